@@ -3,16 +3,16 @@
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+import timing
 
-import peers  # noqa: E402  (its thread pools size themselves from the affinity)
+timing.keep_to_one_core()
+
+import peers  # noqa: E402
 
 SCALE = 10
 # workload: (fastest peer, ratio to reach, relative agreement, the setting that scales the work, its value)
@@ -26,15 +26,9 @@ WORKLOADS = {
 }
 
 
-def seconds(command: list[str]) -> float:
-    start = time.perf_counter()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - start
-
-
 def is_right(command: list[str], workload: str, expected: float, agreement: float) -> bool:
     with tempfile.TemporaryDirectory() as scratch:
-        seconds([*command, "--vars", f"{scratch}/vars.json"])
+        timing.whole_process([*command, "--vars", f"{scratch}/vars.json"])
         variables = json.loads(Path(scratch, "vars.json").read_text())
     if (
         workload == "pendulum"
@@ -57,10 +51,10 @@ def compare(workload: str, options: argparse.Namespace) -> tuple[bool, str]:
         *(["--cpu", options.cpu] if options.cpu else []),
     ]
     try:
-        ours = min(seconds(command) for _ in range(3))
+        ours = min(timing.whole_process(command).seconds for _ in range(3))
     except subprocess.CalledProcessError:
         return False, f"{workload} does not run"
-    theirs, expected = peers.measure(peer, SCALE)
+    theirs, expected = timing.best_call(peer, SCALE, calls=3)  # The first one compiles
     print(f"{workload}: {ours * 1e3:.0f} ms, {peer.__name__} {theirs * 1e3:.0f} ms")
     if not is_right(command, workload, expected, agreement):
         return False, f"{workload} gives a wrong result"

@@ -1,18 +1,15 @@
 """The workloads of this folder in Numba, JAX and heyoka, written as an expert in each would."""
 
 import math
-import time
 from functools import cache, partial
 
 import heyoka
 import jax
 import jax.numpy as jnp
 import numpy as np
-from numba import njit
+from jit import inline, kernel
 
 jax.config.update("jax_enable_x64", True)
-kernel = njit(fastmath=True, error_model="numpy")
-inline = njit(fastmath=True, error_model="numpy", inline="always")
 
 
 @inline
@@ -181,13 +178,3 @@ def pendulum_angles(tolerance, n, batch=32):
 
 def pendulum_heyoka(scale):
     return pendulum_angles(1e-9, 8192 * scale).mean()
-
-
-def measure(peer, scale):
-    """The best of two times, compilation excluded, and the result."""
-    times = []
-    for _ in range(3):
-        start = time.perf_counter()
-        result = peer(scale)
-        times.append(time.perf_counter() - start)
-    return min(times[1:]), result
