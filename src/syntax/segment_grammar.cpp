@@ -163,9 +163,11 @@ Node learn(Parser& parser) {
   node.parameters.push_back(parser.expression());
   if (kind == Learn::Kind::Competitive) {
     parser.expect_comma();
-    Expr& criterion = node.parameters.emplace_back(parser.expression());
-    node.fast = criterion.kind == Expr::Kind::Row || parser.accept("#");
-    if (criterion.kind == Expr::Kind::Row) criterion.kind = Expr::Kind::Name;
+    // After a name, the expression grammar has taken the `#` for the sign of a row.
+    Expr* last = &node.parameters.emplace_back(parser.expression());
+    while (last->name.empty() && !last->operands.empty()) last = &last->operands.back();
+    node.fast = last->kind == Expr::Kind::Row || parser.accept("#");
+    if (last->kind == Expr::Kind::Row) last->kind = Expr::Kind::Name;
   }
   return node;
 }

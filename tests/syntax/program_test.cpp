@@ -118,6 +118,7 @@ TEST(Program, ReadsOldSpellings) {
   const auto learn = equation<Learn>("CLEARN v=W(x)rate,crit#");
   EXPECT_TRUE(learn.fast);
   EXPECT_EQ(to_string(learn.parameters.at(1)), "crit");
+  EXPECT_EQ(to_string(equation<Learn>("CLEARN v=W(x)rate,2*crit#").parameters.at(1)), "2*crit");
 }
 
 TEST(Program, ReadsAdditions) {
