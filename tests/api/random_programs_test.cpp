@@ -1,146 +1,100 @@
-// Engines and thread counts give the same bits, on random programs that use every kind of segment statement.
+// Engines, vector widths and thread counts give the same bits, on random programs that use every statement.
 
-#include <fmt/core.h>
-#include <gtest/gtest.h>
+#include "random_programs.hpp"
 
-#include <bit>
+#include <gmock/gmock.h>
+
 #include <cstdlib>
-#include <random>
+#include <set>
 
+#include "../support/folder.hpp"
 #include "orrery/session.hpp"
+#include "syntax/lexer.hpp"
+#include "syntax/program.hpp"
 
-namespace orrery {
+namespace orrery::testing {
 namespace {
 
-/// Every expression is bounded and every state decays, so that the runs stay finite.
-class ProgramWriter {
- public:
-  enum class Style { Scalar, Independent, Coupled, Replicated };
+constexpr unsigned kPrograms = 70;
 
-  explicit ProgramWriter(unsigned seed) : random_(seed), style_(static_cast<Style>(seed % 4)) {}
+unsigned setting(const char* name, unsigned otherwise) {
+  const char* text = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
+  return text != nullptr ? std::stoul(text) : otherwise;
+}
 
-  std::string write() {
-    const bool has_arrays = style_ != Style::Scalar || below(2) == 0;
-    const std::size_t size =
-        style_ == Style::Independent ? 50 + below(400) : 2 + below(style_ == Style::Coupled ? 70 : 6);
-    const std::string rule =
-        style_ == Style::Independent
-            ? pick({"1", "2", "3", "5"})
-            : pick({"1", "2", "3", "4", "5", "7", "8", "15", "rk5", "rk8", "auto", "stiff"});
-    is_fixed_ = rule == "1" || rule == "2" || rule == "3" || rule == "5";
-    std::string text = fmt::format(
-        "irule {} | TMAX = 2 | DT = 0.01 | NN = {} | ERMAX = 1e-4 | n = {}\n"
-        "p = 0.7 | held = 0 | x = 0.3 | y = -0.2 | lagged = 0 | total = 0\n"
-        "STATE u[n] | ARRAY w[n], noise[n], A[n,n], P[3,n], ring[50], kept[200], F[6]\n"
-        "data -1, 0, 1, 2, -1, 1 | read F\n"
-        "for i = 1 to n | u[i] = ran() | A[i,i] = ran() | A[1,i] = ran() | P[2,i] = ran() | next\n",
-        rule, pick({"2", "21", "101"}), size);
-    if (style_ == Style::Replicated)
-      text += fmt::format("REPLICATE {}\np = 0.5 + 0.3*ran() | x = gauss()\nend\n", 1 + below(150));
-    text += "drun | drun\nDYNAMIC\n";
-    names_ = {"x", "y", "p", "held", "t", "lagged"};
-    text += continuous_part(has_arrays);
-    return text + sampled_part(has_arrays);
-  }
+/// The bytes of every variable, sample and file, and of what was printed.
+using Results = std::map<std::string, std::string>;
 
- private:
-  std::size_t below(std::size_t count) { return random_() % count; }
-  std::string pick(const std::vector<std::string>& choices) { return choices[below(choices.size())]; }
-  std::string sometimes(const std::string& statement) { return below(3) == 0 ? statement + "\n" : ""; }
+std::string bytes_of(std::span<const double> values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
+}
 
-  std::string expression(int depth = 2) {
-    if (depth == 0) return below(4) == 0 ? pick({"0.5", "2", "0.1"}) : pick(names_);
-    const std::string a = expression(depth - 1);
-    const std::string b = expression(depth - 1);
-    switch (below(6)) {
-      case 0: return fmt::format("({} {} {})", a, pick({"+", "-", "*"}), b);
-      case 1: return fmt::format("{}/(2 + cos({}))", a, b);
-      case 2: return fmt::format("{}({}, {})", pick({"min", "max", "atan2"}), a, b);
-      case 3: return fmt::format("{}({} - 0.01)", pick({"swtch", "sat", "deadz", "abs", "floor", "lim"}), a);
-      case 4: return below(2) == 0 ? fmt::format("func1({}; F)", a) : fmt::format("ln(1 + ({})^2)", a);
-      default: return fmt::format("{}({}*{})", pick({"sin", "tanh", "sigmoid", "atan"}), a, b);
-    }
-  }
-
-  std::string vector_expression() {
-    const std::vector<std::string> scalars = names_;
-    names_.insert(names_.end(), {"u", "u", "w", "noise"});
-    if (style_ != Style::Independent)
-      names_.insert(names_.end(), {"u{1}", "u{-1}", "(A*u)", "(A%*w)", "u[2]"});
-    std::string text = expression();
-    names_ = scalars;
-    return text;
-  }
-
-  std::string continuous_part(bool has_arrays) {
-    std::string text = fmt::format("a = {}\n", expression());
-    names_.emplace_back("a");
-    const bool may_branch = style_ != Style::Independent;
-    if (may_branch) text += sometimes(pick({"lagged = delayed(x, 0.3)", "delay lagged = ring(x, 0.2"}));
-    text += fmt::format("d/dt x = tanh({}) - x\n", expression());
-    text += fmt::format("d/dt y = sin({}) - y{}\n", expression(),
-                        is_fixed_ ? pick({"", " + ran()", " + white()"}) : "");
-    if (has_arrays) {
-      text += fmt::format("Vector w = sin(u + {})\n", is_fixed_ ? vector_expression() : "a");
-      text += fmt::format("Vectr d/dt u = tanh({}) - u\n", is_fixed_ ? vector_expression() : "w");
-    }
-    if (may_branch) text += sometimes("when sin(5*t) + 0.1*x > 0.3\ny = 0.5*y + 0.1\nend");
-    text += sometimes(fmt::format("every 0.13\nheld = sin({})\nend", expression()));
-    return text + sometimes("term t + 0.1*x - 3.5");
-  }
-
-  std::string sampled_part(bool has_arrays) {
-    std::string text = is_fixed_ ? sometimes(fmt::format("step\npeak = max(peak, {})", expression())) : "";
-    text += pick({"OUT\n", "SAMPLE 3\n"});
-    text += sometimes(fmt::format("held = sin({}) + 0.1*gauss()", expression()));
-    if (has_arrays) {
-      text += sometimes("Vector noise = ran() + 0.5*gauss()");
-      text += "DOT squares = u*u | total = total + squares + u[2]\n";
-    }
-    if (has_arrays && style_ != Style::Independent) {
-      text += sometimes("DELTA A = 0.01*u*w; -1, 1") + sometimes("iRow = 2 + t | Vector noise^ = P# + u");
-    }
-    if (style_ == Style::Replicated)
-      text += sometimes(pick({"held = sin(mean(x))", "spread = spread + max(y) - quantile(x, 0.3)"}));
-    return text + sometimes("if x") + "store kept = y\ndispt x, y\n";
-  }
-
-  std::mt19937 random_;
-  Style style_;
-  bool is_fixed_ = false;
-  std::vector<std::string> names_;
-};
-
-/// The bits of every variable.
-std::map<std::string, std::vector<std::uint64_t>> results(const std::string& program, Engine engine,
-                                                          int threads) {
-  Options options;
-  options.engine = engine;
-  options.threads = threads;
-  Session session = Session::from_text(program, options);
+Results results(const std::string& program, Options options) {
+  const Folder folder;
+  folder.write("included.src", std::string(ProgramWriter::kIncluded));
+  folder.write("map.asc", std::string(ProgramWriter::kGrid));
+  options.histories = true;
+  Session session = Session::from_text(program, options, folder / "random.src");
   session.run();
-  std::map<std::string, std::vector<std::uint64_t>> bits;
-  for (const Variable& variable : session.variables()) {
-    for (const double value : variable.values)
-      bits[variable.name].push_back(std::bit_cast<std::uint64_t>(value));
+
+  Results found = {{"the output", session.output()}};
+  for (const Variable& variable : session.variables()) found[variable.name] = bytes_of(variable.values);
+  for (const History& history : session.histories()) {
+    for (const std::string& name : history.names) found["the history of " + name] += bytes_of(history[name]);
   }
-  return bits;
+  for (const auto& file : std::filesystem::directory_iterator(folder.path()))
+    found[file.path().filename()] = read_file(file);
+  return found;
+}
+
+std::vector<std::string> differences(const Results& expected, Results actual) {
+  std::vector<std::string> names;
+  for (const auto& [name, bytes] : expected) {
+    if (actual[name] != bytes) names.push_back(name);
+  }
+  return names;
 }
 
 TEST(RandomPrograms, GiveTheSameBitsOnEveryEngineAndThreadCount) {
-  const char* wanted = std::getenv("ORRERY_RANDOM_PROGRAMS");  // NOLINT(concurrency-mt-unsafe)
-  const auto count = static_cast<unsigned>(wanted != nullptr ? std::stoul(wanted) : 60);
-  for (unsigned seed = 0; seed < count; ++seed) {
+  const unsigned first = setting("ORRERY_FIRST_SEED", 0);
+  for (unsigned seed = first; seed < first + setting("ORRERY_RANDOM_PROGRAMS", kPrograms); ++seed) {
     const std::string program = ProgramWriter(seed).write();
+    SCOPED_TRACE(fmt::format("seed {}:\n{}", seed, program));
+    Options compiled{.engine = Engine::Compile, .threads = 2};
+#ifdef __x86_64__
+    if (seed % 2 == 0) compiled.cpu = "x86-64-v3";
+#endif
     try {
-      const auto expected = results(program, Engine::Interpret, 1);
-      EXPECT_TRUE(results(program, Engine::Compile, 2) == expected) << "compiled:\n" << program;
-      EXPECT_TRUE(results(program, Engine::Auto, 5) == expected) << "auto:\n" << program;
+      const Results expected = results(program, {.engine = Engine::Interpret, .threads = 1});
+      EXPECT_THAT(differences(expected, results(program, compiled)), ::testing::IsEmpty()) << "compiled";
+      EXPECT_THAT(differences(expected, results(program, {.threads = 5})), ::testing::IsEmpty()) << "auto";
     } catch (const std::exception& error) {
-      ADD_FAILURE() << error.what() << "\n" << program;
+      ADD_FAILURE() << error.what();
     }
+  }
+}
+
+TEST(RandomPrograms, UseEveryStatement) {
+  using Context = syntax::Keyword::Context;
+  using Kind = syntax::Token::Kind;
+  // The clock and the shell give no repeatable result, and an included file may stand in either context.
+  std::set<std::pair<Context, std::string>> used = {
+      {Context::Script, "time"}, {Context::Script, "sh"}, {Context::Segment, "include"}};
+  for (unsigned seed = 0; seed < kPrograms; ++seed) {
+    const syntax::Source source{"random.src", ProgramWriter(seed).write()};
+    Context context = Context::Script;
+    bool starts_statement = true;
+    for (const syntax::Token& token : syntax::Lexer().scan(source)) {
+      if (starts_statement) used.emplace(context, token.text == "d" ? "d/dt" : token.text);
+      if (token.text == "DYNAMIC") context = Context::Segment;
+      starts_statement = token.kind == Kind::Bar || token.kind == Kind::LineEnd || token.text == "then";
+    }
+  }
+  for (const auto& [word, form, context] : syntax::keywords()) {
+    const bool belongs_to_editor = form.empty();
+    EXPECT_TRUE(belongs_to_editor || used.contains({context, std::string(word)})) << form;
   }
 }
 
 }  // namespace
-}  // namespace orrery
+}  // namespace orrery::testing
