@@ -24,7 +24,7 @@ int parts_in_flight(const ir::Function& function, const Instruction& loop) {
   });
   if (!has_chain) return 1;
   const std::size_t weight = weight_of(function, loop.body);
-  if (weight < 1200) return 4;
+  if (weight < 600) return 4;
   return weight < 3000 ? 2 : 1;
 }
 

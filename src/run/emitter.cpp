@@ -74,6 +74,14 @@ void Emitter::mark_written(int variable) { kernel.storage[variable].written = tr
 
 void Emitter::prepare() {
   kernel.module.functions.resize(1);
+  if (plan.lanes > 1 && !plan.lockstep) {
+    // These lanes each have dozens of counters. Were those candidates for registers, compiling would take
+    // twice as long, and most would end on the stack anyway.
+    for (ir::Storage& storage : kernel.storage) storage.in_memory = storage.per_lane && !storage.scratch;
+    for (const Field& hot : {state, rate, Field{signals.time}}) {
+      for (const int variable : hot) kernel.storage[variable].in_memory = false;
+    }
+  }
   if (!is_long) return;
   for (const model::Equation& equation : model.equations) {
     kernel.storage[equation.variable()].in_memory = true;

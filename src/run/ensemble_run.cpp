@@ -77,6 +77,7 @@ void EnsembleRun::start_leg() {
   leg_.is_rehearsal = rehearsals_left_ > 0;
   leg_.next_turn = leg_.members_done = 0;
   leg_.first_failure = ensemble_.size;
+  roster_.start_leg();
   for (const auto& worker : workers_) worker->start_leg();
 }
 

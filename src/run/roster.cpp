@@ -10,7 +10,20 @@
 
 namespace orrery::run {
 
+namespace {
+
 using Lifetime = model::Variable::Lifetime;
+
+void copy_spaced(const double* from, std::size_t from_stride, double* to, std::size_t to_stride,
+                 std::size_t count) {
+  if (count > 1 && from_stride == 1 && to_stride == 1) {
+    std::copy_n(from, count, to);
+    return;
+  }
+  for (std::size_t i = 0; i < count; ++i) to[i * to_stride] = from[i * from_stride];
+}
+
+}  // namespace
 
 Roster::Roster(const model::Ensemble& ensemble, const Share& share, const Kernel& kernel,
                const Context& context)
@@ -90,6 +103,20 @@ void Roster::next_leg(const Data& last) {
   }
 }
 
+void Roster::start_leg() {
+  common_scalars_.clear();
+  loaded_.clear();
+  stored_.clear();
+  for (const Entry& entry : entries_) {
+    if (entry.has_values || entry.size > 1) {
+      loaded_.push_back(&entry);
+    } else {
+      common_scalars_.emplace_back(entry.variable, prototype_.at(entry.variable));
+    }
+    if (entry.is_stored && entry.values != nullptr) stored_.push_back(&entry);
+  }
+}
+
 void Roster::load_constants(Data& data) const {
   const model::Model& model = kernel_.model;
   for (int i = 0; i < std::ssize(model.variables); ++i) {
@@ -102,16 +129,18 @@ void Roster::load_constants(Data& data) const {
 
 void Roster::load(Range members, const Data& data, std::size_t lane) const {
   const std::size_t count = members.size();
-  for (const Entry& entry : entries_) {
-    for (std::size_t element = 0; element < entry.size; ++element) {
-      double* lanes = &data.at(entry.variable, lane, element);
-      if (!entry.has_values) {
-        std::fill_n(lanes, count, prototype_.at(entry.variable, 0, element));
-      } else if (entry.size == 1) {
-        std::copy_n(entry.values + members.begin, count, lanes);
+  if (count == 1) {
+    for (const auto& [variable, value] : common_scalars_) data.at(variable, lane) = value;
+  } else {
+    for (const auto& [variable, value] : common_scalars_) std::fill_n(&data.at(variable, lane), count, value);
+  }
+  for (const Entry* entry : loaded_) {
+    for (std::size_t element = 0; element < entry->size; ++element) {
+      double* lanes = &data.at(entry->variable, lane, element);
+      if (entry->has_values) {
+        copy_spaced(entry->values + members.begin * entry->size + element, entry->size, lanes, 1, count);
       } else {
-        for (std::size_t i = 0; i < count; ++i)
-          lanes[i] = entry.values[(members.begin + i) * entry.size + element];
+        std::fill_n(lanes, count, prototype_.at(entry->variable, 0, element));
       }
     }
   }
@@ -120,16 +149,10 @@ void Roster::load(Range members, const Data& data, std::size_t lane) const {
 }
 
 void Roster::store(Range members, const Data& data, std::size_t lane) const {
-  for (const Entry& entry : entries_) {
-    if (!entry.is_stored || entry.values == nullptr) continue;
-    for (std::size_t element = 0; element < entry.size; ++element) {
-      const double* lanes = &data.at(entry.variable, lane, element);
-      if (entry.size == 1) {
-        std::copy_n(lanes, members.size(), entry.values + members.begin);
-      } else {
-        for (std::size_t i = 0; i < members.size(); ++i)
-          entry.values[(members.begin + i) * entry.size + element] = lanes[i];
-      }
+  for (const Entry* entry : stored_) {
+    for (std::size_t element = 0; element < entry->size; ++element) {
+      copy_spaced(&data.at(entry->variable, lane, element), 1,
+                  entry->values + members.begin * entry->size + element, entry->size, members.size());
     }
   }
 }

@@ -17,6 +17,8 @@ class Roster {
   void start_run(const Schedule& schedule, bool has_legs);
   /// The members have all been through a leg. `last` holds any of them, for the values that they share.
   void next_leg(const Data& last);
+  /// Call once the prototype is complete, and before members are loaded.
+  void start_leg();
   /// What every lane starts from.
   [[nodiscard]] Data& prototype() { return prototype_; }
 
@@ -49,6 +51,10 @@ class Roster {
   Context context_;
   Data prototype_;
   std::vector<Entry> entries_;
+  // Most entries are counters that start alike for all members. Short runs feel the cost of each.
+  std::vector<std::pair<int, double>> common_scalars_;
+  std::vector<const Entry*> loaded_;  ///< The others
+  std::vector<const Entry*> stored_;
 };
 
 }  // namespace orrery::run
