@@ -156,4 +156,27 @@ std::optional<Numeral> read_numeral(std::string_view text) {
   return numeral;
 }
 
+std::optional<std::string_view> doubtful_comma(std::string_view text) {
+  constexpr std::string_view kSeparators = " \t\r\n;\"";
+  std::optional<std::string_view> first;
+  for (std::size_t comma = 0; (comma = text.find(',', comma)) != kNowhere;) {
+    const std::size_t start = text.find_last_of(kSeparators, comma) + 1;
+    comma = text.find_first_of(kSeparators, comma);
+    const std::string_view cell = text.substr(start, comma - start);
+    if (!read_numeral(cell)) return std::nullopt;
+    first = first.value_or(cell);
+  }
+  return first;
+}
+
+std::string_view other_meaning(std::string_view entry) {
+  if (entry.starts_with('(') && entry.ends_with(')')) {
+    const std::string_view inside = entry.substr(1, entry.size() - 2);
+    if (!inside.starts_with('-') && read_numeral(inside)) return "a negative number";
+  }
+  const auto digits = std::ranges::count_if(entry, is_digit);
+  const bool has_three_parts = std::ranges::count(entry, '-') == 2 || std::ranges::count(entry, '/') == 2;
+  return has_three_parts && digits + 2 == std::ssize(entry) && is_digit(entry[0]) ? "a date" : "";
+}
+
 }  // namespace orrery::io

@@ -27,4 +27,10 @@ struct Numeral {
 
 std::optional<Numeral> read_numeral(std::string_view text);
 
+/// The first cell with a comma, if every comma in `text` could be part of a number, as in `1,234.5` or `2,5`.
+std::optional<std::string_view> doubtful_comma(std::string_view text);
+
+/// What a spreadsheet means by an entry that is also arithmetic: "a negative number", "a date", or nothing.
+std::string_view other_meaning(std::string_view entry);
+
 }  // namespace orrery::io

@@ -6,6 +6,7 @@
 #include <array>
 #include <cctype>
 #include <map>
+#include <span>
 
 #include "io/data_file.hpp"
 #include "io/rows.hpp"
@@ -58,6 +59,19 @@ bool holds_units_of(const Row& row, const Row& names) {
 }
 
 std::string quoted(std::string_view cell) { return fmt::format("`{}`", printable_line(cell.substr(0, 40))); }
+
+/// A header such as `O2` is one slip from a number too, so a leading letter needs more evidence.
+bool is_mistyped_value(std::string_view cell, bool has_text_above) {
+  if (cell.empty() || cell == "(1)" || cell == "[1]") return false;
+  if (std::isalpha(static_cast<unsigned char>(cell[0])) == 0) {
+    const bool is_annotated =
+        is_number(cell.substr(0, cell.find(' '))) || is_number(cell.substr(1, cell.size() - 2));
+    return is_nearly_number(cell) || (has_text_above && is_annotated);
+  }
+  const bool resembles_digit = cell.find_first_of("lIOo") == 0;
+  return is_nearly_number(cell) &&
+         (cell.find_first_of(".,") != std::string_view::npos || (has_text_above && resembles_digit));
+}
 
 std::vector<Row> first_rows(std::string_view text, char separator) {
   constexpr std::size_t kSampleBytes = std::size_t{1} << 20U;
@@ -154,8 +168,20 @@ class TableReader {
       if (!is_units && (!header || !is_comment(row) || is_comment(sample[*header]))) header = i;
       if (header == i || first == i) first = i + 1;
     }
+    if (first > 0) check_first_value(std::span(sample).first(first), sample[typical]);
     set_up_columns(header ? without_comment_sign(sample[*header]) : Row(), sample[typical]);
     return first;
+  }
+
+  /// With a single column of numbers, one slip turns the first row of data into text.
+  void check_first_value(std::span<const Row> preamble, const Row& typical) const {
+    if (std::ranges::count_if(typical, is_number) != 1) return;
+    const auto column = static_cast<std::size_t>(std::ranges::find_if(typical, is_number) - typical.begin());
+    const Row& last = preamble.back();
+    if (column >= last.size() || !is_mistyped_value(last[column], preamble.size() > 1)) return;
+    throw error(last[column],
+                fmt::format("{} in column {} is not a number", quoted(last[column]), column + 1),
+                "correct it or, if it is the header, make it less like a number");
   }
 
   [[nodiscard]] Row without_comment_sign(Row header) const {
@@ -246,6 +272,16 @@ class TableReader {
 
 std::vector<Column> read_table(const syntax::Source& source) { return TableReader(source).read(); }
 
+bool is_nearly_number(std::string_view cell) {
+  constexpr std::size_t kLongest = 40;
+  if (cell.size() > kLongest) return false;
+  for (std::size_t at = 0, end = 0; at < cell.size(); at = end) {
+    for (++end; end < cell.size() && is_continuation(cell[end]);) ++end;
+    if (is_number(fmt::format("{}{}", cell.substr(0, at), cell.substr(end)))) return true;
+  }
+  return false;
+}
+
 std::string name_from_header(std::string_view header) {
   if (header.ends_with(')') || header.ends_with(']')) {
     const char closer = header.back();
@@ -258,9 +294,8 @@ std::string name_from_header(std::string_view header) {
     if (at > 0) header = header.substr(0, header.find_last_not_of(" \t\n", at - 1) + 1);
   }
   std::string name;
-  for (const unsigned char c : printable_line(header)) {
-    const bool continues_character = (c & 0xC0U) == 0x80U;
-    if (!continues_character) name += std::isalnum(c) != 0 || c == '$' ? static_cast<char>(c) : '_';
+  for (const char c : printable_line(header)) {
+    if (!is_continuation(c)) name += std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '$' ? c : '_';
   }
   // A name starts with a letter, and a last `_` would join two lines of a program.
   name.erase(name.find_last_not_of('_') + 1);

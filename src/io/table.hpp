@@ -18,6 +18,9 @@ struct Column {
 /// throws at a cell that is bad or ambiguous. At least one column has values, and all that do have as many.
 std::vector<Column> read_table(const syntax::Source& source);
 
+/// Whether leaving out one character makes it a number.
+bool is_nearly_number(std::string_view cell);
+
 /// The variable that a header names: `Flow rate (l/s)` gives `Flow_rate`.
 std::string name_from_header(std::string_view header);
 

@@ -6,8 +6,6 @@
 namespace orrery::io {
 namespace {
 
-bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80; }
-
 /// The size of the printable multi-byte character that `text` starts with, or 0.
 std::size_t sequence_size(std::string_view text) {
   const auto lead = static_cast<unsigned char>(text[0]);

@@ -1,6 +1,7 @@
 #include "script/channels.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <array>
 #include <cerrno>
@@ -59,18 +60,21 @@ void InputFile::load_if_table(syntax::Location where) {
   }
 }
 
-void InputFile::note_separator(int separator) {
-  if (separator == '\n' || separator == '\r' || separator == EOF) return separators_.clear();
-  if (separators_.find(static_cast<char>(separator)) == std::string::npos)
-    separators_ += static_cast<char>(separator);
-  const bool is_mixed = separators_.size() > 1 && separators_.find(',') != std::string::npos;
-  if (is_mixed && doubt_ == Doubt::None) doubt_ = Doubt::Raised;
-}
-
-bool InputFile::take_doubt() {
-  if (doubt_ != Doubt::Raised) return false;
-  doubt_ = Doubt::Taken;
-  return true;
+/// At the first comma. One further on that plainly separates shows that all of them do.
+void InputFile::judge_commas() {
+  constexpr std::size_t kLookahead = std::size_t{1} << 16U;
+  std::string ahead(kLookahead, '\0');
+  const ssize_t count = pread(fileno(file_.get()), ahead.data(), ahead.size(), ftello(file_.get()));
+  if (count <= 0) return;
+  // The last number may be cut short.
+  ahead.resize(count < std::ssize(ahead) ? count : ahead.find_last_of("\r\n") + 1);
+  const std::string text = std::string(trim(field_)) + ',' + ahead;
+  if (const std::optional<std::string_view> cell = io::doubtful_comma(text)) {
+    doubts_.push_back(fmt::format(
+        "`{}` on line {} of '{}' is read as several numbers; if its commas are decimal commas or group "
+        "thousands, use TABLE or name the file .csv, and if not, put a blank after them",
+        *cell, line_, name_));
+  }
 }
 
 void InputFile::fail(syntax::Location where) const {
@@ -92,8 +96,8 @@ bool InputFile::fill(syntax::Location where) {
     }
     if (std::ferror(file_.get()) != 0) fail(where);
     if (c == '\n') ++line_;
-    note_separator(c);
     if (field_.starts_with(syntax::kByteOrderMark)) field_.erase(0, syntax::kByteOrderMark.size());
+    if (c == ',' && !std::exchange(has_judged_commas_, true)) judge_commas();
     rest_ = trim(field_);
     if (rest_.empty()) after_gap_ = c == ',' || c == ';';
   }
@@ -115,6 +119,11 @@ std::optional<std::string> InputFile::entry(syntax::Location where) {
   const bool listed = !others.empty() && plain_number(first) && plain_number(first_word(others));
   std::string text(listed ? first : rest_);
   rest_ = listed ? others : "";
+  const std::string_view meaning = io::other_meaning(text);
+  if (!meaning.empty() && !std::exchange(has_doubted_expression_, true)) {
+    doubts_.push_back(fmt::format("`{}` on line {} of '{}' is read as arithmetic, not as {}", text,
+                                  field_line_, name_, meaning));
+  }
   return text;
 }
 

@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "io/atomic_file.hpp"
@@ -33,13 +34,11 @@ class InputFile {
   [[nodiscard]] const std::string& name() const { return name_; }
   /// Of the latest entry.
   [[nodiscard]] int line() const { return field_line_; }
-  /// True once, after the first line in which commas might be decimal ones, as in `1,5;2,5`.
-  bool take_doubt();
+  /// What the file's author may not have meant by the entries so far. Each kind of doubt is raised once.
+  std::vector<std::string> take_doubts() { return std::exchange(doubts_, {}); }
 
  private:
-  enum class Doubt { None, Raised, Taken };
-
-  void note_separator(int separator);
+  void judge_commas();
   bool fill(syntax::Location where);
   [[noreturn]] void fail(syntax::Location where) const;
 
@@ -48,8 +47,9 @@ class InputFile {
   std::string field_;
   std::string_view rest_;   ///< Of the field
   bool after_gap_ = false;  ///< An empty cell came before the field, on its line
-  std::string separators_;  ///< The kinds seen on this line
-  Doubt doubt_ = Doubt::None;
+  bool has_judged_commas_ = false;
+  bool has_doubted_expression_ = false;
+  std::vector<std::string> doubts_;
   std::vector<std::vector<double>> columns_;  ///< Of a table
   std::size_t cell_ = 0;
   int line_ = 1;

@@ -78,6 +78,12 @@ void perform(const command::Table& node, const Context& context) {
     }
     return column.values.empty();
   });
+  // Nothing else would show that the header has swallowed a value, as the program does not use it.
+  if (columns.size() == 1 && !node.names.empty() && io::is_nearly_number(columns[0].header)) {
+    context.session.host.warn(columns[0].where,
+                              fmt::format("`{}` is taken as the header, not as a mistyped value",
+                                          io::printable_line(columns[0].header)));
+  }
   const std::vector<Expr> names = names_of(node, columns, context);
   for (std::size_t i = 0; i < names.size(); ++i) define_vector(names[i], columns[i].values, context);
 }

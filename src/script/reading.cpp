@@ -105,12 +105,7 @@ void input_from_file(const command::Input& node, const Context& context) {
                   error.message);
     }
   });
-  if (file.take_doubt()) {
-    context.session.host.warn(
-        context.where(),
-        fmt::format("'{}' mixes commas with other separators; if they are decimal commas, name it .csv",
-                    file.name()));
-  }
+  for (const std::string& doubt : file.take_doubts()) context.session.host.warn(context.where(), doubt);
   context.session.eof = tested ? !complete : file.at_end(context.where());
 }
 

@@ -53,6 +53,11 @@ TEST(Table, ReadsOneColumnAndUtf16AndText) {
   EXPECT_THAT(columns[1].values, ElementsAre(1.125, 2));
 }
 
+TEST(Table, KeepsHeadersThatHoldDigits) {
+  for (const std::string header : {"O2", "2nd", "10 m wind", "Tank 3\nx1", "share\n[1]"})
+    EXPECT_THAT(read_table(file_of(header + "\n1\n2\n"))[0].values, ElementsAre(1, 2)) << header;
+}
+
 TEST(Table, TakesEmptyColumnsAndRowNumbers) {
   EXPECT_EQ(read_table(file_of("a,b\n1,\n2,\n")).size(), 2U);
   EXPECT_EQ(read_table(file_of(",a\n0,1.5\n1,2\n"))[0].header, "row");
@@ -70,6 +75,12 @@ TEST(Table, LocatesBadCells) {
            {"a;b\n1,5;2.5\n", ":2:5: error: `2.5` does not fit"},
            {"a,b\n1,2\n#N/A,4\n", ":3:1: error: `#N/A`"},
            {"a,b\nNA,NA\n1,2\n", ":2:1: error: `NA`"},
+           {"1.o5\n2\n3\n", ":1:1: error: `1.o5` in column 1 is not a number"},
+           {"l.5\n2\n3\n", ":1:1: error: `l.5`"},
+           {"\u20131.5\n2\n3\n", ":1:1: error:"},
+           {"level\nl0\n20\n30\n", ":2:1: error: `l0`"},
+           {"level\n10 cm\n20\n30\n", ":2:1: error: `10 cm`"},
+           {"day,x\nMon,1O\nTue,20\n", ":2:5: error: `1O`"},
            {"a,b\n", "no row of numbers"},
            {"PK\3\4\0"s, "not a text file"},
        }) {

@@ -41,6 +41,25 @@ TEST_F(Script, ReadsAnySeparator) {
   EXPECT_THAT(array("v"), ElementsAre(1, 2, 3, 4, 5, -6, 7));
 }
 
+TEST_F(Script, NamesEntriesThatCouldMeanSomethingElse) {
+  const auto warnings_on = [&](const std::string& text) {
+    create("in.dat", text);
+    warnings.clear();
+    run("connect 'in' as input 2 | input #2, a, b, c");
+    return warnings;
+  };
+  const auto names = [](const char* entry, const char* cause) {
+    return ElementsAre(testing::AllOf(testing::HasSubstr(entry), testing::HasSubstr(cause)));
+  };
+  EXPECT_THAT(warnings_on("7\n(3.25)\n(1)\n"), names("`(3.25)` on line 2", "a negative number"));
+  EXPECT_EQ(number("b"), 3.25);
+  EXPECT_THAT(warnings_on("999.5\n1,234.5\n"), names("`1,234.5` on line 2", "thousands"));
+  EXPECT_EQ(number("c"), 234.5);
+  EXPECT_THAT(warnings_on("2024-01-15\t1\t2"), names("`2024-01-15`", "a date"));
+  for (const char* plain : {"1,234.5\n2,12.5\n", "1,2,3", "1, 234.5, 2", "(1 + 2)*3\n(-1)\n1/3"})
+    EXPECT_THAT(warnings_on(plain), testing::IsEmpty()) << plain;
+}
+
 TEST_F(Script, FindsTheEndOfAFile) {
   create("in.dat", "1\n2\n");
   const std::string connect = "connect 'in' as input 2\n";
