@@ -15,6 +15,8 @@ using ir::Op;
 using Timing = Equation::Timing;
 
 constexpr double kFar = std::numeric_limits<double>::infinity();
+/// What rounding builds up to in a state over some thousands of steps, relative to its size.
+constexpr double kRounding = 0x1p-44;
 
 /// What the continuous part computes from `sources`. Held values do not count, as they rest within a step.
 std::vector<char> driven_by(const Model& model, const std::vector<int>& sources) {
@@ -76,8 +78,8 @@ class Watcher {
     }
   }
 
-  Expr variable(const Expr& like) {
-    const int added = model_.add("switch", Variable::Lifetime::Run, like->axes != 0 ? owner_->extents[0] : 0);
+  Expr variable(const Expr& like, Variable::Lifetime lifetime = Variable::Lifetime::Run) {
+    const int added = model_.add("switch", lifetime, like->axes != 0 ? owner_->extents[0] : 0);
     model_.variables[added].where = owner_->where;
     for (std::vector<char>* marks : {&moving_, &from_states_}) marks->resize(model_.variables.size());
     return model_.whole(added);
@@ -122,18 +124,51 @@ class Watcher {
     return interval;
   }
 
+  Expr plain_side(const Bounds& bounds, bool negated) {
+    assign(bounds.lower, select(bounds.value > 0.0, 0.0, -kFar));
+    assign(bounds.upper, select(bounds.value > 0.0, kFar, 0.0));
+    return negated ? bounds.lower <= -kFar : bounds.lower > -kFar;
+  }
+
+  /// A motion along the switch changes sides by rounding. So a value that has crossed and come back without
+  /// leaving its rounding error stays on that side until it does leave it, in either direction.
+  Expr steady_side(const Bounds& bounds, const Expr& magnitude, bool negated) {
+    const Expr& value = bounds.value;
+    const auto remembered = [&] { return variable(value, Variable::Lifetime::Restarted); };
+    const Expr side = remembered();
+    const Expr flips = remembered();
+    const Expr noise = remembered();
+    assign(noise, max(kRounding * magnitude, select(flips > 0.0, noise, 0.0)));
+    const Expr is_lost = -noise < value && value <= noise;
+    const Expr sign = indicator(value > 0.0);
+    assign(flips, select(is_lost, flips + abs(sign - side), 0.0));
+    assign(side, select(flips > 2.0, side, sign));
+    assign(flips, min(flips, 2.0));
+    assign(bounds.lower, select(flips > 1.0, -noise, select(side > 0.0, 0.0, -kFar)));
+    assign(bounds.upper, select(flips > 1.0, noise, select(side > 0.0, kFar, 0.0)));
+    return negated ? side <= 0.0 : side > 0.0;
+  }
+
+  /// False if `x` only compares one term with 0, so that its sign is exact.
+  bool may_cancel(const Expr& x) const {
+    const Expr size = magnitude(x);
+    return size->kind != Node::Kind::Apply || size->op != Op::Abs;
+  }
+
   Expr is_positive(const Expr& x, bool negated) {
     const Bounds bounds = add_watch(x);
     const bool slides = may_slide_ && reads_any(x, from_states_);
-    const Expr width = slides ? chatter_width(bounds, magnitude(x), gain_of(x)) : 0.0;
+    if (!slides)
+      return reads_any(x, from_states_) && may_cancel(x) ? steady_side(bounds, magnitude(x), negated)
+                                                         : plain_side(bounds, negated);
+    const Expr width = chatter_width(bounds, magnitude(x), gain_of(x));
     const Expr& value = bounds.value;
     // A ramp is entered and left a little past its ends, so that rounding cannot take the value straight
     // back.
-    const Expr overrun = slides ? 1e-4 * width : 0.0;
+    const Expr overrun = 1e-4 * width;
     assign(bounds.lower, select(value > width, width - overrun, select(value > 0.0, -overrun, -kFar)));
     assign(bounds.upper, select(value > width, kFar, select(value > 0.0, width + overrun, overrun)));
     Expr result = negated ? bounds.lower <= -kFar : bounds.lower > -kFar;
-    if (!slides) return result;
 
     const Expr is_in_layer = bounds.lower > -kFar && bounds.upper < kFar;
     Equation any = equation(variable(0.0), indicator(is_in_layer),
@@ -160,7 +195,13 @@ class Watcher {
     if (depth == 0 || x->kind != Node::Kind::Apply) return abs(x);
     switch (x->op) {
       case Op::Add:
-      case Op::Subtract: return max(magnitude(in[0], depth - 1), magnitude(in[1], depth - 1));
+      case Op::Subtract:
+        if (in[0].number() == 0.0) return magnitude(in[1], depth - 1);
+        if (in[1].number() == 0.0) return magnitude(in[0], depth - 1);
+        return max(magnitude(in[0], depth - 1), magnitude(in[1], depth - 1));
+      case Op::Negate: return magnitude(in[0], depth - 1);
+      case Op::Fma:
+        return max(magnitude(in[0], depth - 1) * magnitude(in[1], depth - 1), magnitude(in[2], depth - 1));
       case Op::Multiply: return magnitude(in[0], depth - 1) * magnitude(in[1], depth - 1);
       case Op::Divide: return magnitude(in[0], depth - 1) / abs(in[1]);
       default: return abs(x);

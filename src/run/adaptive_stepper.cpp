@@ -213,8 +213,8 @@ class AdaptiveStepper : public Stepper {
       // Steps far longer than the gaps between events would hide the next gap in their rounding.
       const Value in_proportion =
           max((finish - start) * max(8.0 * crossing, 0.01), 1e-9 * e_.get(e_.signals.span));
-      e_.set(c_.next_step, select(crossing <= 1.0 && crossing > 1e-6,
-                                  min(in_proportion, e_.get(c_.next_step)), e_.get(c_.next_step)));
+      const Value longest = select(crossing > 1e-6, in_proportion, finish - start);
+      e_.set(c_.next_step, select(crossing <= 1.0, min(longest, e_.get(c_.next_step)), e_.get(c_.next_step)));
     }
     if (skips_quiet_ends_ && (search_ || recorder_)) e_.when(!has_instants, [&] { return_to_finish(); });
     e_.set(c_.is_open, skips_quiet_ends_ ? has_instants : Value::truth(true));
