@@ -213,18 +213,8 @@ class PIDContinuous {
   double tolerance = 1e-9;  ///< Of the integration, relative
 
   double step(double dt, double e, double kp, double ki, double kd, double n, double low, double high) {
-    const double end = is_first_ > 0.0 ? time_ : time_ + dt;
-    dt_ = dt;
-    advance_to(end);
-    e_ = e;
-    kp_ = kp;
-    ki_ = ki;
-    kd_ = kd;
-    n_ = n;
-    low_ = low;
-    high_ = high;
-    settle();
-    return y_;
+    let_pass(dt);
+    return take_inputs(e, kp, ki, kd, n, low, high);
   }
 
   void reset(double start = 0.0) {
@@ -245,6 +235,25 @@ class PIDContinuous {
     integral_slope_rate_ = 0.0;
     has_run_ = 0.0;
     is_first2_ = 0.0;
+  }
+
+ protected:
+  void let_pass(double dt) {
+    const double end = is_first_ > 0.0 ? time_ : time_ + dt;
+    dt_ = dt;
+    advance_to(end);
+  }
+
+  double take_inputs(double e, double kp, double ki, double kd, double n, double low, double high) {
+    e_ = e;
+    kp_ = kp;
+    ki_ = ki;
+    kd_ = kd;
+    n_ = n;
+    low_ = low;
+    high_ = high;
+    settle();
+    return y_;
   }
 
  private:

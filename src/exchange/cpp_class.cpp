@@ -1,6 +1,6 @@
 #include "exchange/cpp_class.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
@@ -20,8 +20,9 @@ using Lifetime = model::Variable::Lifetime;
 
 /// The names that the class's own text uses.
 constexpr std::array kOwnNames = {"dt", "step", "reset", "Outputs", "start"};
-constexpr std::array kTimedNames = {"settle", "evaluate", "advance_to",  "State",     "state",
-                                    "slope",  "moved",    "runge_kutta", "tolerance", "end"};
+constexpr std::array kTimedNames = {"settle",    "evaluate", "advance_to", "State",
+                                    "state",     "slope",    "moved",      "runge_kutta",
+                                    "tolerance", "end",      "let_pass",   "take_inputs"};
 
 /// A backslash at its end would take the next line into the comment.
 std::string comment(std::string_view marker, std::string_view text) {
@@ -69,6 +70,7 @@ class ClassWriter {
     }
     result_.name = names_.claim(block.name);
     result_.has_time = routines_.is_used[model_.signals.time] != 0;
+    result_.is_timed = !is_plain_;
     name_variables();
   }
 
@@ -76,6 +78,7 @@ class ClassWriter {
     std::string& text = result_.text;
     text = fmt::format("{}class {} {{\n public:\n{}{}\n{}", description_of(block_), result_.name,
                        public_data(), step(), reset());
+    if (!is_plain_) text += "\n protected:\n" + halves_of_step();
     if (!members_.empty()) text += "\n private:\n";
     if (!is_plain_) text += timed_functions() + '\n';
     for (const int member : members_) {
@@ -169,37 +172,54 @@ class ClassWriter {
     return backend::cpp_statements(pass, variables_, names_, 4);
   }
 
-  [[nodiscard]] std::string step() const {
-    const model::Component& component = routines_.component;
-    const auto argument = [&](int variable, const std::string& name) {
-      return fmt::format("{}double {}", routines_.is_used[variable] != 0 ? "" : "[[maybe_unused]] ", name);
-    };
-    std::string arguments = argument(model_.signals.stride, "dt");
-    for (std::size_t i = 0; i < arguments_.size(); ++i)
-      arguments += ", " + argument(component.inputs[i], arguments_[i]);
-    const std::string outputs =
-        joined(component.outputs, [&](int output) { return variables_[output].name; });
-    const bool is_single = component.outputs.size() == 1;
-    return fmt::format("  {} step({}) {{\n{}    return {};\n  }}\n",
-                       is_single ? result_.outputs[0].member.type() : "Outputs", arguments,
-                       is_plain_ ? statements(routines_.instant) : timed_step(),
-                       is_single ? outputs : '{' + outputs + '}');
+  [[nodiscard]] std::string result_type() const {
+    return result_.outputs.size() == 1 ? result_.outputs[0].member.type() : "Outputs";
   }
 
-  [[nodiscard]] std::string timed_step() const {
-    std::string text = "    const double end = is_first_ > 0.0 ? time_ : time_ + dt;\n    dt_ = dt;\n";
+  [[nodiscard]] std::string return_statement() const {
+    const std::vector<int>& outputs = routines_.component.outputs;
+    const std::string list = joined(outputs, [&](int output) { return variables_[output].name; });
+    return fmt::format("    return {};\n", outputs.size() == 1 ? list : '{' + list + '}');
+  }
+
+  [[nodiscard]] std::string declaration(int variable, const std::string& name) const {
+    return fmt::format("{}double {}", routines_.is_used[variable] != 0 ? "" : "[[maybe_unused]] ", name);
+  }
+
+  [[nodiscard]] std::vector<std::string> input_declarations() const {
+    std::vector<std::string> list;
+    std::ranges::transform(routines_.component.inputs, arguments_, std::back_inserter(list),
+                           [&](int input, const std::string& name) { return declaration(input, name); });
+    return list;
+  }
+
+  [[nodiscard]] std::string step() const {
+    std::vector<std::string> arguments = input_declarations();
+    arguments.insert(arguments.begin(), declaration(model_.signals.stride, "dt"));
+    return fmt::format("  {} step({}) {{\n{}  }}\n", result_type(), fmt::join(arguments, ", "),
+                       is_plain_ ? statements(routines_.instant) + return_statement()
+                                 : fmt::format("    let_pass(dt);\n    return take_inputs({});\n",
+                                               fmt::join(arguments_, ", ")));
+  }
+
+  /// An FMU calls them apart, since its parameters may change between them.
+  [[nodiscard]] std::string halves_of_step() const {
+    std::string text =
+        "  void let_pass(double dt) {\n    const double end = is_first_ > 0.0 ? time_ : time_ + dt;\n    dt_ "
+        "= dt;\n";
     if (routines_.next_tick) {
       text += fmt::format(
-          "    while (is_first_ == 0.0 && time_ < {0} && {0} + {1} * dt < end) {{\n      advance_to({0});\n  "
-          "    settle();\n    }}\n",
+          "    while (is_first_ == 0.0 && time_ < {0} && {0} + {1} * dt < end) {{\n"
+          "      advance_to({0});\n      settle();\n    }}\n",
           variables_[*routines_.next_tick].name, Routines::kSlack);
     }
-    text += "    advance_to(end);\n";
+    text += fmt::format("    advance_to(end);\n  }}\n\n  {} take_inputs({}) {{\n", result_type(),
+                        fmt::join(input_declarations(), ", "));
     for (std::size_t i = 0; i < arguments_.size(); ++i) {
       const std::string& member = variables_[routines_.component.inputs[i]].name;
       if (!member.empty()) text += fmt::format("    {} = {};\n", member, arguments_[i]);
     }
-    return text + "    settle();\n";
+    return text + "    settle();\n" + return_statement() + "  }\n";
   }
 
   [[nodiscard]] std::string reset() const {

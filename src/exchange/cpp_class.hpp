@@ -21,6 +21,7 @@ struct CppClass {
   std::string name;
   std::string text;
   bool has_time = false;  ///< Then `reset` takes the time at which to start
+  bool is_timed = false;  ///< Then `step` is the protected `let_pass(dt)` and `take_inputs(inputs...)`
   std::vector<Port> outputs;
   std::vector<Port> parameters;
 };

@@ -1,6 +1,6 @@
 #include "exchange/fmu.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -43,16 +43,18 @@ namespace {{
 
 struct Block : orrery::blocks::{name} {{
   void reset([[maybe_unused]] double start) {{ orrery::blocks::{name}::reset({start}); }}
+  void wait(double dt) {{ {wait}; }}
+  void run(double* values) {{
+    const auto outputs = {run}({arguments});
+{results}  }}
+
+  double elapsed_since_run = 0;
 }};
 
 constexpr const char* kName = "{name}";
 constexpr std::size_t kInputs = {inputs};
 constexpr std::size_t kOutputs = {outputs};
 constexpr double kDefaultStep = {step};
-
-void run(Block& block, double dt, double* values) {{
-  const auto outputs = block.step(dt{arguments});
-{results}}}
 
 double* parameter([[maybe_unused]] Block& block, std::size_t number) {{
   switch (number) {{
@@ -122,20 +124,23 @@ struct Interface {
 };
 
 std::string adapter_of(const Interface& interface, const CppClass& code, double step) {
-  std::string arguments;
+  std::vector<std::string> arguments;
+  if (!code.is_timed) arguments.emplace_back("elapsed_since_run");
   std::string results;
   std::string parameters;
   std::size_t place = 0;
-  for (; place < interface.inputs.size(); ++place) arguments += fmt::format(", values[{}]", place);
+  for (; place < interface.inputs.size(); ++place) arguments.push_back(fmt::format("values[{}]", place));
   for (const Scalar& output : interface.outputs)
-    results += fmt::format("  values[{}] = {};\n", place++, output.code);
+    results += fmt::format("    values[{}] = {};\n", place++, output.code);
   for (std::size_t i = 0; i < interface.parameters.size(); ++i) {
     parameters += fmt::format("    case {}: return &{};\n", i, interface.parameters[i].code);
   }
   return fmt::format(kAdapter, fmt::arg("name", code.name), fmt::arg("start", code.has_time ? "start" : ""),
                      fmt::arg("inputs", interface.inputs.size()),
                      fmt::arg("outputs", interface.outputs.size()), fmt::arg("step", step),
-                     fmt::arg("arguments", arguments), fmt::arg("results", results),
+                     fmt::arg("wait", code.is_timed ? "let_pass(dt)" : "elapsed_since_run = dt"),
+                     fmt::arg("run", code.is_timed ? "take_inputs" : "step"),
+                     fmt::arg("arguments", fmt::join(arguments, ", ")), fmt::arg("results", results),
                      fmt::arg("parameters", parameters));
 }
 

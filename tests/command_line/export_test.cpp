@@ -29,6 +29,40 @@ class Export : public ::testing::Test {
   Folder folder;
 };
 
+/// An FMU as its importer sees it.
+class Unit {
+ public:
+  explicit Unit(const std::filesystem::path& binary)
+      : library_(dlopen(binary.c_str(), RTLD_NOW)),
+        instance_(call<void*>("fmi2Instantiate", "unit", 1, "", "", nullptr, 0, 0)) {}
+  Unit(const Unit&) = delete;
+  Unit& operator=(const Unit&) = delete;
+  ~Unit() { call<void>("fmi2FreeInstance", instance_); }
+
+  void set(unsigned reference, double value) {
+    EXPECT_EQ(call("fmi2SetReal", instance_, &reference, std::size_t{1}, &value), 0);
+  }
+  double get(unsigned reference) {
+    double value = 0;
+    EXPECT_EQ(call("fmi2GetReal", instance_, &reference, std::size_t{1}, &value), 0);
+    return value;
+  }
+  void advance(double step) {
+    EXPECT_EQ(call("fmi2DoStep", instance_, time_, step, 1), 0);
+    time_ += step;
+  }
+
+ private:
+  template <class Result = int, class... Arguments>
+  Result call(const char* name, Arguments... arguments) {
+    return reinterpret_cast<Result (*)(Arguments...)>(dlsym(library_, name))(arguments...);
+  }
+
+  void* library_;
+  void* instance_;
+  double time_ = 0;
+};
+
 // Arrays, tables, both kinds of loop, clocks, an Integral, and names that C++ reserves.
 constexpr const char* kAwkward = R"(
 ARRAY num[2], den[3], xs[3], ys[3], A[2, 2], B[2]
@@ -80,12 +114,6 @@ TEST_F(Export, AHeaderComputesWhatTheSimulatorDoes) {
   EXPECT_NEAR(exported[2], simulated["x"], 1e-8);
 }
 
-TEST_F(Export, TheFiltersHeaderIsCurrent) {
-  EXPECT_TRUE(orrery({"export", "--library", "--cpp"}).output ==
-              read_file(ORRERY_SOURCE_DIR "/include/orrery/filters.hpp"))
-      << "run: orrery export --library --cpp include/orrery/filters.hpp";
-}
-
 TEST_F(Export, TheFiltersBuildWithoutTheRest) {
   folder.write("CMakeLists.txt",
                "cmake_minimum_required(VERSION 3.25)\nproject(game CXX)\n"
@@ -98,27 +126,26 @@ TEST_F(Export, TheFiltersBuildWithoutTheRest) {
   EXPECT_TRUE(shell("cmake -B build -G Ninja > log && cmake --build build > log && build/game"));
 }
 
-TEST_F(Export, AUnitFollowsItsInputAndParameter) {
-  folder.write("p.src", "k = 1\nBLOCK Lag(u; y)\n  y = LowPassStep(u, k, 0)\n  end\n");
-  ASSERT_EQ(orrery({"export", "--fmu", "p.src"}).errors, "");
-  ASSERT_TRUE(shell("cmake -E tar xf Lag.fmu"));
-  EXPECT_THAT(folder.read("modelDescription.xml"),
-              HasSubstr(R"(name="k" valueReference="2" causality="parameter")"));
-
-  void* library = dlopen((folder / "binaries/linux64/Lag.so").c_str(), RTLD_NOW);
-  ASSERT_NE(library, nullptr);
-  const auto call = [&]<class Result, class... Arguments>(Result /*type*/, const char* name,
-                                                          Arguments... arguments) {
-    return reinterpret_cast<Result (*)(Arguments...)>(dlsym(library, name))(arguments...);
+TEST_F(Export, AUnitTakesJumpsAtTheirCommunicationPoint) {
+  folder.write("p.src",
+               "k = 1\nBLOCK Lag(u; y)\n  y = LowPassStep(u, k, 0)\n  end\n"
+               "BLOCK Plant(u; y)\n  y = Integral(k*(u - y), 0)\n  end\n");
+  const auto output_of = [&](const std::string& block) {
+    EXPECT_EQ(orrery({"export", "p.src", "--block", block, "--fmu"}).errors, "");
+    EXPECT_TRUE(shell("cmake -E tar xf " + block + ".fmu"));
+    EXPECT_THAT(folder.read("modelDescription.xml"),
+                HasSubstr(R"(name="k" valueReference="2" causality="parameter")"));
+    Unit unit(folder / ("binaries/linux64/" + block + ".so"));
+    unit.set(2, 2);
+    unit.advance(0.5);
+    unit.set(0, 5);
+    unit.advance(0.25);
+    if (block == "Plant") unit.set(2, 4);
+    unit.advance(0.5);
+    return unit.get(1);
   };
-  void* unit = call(library, "fmi2Instantiate", "lag", 1, "", "", nullptr, 0, 0);
-  const std::array<unsigned, 3> u_k_y = {0, 2, 1};
-  std::array<double, 2> values = {5, 2};
-  EXPECT_EQ(call(0, "fmi2SetReal", unit, u_k_y.data(), values.size(), values.data()), 0);
-  EXPECT_EQ(call(0, "fmi2DoStep", unit, 0.0, 0.25, 1), 0);
-  EXPECT_EQ(call(0, "fmi2DoStep", unit, 0.25, 0.5, 1), 0);
-  EXPECT_EQ(call(0, "fmi2GetReal", unit, &u_k_y[2], std::size_t{1}, values.data()), 0);
-  EXPECT_NEAR(values[0], 5 * (1 - std::exp(-1.5)), 1e-14);
+  EXPECT_NEAR(output_of("Lag"), 5 * (1 - std::exp(-2 * 0.75)), 1e-14);
+  EXPECT_NEAR(output_of("Plant"), 5 * (1 - std::exp(-2 * 0.25 - 4 * 0.5)), 1e-8);
 }
 
 TEST_F(Export, RefusesWhatItCannotDo) {

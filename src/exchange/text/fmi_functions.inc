@@ -21,7 +21,6 @@ struct Callbacks {
 struct Unit {
   Block block;
   std::array<double, kInputs + kOutputs> values{};
-  double elapsed = kDefaultStep;
   bool has_stepped = false;
   bool has_outputs = false;
   Callbacks callbacks{};
@@ -75,7 +74,8 @@ FMI Status fmi2Reset(Unit* unit) {
 FMI Status fmi2GetReal(Unit* unit, const unsigned* references, std::size_t count, double* values) {
   if (!unit->has_outputs) {
     Block trial = unit->block;
-    run(trial, unit->elapsed, unit->values.data());
+    if (!unit->has_stepped) trial.wait(kDefaultStep);
+    trial.run(unit->values.data());
     unit->has_outputs = true;
   }
   for (std::size_t i = 0; i < count; ++i) {
@@ -98,8 +98,9 @@ FMI Status fmi2SetReal(Unit* unit, const unsigned* references, std::size_t count
 
 FMI Status fmi2DoStep(Unit* unit, double, double step, int) {
   if (!(step > 0)) return unit->fail("a step must be positive");
-  run(unit->block, unit->has_stepped ? unit->elapsed : step, unit->values.data());
-  unit->elapsed = step;
+  if (!unit->has_stepped) unit->block.wait(step);  // No time passes, but the first run needs a nominal period
+  unit->block.run(unit->values.data());
+  unit->block.wait(step);
   unit->has_stepped = true;
   unit->has_outputs = false;
   return kOk;
