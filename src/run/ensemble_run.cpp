@@ -7,6 +7,8 @@
 #include <thread>
 #include <utility>
 
+#include "run/breakdown.hpp"
+
 namespace orrery::run {
 namespace {
 
@@ -141,7 +143,11 @@ Worker::Report EnsembleRun::combined_report() {
   }
   ranks::Ranks& ranks = share_.ranks();
   ranks.meet(leg_.first_failure);
-  ranks.throw_first(*first ? std::optional((*first)->second) : std::nullopt, *first ? (*first)->first : 0);
+  try {
+    ranks.throw_first(*first ? std::optional((*first)->second) : std::nullopt, *first ? (*first)->first : 0);
+  } catch (const syntax::Error& failure) {
+    throw Breakdown(failure);
+  }
 
   Worker::Report all;
   for (const Worker::Report& report : ranks.gather(own)) all.merge(report);

@@ -6,6 +6,7 @@
 #include <bit>
 #include <utility>
 
+#include "run/breakdown.hpp"
 #include "run/failure.hpp"
 #include "run/resumption.hpp"
 
@@ -170,7 +171,7 @@ bool SingleRun::advance(Observer& observer) {
     call_kernel();
     pacer_.confine(observer.stretch(), data_.at(kernel_.controls.passes), data_.at(time) - before);
     deliver_rows(observer);
-    if (const auto failure = failure_of(data_)) throw syntax::Error(*failure);
+    if (const auto failure = failure_of(data_)) throw Breakdown(*failure);
     if (data_.status() != Status::Running) return true;
     // Whoever watches a paced run may look at its variables.
     if (std::isfinite(observer.stretch())) store();

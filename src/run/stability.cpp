@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "model/switches.hpp"
+#include "run/breakdown.hpp"
 #include "run/stability/period_map.hpp"
 #include "run/stability/sandbox.hpp"
 
@@ -118,11 +119,11 @@ void blame_step(const syntax::Error& failure, PreparedSegment& segment, const Sc
     return state.where.line == failure.line && state.where.column == failure.column;
   });
   if (culprit == model.states.end()) return;
-  throw syntax::Error(
+  throw Breakdown(syntax::Error(
       culprit->where,
       fmt::format("{}, because DT = {:g} is too large for this model", failure.message, schedule.step),
       fmt::format("the largest stable DT under irule {} is {:.3g}; use a smaller one, or irule auto",
-                  static_cast<int>(schedule.rule), rounded_down(stable)));
+                  name_of(schedule.rule), rounded_down(stable))));
 }
 
 }  // namespace orrery::run

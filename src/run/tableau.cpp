@@ -1,10 +1,12 @@
 #include "run/tableau.hpp"
 
+#include <algorithm>
 #include <map>
 
 namespace orrery::run {
 namespace {
 
+using model::Rule;
 using Weights = Tableau::Weights;
 
 /// Dense output in the nested form x + u (F0 + v (F1 + u (F2 + ...))), where u is theta and v is 1 - theta.
@@ -138,11 +140,34 @@ Tableau dormand_prince_8() {
   // clang-format on
 }
 
+struct NamedRule {
+  std::string_view name;
+  std::optional<Tableau> tableau;
+};
+
+/// Their values count up from Rule::Auto, so those that model::Rule lists come first.
+const std::vector<NamedRule>& named_rules() {
+  static const std::vector<NamedRule> rules = {
+      {"auto"},
+      {"rk5", dormand_prince_5()},
+      {"rk8", dormand_prince_8()},
+      {"stiff"},
+  };
+  return rules;
+}
+
+const NamedRule& entry_of(Rule rule) {
+  return named_rules()[static_cast<int>(rule) - static_cast<int>(Rule::Auto)];
+}
+
 }  // namespace
 
-const Tableau* tableau_of(model::Rule rule) {
-  using model::Rule;
-  static const std::map<Rule, Tableau> tableaux = {
+const Tableau* tableau_of(Rule rule) {
+  if (rule >= Rule::Auto) {
+    const std::optional<Tableau>& tableau = entry_of(rule).tableau;
+    return tableau ? &*tableau : nullptr;
+  }
+  static const std::map<Rule, Tableau> numbered = {
       {Rule{1}, with_dense_output(heun())},
       {Rule{2}, with_dense_output(euler())},
       {Rule{3}, with_dense_output(classical())},
@@ -150,11 +175,26 @@ const Tableau* tableau_of(model::Rule rule) {
       {Rule{5}, with_dense_output(heun())},
       {Rule{7}, with_dense_output(compared_with(heun(), 1, {1, 0}))},
       {Rule{8}, with_dense_output(compared_with(kutta(), 2, {0.5, 0, 0.5}))},
-      {Rule::Rk5, dormand_prince_5()},
-      {Rule::Rk8, dormand_prince_8()},
   };
-  const auto found = tableaux.find(rule);
-  return found != tableaux.end() ? &found->second : nullptr;
+  const auto found = numbered.find(rule);
+  return found != numbered.end() ? &found->second : nullptr;
+}
+
+std::vector<std::string_view> rule_names() {
+  std::vector<std::string_view> names;
+  std::ranges::transform(named_rules(), std::back_inserter(names), &NamedRule::name);
+  return names;
+}
+
+std::optional<Rule> find_rule(std::string_view name) {
+  const auto found = std::ranges::find(named_rules(), name, &NamedRule::name);
+  if (found == named_rules().end()) return std::nullopt;
+  return static_cast<Rule>(static_cast<int>(Rule::Auto) + (found - named_rules().begin()));
+}
+
+std::string name_of(Rule rule) {
+  if (rule == Rule::Unset) return "not set";
+  return rule >= Rule::Auto ? std::string(entry_of(rule).name) : std::to_string(static_cast<int>(rule));
 }
 
 }  // namespace orrery::run

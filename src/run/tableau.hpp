@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/workspace.hpp"
@@ -31,5 +34,11 @@ struct Tableau {
 
 /// Null for an implicit rule.
 const Tableau* tableau_of(model::Rule rule);
+
+/// The names that `irule` takes.
+std::vector<std::string_view> rule_names();
+std::optional<model::Rule> find_rule(std::string_view name);
+/// Its name, or else its number.
+std::string name_of(model::Rule rule);
 
 }  // namespace orrery::run

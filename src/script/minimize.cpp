@@ -1,9 +1,13 @@
 // `minimize` is a loop like any other, so its body may pause, stop or leave it.
 
+#include "script/minimize.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
+#include <utility>
 
 #include "script/compiler.hpp"
 #include "script/statements.hpp"
@@ -20,6 +24,9 @@ struct Minimization {
   study::Search search;
   model::Random random;
   run::StreamMark streams;
+  std::vector<std::optional<double>> scalars;  ///< Of each symbol, at the start of this pass
+  bool is_abandoned = false;                   ///< This pass
+  std::size_t abandoned = 0;
 };
 
 namespace {
@@ -76,7 +83,7 @@ std::vector<study::Unknown> unknowns_of(const command::Minimize& node, const Con
 }
 
 /// Gives the variables the search's point, and takes the random numbers back to the start.
-void start_pass(const command::Minimize& node, const Minimization& state, const Context& context) {
+void start_pass(const command::Minimize& node, Minimization& state, const Context& context) {
   std::span<const double> point = state.search.point();
   for (const command::Minimize::Variable& variable : node.variables) {
     const std::span<double> elements = elements_of(variable.name, context);
@@ -89,11 +96,46 @@ void start_pass(const command::Minimize& node, const Minimization& state, const 
   }
   context.session.workspace.random = state.random;
   context.session.simulator.rewind_streams(state.streams);
+  state.scalars.clear();
+  for (const model::Symbol& symbol : context.session.workspace.symbols())
+    state.scalars.push_back(symbol.defined() ? std::optional(symbol.value) : std::nullopt);
 }
 
-std::string summary(const command::Minimize& node, const study::Search& search, const Context& context) {
-  std::string text = fmt::format("{} = {:g} after {} passes, at", to_string(node.cost), search.least_cost(),
-                                 search.trials());
+/// The rest of the body would have tidied up, and a held value that is not finite would spoil later passes.
+void undo_pass(const Minimization& state, Session& session) {
+  session.simulator.reset();
+  std::size_t i = 0;
+  for (const model::Symbol& symbol : session.workspace.symbols()) {
+    const std::optional<double> earlier = i < state.scalars.size() ? state.scalars[i] : std::nullopt;
+    ++i;
+    // A system variable that was not set has taken its default by now, and keeps it.
+    if (symbol.kind == model::Symbol::Kind::Scalar && (earlier || !model::Workspace::is_system(symbol.name)))
+      session.workspace.symbol(symbol.name).value = earlier.value_or(0);
+  }
+}
+
+struct Trial {
+  Minimization* state = nullptr;
+  Session::Place end;
+};
+
+/// The innermost one in progress.
+std::optional<Trial> find_trial(const Stack& stack) {
+  for (const auto& frame : std::views::reverse(stack)) {
+    for (const auto& [opener, state] : std::views::reverse(frame->minimizations)) {
+      const std::size_t end = frame->program.script[opener].partner;
+      if (frame->current > opener && frame->current <= end && state->search.status() == Outcome::Searching)
+        return Trial{state.get(), {&frame->program, end}};
+    }
+  }
+  return std::nullopt;
+}
+
+std::string summary(const command::Minimize& node, const Minimization& state, const Context& context) {
+  const study::Search& search = state.search;
+  std::string text = fmt::format(
+      "{} = {:g} after {} passes{}, at", to_string(node.cost), search.least_cost(), search.trials(),
+      state.abandoned > 0 ? fmt::format(" (a run failed in {})", state.abandoned) : "");
   std::size_t i = 0;
   for (const command::Minimize::Variable& variable : node.variables) {
     text += fmt::format("{} {} =", i > 0 ? "," : "", to_string(variable.name));
@@ -125,8 +167,9 @@ std::string doubt_about(const study::Search& search, const std::string& cost, do
   }
 }
 
-void conclude(const command::Minimize& node, const study::Search& search, double repeated,
+void conclude(const command::Minimize& node, const Minimization& state, double repeated,
               const Context& context) {
+  const study::Search& search = state.search;
   const std::string cost = to_string(node.cost);
   if (search.status() == Outcome::Undefined) {
     throw Error(node.cost.where, fmt::format("{} was not finite at any point that `minimize` tried", cost),
@@ -136,7 +179,7 @@ void conclude(const command::Minimize& node, const study::Search& search, double
   if (const std::string doubt = doubt_about(search, cost, repeated); !doubt.empty()) {
     host.warn(node.cost.where, "`minimize` did not converge: " + doubt);
   }
-  if (!context.session.is_in_trial()) host.print(summary(node, search, context));
+  if (!context.session.is_in_trial()) host.print(summary(node, state, context));
 }
 
 }  // namespace
@@ -157,10 +200,10 @@ void end_pass(const command::Minimize& node, const Context& context) {
   }
   const std::shared_ptr<Minimization> state = found->second;
   study::Search& search = state->search;
-  const double cost = context.value(node.cost);
+  const double cost = std::exchange(state->is_abandoned, false) ? HUGE_VAL : context.value(node.cost);
   if (search.status() != Outcome::Searching) {
     context.frame.minimizations.erase(found);
-    return conclude(node, search, cost, context);
+    return conclude(node, *state, cost, context);
   }
   search.report(cost);
   start_pass(node, *state, context);
@@ -171,15 +214,16 @@ void end_pass(const command::Minimize& node, const Context& context) {
                                                 to_string(node.cost), search.least_cost()));
 }
 
-bool Session::is_in_trial() const {
-  for (const auto& frame : *stack) {
-    for (const auto& [opener, state] : frame->minimizations) {
-      const bool is_inside =
-          frame->current > opener && frame->current <= frame->program.script[opener].partner;
-      if (is_inside && state->search.status() == Outcome::Searching) return true;
-    }
-  }
-  return false;
+bool abandon_trial(Session& session) {
+  const std::optional<Trial> trial = find_trial(*session.stack);
+  if (!trial) return false;
+  undo_pass(*trial->state, session);
+  trial->state->is_abandoned = true;
+  ++trial->state->abandoned;
+  session.signals.jump = trial->end;
+  return true;
 }
+
+bool Session::is_in_trial() const { return find_trial(*stack).has_value(); }
 
 }  // namespace orrery::script

@@ -1,11 +1,13 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
+#include "run/breakdown.hpp"
+#include "run/tableau.hpp"
 #include "script/compiler.hpp"
 #include "script/export.hpp"
+#include "script/minimize.hpp"
 #include "script/statements.hpp"
 #include "script/sweep.hpp"
 
@@ -15,31 +17,16 @@ namespace {
 using syntax::Error;
 using syntax::Expr;
 
-struct NamedRule {
-  std::string_view name;
-  model::Rule rule;
-};
-
-constexpr auto kNamedRules = std::to_array<NamedRule>({{"auto", model::Rule::Auto},
-                                                       {"rk5", model::Rule::Rk5},
-                                                       {"rk8", model::Rule::Rk8},
-                                                       {"stiff", model::Rule::Stiff}});
-
-std::string name_of(model::Rule rule) {
-  if (rule == model::Rule::Unset) return "not set";
-  const auto* named = std::ranges::find(kNamedRules, rule, &NamedRule::rule);
-  return named != kNamedRules.end() ? std::string(named->name) : std::to_string(static_cast<int>(rule));
-}
-
 model::Rule rule_of(const Expr& choice, const Context& context) {
   const auto unknown = [&](std::string_view name) {
-    return Error(choice.where, fmt::format("there is no integration rule {}", name),
-                 "choose auto, rk5, rk8, stiff, or a number from 0 to 16 other than 6");
+    return Error(
+        choice.where, fmt::format("there is no integration rule {}", name),
+        fmt::format("choose {}, or a number from 0 to 16 other than 6", fmt::join(run::rule_names(), ", ")));
   };
   if (choice.kind == Expr::Kind::Name && !context.variable(choice.name).symbol->defined()) {
-    const auto* named = std::ranges::find(kNamedRules, choice.name, &NamedRule::name);
-    if (named == kNamedRules.end()) throw unknown(choice.name);
-    return named->rule;
+    const std::optional<model::Rule> named = run::find_rule(choice.name);
+    if (!named) throw unknown(choice.name);
+    return *named;
   }
   const double number = model::whole(context.value(choice));
   if (std::isnan(number) || number < 0 || number > 16 || number == 6)
@@ -95,8 +82,14 @@ Action compile(const command::Run& node, const Context& context) {
     session.recorder.prepare(caller);
     const bool resumes = session.simulator.would_resume(segment);
     auto complete_paused = std::exchange(session.complete_paused, nullptr);
-    const bool paused =
-        session.simulator.run(segment, session.recorder, session.options.request) == run::Ending::Paused;
+    bool paused = false;
+    try {
+      paused =
+          session.simulator.run(segment, session.recorder, session.options.request) == run::Ending::Paused;
+    } catch (const run::Breakdown&) {
+      if (abandon_trial(session)) return;
+      throw;
+    }
     session.recorder.finish(paused);
     session.host.heartbeat();
     const auto complete = [&session, &node, frame = context.frame.weak_from_this(), index = context.index] {
@@ -125,7 +118,7 @@ void perform(const command::Rule& node, const Context& context) {
   if (node.rule) {
     rule = rule_of(*node.rule, context);
   } else {
-    context.session.host.print(fmt::format("irule {}\n", name_of(rule)));
+    context.session.host.print(fmt::format("irule {}\n", run::name_of(rule)));
   }
 }
 

@@ -149,12 +149,35 @@ void Search::descend(int algorithm, std::span<const double> steps, double precis
   if (nlopt_optimize(optimizer, scaled.data(), &cost) == NLOPT_OUT_OF_MEMORY) throw std::bad_alloc();
 }
 
+/// Where the start has no finite cost, no slope leads away from it. This looks ever further along each axis
+/// and the diagonal.
+void Search::find_footing(std::span<const double> steps) {
+  constexpr int kDoublings = 12;
+  const std::vector<double> start = best_;
+  for (int doubling = 0; doubling < kDoublings; ++doubling) {
+    for (std::size_t axis = 0; axis < steps.size() + (steps.size() > 1 ? 1 : 0); ++axis) {
+      for (const double sign : {-1.0, 1.0}) {
+        if (std::isfinite(least_)) return;
+        std::vector<double> point = start;
+        for (std::size_t i = 0; i < steps.size(); ++i) {
+          if (i != axis && axis != steps.size()) continue;
+          point[i] = std::clamp(start[i] + sign * std::ldexp(steps[i], doubling), unknowns_[i].low,
+                                unknowns_[i].high);
+        }
+        ask(point);
+      }
+    }
+  }
+}
+
 /// BOBYQA's quadratic model finds a smooth minimum in few trials, but stalls at a kink or on a bad scale. A
 /// simplex then tests the result, and the search goes on for as long as that finds a better point elsewhere.
 Search::Status Search::explore() {
   std::vector<double> steps;
   std::ranges::transform(unknowns_, std::back_inserter(steps), first_step);
   ask(std::vector(best_));
+  find_footing(steps);
+  if (!std::isfinite(least_)) return Status::Undefined;
   while (interruption() == Status::Searching) {
     descend(NLOPT_LN_BOBYQA, steps, 1e-7);
     const std::vector<double> candidate = best_;
@@ -165,7 +188,6 @@ Search::Status Search::explore() {
     }
     descend(NLOPT_LN_NELDERMEAD, steps, 1e-5);
     if (interruption() != Status::Searching) break;
-    if (!std::isfinite(least_)) return Status::Undefined;
     if (least_ == greatest_) return Status::Flat;
     bool has_moved = false;
     for (std::size_t i = 0; i < steps.size(); ++i)

@@ -52,6 +52,7 @@ class Search {
   struct Round;
 
   Status explore();
+  void find_footing(std::span<const double> steps);
   void descend(int algorithm, std::span<const double> steps, double precision);
   std::optional<double> ask(std::span<const double> point);
   [[nodiscard]] Status interruption() const;

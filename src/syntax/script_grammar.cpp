@@ -326,7 +326,7 @@ constexpr auto kGrammar = std::to_array<Production<Node>>({
     {"drun", "drun {LABEL}", run<false>},
     {"drunr", "drunr {LABEL}", run<true>},
     {"reset", "reset", bare<Reset>},
-    {"irule", "irule {NUMBER, auto, rk5, rk8 or stiff}", with_optional_expression<Rule>},
+    {"irule", "irule {NUMBER, or a NAME such as auto}", with_optional_expression<Rule>},
     {"SEED", "SEED NUMBER", with_expression<Seed>},
     {"Vector", "Vector NAME = EXPRESSION", as_in_segment},
     {"VECTOR", "VECTOR NAME = EXPRESSION", as_in_segment},

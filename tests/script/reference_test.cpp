@@ -7,6 +7,7 @@
 #include <set>
 
 #include "model/translator.hpp"
+#include "run/tableau.hpp"
 #include "script/compiler.hpp"
 
 namespace orrery::script {
@@ -41,6 +42,12 @@ TEST(Reference, HasEveryFunction) {
   for (const auto& names : {function_names(model::Workspace()), model::special_function_names()}) {
     for (const std::string& name : names) EXPECT_TRUE(documented.contains(name)) << name;
   }
+}
+
+TEST(Reference, HasEveryRule) {
+  const std::set<std::string> documented = entries("Rule");
+  for (const std::string_view name : run::rule_names())
+    EXPECT_TRUE(documented.contains(std::string(name))) << name;
 }
 
 TEST(Reference, HasEverySystemVariable) {

@@ -26,6 +26,12 @@ TEST_F(Studies, NamesRenamesAndWritesColumns) {
   EXPECT_EQ(contents("out.csv"), "s,2*q\n0,3\n2,5\n");
 }
 
+TEST_F(Studies, SaysWhenAnUnusedHeaderCouldBeAValue) {
+  create("in.csv", "l0\n20\n30\n");
+  run("TABLE 'in.csv' = x");
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("`l0` is taken as the header")));
+}
+
 TEST_F(Studies, RefusesATableOutOfOrder) {
   const std::string table = "ARRAY s[3] | data 1, 3, 2 | read s | ";
   expect_error(table + "y = interp(2, s, s)", "s[3] is 2, after 3");
@@ -98,6 +104,24 @@ TEST_F(Studies, SaysWhenItDoesNotConverge) {
   expect_error("minimize x over x, x | end", "listed twice");
   expect_error("minimize 1e300*1e300 over x | end", "not finite");
   expect_error("minimize x over x in [2, 1] | end", "no room");
+}
+
+// x = 1/(1 - k t) blows up before t = 1 for k above 1, and reaches 20 for k = 0.95.
+TEST_F(Studies, MinimizesPastRunsThatBlowUp) {
+  const std::string model = "\nDYNAMIC\nd/dt x = k*x^2 + 0*held\nSAMPLE 5\nheld = x";
+  for (const std::string program : {
+           "k = 0.9 | minimize (x - 20)^2 over k | reset | drun | end",
+           "k = 3 | minimize cost over k | drun | cost = (x - 20)^2 | x = 1 | t = 0 | end",
+           "irule 3 | DT = 1e-3 | k = 2 | minimize (x - 20)^2 over k in [0, 5] | reset | drun | end",
+           "PROCEDURE go(n) | reset | drun | end\nk = 2 | minimize (x - 20)^2 over k | call go(1) | end",
+           "REPLICATE 9 | x = 1 | end\nk = 2 | minimize (mean(x) - 20)^2 over k | reset | drun | end",
+       }) {
+    EXPECT_THAT(output("TMAX = 1 | x = 1 | held = 0\n" + program + model), HasSubstr("a run failed in"));
+    EXPECT_NEAR(number("k"), 0.95, 1e-4) << program;
+    EXPECT_THAT(warnings, IsEmpty());
+  }
+  expect_error("TMAX = 1 | x = 1 | held = 0 | minimize x over k in [2, 3] | reset | drun | end" + model,
+               "'x' cannot be followed");
 }
 
 TEST_F(Studies, DrawsOnlyTheBestPassAndMayBeLeft) {

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "syntax/source.hpp"
+
+namespace orrery::run {
+
+/// A run failed on its numbers, as by blowing up, and might succeed with other parameters.
+struct Breakdown : syntax::Error {
+  explicit Breakdown(const syntax::Error& error) : syntax::Error(error) {}
+};
+
+}  // namespace orrery::run

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "script/session.hpp"
+
+namespace orrery::script {
+
+/// After a run has broken down: gives up the point that `minimize` is trying. False if none is being tried.
+bool abandon_trial(Session& session);
+
+}  // namespace orrery::script
