@@ -1,8 +1,6 @@
 #include "ir/memory.hpp"
 
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -10,6 +8,8 @@
 #include <memory>
 #include <new>
 #include <utility>
+
+#include "ir/allowance.hpp"
 
 namespace orrery::ir {
 namespace {
@@ -90,13 +90,7 @@ Memory::~Memory() {
 }
 
 double Memory::limit() {
-  static const double bytes = [] {
-    rlimit address_space{};
-    getrlimit(RLIMIT_AS, &address_space);
-    const double machine =
-        static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-    return std::min(machine, static_cast<double>(address_space.rlim_cur));
-  }();
+  static const double bytes = memory_allowance();
   return bytes;
 }
 
