@@ -1,0 +1,23 @@
+# With ORRERY_FUZZ each target is a libFuzzer program. Otherwise it only replays the files that it is given.
+add_library(fuzz_replay OBJECT replay.cpp)
+add_library(fuzz_mutator OBJECT mutator.cpp)
+target_link_libraries(fuzz_mutator PRIVATE orrery_syntax)
+
+function(orrery_fuzz_target name stage)
+  add_executable(fuzz_${name} ${name}.cpp)
+  target_link_libraries(fuzz_${name} PRIVATE orrery_${stage})
+  if(ORRERY_FUZZ)
+    target_link_libraries(fuzz_${name} PRIVATE -fsanitize=fuzzer ${ARGN})
+  else()
+    target_link_libraries(fuzz_${name} PRIVATE fuzz_replay)
+    target_compile_options(fuzz_${name} PRIVATE -O0)
+  endif()
+  file(GLOB inputs CONFIGURE_DEPENDS inputs/${name}/*)
+  add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${inputs})
+endfunction()
+
+orrery_fuzz_target(parser syntax fuzz_mutator)
+orrery_fuzz_target(table io)
+orrery_fuzz_target(grid io)
+orrery_fuzz_target(numbers script)
+orrery_fuzz_target(run api fuzz_mutator)
