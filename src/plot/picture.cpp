@@ -8,8 +8,10 @@
 #include <iterator>
 #include <utility>
 
+#include "io/number.hpp"
 #include "io/process.hpp"
 #include "plot/scene.hpp"
+#include "plot/thinning.hpp"
 #include "syntax/source.hpp"
 
 namespace orrery::plot {
@@ -67,7 +69,7 @@ class Script {
 
     plots_ = "NaN notitle";  // Draws the axes even if nothing else is valid
     if (scene.image) add(*scene.image, scene.y.reversed);
-    for (const Scene::Layer& layer : scene.layers) add(layer);
+    for (const Scene::Layer& layer : scene.layers) add(layer, Thinning(scene.x, scene.y, {kWidth, kHeight}));
     line("plot {}", plots_);
     text_ += std::exchange(data_, {});
   }
@@ -108,8 +110,8 @@ class Script {
       for (std::size_t column = 0; column < image.columns; ++column) {
         const double value = image.values[row * image.columns + column];
         if (boxes && std::isnan(value)) continue;
-        data_ += fmt::format("{} {} {}\n", image.x.low + (static_cast<double>(column) + 0.5) * width,
-                             y_runs_down ? image.y.low + down : image.y.high - down, value);
+        add_row({image.x.low + (static_cast<double>(column) + 0.5) * width,
+                 y_runs_down ? image.y.low + down : image.y.high - down, value});
       }
     }
     end_plot(boxes ? fmt::format("using 1:2:({:e}):({:e}):3 with boxxyerror linewidth 0.5 linecolor palette "
@@ -118,7 +120,7 @@ class Script {
                    : "using 1:2:3 with image");
   }
 
-  void add(const Scene::Layer& layer) {
+  void add(const Scene::Layer& layer, const Thinning& thinning) {
     std::string key;  // The legend's sample is drawn boldly, however faint the layer
     if (!layer.dots.empty()) {
       add(layer.dots);
@@ -126,22 +128,43 @@ class Script {
       key = dots(layer.colour, 1, 3);
     }
     if (!layer.lines.empty()) {
-      for (const Stroke& stroke : layer.lines) add(stroke);
-      end_plot(lines(layer.colour, layer.opacity, layer.line_width));
+      add_lines(layer, thinning);
       key = lines(layer.colour, 1, 2);
     }
     if (!layer.areas.empty()) {
       for (const auto& area : layer.areas) {
-        for (const auto& slice : area) data_ += fmt::format("{} {} {}\n", slice.x, slice.low, slice.high);
+        for (const auto& slice : area) add_row({slice.x, slice.low, slice.high});
         data_ += "\n\n";
       }
-      const std::string fill = fmt::format("linecolor '{}' fillstyle transparent solid {} noborder",
-                                           layer.colour.hex(), layer.opacity);
-      end_plot("using 1:2:3 with filledcurves " + fill);
-      key = "with boxes " + fill;
+      end_plot("using 1:2:3 with filledcurves " + fill(layer));
+      key = "with boxes " + fill(layer);
     }
     if (!key.empty() && !layer.label.empty())
       plots_ += fmt::format(", keyentry {} title {}", key, literal(layer.label));
+  }
+
+  /// Cairo takes seconds over thousands of tall lines that overlap, so a bitmap gets the area that they
+  /// cover.
+  void add_lines(const Scene::Layer& layer, const Thinning& thinning) {
+    constexpr std::size_t kLongStroke = 1024;
+    std::vector<Stroke> strokes;
+    for (const Stroke& whole : layer.lines) {
+      Stroke& stroke = strokes.emplace_back(whole);
+      if (stroke.size() < kLongStroke) continue;
+      stroke = thinning.straightened(stroke);
+      std::optional<Stroke> outline = format_ == Format::Png ? thinning.outline(stroke) : std::nullopt;
+      if (!outline) continue;
+      stroke = std::move(*outline);
+      add(stroke);
+      end_plot("with filledcurves closed " + fill(layer));
+    }
+    for (const Stroke& stroke : strokes) add(stroke);
+    end_plot(lines(layer.colour, layer.opacity, layer.line_width));
+  }
+
+  static std::string fill(const Scene::Layer& layer) {
+    return fmt::format("linecolor '{}' fillstyle transparent solid {} noborder", layer.colour.hex(),
+                       layer.opacity);
   }
 
   static std::string ink(Rgb colour, double opacity) {
@@ -158,8 +181,16 @@ class Script {
   }
 
   void add(const Stroke& points) {
-    for (const Point& point : points) data_ += fmt::format("{} {}\n", point.x, point.y);
+    for (const Point& point : points) add_row({point.x, point.y});
     data_ += '\n';
+  }
+
+  void add_row(std::initializer_list<double> values) {
+    for (const double value : values) {
+      io::append_number(data_, value);
+      data_ += ' ';
+    }
+    data_.back() = '\n';
   }
 
   /// Draws the data added since the last call.
@@ -192,7 +223,8 @@ std::string to_picture(std::span<const std::shared_ptr<const Figure>> figures, F
   }
   Script script(format, static_cast<int>(figures.size()));
   for (const auto& figure : figures) script.draw(Scene(*figure));
-  return io::filter_through({"gnuplot", "--default-settings"}, script.finish(), "gnuplot-nox");
+  // It would read its standard input a byte at a time, but buffers a pipe of its own.
+  return io::filter_through({"gnuplot", "--default-settings", "< cat"}, script.finish(), "gnuplot-nox");
 }
 
 }  // namespace orrery::plot

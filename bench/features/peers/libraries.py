@@ -81,7 +81,7 @@ def picture(n, file):
 
     z = 1j * np.sqrt([1, 1.004]) / 8
     together, apart = np.exp(np.outer(np.log(1 + z + z**2 / 2 + z**3 / 6 + z**4 / 24), np.arange(n))).real / 2
-    figure = Figure(figsize=(9, 5.4))
+    figure = Figure(figsize=(8, 4.8), dpi=200)
     axes = figure.subplots()
     axes.plot(np.arange(n) / 8, np.transpose([together + apart, together - apart]), label=["x", "y"])
     axes.legend(loc="upper right")
