@@ -114,8 +114,10 @@ void bind_session(py::module_& module) {
       .def("snapshot", [](Self& self) { return self.idle().snapshot(); })
       .def("restore", [](Self& self, const Snapshot& state) { self.idle().restore(state); })
       .def("constants", &constants_of)
-      .def("get", [](Self& self, Name name) { return Array(self.idle().variable(name)); })
-      .def("set_number", [](Self& self, Name name, double value) { self.idle().set(name, value); })
+      .def("get",
+           [](Self& self, std::string_view name) { return number_or_array(self.idle().variable(name)); })
+      .def("set_number",
+           [](Self& self, std::string_view name, double value) { self.idle().set(name, value); })
       .def("set_array",
            [](Self& self, Name name, const py::buffer& array) { self.idle().set(name, numbers_of(array)); })
       .def("outcome", [](Self& self) { return Outcome(self.idle()); })

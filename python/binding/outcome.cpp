@@ -18,10 +18,13 @@ py::buffer_info buffer_of(Array& array) {
   return {array.values.data(), array.shape, strides};
 }
 
-Array& find_variable(Outcome& outcome, const std::string& name) {
+py::object find_variable(const py::object& self, std::string_view name) {
+  auto& outcome = self.cast<Outcome&>();
   const auto found = std::ranges::find(outcome.variables, name, &std::pair<std::string, Array>::first);
-  if (found == outcome.variables.end()) throw py::key_error(name);
-  return found->second;
+  if (found == outcome.variables.end()) throw py::key_error(std::string(name));
+  Array& array = found->second;
+  if (array.shape.empty()) return py::float_(array.values[0]);
+  return py::cast(&array, py::return_value_policy::reference_internal, self);
 }
 
 py::dict statistics_of(const Outcome& outcome) {
@@ -37,12 +40,18 @@ py::dict statistics_of(const Outcome& outcome) {
 
 Outcome::Outcome(const Session& session)
     : figures(session.figures()), output(session.output()), statistics(session.statistics()) {
-  for (const Variable& variable : session.variables()) variables.emplace_back(variable.name, Array(variable));
+  const std::vector<Variable> all = session.variables();
+  variables.reserve(all.size());
+  for (const Variable& variable : all) variables.emplace_back(variable.name, Array(variable));
   for (const History& history : session.histories()) {
     auto& columns = histories.emplace_back();
     for (std::size_t i = 0; i < history.names.size(); ++i)
       columns.emplace_back(history.names[i], Array(history.columns[i]));
   }
+}
+
+py::object number_or_array(const Variable& variable) {
+  return variable.shape.empty() ? py::float_(variable.values[0]) : py::cast(Array(variable));
 }
 
 py::str decoded(std::string_view text) {
@@ -54,17 +63,13 @@ py::str decoded(std::string_view text) {
 void bind_outcome(py::module_& module) {
   py::class_<Array>(module, "Array", py::buffer_protocol())
       .def_buffer(&buffer_of)
-      .def_property_readonly("number",
-                             [](const Array& array) {
-                               return array.shape.empty() ? std::optional(array.values[0]) : std::nullopt;
-                             })
       .def_readonly("is_complex", &Array::is_complex)
       .def_readonly("is_replicated", &Array::is_replicated);
 
   const py::class_<Figure> figure(module, "Figure");
 
   py::class_<Outcome>(module, "Outcome")
-      .def("variable", &find_variable, py::return_value_policy::reference_internal)
+      .def("variable", &find_variable)
       .def_readonly("variables", &Outcome::variables)
       .def_readonly("histories", &Outcome::histories)
       .def_readonly("figures", &Outcome::figures)

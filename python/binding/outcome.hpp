@@ -32,6 +32,9 @@ struct Outcome {
   Statistics statistics;
 };
 
+/// Plain numbers, which loops ask for, skip the making of an Array.
+pybind11::object number_or_array(const Variable& variable);
+
 /// A program may print bytes that are not UTF-8.
 pybind11::str decoded(std::string_view text);
 

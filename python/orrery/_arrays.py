@@ -8,11 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core
 
 
-def value_of(array: _core.Array) -> Any:
+def value_of(array: float | _core.Array) -> Any:
     """A float, a complex number, or a NumPy array that views `array`."""
-    number = array.number
-    if number is not None:
-        return number
+    if isinstance(array, float):
+        return array
     values = np.asarray(array)
     return values.view(np.complex128)[..., 0][()] if array.is_complex else values
 

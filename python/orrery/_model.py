@@ -15,6 +15,7 @@ from ._result import Result
 
 Source = str | os.PathLike[str]
 Choice = TypeVar("Choice")
+_NUMBER = (float, int)
 
 
 class Model:
@@ -124,7 +125,7 @@ class Model:
 
     def __setitem__(self, name: str, value: ArrayLike) -> None:
         """Sets an existing variable, by NumPy's rules of broadcasting."""
-        if isinstance(value, float | int):
+        if isinstance(value, _NUMBER):
             self._session.set_number(name, value)
             return
         present = np.asarray(self[name])
@@ -139,7 +140,7 @@ class Model:
         numbers: dict[str, float] = {}
         arrays = {}
         for name, value in parameters.items():
-            if isinstance(value, float | int):
+            if isinstance(value, _NUMBER):
                 numbers[name] = value
             elif (array := doubles_of(name, value)).ndim == 0:
                 numbers[name] = float(array)
