@@ -1,8 +1,22 @@
 #include "api/samples.hpp"
 
 #include <algorithm>
+#include <cmath>
+
+#include "io/reserve.hpp"
 
 namespace orrery::api {
+namespace {
+
+/// Enough for the rest of the run, within reason: `term` may end it long before its time.
+std::size_t room_for(std::size_t filled, std::size_t coming, double share) {
+  constexpr double kMostGrowth = 16;
+  const auto needed = static_cast<double>(filled + coming);
+  const double forecast = std::fmin(static_cast<double>(coming) / share, kMostGrowth * needed);
+  return static_cast<std::size_t>(std::max({needed, forecast, 2 * static_cast<double>(filled)}));
+}
+
+}  // namespace
 
 void Samples::restart(const Options& options) {
   in_memory_ = options.histories;
@@ -21,10 +35,18 @@ void Samples::begin(std::span<const std::string> labels, bool continued) {
   }
 }
 
-void Samples::row(std::span<const double> values) {
-  if (csv_) csv_->row(values);
+void Samples::rows(std::span<const double> values, std::size_t width, std::span<const std::size_t> columns,
+                   double share) {
+  if (csv_) csv_->rows(values, width, columns);
   if (!in_memory_) return;
-  for (std::size_t i = 0; i < values.size(); ++i) histories_.back().columns[i].push_back(values[i]);
+  const std::size_t count = values.size() / width;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    std::vector<double>& column = histories_.back().columns[i];
+    const std::size_t filled = column.size();
+    if (filled + count > column.capacity()) io::reserve(column, room_for(filled, count, share));
+    column.resize(filled + count);
+    for (std::size_t row = 0; row < count; ++row) column[filled + row] = values[row * width + columns[i]];
+  }
 }
 
 void Samples::close_file() {

@@ -18,7 +18,8 @@ class Samples : public script::HistorySink {
   void restart(const Options& options);
 
   void begin(std::span<const std::string> labels, bool continued) override;
-  void row(std::span<const double> values) override;
+  void rows(std::span<const double> values, std::size_t width, std::span<const std::size_t> columns,
+            double share) override;
   /// Later samples go to memory only.
   void close_file();
 

@@ -1,6 +1,8 @@
 #include "io/csv_writer.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <string_view>
 #include <utility>
 
@@ -23,27 +25,32 @@ void append_label(std::string& line, std::string_view label) {
 CsvWriter::CsvWriter(std::filesystem::path path, syntax::Location where) : file_(std::move(path), where) {}
 
 void CsvWriter::header(std::span<const std::string> labels) {
-  if (std::exchange(started_, true)) file_.write("\n");
+  std::string line = std::exchange(started_, true) ? "\n" : "";
   for (const std::string& label : labels) {
-    append_label(line_, label);
-    line_ += ',';
+    append_label(line, label);
+    line += &label == &labels.back() ? '\n' : ',';
   }
-  end_line();
+  file_.write(line);
+}
+
+void CsvWriter::rows(std::span<const double> values, std::size_t width,
+                     std::span<const std::size_t> columns) {
+  text_.resize(std::max(text_.size(), values.size() / width * columns.size() * kNumberRoom));
+  char* end = text_.data();
+  for (std::size_t row = 0; row < values.size(); row += width) {
+    for (const std::size_t column : columns) {
+      if (!std::isnan(values[row + column])) end = write_number(end, values[row + column]);
+      *end++ = ',';
+    }
+    end[-1] = '\n';
+  }
+  file_.write({text_.data(), end});
 }
 
 void CsvWriter::row(std::span<const double> values) {
-  for (const double value : values) {
-    if (!std::isnan(value)) append_number(line_, value);
-    line_ += ',';
-  }
-  end_line();
-}
-
-void CsvWriter::end_line() {
-  if (line_.empty()) return;
-  line_.back() = '\n';
-  file_.write(line_);
-  line_.clear();
+  all_columns_.resize(values.size());
+  std::iota(all_columns_.begin(), all_columns_.end(), 0);
+  if (!values.empty()) rows(values, values.size(), all_columns_);
 }
 
 }  // namespace orrery::io

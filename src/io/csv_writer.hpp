@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "io/atomic_file.hpp"
 
@@ -17,13 +18,14 @@ class CsvWriter {
   void header(std::span<const std::string> labels);
   /// NaN, which stands for no value, leaves its cell empty.
   void row(std::span<const double> values);
+  /// Some columns, at least one, of a table that is stored row by row.
+  void rows(std::span<const double> values, std::size_t width, std::span<const std::size_t> columns);
   void commit() { file_.commit(); }
 
  private:
-  void end_line();
-
   AtomicFile file_;
-  std::string line_;
+  std::string text_;
+  std::vector<std::size_t> all_columns_;
   bool started_ = false;
 };
 

@@ -1,5 +1,6 @@
 #include "io/data_file.hpp"
 
+#include <fast_float/fast_float.h>
 #include <fmt/core.h>
 #include <iconv.h>
 
@@ -11,6 +12,8 @@
 #include <cstdio>
 #include <memory>
 #include <system_error>
+
+#include "io/reserve.hpp"
 
 namespace orrery::io {
 namespace {
@@ -41,7 +44,7 @@ std::string read_bytes(const std::string& name, syntax::Location where) {
     if (std::max(expected, bytes.size() + count) > kDataFileBytes) {
       throw refuse("it is larger than the limit of 1 GiB", "split it, or leave out columns");
     }
-    bytes.reserve(expected);
+    if (bytes.empty()) reserve(bytes, expected);
     bytes.append(chunk.data(), count);
     if (!is_utf16(bytes) && bytes.find('\0', bytes.size() - count) != kNowhere) {
       throw refuse("it is not a text file", "export it as text, such as CSV");
@@ -68,7 +71,7 @@ void convert_from_utf16(syntax::Source& source, syntax::Location where) {
 void unify_line_ends(std::string& text) {
   if (text.find('\n') == kNowhere) {
     std::ranges::replace(text, '\r', '\n');
-  } else {
+  } else if (text.find('\r') != kNowhere) {
     std::erase(text, '\r');
   }
   text.erase(text.find_last_not_of('\x1A') + 1);  // DOS editors end a file with Ctrl-Z
@@ -81,6 +84,11 @@ std::optional<double> finite_number(std::string_view text) {
   const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), value);
   const bool is_whole = fault == std::errc() && end == text.data() + text.size();
   return is_whole && std::isfinite(value) ? std::optional(value) : std::nullopt;
+}
+
+bool is_date_or_time(std::string_view text) {
+  const auto joins_digits = [](char a, char b) { return is_digit(a) && (b == '-' || b == '/' || b == ':'); };
+  return std::ranges::adjacent_find(text, joins_digits) != text.end();
 }
 
 /// Whether `digits` are in threes, as in 12,345,678.
@@ -135,6 +143,19 @@ syntax::Location locate(const syntax::Source& source, std::string_view part) {
           static_cast<int>(before.size() - line_start) + 1};
 }
 
+[[gnu::flatten]] const char* read_plain_number(std::string_view text, char mark, double& value) {
+  // Signs are hard to predict, so they take no branch.
+  const int minus = text.starts_with('-') ? 1 : 0;
+  text.remove_prefix(minus);
+  if (text.empty() || !is_digit(text[0])) return nullptr;
+  const fast_float::parse_options options(fast_float::general, mark);
+  const auto [end, fault] = fast_float::from_chars_advanced(text.begin(), text.end(), value, options);
+  // A tiny number has become 0 here, but is refused elsewhere.
+  const bool is_in_range = std::isnormal(value) || finite_number({text.begin(), end});
+  value *= 1 - 2 * minus;
+  return fault == std::errc() && is_in_range && is_digit(end[-1]) ? end : nullptr;
+}
+
 std::optional<Numeral> read_numeral(std::string_view text) {
   constexpr std::size_t kLongest = 400;
   constexpr std::string_view kTypographicMinus = "\u2212";
@@ -147,7 +168,7 @@ std::optional<Numeral> read_numeral(std::string_view text) {
   std::optional<Numeral> numeral;
   if (const std::optional<double> value = finite_number(text)) {
     numeral = Numeral{*value, text.find('.') != kNowhere ? '.' : '\0'};
-  } else {
+  } else if (!is_date_or_time(text)) {
     numeral = read_regional(std::string(text));
   }
   if (!numeral) return std::nullopt;

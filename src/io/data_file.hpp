@@ -33,4 +33,8 @@ std::optional<std::string_view> doubtful_comma(std::string_view text);
 /// What a spreadsheet means by an entry that is also arithmetic: "a negative number", "a date", or nothing.
 std::string_view other_meaning(std::string_view entry);
 
+/// The quick way through the usual case: the end of the ungrouped number, with this decimal mark, that `text`
+/// starts with. Null leaves it to `read_numeral`.
+const char* read_plain_number(std::string_view text, char mark, double& value);
+
 }  // namespace orrery::io

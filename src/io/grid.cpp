@@ -11,6 +11,7 @@
 
 #include "io/data_file.hpp"
 #include "io/number.hpp"
+#include "io/reserve.hpp"
 #include "io/text.hpp"
 
 namespace orrery::io {
@@ -65,6 +66,7 @@ class GridReader {
 
   /// The format never groups thousands, so a comma is a decimal one.
   [[nodiscard]] double number() const {
+    if (double value = 0; read_plain_number(word_, '.', value) == word_.end()) return value;
     if (const std::optional<Numeral> numeral = read_numeral(word_)) return numeral->value;
     if (const std::string name = lower_case(word_); name == "nan" || name == "-nan") return kNaN;
     throw error(word_, fmt::format("`{}` is not a number", printable_line(word_.substr(0, 40))));
@@ -106,6 +108,7 @@ class GridReader {
       return error(word, fmt::format("the header promises {} rows of {} cells, but the grid has {}", map.rows,
                                      map.columns, amount));
     };
+    reserve(grid.values, std::min(cells, source_.text.size() / 2));
     std::string_view last = word_;
     for (; !word_.empty(); advance()) {
       if (map.valid.size() == cells) throw miscount(word_, "more");
@@ -129,7 +132,7 @@ class GridReader {
 
 std::vector<double> Map::spread(std::span<const double> values) const {
   std::vector<double> cells;
-  cells.reserve(valid.size());
+  reserve(cells, valid.size());
   auto value = values.begin();
   for (const bool has_data : valid) cells.push_back(has_data ? *value++ : kNaN);
   return cells;
@@ -160,15 +163,17 @@ void write_grid(AtomicFile& file, const Map& map, std::span<const double> values
   while (std::isfinite(no_data) && std::ranges::count(values, no_data) > 0) no_data = 10 * no_data - 9;
   file.write(fmt::format("ncols {}\nnrows {}\nxllcorner {}\nyllcorner {}\ncellsize {}\nNODATA_value {}\n",
                          map.columns, map.rows, map.west, map.south, map.cell_size, no_data));
-  std::string line;
-  std::size_t column = 0;
-  for (const double value : map.spread(values)) {
-    append_number(line, std::isfinite(value) ? value : no_data);
-    const bool ends_row = ++column % map.columns == 0;
-    line += ends_row ? '\n' : ' ';
-    if (!ends_row) continue;
-    file.write(line);
-    line.clear();
+  std::string line(map.columns * kNumberRoom, ' ');
+  auto has_data = map.valid.begin();
+  auto value = values.begin();
+  for (std::size_t row = 0; row < map.rows; ++row) {
+    char* end = line.data();
+    for (std::size_t column = 0; column < map.columns; ++column) {
+      const double cell = *has_data++ ? *value++ : kNaN;
+      end = write_number(end, std::isfinite(cell) ? cell : no_data);
+      *end++ = column + 1 < map.columns ? ' ' : '\n';
+    }
+    file.write({line.data(), end});
   }
 }
 

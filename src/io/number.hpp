@@ -1,15 +1,20 @@
 #pragma once
 
 #include <array>
-#include <charconv>
+#include <cstddef>
 #include <string>
 
 namespace orrery::io {
 
-/// Appends the shortest text that reads back as exactly `value`.
+/// How far `write_number` may scribble, which is further than its text reaches.
+inline constexpr std::size_t kNumberRoom = 48;
+
+/// Writes the shortest text that reads back as exactly `value`, and returns its end.
+char* write_number(char* text, double value);
+
 inline void append_number(std::string& text, double value) {
-  std::array<char, 32> digits;
-  text.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr);
+  std::array<char, kNumberRoom> digits;
+  text.append(digits.data(), write_number(digits.data(), value));
 }
 
 }  // namespace orrery::io

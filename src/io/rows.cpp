@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "io/data_file.hpp"
+
 namespace orrery::io {
 namespace {
 
@@ -46,6 +48,26 @@ bool Rows::next(Row& row) {
     while (!row.empty() && row.back().empty()) row.pop_back();
   }
   return !row.empty();
+}
+
+bool Rows::next_plain(std::span<const char> is_numeric, char mark, double* numbers, Row& others) {
+  Rows ahead = *this;
+  std::string_view& rest = ahead.rest_;
+  others.clear();
+  for (std::size_t i = 0; i < is_numeric.size(); ++i) {
+    if (is_numeric[i] == 0) {
+      others.push_back(ahead.next_cell());
+    } else {
+      ahead.skip_padding();
+      const char* const end = mark != separator_ ? read_plain_number(rest, mark, numbers[i]) : nullptr;
+      if (end == nullptr) return false;
+      rest = {end, rest.end()};
+    }
+    if (!rest.starts_with(i + 1 < is_numeric.size() ? separator_ : '\n')) return false;
+    rest.remove_prefix(1);
+  }
+  *this = ahead;
+  return true;
 }
 
 void Rows::skip_padding() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -16,6 +17,9 @@ class Rows {
 
   /// Reads the next row that is not empty, without its trailing empty cells. False at the end.
   bool next(Row& row);
+  /// Reads the next row if it has a cell for each of `is_numeric`, and plain numbers where those say. They go
+  /// to `numbers`, and the other cells to `others`.
+  bool next_plain(std::span<const char> is_numeric, char mark, double* numbers, Row& others);
 
  private:
   std::string_view next_cell();

@@ -9,6 +9,7 @@
 #include <span>
 
 #include "io/data_file.hpp"
+#include "io/reserve.hpp"
 #include "io/rows.hpp"
 #include "io/text.hpp"
 
@@ -139,7 +140,8 @@ class TableReader {
     Row row;
     for (std::size_t i = 0; i < preamble; ++i) rows.next(row);
     find_decimal_mark(rows);
-    while (rows.next(row)) {
+    reserve_columns();
+    for (read_plain_rows(rows); rows.next(row); read_plain_rows(rows)) {
       if (!is_comment(row)) read_row(row);
     }
     return std::move(columns_);
@@ -202,9 +204,9 @@ class TableReader {
     }
     for (std::size_t i = 0; i < count; ++i) {
       const std::string_view title = i < header.size() ? header[i] : typical[i].substr(0, 0);
-      is_numeric_.push_back(i < typical.size() && is_number(typical[i]));
+      is_numeric_.push_back(i < typical.size() && is_number(typical[i]) ? 1 : 0);
       // R and pandas leave the first cell of the header empty, above their row numbers.
-      const bool is_index = i == 0 && title.empty() && !header.empty() && is_numeric_[0];
+      const bool is_index = i == 0 && title.empty() && !header.empty() && is_numeric_[0] != 0;
       columns_.push_back({std::string(is_index ? "row" : title), locate(source_, title)});
     }
   }
@@ -223,6 +225,30 @@ class TableReader {
     mark_ = separator_ == ';' ? ',' : '.';
   }
 
+  void reserve_columns() {
+    const std::string& text = source_.text;
+    // A sample of the bytes tells the number of lines well enough.
+    std::size_t lines = 0;
+    for (std::size_t i = 0; i < text.size(); i += 101) lines += text[i] == '\n' ? 110 : 0;
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      if (is_numeric_[i] != 0)
+        reserve(columns_[i].values, std::min(lines, text.size() / (2 * columns_.size())));
+    }
+  }
+
+  /// Stops before the first row that needs a closer look.
+  void read_plain_rows(Rows& rows) {
+    const auto is_suspect = [](std::string_view cell) { return cell.starts_with('#') || is_number(cell); };
+    numbers_.resize(columns_.size());
+    Row others;
+    for (Rows ahead = rows; ahead.next_plain(is_numeric_, mark_, numbers_.data(), others); rows = ahead) {
+      if (std::ranges::any_of(others, is_suspect)) return;
+      for (std::size_t i = 0; i < columns_.size(); ++i) {
+        if (is_numeric_[i] != 0) columns_[i].values.push_back(numbers_[i]);
+      }
+    }
+  }
+
   void read_row(const Row& row) {
     if (row.size() > columns_.size()) {
       throw error(
@@ -232,7 +258,7 @@ class TableReader {
     }
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       const std::string_view cell = i < row.size() ? row[i] : row.back().substr(row.back().size());
-      if (is_numeric_[i]) {
+      if (is_numeric_[i] != 0) {
         columns_[i].values.push_back(value_of(cell, i));
       } else if (is_number(cell)) {
         throw error(cell, fmt::format("column {} has a number here, but text or gaps in other rows", i + 1),
@@ -265,7 +291,8 @@ class TableReader {
   char separator_;
   char mark_ = '.';
   std::vector<Column> columns_;
-  std::vector<bool> is_numeric_;
+  std::vector<char> is_numeric_;
+  std::vector<double> numbers_;
 };
 
 }  // namespace

@@ -49,8 +49,10 @@ class HistorySink {
 
   /// Starts each run that has output. The first label is "t".
   virtual void begin(std::span<const std::string> labels, bool continued) = 0;
-  /// One value for each label.
-  virtual void row(std::span<const double> values) = 0;
+  /// Rows of `width` values, in which `columns` are the places of the labels' values. `share` is how much of
+  /// the run they cover.
+  virtual void rows(std::span<const double> values, std::size_t width, std::span<const std::size_t> columns,
+                    double share) = 0;
 };
 
 }  // namespace orrery::script

@@ -32,6 +32,7 @@ void Recorder::begin(const run::RunStart& start) {
   const bool resumed = std::exchange(paused_, false) && run.continued;
   pace_.start(run.start);
   width_ = run.row_width;
+  span_ = run.end - run.start;
   listings_.clear();
   stashed_.clear();
   if (!resumed) stash_.reset();
@@ -78,10 +79,9 @@ void Recorder::begin_history(const run::RunStart& run) {
 void Recorder::rows(std::span<const double> values) {
   graphics_.draw(values, width_);
   for (const Listing& listing : listings_) list(listing, values);
-  if (recorded_.empty() && stashed_.empty()) return;
-  for (std::size_t row = 0; row < values.size(); row += width_) {
-    if (!recorded_.empty()) history_->row(select(&values[row], recorded_));
-    if (stashed_.empty()) continue;
+  if (!recorded_.empty() && !values.empty())
+    history_->rows(values, width_, recorded_, (values[values.size() - width_] - values[0]) / span_);
+  for (std::size_t row = 0; !stashed_.empty() && row < values.size(); row += width_) {
     const std::span<const double> record = select(&values[row], stashed_);
     stash_->write({reinterpret_cast<const char*>(record.data()), record.size_bytes()});
   }

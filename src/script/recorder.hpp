@@ -73,6 +73,7 @@ class Recorder : public run::Observer {
   bool paused_ = false;
   bool broken_off_ = false;
   std::size_t width_ = 1;
+  double span_ = 0;
   std::vector<Listing> listings_;
   Positions recorded_;
   Positions stashed_;

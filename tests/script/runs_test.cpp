@@ -16,8 +16,11 @@ class Runs : public Script, public HistorySink {
   void begin(std::span<const std::string> names, bool /*continued*/) override {
     labels.assign(names.begin(), names.end());
   }
-  void row(std::span<const double> values) override {
-    history.insert(history.end(), values.begin(), values.end());
+  void rows(std::span<const double> values, std::size_t width, std::span<const std::size_t> columns,
+            double /*share*/) override {
+    for (std::size_t row = 0; row < values.size(); row += width) {
+      for (const std::size_t column : columns) history.push_back(values[row + column]);
+    }
   }
 
   [[nodiscard]] std::vector<plot::Stroke> strokes() const {

@@ -1,0 +1,3 @@
+find_package(dragonbox REQUIRED)
+find_package(FastFloat REQUIRED)
+target_link_libraries(orrery_io PRIVATE dragonbox::dragonbox FastFloat::fast_float)
