@@ -8,6 +8,7 @@
 #include "run/replication.hpp"
 #include "run/resumption.hpp"
 #include "run/segment.hpp"
+#include "run/silent_observer.hpp"
 #include "run/stability.hpp"
 #include "run/stepping.hpp"
 #include "run/tiered_code.hpp"
@@ -16,20 +17,12 @@ namespace orrery::run {
 namespace {
 
 /// For statements that the script runs once.
-class Unobserved : public Observer {
+class Unobserved : public SilentObserver {
  public:
-  void begin(const RunStart& /*run*/) override {}
-  void rows(std::span<const double> /*values*/) override {}
-  void show(const model::Symbol& /*array*/, std::size_t /*columns*/) override {}
-  std::vector<double> recover(std::size_t /*columns*/, std::size_t /*rows*/,
-                              syntax::Location /*where*/) override {
-    return {};
-  }
   void warn(syntax::Location where, const std::string& message) override {
     throw syntax::Error(where, message.substr(0, message.find(" at the end")),
                         "look for a division by zero, or a function outside its domain");
   }
-  bool proceed(double /*time*/, double /*fraction_done*/) override { return true; }
 };
 
 /// While it lives, replicated scalars have only this rank's replicas.

@@ -4,22 +4,15 @@
 #include <cmath>
 
 #include "run/implicit/ode_system.hpp"
+#include "run/silent_observer.hpp"
 
 namespace orrery::run {
 namespace {
 
-class StepLimit : public Observer {
+class StepLimit : public SilentObserver {
  public:
   StepLimit(const Data& data, double most) : data_(data), most_(most) {}
 
-  void begin(const RunStart& /*run*/) override {}
-  void rows(std::span<const double> /*values*/) override {}
-  void show(const model::Symbol& /*array*/, std::size_t /*columns*/) override {}
-  std::vector<double> recover(std::size_t /*columns*/, std::size_t /*rows*/,
-                              syntax::Location /*where*/) override {
-    return {};
-  }
-  void warn(syntax::Location /*where*/, const std::string& /*message*/) override {}
   bool proceed(double /*time*/, double /*fraction_done*/) override { return !is_exceeded(); }
   [[nodiscard]] bool is_exceeded() const { return data_.at(data_.kernel().controls.steps) > most_; }
 
