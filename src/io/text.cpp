@@ -1,42 +1,24 @@
 #include "io/text.hpp"
 
+#include <utf8.h>
+
 #include <algorithm>
-#include <bit>
+#include <iterator>
 
 namespace orrery::io {
-namespace {
-
-/// The size of the printable multi-byte character that `text` starts with, or 0.
-std::size_t sequence_size(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  const auto size = static_cast<std::size_t>(std::countl_one(lead));
-  if (size < 2 || size > 4 || size > text.size()) return 0;
-  char32_t code = lead & (0x7FU >> size);
-  for (const char byte : text.substr(1, size - 1)) {
-    if (!is_continuation(byte)) return 0;
-    code = code << 6 | (static_cast<unsigned char>(byte) & 0x3FU);
-  }
-  const char32_t smallest = size == 2 ? 0xA0 : size == 3 ? 0x800 : 0x10000;
-  const bool surrogate = code >= 0xD800 && code < 0xE000;
-  return code >= smallest && code <= 0x10FFFF && !surrogate ? size : 0;
-}
-
-}  // namespace
 
 std::string printable(std::string_view text) {
   std::string result;
   result.reserve(text.size());
-  while (!text.empty()) {
-    const auto byte = static_cast<unsigned char>(text[0]);
-    const std::size_t size = sequence_size(text);
-    if (size > 0) {
-      result += text.substr(0, size);
-    } else if (byte >= 0xA0) {
-      result += {static_cast<char>(0xC0U | byte >> 6), static_cast<char>(0x80U | (byte & 0x3FU))};
-    } else if ((byte >= ' ' && byte < 0x7F) || byte == '\t' || byte == '\n') {
-      result += text[0];
-    }
-    text.remove_prefix(std::max<std::size_t>(size, 1));
+  const auto keep = [&](char32_t code) {
+    const bool is_control = code < ' ' || (code >= 0x7F && code < 0xA0);
+    if (!is_control || code == '\t' || code == '\n')
+      utf8::unchecked::append(code, std::back_inserter(result));
+  };
+  const char* const end = text.data() + text.size();
+  for (const char* next = text.data(); next != end;) {
+    for (const char* stray = utf8::find_invalid(next, end); next != stray;) keep(utf8::unchecked::next(next));
+    if (next != end) keep(static_cast<unsigned char>(*next++));
   }
   return result;
 }
