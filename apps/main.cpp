@@ -1,10 +1,15 @@
 // The grammar of the command line. Each command does its work in a file of its own, which need not compile
 // CLI11.
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
 
+#include <csignal>
 #include <cstdio>
 #include <filesystem>
+#include <iostream>
 #include <map>
 
 #include "console.hpp"
@@ -27,6 +32,13 @@ void set_parameter(std::map<std::string, double>& parameters, const std::string&
     throw CLI::ValidationError("expected NAME=NUMBER, such as gain=2.5, but found '" + setting + "'");
   }
   parameters[CLI::detail::trim_copy(setting.substr(0, equals))] = *value;
+}
+
+void add_set(CLI::App& app, std::map<std::string, double>& parameters) {
+  app.add_option("--set", "Replace the script's first assignment to NAME; repeatable")
+      ->type_name("NAME=VALUE")
+      ->take_all()
+      ->each([&parameters](const std::string& setting) { set_parameter(parameters, setting); });
 }
 
 /// An option that takes a whole number from `least` up.
@@ -95,10 +107,7 @@ void add_run(CLI::App& parent, RunCommand& run) {
   app.add_option("FILE", run.program, "The program, usually a .src or .lst file")->type_name("")->required();
 
   app.option_defaults()->group("Experiment");
-  app.add_option("--set", "Replace the script's first assignment to NAME; repeatable")
-      ->type_name("NAME=VALUE")
-      ->take_all()
-      ->each([&options](const std::string& setting) { set_parameter(options.parameters, setting); });
+  add_set(app, options.parameters);
   add_count(app, "--go", run.go, 0, "Continue past STOP up to N times");
   add_count(app, "--seed", options.seed, std::uint64_t{0}, "Seed the random numbers");
   add_choice(app, "--rng", options.generator,
@@ -202,10 +211,7 @@ void add_export(CLI::App& parent, ExportCommand& command) {
       ->allow_extra_args(false);
   app.add_flag("--library", command.library, "The whole library, as in orrery/filters.hpp")
       ->excludes("--block", "FILE");
-  app.add_option("--set", "Replace the script's first assignment to NAME; repeatable")
-      ->type_name("NAME=VALUE")
-      ->take_all()
-      ->each([&command](const std::string& setting) { set_parameter(command.parameters, setting); });
+  add_set(app, command.parameters);
   app.callback([&command] {
     check_export(command);
     command();
@@ -253,10 +259,23 @@ ExitStatus run_command_line(int argc, char** argv) {
     return ExitStatus::Success;
   } catch (const CLI::ParseError& error) {
     if (!Job::is_first_rank()) return ExitStatus::Success;
-    return app.exit(error) == 0 ? ExitStatus::Success : ExitStatus::Usage;
+    if (app.exit(error) != 0) return ExitStatus::Usage;
+    if (std::cout.flush()) return ExitStatus::Success;
+    std::perror("error: cannot write to standard output");
+    return ExitStatus::Fault;
   } catch (const Error& error) {
     std::fprintf(stderr, "%s\n", error.what());
     return ExitStatus::Fault;
+  }
+}
+
+/// Makes every failure of output an error with a message.
+void prepare_output() {
+  // Children would inherit SIG_IGN.
+  for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, [](int) {});
+  // The next file to be opened would take the place of a closed stream. This stand-in refuses all use.
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/", O_PATH);
   }
 }
 
@@ -264,6 +283,7 @@ ExitStatus run_command_line(int argc, char** argv) {
 }  // namespace orrery::cli
 
 int main(int argc, char** argv) {
+  orrery::cli::prepare_output();
   try {
     return static_cast<int>(orrery::cli::run_command_line(argc, argv));
   } catch (const std::exception& error) {

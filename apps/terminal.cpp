@@ -74,8 +74,6 @@ std::string progress_bar(double time, double fraction_done) {
 Terminal::Terminal() : screen_(is_terminal(STDOUT_FILENO)) {
   static std::array<char, 1 << 16> buffer;
   if (!screen_) std::setvbuf(stdout, buffer.data(), _IOFBF, buffer.size());
-  // A closed pipe or a size limit should be an error with a message. Children would inherit SIG_IGN.
-  for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, [](int) {});
 }
 
 Callbacks Terminal::callbacks(bool allow_shell) {
@@ -105,12 +103,13 @@ void Terminal::draw(const Figure& figure) {
 
 void Terminal::flush() {
   hide_progress();
-  if (std::fflush(stdout) != 0) fail("write to standard output", errno);
+  if (std::fflush(stdout) != 0) output_failure_ = errno;
+  if (output_failure_ != 0) fail("write to standard output", std::exchange(output_failure_, 0));
 }
 
 void Terminal::tell(std::string_view message) {
   hide_progress();
-  std::fflush(stdout);
+  if (std::fflush(stdout) != 0) output_failure_ = errno;
   const bool break_line = screen_ && std::exchange(within_line_, false);
   std::fputs(fmt::format("{}{}\n", break_line ? "\n" : "", message).c_str(), stderr);
 }

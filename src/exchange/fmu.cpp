@@ -56,7 +56,7 @@ constexpr std::size_t kInputs = {inputs};
 constexpr std::size_t kOutputs = {outputs};
 constexpr double kDefaultStep = {step};
 
-double* parameter([[maybe_unused]] Block& block, std::size_t number) {{
+double* parameter([[maybe_unused]] orrery::blocks::{name}& block, std::size_t number) {{
   switch (number) {{
 {parameters}    default: return nullptr;
   }}
@@ -184,7 +184,9 @@ std::string to_fmu(const syntax::Block& block, model::Workspace& workspace, cons
   const TemporaryFolder folder;
   const fs::path source_file = folder.path / "documentation" / (code.name + ".cpp");
   const fs::path binary = folder.path / "binaries" / "linux64" / (code.name + ".so");
-  for (const fs::path& file : {source_file, binary}) fs::create_directories(file.parent_path());
+  std::error_code shown_by_writing;
+  for (const fs::path& file : {source_file, binary})
+    fs::create_directories(file.parent_path(), shown_by_writing);
   io::write_file(folder.path / "modelDescription.xml", description_of(interface, code, step, workspace));
   io::write_file(source_file, source);
   const char* compiler = std::getenv("CXX");  // NOLINT(concurrency-mt-unsafe): nothing sets the environment

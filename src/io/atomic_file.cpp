@@ -36,10 +36,19 @@ fs::path create_beside(const fs::path& target, Create create) {
   }
 }
 
+/// A link that leads nowhere yet is followed too, or the new file would replace the link.
+fs::path with_links_followed(fs::path path, std::error_code& error) {
+  std::error_code missing;
+  while (!error && fs::is_symlink(path, missing)) path = path.parent_path() / fs::read_symlink(path, error);
+  if (!error) path = fs::absolute(path, error);
+  return error ? path : fs::weakly_canonical(path, error);
+}
+
 std::string advice(int code) {
   switch (code) {
     case ENOSPC:
     case EDQUOT: return "free some space, or write to another disk";
+    case EFBIG: return "raise the limit on the size of files (ulimit -f)";
     case ENOENT: return "create the folder first";
     case EACCES:
     case EPERM:
@@ -75,7 +84,7 @@ AtomicFile::~AtomicFile() {
 
 void AtomicFile::open_draft() {
   std::error_code error;
-  target_ = fs::weakly_canonical(fs::absolute(path_, error), error);
+  target_ = with_links_followed(path_, error);
   if (error) fail(error.value());
   if (!target_.has_filename()) fail(path_.empty() ? ENOENT : EISDIR);
   // A file without a name vanishes if the process is killed. Naming it later needs /proc.
@@ -118,14 +127,15 @@ void AtomicFile::commit() {
 }
 
 void AtomicFile::send(std::string_view bytes) {
-  while (!bytes.empty()) {
+  while (!bytes.empty() && failure_ == 0) {
     const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
     if (written >= 0) {
       bytes.remove_prefix(static_cast<std::size_t>(written));
     } else if (errno != EINTR) {
-      fail(errno);
+      failure_ = errno;
     }
   }
+  if (failure_ != 0) fail(failure_);
 }
 
 void AtomicFile::fail(int code) const {

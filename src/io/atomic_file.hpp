@@ -35,6 +35,7 @@ class AtomicFile {
   std::filesystem::path target_;  ///< `path_` with links resolved; empty when writing directly
   std::filesystem::path draft_;   ///< Empty while the draft has no name
   int descriptor_ = -1;
+  int failure_ = 0;  ///< A write that failed has left a gap, so nothing may be committed
   std::string buffer_;
 };
 

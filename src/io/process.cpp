@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <system_error>
 
 #include "syntax/source.hpp"
@@ -29,7 +30,9 @@ class MemoryFile {
   [[nodiscard]] int descriptor() const { return descriptor_; }
 
   [[nodiscard]] bool fill(std::string_view bytes) const {
-    return pwrite(descriptor_, bytes.data(), bytes.size(), 0) == std::ssize(bytes);
+    const ssize_t written = pwrite(descriptor_, bytes.data(), bytes.size(), 0);
+    if (written >= 0) errno = EFBIG;  // Only that limit cuts a write short
+    return written == std::ssize(bytes);
   }
 
   [[nodiscard]] std::string contents() const {
@@ -60,15 +63,25 @@ std::string filter_through(const std::vector<std::string>& command, std::string_
   posix_spawn_file_actions_adddup2(&streams, in.descriptor(), STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&streams, out.descriptor(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&streams, errors.descriptor(), STDERR_FILENO);
+  // A program that ignores SIGXFSZ, as it would under Python, may cut its output short and still succeed.
+  sigset_t fatal;
+  sigemptyset(&fatal);
+  sigaddset(&fatal, SIGXFSZ);
+  posix_spawnattr_t signals;
+  posix_spawnattr_init(&signals);
+  posix_spawnattr_setsigdefault(&signals, &fatal);
+  posix_spawnattr_setflags(&signals, POSIX_SPAWN_SETSIGDEF);
   pid_t child = 0;
-  const int code = posix_spawnp(&child, program.c_str(), &streams, nullptr, arguments.data(), environ);
+  const int code = posix_spawnp(&child, program.c_str(), &streams, &signals, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&streams);
+  posix_spawnattr_destroy(&signals);
   if (code != 0) fail(program, code, "install it, on Debian with: apt install " + std::string(package));
 
   int status = 0;
   while (waitpid(child, &status, 0) < 0) {
     if (errno != EINTR) fail(program, errno);
   }
+  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXFSZ) fail(program, EFBIG);
   if (status != 0) throw syntax::Error({}, program + " failed", errors.contents());
   return out.contents();
 }

@@ -1,4 +1,5 @@
-import { DECAY, expect, test } from "./fixture";
+import { execFileSync } from "node:child_process";
+import { DECAY, expect, Studio, test } from "./fixture";
 
 test("runs what is typed, marks an error, and saves the mended program", async ({ studio, page, server }) => {
   await studio.open(DECAY);
@@ -98,4 +99,15 @@ test("draws the block under the cursor", async ({ studio, page }) => {
   await expect.poll(() => diagram.evaluate((image: HTMLImageElement) => image.naturalWidth)).toBeGreaterThan(100);
   await page.keyboard.press("Control+End");
   await expect(diagram).toBeHidden();
+});
+
+test("says why it cannot save, and keeps the file", async ({ server, page }) => {
+  // The `studio` fixture allows no error on the page.
+  const studio = new Studio(page, server);
+  await studio.open(DECAY);
+  execFileSync("prlimit", ["--pid", `${server.process!.pid}`, "--fsize=0"]);
+  await studio.typeAtTop("-- more\n");
+  await studio.press("Save");
+  await expect(page.getByText(/cannot write .* File too large/)).toBeVisible();
+  expect(server.read("model.src")).toBe(DECAY);
 });

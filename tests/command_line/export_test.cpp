@@ -148,6 +148,15 @@ TEST_F(Export, AUnitTakesJumpsAtTheirCommunicationPoint) {
   EXPECT_NEAR(output_of("Plant"), 5 * (1 - std::exp(-2 * 0.25 - 4 * 0.5)), 1e-8);
 }
 
+TEST_F(Export, NamesAndCommentsStayText) {
+  const std::string file = "<a>\"&\n#error\\.src";
+  folder.write(file,
+               "run = 1 | wait = 2 | NAN = 3\n-- */ \"quoted\"\n"
+               "BLOCK Unit(a$; values)\n  values = Integral(run*wait*NAN*(a$ < 1), 0)\n  end\n");
+  EXPECT_EQ(orrery({"export", file, "--fmu"}).errors, "");
+  EXPECT_THAT(orrery({"diagram", file}).output, HasSubstr("a$ &lt; 1"));
+}
+
 TEST_F(Export, RefusesWhatItCannotDo) {
   const std::string program = "BLOCK Noise(; y)\n  y = ran()\n  end\n";
   folder.write("p.src", program);

@@ -67,6 +67,34 @@ TEST(AtomicFile, KeepsLinksAndPermissions) {
   EXPECT_EQ(fs::status(folder / "real").permissions(), owner_only);
 }
 
+TEST(AtomicFile, CreatesWhatALinkLeadsTo) {
+  const Folder folder;
+  fs::create_symlink("real", folder / "link");
+  write_file(folder / "link", "new");
+  EXPECT_TRUE(fs::is_symlink(folder / "link"));
+  EXPECT_EQ(folder.read("real"), "new");
+}
+
+TEST(AtomicFile, KeepsTheEarlierFileInAnUnwritableFolder) {
+  const Folder folder;
+  folder.write("out", "old");
+  fs::permissions(folder / "out", fs::perms{0666});
+  fs::permissions(folder.path(), fs::perms{0555});
+  const uid_t user = geteuid();
+  constexpr uid_t kNobody = 65534;
+  ASSERT_EQ(seteuid(user == 0 ? kNobody : user), 0);
+  EXPECT_THAT([&] { write_file(folder / "out", "new"); }, fails_with("Permission denied"));
+  ASSERT_EQ(seteuid(user), 0);
+  fs::permissions(folder.path(), fs::perms::owner_all);
+  EXPECT_EQ(folder.read("out"), "old");
+}
+
+TEST(AtomicFile, CommitsNothingAfterAFailedWrite) {
+  AtomicFile file("/dev/full");
+  EXPECT_THAT([&] { file.write(std::string(200000, 'x')); }, fails_with("No space left"));
+  EXPECT_THAT([&] { file.commit(); }, fails_with("No space left"));
+}
+
 TEST(AtomicFile, WritesThroughAPipe) {
   const Folder folder;
   ASSERT_EQ(mkfifo((folder / "pipe").c_str(), 0600), 0);
