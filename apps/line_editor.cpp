@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
+#include <iostream>
 #include <utility>
 
 namespace orrery::cli {
@@ -29,9 +30,7 @@ fs::path history_file() {
 
 LineEditor::Line read_plain() {
   LineEditor::Line line;
-  int next = 0;
-  while ((next = std::getchar()) != EOF && next != '\n') line.text += static_cast<char>(next);
-  if (next == EOF && line.text.empty()) line.kind = LineEditor::Line::Kind::End;
+  if (!std::getline(std::cin, line.text)) line.kind = LineEditor::Line::Kind::End;
   return line;
 }
 
@@ -105,6 +104,8 @@ LineEditor::Line LineEditor::read(std::string_view prompt) {
   struct sigaction previous {};
   cancel.sa_handler = [](int) {};
   sigaction(SIGINT, &cancel, &previous);
+  // libedit shows the prompt before it takes the keyboard, and would lose a Ctrl-D typed in between.
+  el_set(state_->editor.get(), EL_PREP_TERM, 1);
   int length = 0;
   const char* text = el_gets(state_->editor.get(), &length);
   const bool cancelled = length < 0 && errno == EINTR;

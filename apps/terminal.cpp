@@ -14,6 +14,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <iostream>
 #include <system_error>
 #include <utility>
 
@@ -205,11 +206,9 @@ std::optional<std::string> Terminal::read_line(std::string_view prompt) {
   // There is no run to pause here, so Ctrl-C ends the process.
   const auto handler = std::signal(SIGINT, SIG_DFL);
   std::string line;
-  int next = 0;
-  while ((next = std::getchar()) != EOF && next != '\n') line += static_cast<char>(next);
+  const bool has_line = !std::getline(std::cin, line).fail();
   std::signal(SIGINT, handler);
-  if (next == EOF && line.empty()) return std::nullopt;
-  return line;
+  return has_line ? std::optional(line) : std::nullopt;
 }
 
 int Terminal::run_shell(const std::string& line, const std::filesystem::path& folder) {

@@ -12,6 +12,9 @@ using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
+/// The progress bar, once the run has left t = 0.
+constexpr const char* kUnderWay = "%  t = 0.";
+
 class Console : public ::testing::Test {
  protected:
   Console() {
@@ -50,6 +53,7 @@ TEST_F(Console, PausesChangesAndContinues) {
   enter(console, "speed 0.05\n");
   console.type("run decay\n");
   ASSERT_TRUE(console.await("change> "));
+  ASSERT_TRUE(console.await(kUnderWay));
   enter(console, "\x03", "Paused at t = ");
   enter(console, "k = -1 | changed = t\n");
   enter(console, "speed 0\n");
@@ -65,6 +69,7 @@ TEST_F(Console, LetsAPacedRunBeSteered) {
   Process run(folder, {"run", "decay.src", "--speed", "0.05", "--vars", "end.json"},
               Process::Output::Session);
   ASSERT_TRUE(run.await("change> "));
+  ASSERT_TRUE(run.await(kUnderWay));
   run.type("k = -1 | changed = t\n");
   ASSERT_TRUE(run.await("at t = "));
   run.type("speed 0\n");
