@@ -15,7 +15,7 @@ install(TARGETS orrery_shared EXPORT orrery INCLUDES DESTINATION ${CMAKE_INSTALL
 install(TARGETS orrery_filters EXPORT orrery FILE_SET HEADERS)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/orrery TYPE INCLUDE)
 install(EXPORT orrery NAMESPACE orrery:: FILE orrery-targets.cmake DESTINATION ${config})
-write_basic_package_version_file(orrery-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(orrery-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES orrery-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/orrery-config-version.cmake DESTINATION ${config})
 
 if(ORRERY_TESTS)
