@@ -1,11 +1,13 @@
-// docs/language.md must have an entry for every word that the language knows.
+// The manual must have an entry for every word that the language knows.
 
 #include <gmock/gmock.h>
 
 #include <fstream>
 #include <regex>
 #include <set>
+#include <sstream>
 
+#include "model/blocks/library.hpp"
 #include "model/translator.hpp"
 #include "run/tableau.hpp"
 #include "script/compiler.hpp"
@@ -48,6 +50,13 @@ TEST(Reference, HasEveryRule) {
   const std::set<std::string> documented = entries("Rule");
   for (const std::string_view name : run::rule_names())
     EXPECT_TRUE(documented.contains(std::string(name))) << name;
+}
+
+TEST(Reference, HasEveryLibraryBlock) {
+  const std::string page =
+      (std::ostringstream() << std::ifstream(ORRERY_SOURCE_DIR "/docs/library.md").rdbuf()).str();
+  for (const syntax::Block* block : model::library_blocks())
+    EXPECT_NE(page.find(block->name + '('), std::string::npos) << block->name;
 }
 
 TEST(Reference, HasEverySystemVariable) {
