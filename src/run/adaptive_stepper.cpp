@@ -5,6 +5,7 @@
 #include "run/event_search.hpp"
 #include "run/lag_recorder.hpp"
 #include "run/runge_kutta.hpp"
+#include "run/step_size.hpp"
 #include "run/stepper.hpp"
 
 namespace orrery::run {
@@ -13,13 +14,6 @@ namespace {
 using Element = Emitter::Element;
 
 constexpr double kNever = std::numeric_limits<double>::infinity();
-constexpr double kBias = 1023;
-
-// A step size needs only a few per cent, and the bits of a double are nearly its logarithm.
-Value rough_log2(const Value& x) { return fma(to_real(bits(x) >> 32), 0x1p-20, 0.043 - kBias); }
-Value rough_exp2(const Value& x) {
-  return from_bits(bits(fma(x, 0x1p20, (kBias - 0.043) * 0x1p20 + 0x1p52)) << 32);
-}
 
 /// Takes steps whose error is controlled, and then visits the instants along each: sampling points, the first
 /// event, and its end. An instant that changes the derivatives ends the step there.
@@ -40,6 +34,7 @@ class AdaptiveStepper : public Stepper {
         stiff_steps_(e_.clock()),
         is_delivered_(e_.clock()) {
     declare_step(e_, is_dense_);
+    e_.kernel.ignores_quiet_steps = skips_quiet_ends_ && e_.model.watches.empty() && e_.model.lags.empty();
     e_.mark_written(e_.signals.step);
     if (!e_.model.lags.empty()) {
       recorder_.emplace(e_);

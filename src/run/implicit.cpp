@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
 #include <utility>
 
 #include "run/implicit/method.hpp"
+#include "run/implicit/unrolled.hpp"
 
 namespace orrery::run {
 namespace {
@@ -70,12 +72,12 @@ class FastestMode {
 };
 
 /// Chooses the method for each step, and decides when the explicit rule should take over again.
-class Dispatcher : public ImplicitRule {
+class Dispatcher {
  public:
   Dispatcher(model::Rule rule, Data& data, const Settings& settings, Totals& totals)
       : rule_(rule), system_(data, settings, totals), matrix_(make_matrix(system_)), fastest_mode_(system_) {}
 
-  void step() override {
+  void step() {
     if (system_.is_final()) return take_step();
     const Stopwatch stopwatch;
     take_step();
@@ -85,7 +87,7 @@ class Dispatcher : public ImplicitRule {
  private:
   void take_step() {
     const bool is_restarted = std::exchange(system_.control(&Controls::restarted), 0) > 0;
-    if (is_restarted) system_.rebind();
+    system_.rebind();
     Method& method = choose_method();
     const bool is_taken = method.step(std::exchange(last_method_, &method) != &method || is_restarted);
     system_.control(&Controls::status) =
@@ -139,7 +141,8 @@ class Dispatcher : public ImplicitRule {
   /// A multistep method starts with short steps, so it gets longer to prove itself.
   void review_stiffness() {
     double& steps = system_.control(&Controls::is_stiff);
-    if (++steps <= (last_method_ == rosenbrock_.get() ? 15 : 60)) return;
+    if (++steps <= (last_method_ == rosenbrock_.get() ? kStepsBetweenReviews : 4 * kStepsBetweenReviews))
+      return;
     steps = fastest_mode().rate < 0.5 * system_.data().kernel().plan.tableau->stiffness_bound ? 0 : 1;
   }
 
@@ -152,11 +155,39 @@ class Dispatcher : public ImplicitRule {
   Method* last_method_ = nullptr;
 };
 
+/// Leaves to the host only the steps that generated code cannot take.
+class Rule : public ImplicitRule {
+ public:
+  Rule(model::Rule rule, Data& data, const Settings& settings, Totals& totals)
+      : rule_(rule), data_(data), settings_(settings), totals_(totals) {
+    if (UnrolledRosenbrock::suits(data.kernel())) unrolled_.emplace(data.kernel(), settings, totals);
+  }
+
+  void step() override {
+    if (unrolled_ && data_.at(data_.kernel().model.signals.sliding) <= 0) {
+      unrolled_->step(data_, room_, 0);
+      if (data_.status() != Status::NeedsImplicitStep) return;
+      data_.at(data_.kernel().controls.restarted) = 1;
+    }
+    if (!dispatcher_) dispatcher_.emplace(rule_, data_, settings_, totals_);
+    dispatcher_->step();
+  }
+
+ private:
+  model::Rule rule_;
+  Data& data_;
+  const Settings& settings_;
+  Totals& totals_;
+  std::optional<UnrolledRosenbrock> unrolled_;
+  UnrolledRosenbrock::Room room_;
+  std::optional<Dispatcher> dispatcher_;
+};
+
 }  // namespace
 
 std::unique_ptr<ImplicitRule> make_implicit_rule(model::Rule rule, Data& data, const Settings& settings,
                                                  Totals& totals) {
-  return std::make_unique<Dispatcher>(rule, data, settings, totals);
+  return std::make_unique<Rule>(rule, data, settings, totals);
 }
 
 }  // namespace orrery::run

@@ -103,6 +103,9 @@ struct Controls {
   // What the host remembers across such jumps.
   int unreviewed_steps = 0;
   int damping_spell = 0;  ///< The length of the latest, in steps; negative once it is over
+  // See rodas::Controller.
+  int last_length = 0;
+  int last_root = 0;
 };
 
 /// A model with its integration rule, as IR.
@@ -118,7 +121,8 @@ struct Kernel {
   Controls controls;
   std::vector<ir::Storage> storage;
   ir::Module module;
-  double work_per_step = 0;  ///< Roughly, in operations
+  bool ignores_quiet_steps = false;  ///< It only counts a step that ends before the next stop or sample
+  double work_per_step = 0;          ///< Roughly, in operations
 };
 
 }  // namespace orrery::run

@@ -156,6 +156,21 @@ void Worker::empty_lanes() {
   }
 }
 
+/// In the lanes where they are, if the model is small enough.
+void Worker::take_implicit_steps() {
+  const double* statuses = &tile_.at(controls_.status);
+  if (!leg_.kernel.plan.implicit ||
+      std::count(statuses, statuses + lanes_, static_cast<double>(Status::NeedsImplicitStep)) == 0)
+    return;
+  std::call_once(leg_.unrolled_built, [&] {
+    if (UnrolledRosenbrock::suits(leg_.kernel))
+      leg_.unrolled.emplace(leg_.kernel, leg_.settings, leg_.unrolled_totals);
+  });
+  const auto tiles_left =
+      static_cast<double>(leg_.share.size() - leg_.members_done) / static_cast<double>(lanes_);
+  if (leg_.unrolled) leg_.unrolled->step(tile_, unrolled_room_, 4 * tiles_left);
+}
+
 /// Takes a member to the end of the leg in one lane, where the host can step it.
 void Worker::run_solo(std::size_t lane) {
   const auto [kernel, code] = leg_.solo();
@@ -194,6 +209,7 @@ void Worker::work(const std::function<void(double seconds, double covered)>& pol
     const double before = time_sum();
     const Stopwatch stopwatch;
     engine.run(Kernel::kAdvance, tile_.buffers());
+    take_implicit_steps();
     const double seconds = stopwatch.seconds();
     const double covered = time_sum() - before;
     const double passes = sum({&tile_.at(controls_.passes), lanes_});

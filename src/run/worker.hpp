@@ -2,10 +2,12 @@
 
 #include <atomic>
 #include <memory>
+#include <mutex>
 #include <optional>
 
 #include "run/backlog.hpp"
 #include "run/implicit.hpp"
+#include "run/implicit/unrolled.hpp"
 #include "run/roster.hpp"
 #include "run/tally.hpp"
 #include "run/tiered_code.hpp"
@@ -31,6 +33,10 @@ struct Leg {
   std::atomic<std::size_t> members_done = 0;
   std::atomic<std::size_t> first_failure = 0;  ///< No member after this one is worth running
   std::atomic<bool> is_paused = false;
+
+  std::once_flag unrolled_built;
+  Totals unrolled_totals;
+  std::optional<UnrolledRosenbrock> unrolled;
 
   void note_failure(std::size_t member);
 };
@@ -74,6 +80,7 @@ class Worker {
   void wake(std::size_t lane, std::size_t count);
   void empty_lanes();
   void retire(Range members, std::size_t lane);
+  void take_implicit_steps();
   void run_solo(std::size_t lane);
   [[nodiscard]] double time_sum() const;
 
@@ -92,6 +99,7 @@ class Worker {
   std::size_t occupied_ = 0;
   Backlog backlog_;
 
+  UnrolledRosenbrock::Room unrolled_room_;
   std::optional<Data> solo_;
   Totals solo_totals_;
   std::unique_ptr<ImplicitRule> implicit_;

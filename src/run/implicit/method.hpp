@@ -15,7 +15,7 @@ class Method {
   virtual bool step(bool is_restarted) = 0;
 };
 
-/// Steinebach's Rodas5P: L-stable, stiffly accurate, and of order 5. The matrix must be exact.
+/// See rodas.hpp. The matrix must be exact.
 std::unique_ptr<Method> make_rosenbrock(OdeSystem& system, NewtonMatrix& matrix);
 
 enum class Multistep { Adams, Bdf };
