@@ -5,8 +5,10 @@
 #include <cmath>
 #include <exception>
 #include <numbers>
+#include <optional>
 #include <utility>
 
+#include "run/implicit/iteration.hpp"
 #include "run/implicit/method.hpp"
 #include "run/implicit/ramps.hpp"
 #include "run/implicit/sundials_vector.hpp"
@@ -16,6 +18,7 @@ namespace {
 
 constexpr int kRetry = 1;  ///< Asks CVODE for a shorter step
 constexpr int kKrylovVectors = 30;
+constexpr double kFewestProducts = 30;  ///< Where factors cost less than this, iterating is not worth a try
 constexpr int kMostFailures = 60;
 constexpr double kFinestTolerance = 1e-14;  ///< Rounding swamps the error estimate below this
 
@@ -60,7 +63,8 @@ class Cvode : public Method {
     CVodeSetErrFile(cvode(), nullptr);
     CVodeSetMaxErrTestFails(cvode(), kMostFailures);
     CVodeSetMaxConvFails(cvode(), kMostFailures);
-    matrix.is_exact() ? solve_directly() : solve_iteratively();
+    matrix.is_exact() ? solve_directly() : precondition();
+    if (matrix.is_exact() && matrix.cost_in_products() > kFewestProducts) iteration_.emplace(system);
   }
 
   bool step(bool is_restarted) override {
@@ -87,6 +91,7 @@ class Cvode : public Method {
   }
 
  private:
+  enum class Solving { Iterating, AwaitingFactors, Factored };
   using Vector = std::shared_ptr<std::remove_pointer_t<N_Vector>>;
 
   [[nodiscard]] void* cvode() const { return memory_.get(); }
@@ -96,10 +101,13 @@ class Cvode : public Method {
 
   static int rates(double t, N_Vector y, N_Vector f, void* self) {
     static_cast<Cvode*>(self)->system_.rates(t, elements(y).data(), elements(f).data());
-    return std::ranges::all_of(elements(f), [](double rate) { return std::isfinite(rate); }) ? 0 : kRetry;
+    const auto is_finite = [](double rate) { return std::abs(rate) < HUGE_VAL; };
+    // Counting, unlike searching, is done in vectors.
+    return std::ranges::count_if(elements(f), is_finite) == std::ssize(elements(f)) ? 0 : kRetry;
   }
 
   static int weigh(N_Vector y, N_Vector weights, void* self) {
+    static_cast<Cvode*>(self)->weights_ = elements(weights).data();
     const double relative = static_cast<Cvode*>(self)->relative_tolerance_;
     const double absolute = static_cast<Cvode*>(self)->absolute_tolerance_;
     std::ranges::transform(elements(y), elements(weights).begin(),
@@ -111,6 +119,14 @@ class Cvode : public Method {
   static int set_up(double t, N_Vector y, N_Vector /*f*/, int may_reuse, int* is_fresh, double gamma,
                     void* self) {
     Cvode& method = *static_cast<Cvode*>(self);
+    if (method.solving_ == Solving::Iterating) {
+      *is_fresh = SUNFALSE;
+      return 0;
+    }
+    if (method.solving_ == Solving::AwaitingFactors) {
+      method.begin(Solving::Factored);
+      may_reuse = 0;
+    }
     *is_fresh = may_reuse != 0 ? SUNFALSE : SUNTRUE;
     try {
       if (may_reuse == 0) method.matrix_.linearise(t, elements(y).data(), method.work_.data());
@@ -122,9 +138,31 @@ class Cvode : public Method {
   }
 
   static int solve(void* self, N_Vector right_side, N_Vector x) {
+    Cvode& method = *static_cast<Cvode*>(self);
     N_VScale(1, right_side, x);
-    static_cast<Cvode*>(self)->matrix_.solve(elements(x).data());
+    if (method.solving_ != Solving::Factored) return method.iterate(elements(x));
+    method.matrix_.solve(elements(x).data());
     return 0;
+  }
+
+  /// Iterates until a solution costs more than factors would. Steps mostly grow, and the cost with them.
+  int iterate(std::span<double> x) {
+    Iteration::Problem problem{.weights = weights_,
+                               .most_products = static_cast<int>(std::min(matrix_.cost_in_products(), 1e6))};
+    N_Vector y = nullptr;
+    CVodeGetCurrentTime(cvode(), &problem.t);
+    CVodeGetCurrentGamma(cvode(), &problem.gamma);
+    CVodeGetCurrentState(cvode(), &y);
+    problem.y = elements(y).data();
+    if (iteration_->solve(problem, x) <= problem.most_products) return 0;
+    solving_ = Solving::AwaitingFactors;
+    return SUNLS_CONV_FAIL;
+  }
+
+  /// CVODE corrects a solution for an outdated gamma, which only factors have.
+  void begin(Solving solving) {
+    solving_ = solving;
+    CVodeSetLinearSolutionScaling(cvode(), solving == Solving::Factored ? SUNTRUE : SUNFALSE);
   }
 
   /// CVODE sees a matrix and a direct solver, which are only names for the NewtonMatrix.
@@ -144,7 +182,7 @@ class Cvode : public Method {
                                  N_Vector) { return set_up(t, y, f, may_reuse, is_fresh, gamma, self); });
   }
 
-  void solve_iteratively() {
+  void precondition() {
     solver_ = owned(SUNLinSol_SPGMR(y_.get(), SUN_PREC_LEFT, kKrylovVectors, context_.get()), SUNLinSolFree);
     if (CVodeSetLinearSolver(cvode(), solver_.get(), nullptr) != CV_SUCCESS) throw std::bad_alloc();
     CVodeSetLSNormFactor(cvode(), 1);
@@ -173,6 +211,7 @@ class Cvode : public Method {
     system_.get_states(elements(y_.get()).data());
     CVodeReInit(cvode(), start, y_.get());
     CVodeSetMaxStep(cvode(), system_.control(&Controls::largest_step));
+    if (iteration_) begin(Solving::Iterating);
     time_ = start;
     rejections_ = 0;
   }
@@ -223,6 +262,9 @@ class Cvode : public Method {
   const std::vector<Field>& fields_;
   std::vector<double> nodes_;
   std::vector<double> work_;  ///< Its last element stays 0, for a direction that leaves t alone
+  std::optional<Iteration> iteration_;
+  Solving solving_ = Solving::Factored;
+  const double* weights_ = nullptr;
   double relative_tolerance_ = 0;
   double absolute_tolerance_ = 0;
   double time_ = NAN;

@@ -22,6 +22,8 @@ class NewtonMatrix {
   virtual void solve(double* x) = 0;
   /// If not, J lacks some rows, and serves only to precondition an iteration.
   [[nodiscard]] virtual bool is_exact() const { return true; }
+  /// How many products with J, in an Iteration, cost as much as a step's share of factoring and solving.
+  [[nodiscard]] virtual double cost_in_products() const { return 0; }
 };
 
 std::unique_ptr<NewtonMatrix> make_dense_matrix(OdeSystem& system);

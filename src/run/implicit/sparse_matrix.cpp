@@ -95,6 +95,12 @@ class SparseMatrix : public NewtonMatrix {
 
   [[nodiscard]] bool is_exact() const override { return pattern_.is_complete(); }
 
+  [[nodiscard]] double cost_in_products() const override {
+    // As measured on grids. A factorisation serves about eight steps.
+    const double nanoseconds = 0.5 * symbolic_->est_flops / 8 + 2 * (symbolic_->lnz + symbolic_->unz);
+    return nanoseconds / (0.5 * static_cast<double>(pattern_.rows.size()));
+  }
+
  private:
   template <class Visit>
   void for_each_entry(int column, Visit visit) const {
