@@ -114,3 +114,18 @@ test("exports an image, every sample, and a report", async ({ studio, page, serv
   expect(rows).toHaveLength(252);
   expect(Number(rows[251].split(",")[1])).toBeCloseTo(Math.exp(-4), 10);
 });
+
+test("zooms by dragging and with Fit, and goes back on a double click", async ({ studio, page }) => {
+  await studio.open(`scale = 100 | ${DECAY}`);
+  await expect(studio.phase).toHaveText("Ended at t = 2");
+  const picture = () => page.locator(".uplot canvas").evaluate((canvas: HTMLCanvasElement) => canvas.toDataURL());
+  const area = page.locator(".u-over");
+  const whole = await picture();
+  const drag = () => area.dragTo(area, { sourcePosition: { x: 20, y: 20 }, targetPosition: { x: 150, y: 150 } });
+  for (const zoom of [drag, () => studio.press("Fit")]) {
+    await zoom();
+    await expect.poll(picture).not.toBe(whole);
+    await area.dblclick();
+    await expect.poll(picture).toBe(whole);
+  }
+});
