@@ -221,12 +221,21 @@ void Graphics::point(plot::Point point, const syntax::Expr& y, int colour) {
   series->trace.add(point.x, point.y);
 }
 
+/// Nothing is drawn over a heat map, but it takes the title of a `figure` that is still empty.
+plot::Figure& Graphics::figure_for_picture() {
+  if (canvases_.empty() || !canvases_[0].is_requested || !canvases_[0].figure->empty())
+    return *document_->add_figure();
+  plot::Figure& figure = *canvases_[0].figure;
+  close();
+  return figure;
+}
+
 void Graphics::show(const model::Symbol& array, std::size_t columns) {
   if (!on()) return;
   const std::span<const double> values = array.elements();
   if (map && columns == 0 && array.shape == std::vector{map->valid_cells})
     return show_on_map(array.name, values);
-  document_->add_figure()->heat_map =
+  figure_for_picture().heat_map =
       plot::HeatMap{.label = array.name,
                     .columns = columns > 0 ? std::min(columns, values.size()) : array.shape.back(),
                     .values = {values.begin(), values.end()}};
@@ -237,12 +246,10 @@ void Graphics::show_on_map(const std::string& label, std::span<const double> val
   const auto extent = [&](double from, std::size_t cells) {
     return plot::Range{from, from + static_cast<double>(cells) * map->cell_size};
   };
-  const bool is_awaited = !canvases_.empty() && canvases_[0].is_requested && canvases_[0].figure->empty();
-  const std::shared_ptr<plot::Figure> figure = is_awaited ? canvases_[0].figure : document_->add_figure();
-  if (is_awaited) close();
-  figure->equal_aspect = true;
-  figure->heat_map = {label, map->columns, map->spread(values), extent(map->west, map->columns),
-                      extent(map->south, map->rows)};
+  plot::Figure& figure = figure_for_picture();
+  figure.equal_aspect = true;
+  figure.heat_map = {label, map->columns, map->spread(values), extent(map->west, map->columns),
+                     extent(map->south, map->rows)};
 }
 
 plot::Figure& Graphics::figure_for_distribution(const std::string& quantity, bool may_join) {

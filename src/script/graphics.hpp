@@ -85,6 +85,7 @@ class Graphics {
   Canvas& canvas_for_points();
   /// The legend's entry for a quantity that is drawn alone, or with others.
   [[nodiscard]] std::string entry(const std::string& label, bool is_alone) const;
+  plot::Figure& figure_for_picture();
   plot::Figure& figure_for_distribution(const std::string& quantity, bool may_join);
   void apply_scale(const Canvas& canvas) const;
   void add_histories(plot::Figure& figure, const run::OutputList& list);

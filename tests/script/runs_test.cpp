@@ -49,6 +49,12 @@ TEST_F(Runs, FeedsTheHistorySink) {
   EXPECT_TRUE(document.figures().empty());
 }
 
+TEST_F(Runs, GivesAHeatMapTheTitleOfItsFigure) {
+  run("ARRAY A[2, 3] | figure 'Weights' | SHOW A | SHOW A");
+  EXPECT_EQ(document.figures().at(0)->title, "Weights");
+  EXPECT_EQ(document.figures().at(1)->title, "");
+}
+
 TEST_F(Runs, DrawsAFigureForEachFreshRun) {
   run(kSetUp + "drunr | scale = 3 | drun" + kRamp + "dispt x");
   ASSERT_EQ(document.figures().size(), 2);
