@@ -2,7 +2,7 @@
 
 #include <pybind11/pybind11.h>
 
-#include <chrono>
+#include <ctime>
 #include <exception>
 #include <optional>
 #include <utility>
@@ -31,7 +31,7 @@ class GuardedSession {
   Status drive(Action action) {
     Session& session = idle();
     is_busy_ = true;
-    last_poll_ = Clock::now();
+    last_poll_ = rough_seconds();
     Status status = Status::Paused;
     std::exception_ptr failure;
     try {
@@ -47,9 +47,15 @@ class GuardedSession {
   }
 
  private:
-  using Clock = std::chrono::steady_clock;
   /// Taking the GIL from a busy thread costs 5 ms, so it is done rarely.
-  static constexpr std::chrono::milliseconds kBetweenPolls{100};
+  static constexpr double kBetweenPolls = 0.1;
+
+  /// The fine clock would add a tenth to a short step.
+  static double rough_seconds() {
+    timespec now{};
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
+  }
 
   Options listening(Options options) {
     options.callbacks.heartbeat = [this] { poll_signals(); };
@@ -57,16 +63,16 @@ class GuardedSession {
   }
 
   void poll_signals() {
-    if (raised_ || Clock::now() - last_poll_ < kBetweenPolls) return;
+    if (raised_ || rough_seconds() - last_poll_ < kBetweenPolls) return;
     const pybind11::gil_scoped_acquire locked;
-    last_poll_ = Clock::now();
+    last_poll_ = rough_seconds();
     if (PyErr_CheckSignals() == 0) return;
     raised_ = std::make_exception_ptr(pybind11::error_already_set());
     session_.interrupt();
   }
 
   bool is_busy_ = false;  ///< The GIL guards it
-  Clock::time_point last_poll_;
+  double last_poll_ = 0;
   std::exception_ptr raised_;
   Session session_;
 };

@@ -52,21 +52,35 @@ bool Rows::next(Row& row) {
 
 bool Rows::next_plain(std::span<const char> is_numeric, char mark, double* numbers, Row& others) {
   Rows ahead = *this;
-  std::string_view& rest = ahead.rest_;
   others.clear();
   for (std::size_t i = 0; i < is_numeric.size(); ++i) {
+    if (i > 0 && !ahead.skip(separator_)) return false;
     if (is_numeric[i] == 0) {
       others.push_back(ahead.next_cell());
-    } else {
-      ahead.skip_padding();
-      const char* const end = mark != separator_ ? read_plain_number(rest, mark, numbers[i]) : nullptr;
-      if (end == nullptr) return false;
-      rest = {end, rest.end()};
+    } else if (mark == separator_ || !ahead.next_number(mark, numbers[i])) {
+      return false;
     }
-    if (!rest.starts_with(i + 1 < is_numeric.size() ? separator_ : '\n')) return false;
-    rest.remove_prefix(1);
   }
+  ahead.skip(separator_);
+  if (!ahead.skip('\n')) return false;
   *this = ahead;
+  return true;
+}
+
+bool Rows::skip(char c) {
+  if (!rest_.starts_with(c)) return false;
+  rest_.remove_prefix(1);
+  return true;
+}
+
+bool Rows::next_number(char mark, double& number) {
+  skip_padding();
+  const bool is_quoted = skip('"');
+  const char* const end = read_plain_number(rest_, mark, number);
+  if (end == nullptr) return false;
+  rest_ = {end, rest_.end()};
+  if (is_quoted && !skip('"')) return false;
+  if (separator_ != ' ') skip_padding();
   return true;
 }
 

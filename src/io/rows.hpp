@@ -23,6 +23,8 @@ class Rows {
 
  private:
   std::string_view next_cell();
+  bool next_number(char mark, double& number);
+  bool skip(char c);
   void skip_padding();
 
   std::string_view rest_;
