@@ -55,6 +55,8 @@ Value* emit_part(Code& code, Op op, llvm::ArrayRef<Value*> in) {
     case Op::Select: return code.CreateSelect(in[0], in[1], in[2]);
     case Op::IntAdd: return code.CreateAdd(in[0], in[1]);
     case Op::IntTimes: return code.CreateMul(in[0], in[1]);
+    case Op::IntMin: return code.CreateBinaryIntrinsic(intrinsic::umin, in[0], in[1]);
+    case Op::IntLess: return code.CreateICmpULT(in[0], in[1]);
     case Op::ShiftUp: return code.CreateShl(in[0], in[1]);
     case Op::ShiftDown: return code.CreateLShr(in[0], in[1]);
     case Op::Bits: return code.CreateBitCast(in[0], type->getWithNewType(code.getInt64Ty()));

@@ -37,6 +37,8 @@ using Bool = std::int64_t;  ///< 0 or -1, so that the interpreter's loops vector
   X(Select,    [](Bool a, Real b, Real c) { return a != 0 ? b : c; })                           \
   X(IntAdd,    [](Int a, Int b) { return a + b; })                                              \
   X(IntTimes,  [](Int a, Int b) { return a * b; })                                              \
+  X(IntMin,    [](Int a, Int b) { return a < b ? a : b; })                                      \
+  X(IntLess,   [](Int a, Int b) -> Bool { return a < b ? -1 : 0; })                             \
   X(BitAnd,    [](Int a, Int b) { return a & b; })                                              \
   X(BitOr,     [](Int a, Int b) { return a | b; })                                              \
   X(BitXor,    [](Int a, Int b) { return a ^ b; })                                              \

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <numbers>
+#include <optional>
 
 #include "model/random.hpp"
 
@@ -21,6 +22,16 @@ T whole_count(const T& x) {
 template <class T>
 T remainder(const T& x, const T& divisor) {
   return x - divisor * floor(x / divisor);
+}
+
+/// The small whole powers, for an exponent that is written as a number.
+template <class T>
+std::optional<T> multiplied_out(const T& x, double exponent) {
+  if (exponent == 1) return x;
+  if (exponent == 2) return x * x;
+  if (exponent == 3) return x * x * x;
+  if (exponent == 4) return (x * x) * (x * x);
+  return std::nullopt;
 }
 
 /// The value at x on the line through two points, clamped to them. Equal abscissas make a jump.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/formulas.hpp"
 #include "model/translator.hpp"
 
 namespace orrery::model {
@@ -166,10 +167,7 @@ Operand Translator::power(const syntax::Expr& expr) {
   const Operand shape = common_shape(operands, expr.where);
   const Expr& x = operands[0].value;
   const double exponent = operands[1].value.number().value_or(0);
-  if (exponent == 1) return shape.with(x);
-  if (exponent == 2) return shape.with(x * x);
-  if (exponent == 3) return shape.with(x * x * x);
-  if (exponent == 4) return shape.with((x * x) * (x * x));
+  if (const auto product = formulas::multiplied_out(x, exponent)) return shape.with(*product);
   if (exponent == 0.5) return shape.with(sqrt(x));
   if (exponent == 1.5) return shape.with(x * sqrt(x));
   return shape.with(pow(x, operands[1].value));

@@ -156,7 +156,9 @@ Simulator::Simulator(model::Workspace& workspace, Settings settings)
 
 Simulator::~Simulator() = default;
 
-const Totals& Simulator::totals() const { return state_->totals; }
+const Settings& Simulator::settings() const { return state_->settings; }
+
+Totals& Simulator::totals() const { return state_->totals; }
 
 Ending Simulator::run(const syntax::Segment& segment, Observer& observer, const Request& request,
                       std::optional<double> span) {

@@ -83,7 +83,8 @@ class Simulator {
   /// `stability`
   Stability stability(const syntax::Segment& segment);
 
-  [[nodiscard]] const Totals& totals() const;
+  [[nodiscard]] const Settings& settings() const;
+  [[nodiscard]] Totals& totals() const;
 
  private:
   struct State;

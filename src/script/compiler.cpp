@@ -5,6 +5,8 @@
 #include <array>
 #include <cmath>
 
+#include "ir/word.hpp"
+#include "model/formulas.hpp"
 #include "run/share.hpp"
 #include "syntax/limits.hpp"
 
@@ -82,6 +84,10 @@ Value real_operation(const Expr& expr, Real left, Real right, const model::Works
     case Kind::Or:
       return Real([a = std::move(left), b = std::move(right)] { return holds(a()) || holds(b()); });
     case Kind::Power:
+      if (const double exponent = expr.operands[1].number; model::formulas::multiplied_out(1.0, exponent))
+        return Real([base = std::move(left), exponent] {
+          return *model::formulas::multiplied_out(base(), exponent);
+        });
       return of([&expr, &power = builtin_of(expr, workspace)](double base, double exponent) {
         return apply(power, std::array{base, exponent}.data(), expr.where);
       });
@@ -129,11 +135,10 @@ class Compiler::Index {
   std::size_t operator()() const {
     std::size_t place = 0;
     for (const Subscript& subscript : subscripts) {
-      double value = subscript.value();
-      if (value != std::trunc(value)) value = model::whole(value);
-      const bool inside = value >= 1 && value <= static_cast<double>(subscript.extent);
-      if (!inside) out_of_range(subscript, value);
-      place = place * subscript.extent + static_cast<std::size_t>(static_cast<std::int64_t>(value) - 1);
+      const double value = subscript.value();
+      const std::size_t offset = offset_of<ir::Word>(value).raw;
+      if (offset >= subscript.extent) out_of_range(subscript, model::whole(value));
+      place = place * subscript.extent + offset;
     }
     return place;
   }

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ir/word.hpp"
 #include "script/compiler.hpp"
+#include "script/hot_loop.hpp"
 #include "script/statements.hpp"
 #include "syntax/limits.hpp"
 
@@ -39,12 +41,15 @@ model::Symbol& loop_variable(const command::For& node, const Context& context) {
   return *variable.symbol;
 }
 
-/// Counts the passes from `first`. One that misses the last value only by rounding still runs.
 void count_from(Loop& loop, double first) {
-  const double rounding = 1e-13 * std::max(std::abs(first), std::abs(loop.last)) / std::abs(loop.step);
   loop.first = loop.value = first;
   loop.pass = 0;
-  loop.last_pass = std::floor((loop.last - first) / loop.step + std::min(rounding, 1e-3));
+  loop.last_pass = last_pass_of<ir::Word>(first, loop.last, loop.step).real();
+}
+
+/// The command that opened the loop which `context` closes.
+Context loop_of(const Context& context) {
+  return {context.session, context.frame, context.command().partner};
 }
 
 Session::Place find_label(const Expr& name, const Context& context) {
@@ -117,11 +122,19 @@ Action compile(const command::While& node, const Context& context) {
 }
 
 Action compile(const command::EndWhile& /*node*/, const Context& context) {
-  return jump(context, context.command().partner);
+  return [loop = loop_of(context), &slot = context.frame.slot(context.command().partner)] {
+    loop.frame.next = loop.index;
+    go_round(loop, slot);
+  };
 }
 
 Action compile(const command::Until& node, const Context& context) {
-  return jump_unless(node.condition, context, context.command().partner + 1);
+  return [loop = loop_of(context), &slot = context.frame.slot(context.command().partner),
+          test = Compiler(context).real(node.condition)] {
+    if (holds(test())) return;
+    loop.frame.next = loop.index + 1;
+    go_round(loop, slot);
+  };
 }
 
 Action compile(const command::Exit& /*node*/, const Context& context) {
@@ -138,28 +151,27 @@ Action compile(const command::For& node, const Context& context) {
     if (loop.step == 0) throw Error(node.step->where, "a loop's step must not be 0");
     count_from(loop, start);
     if (std::isnan(loop.last_pass)) throw Error(context.where(), "this loop's limits are not numbers");
-    loop.active = loop.last_pass >= 0;
     context.frame.slot(context.index).loop = loop;
     variable.set(start);
-    if (!loop.active) context.frame.next = context.command().partner + 1;
+    if (!loop.is_active()) context.frame.next = context.command().partner + 1;
   };
 }
 
 Action compile(const command::Next& /*node*/, const Context& context) {
-  const std::size_t opener = context.command().partner;
-  return [context, opener, &loop = context.frame.slot(opener).loop,
+  return [context, opener = loop_of(context), &slot = context.frame.slot(context.command().partner),
           &variable = loop_variable(*opener_of(context).as<command::For>(), context)] {
-    if (!loop.active) {
+    Loop& loop = slot.loop;
+    if (!loop.is_active()) {
       throw Error(context.where(), "this `next` was reached without its `for`",
                   "jump to the `for`, not into its loop");
     }
     if (variable.value != loop.value) count_from(loop, variable.value);
-    loop.active = ++loop.pass <= loop.last_pass;
-    if (!loop.active) return;
-    const double value = loop.first + loop.pass * loop.step;
-    loop.value = loop.step > 0 ? std::min(value, loop.last) : std::max(value, loop.last);
+    ++loop.pass;
+    if (!loop.is_active()) return;
+    loop.value = value_in_pass<ir::Word>(loop.pass, loop.first, loop.last, loop.step).real();
     variable.set(loop.value);
-    context.frame.next = opener + 1;
+    context.frame.next = opener.index + 1;
+    go_round(opener, slot);
   };
 }
 

@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "script/loop.hpp"
 #include "script/variable.hpp"
 #include "syntax/program.hpp"
 
@@ -14,16 +15,8 @@ namespace orrery::script {
 /// A statement with its names resolved.
 using Action = std::function<void()>;
 
-/// A `for` loop in progress. The variable is computed from the pass number, so no rounding builds up.
-struct Loop {
-  double first = 0;
-  double last = 0;
-  double step = 1;
-  double pass = 0;
-  double last_pass = 0;
-  double value = 0;  ///< What the variable was given; the body may have changed it since
-  bool active = false;
-};
+/// What is known of a loop that has made many passes.
+struct HotLoop;
 
 /// A `minimize` in progress.
 struct Minimization;
@@ -32,7 +25,10 @@ struct Minimization;
 struct Frame : std::enable_shared_from_this<Frame> {
   struct Slot {
     Action action;  ///< Compiled when it is first reached
+    // The rest is for a command that opens a loop.
     Loop loop;
+    int passes_to_wait = 4;  ///< Before `run_hot` looks at it
+    std::shared_ptr<HotLoop> hot;
   };
 
   Frame(const syntax::Program& program, std::size_t first, std::size_t end)

@@ -11,7 +11,6 @@ namespace orrery::script {
 namespace {
 
 constexpr std::string_view kConsole = "console";
-constexpr unsigned kHeartbeat = 1024;  // Statements
 
 Action compile_command(const Context& context) {
   return std::visit(
@@ -45,7 +44,7 @@ bool asks_for_value(const syntax::Source& line, Session& session) {
 
 void discard_actions(const Stack& stack) {
   for (const auto& frame : stack) {
-    for (Frame::Slot& slot : frame->slots) slot.action = nullptr;
+    for (Frame::Slot& slot : frame->slots) slot = {.loop = slot.loop};
   }
 }
 
@@ -71,31 +70,39 @@ struct Interpreter::State {
         position = frame.program.script[frame.current].where;
         return Status::Paused;
       } else {
-        step(frame);
-        if (++statements % kHeartbeat == 0) session.host.heartbeat();
+        run_statements(frame);
       }
     }
   }
 
-  void step(Frame& frame) {
-    const Context context{session, frame, frame.current};
-    const bool tracing = session.tracing;
+  /// At least one, and more until the loop in `run` has something to do.
+  void run_statements(Frame& frame) {
+    const Stack& stack = *session.stack;
     try {
-      if (tracing) trace_before(context);
-      Action& action = frame.slot(frame.current).action;
-      if (!action) action = compile_command(context);
-      frame.next = frame.current + 1;
-      action();
-      if (tracing) trace_after(context);
+      do {
+        const bool tracing = session.tracing;
+        Action& action = frame.slot(frame.current).action;
+        if (tracing) trace_before({session, frame, frame.current});
+        if (!action) action = compile_command({session, frame, frame.current});
+        const std::size_t index = frame.current;
+        frame.next = index + 1;
+        action();
+        if (tracing) trace_after({session, frame, index});
+        if (session.signals.halt) position = frame.program.script[index].where;
+        frame.current = frame.next;
+      } while (--session.statements_to_heartbeat > 0 && frame.current != frame.end &&
+               !session.signals.any() && stack.back().get() == &frame &&
+               !session.lasting.interrupted.load(std::memory_order_relaxed));
     } catch (const std::bad_alloc&) {
-      position = context.where();
+      position = frame.program.script[frame.current].where;
       throw syntax::Error(position, "there is not enough memory for this statement");
     } catch (...) {
-      position = context.where();
+      position = frame.program.script[frame.current].where;
       throw;
     }
-    if (session.signals.halt) position = context.where();
-    frame.current = frame.next;
+    if (session.statements_to_heartbeat > 0) return;
+    session.statements_to_heartbeat = Session::kHeartbeat;
+    session.host.heartbeat();
   }
 
   std::optional<Status> obey_signals() {
@@ -138,7 +145,6 @@ struct Interpreter::State {
   Session session;
   Stack script;
   Stack paused_line;
-  unsigned statements = 0;
   syntax::Location position;
 };
 

@@ -25,6 +25,8 @@ struct Entry {
   syntax::Expr expr;
 };
 
+struct CompiledLoop;
+
 /// What outlasts a restart of the script, so that its models need not be built and compiled again.
 struct Lasting {
   Lasting(syntax::Program parsed, const run::Settings& settings)
@@ -38,6 +40,7 @@ struct Lasting {
 
   model::Workspace workspace;
   run::Simulator simulator;
+  std::map<const syntax::Command*, std::vector<std::shared_ptr<CompiledLoop>>> loops;
   std::atomic<bool> interrupted = false;
   Pace pace;
 };
@@ -80,6 +83,8 @@ struct Session {
   std::size_t data_item = 0;
   bool eof = false;
   bool tracing = false;
+  static constexpr int kHeartbeat = 1024;
+  int statements_to_heartbeat = kHeartbeat;
   bool waits_at_run = false;  ///< Pauses the script once, before a `drun` of the unlabelled segment
   /// Completes the `drun` that was paused, should another one take its run to the end.
   std::function<void()> complete_paused;
@@ -90,6 +95,8 @@ struct Session {
     bool names_changed = false;  ///< Compiled actions are out of date
     std::optional<Place> jump;   ///< Out of the running frame
     std::optional<Status> halt;
+
+    [[nodiscard]] bool any() const { return names_changed || jump || halt; }
   } signals;
 };
 

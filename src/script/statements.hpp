@@ -42,7 +42,7 @@ void perform(const command::Connect& node, const Context& context);
 void perform(const command::Disconnect& node, const Context& context);
 
 // writing.cpp
-void perform(const command::Write& node, const Context& context);
+Action compile(const command::Write& node, const Context& context);
 void perform(const command::Note& node, const Context& context);
 void perform(const command::Dump& node, const Context& context);
 void perform(const command::Time& node, const Context& context);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
+#include <cmath>
 #include <ctime>
 
 #include "io/number.hpp"
@@ -30,11 +32,14 @@ class Printer {
   }
 
   void number(double value) {
+    if (std::isnan(value)) value = std::abs(value);  // Its sign depends on the engine
     if (bare_) {
       io::append_number(text_, value);
       text("\n");
     } else {
-      text(fmt::format("{:g}", value));
+      std::array<char, 32> digits;
+      text({digits.begin(),
+            std::to_chars(digits.begin(), digits.end(), value, std::chars_format::general, 6).ptr});
     }
   }
 
@@ -74,6 +79,12 @@ class Printer {
     text(variable.symbol->name + " = ");
     element(variable, 0);
     text("\n");
+  }
+
+  /// Drops what a statement that failed has left.
+  void start() {
+    text_.clear();
+    line_open_ = false;
   }
 
   void end_line() {
@@ -117,33 +128,49 @@ std::string in_format(const Expr& expr, Format format, const Context& context) {
   return {static_cast<char>(code)};
 }
 
-void write(const command::Write& node, const Context& context, Printer::Sink sink) {
-  Printer printer(std::move(sink), node.bare);
+/// Adds one item to a statement's text.
+using Piece = std::function<void(Printer&)>;
+
+Piece literal(std::string text) {
+  return [text = std::move(text)](Printer& printer) { printer.text(text); };
+}
+
+bool is_array(const command::Write::Item& item, const Context& context) {
+  const auto* expr = std::get_if<Expr>(&item.content);
+  return expr != nullptr && expr->kind == Expr::Kind::Name && context.variable(expr->name).is_array();
+}
+
+Piece piece_of(const command::Write::Item& item, const Context& context) {
+  const auto* expr = std::get_if<Expr>(&item.content);
+  if (expr == nullptr) return literal(std::get<std::string>(item.content));
+  if (item.format != Format::Decimal)
+    return [expr, &item, context](Printer& printer) { printer.text(in_format(*expr, item.format, context)); };
+  if (is_array(item, context)) {
+    return [array = context.variable(expr->name), context](Printer& printer) {
+      printer.array(completed(array, context));
+    };
+  }
+  Value value = Compiler(context).any(*expr);
+  if (value.is_complex()) return [z = std::move(value.complex)](Printer& printer) { printer.number(z()); };
+  return [x = std::move(value.real)](Printer& printer) { printer.number(x()); };
+}
+
+std::vector<Piece> pieces_of(const command::Write& node, const Context& context) {
+  std::vector<Piece> pieces;
   bool after_array = false;
-  for (const auto& [content, format, separator] : node.items) {
-    const auto* expr = std::get_if<Expr>(&content);
-    after_array =
-        expr != nullptr && expr->kind == Expr::Kind::Name && context.variable(expr->name).is_array();
-    if (expr == nullptr) {
-      printer.text(std::get<std::string>(content));
-    } else if (format != Format::Decimal) {
-      printer.text(in_format(*expr, format, context));
-    } else if (after_array) {
-      printer.array(completed(context.variable(expr->name), context));
-    } else if (const Value value = Compiler(context).any(*expr); value.is_complex()) {
-      printer.number(value.complex());
-    } else {
-      printer.number(value.real());
-    }
-    if (separator == ',' && !node.bare && !after_array) printer.text("\t");
+  for (const command::Write::Item& item : node.items) {
+    after_array = is_array(item, context);
+    pieces.push_back(piece_of(item, context));
+    if (item.separator == ',' && !node.bare && !after_array) pieces.push_back(literal("\t"));
   }
-  if (node.items.empty() || node.items.back().separator != ';') {
-    if (after_array || (node.bare && !node.items.empty())) {
-      printer.end_line();
-    } else {
-      printer.text("\n");
-    }
-  }
+  if (node.items.empty() || node.items.back().separator != ';')
+    pieces.push_back(after_array || (node.bare && !node.items.empty()) ? &Printer::end_line : literal("\n"));
+  return pieces;
+}
+
+void write(const std::vector<Piece>& pieces, Printer& printer) {
+  printer.start();
+  for (const Piece& piece : pieces) piece(printer);
   printer.flush();
 }
 
@@ -151,19 +178,28 @@ void write(const command::Write& node, const Context& context, Printer::Sink sin
 
 std::string text_of(const command::Write& node, const Context& context) {
   std::string text;
-  write(node, context, [&](std::string_view piece) { text += piece; });
+  Printer printer([&](std::string_view piece) { text += piece; }, node.bare);
+  write(pieces_of(node, context), printer);
   if (text.ends_with('\n')) text.pop_back();
   return text;
 }
 
-void perform(const command::Write& node, const Context& context) {
-  write(node, context, destination(node.channel, context));
+Action compile(const command::Write& node, const Context& context) {
+  Printer::Sink sink = destination(std::nullopt, context);
+  // The channel is looked up each time, as it may have been connected to another file.
+  const auto file = std::make_shared<io::AtomicFile*>();
+  if (node.channel) sink = [file](std::string_view text) { (*file)->write(text); };
+  return [&channel = node.channel, context, file, printer = Printer(std::move(sink), node.bare),
+          pieces = pieces_of(node, context)]() mutable {
+    if (channel) *file = &context.session.channels.output(context.channel(*channel), channel->where);
+    write(pieces, printer);
+  };
 }
 
 void perform(const command::Note& node, const Context& context) {
   Host& host = context.session.host;
-  if (!node.text.items.empty())
-    write(node.text, context, [&host](std::string_view text) { host.note(text); });
+  Printer printer([&host](std::string_view text) { host.note(text); }, node.text.bare);
+  if (!node.text.items.empty()) write(pieces_of(node.text, context), printer);
   for (const auto& [first, last] : node.lines) {
     for (const syntax::NumberedLine& line : context.session.program.lines) {
       if (line.number >= first && line.number <= last) host.note(fmt::format("{}\n", line_at(line.where)));
