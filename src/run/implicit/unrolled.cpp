@@ -15,8 +15,9 @@ using ir::Value;
 using Vector = UnrolledSystem::Vector;
 
 // Beyond these, the code would take longer to compile than most runs take.
-constexpr std::size_t kMostStates = 12;
-constexpr std::size_t kHeaviestPass = 400;
+constexpr std::size_t kMostStates = 32;
+constexpr std::size_t kMostInArrays = 12;  // Each is taken to depend on all the others
+constexpr std::size_t kHeaviestPass = 600;
 
 /// A call returns to the kernel after this many steps, or once no more than this share of its lanes is busy.
 constexpr double kMostSteps = 64;
@@ -161,14 +162,19 @@ class Steps {
 
 bool UnrolledRosenbrock::suits(const Kernel& kernel) {
   std::size_t size = 0;
-  for (const model::State& state : kernel.model.states) size += std::max<std::size_t>(state.size, 1);
-  if (!kernel.plan.named || size > kMostStates) return false;
+  std::size_t in_arrays = 0;
+  for (const model::State& state : kernel.model.states) {
+    size += std::max<std::size_t>(state.size, 1);
+    in_arrays += state.size;
+  }
+  if (!kernel.plan.named || size > kMostStates || in_arrays > kMostInArrays) return false;
   const model::Passes passes(kernel.model);
   return !passes.has_recursion && weight_of(passes.stage) <= kHeaviestPass;
 }
 
 UnrolledRosenbrock::UnrolledRosenbrock(const Kernel& kernel, const Settings& settings, Totals& totals)
     : storage_(kernel.storage) {
+  for (ir::Storage& storage : storage_) storage.in_memory = false;
   UnrolledSystem system(kernel, storage_);
   ir::Builder code("rosenbrock");
   code.lanes(kernel.plan.lanes, [&](const Value& lane) {
