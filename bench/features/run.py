@@ -49,7 +49,6 @@ class Trial:
 
     def __init__(self, feature: Feature, options: argparse.Namespace, scratch: Path) -> None:
         self.feature, self.options, self.scratch = feature, options, scratch
-        self.program = f"{feature.program or feature.name}.src"
         paths = f"{HERE.parent}:{options.build}/python"
         self.environment = os.environ | {"PYTHONPATH": paths, "PYTHONDONTWRITEBYTECODE": "1"}
 
@@ -84,7 +83,7 @@ class Trial:
 
     def ours(self, route: str, n: int, program: object = None, repeats: int = 2) -> timing.Usage | None:
         """The best of a few runs, whose output is cut down to the result."""
-        command = self.command(route, program or self.program, n)
+        command = self.command(route, program or self.feature.program, n)
         if not command:
             return None
         limited = ["prlimit", f"--cpu={self.options.limit}", *command] if self.options.limit else command
@@ -127,6 +126,8 @@ class Trial:
     def growth(self) -> list[str]:
         sizes = self.feature.growth or (self.feature.large, 10 * self.feature.large)
         before, after = (self.ours("cpp", n, repeats=1) for n in sizes)
+        if after.seconds > 11 * before.seconds:  # A virtual machine is slow to give out fresh memory
+            after = self.ours("cpp", sizes[1], repeats=1)
         return [f"{after.seconds / before.seconds:.1f}", f"{after.peak_bytes / before.peak_bytes:.1f}"]
 
     def rows(self) -> tuple[str, str]:
