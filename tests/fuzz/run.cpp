@@ -65,6 +65,9 @@ std::optional<Outcome> outcome_of(const std::string& text, Engine engine) {
     session = Session::from_text(text, confined(engine), Scratch::folder() / "fuzz.src");
     if (run_briefly(*session) == Status::Paused) return std::nullopt;
     session->close_files();
+    // After an error they depend on how far the run had got when it was noticed.
+    for (const Variable& variable : session->variables())
+      outcome.variables[variable.name].assign(variable.values.begin(), variable.values.end());
   } catch (const Error& error) {
     require(error.line > 0, "an error has a place", error.what());
     outcome.text = error.what();
@@ -73,8 +76,6 @@ std::optional<Outcome> outcome_of(const std::string& text, Engine engine) {
   for (const Figure& figure : session->figures())
     require(!figure.text().empty() && !figure.json().empty(), "a figure can be drawn");
   outcome.text.insert(0, session->output());
-  for (const Variable& variable : session->variables())
-    outcome.variables[variable.name].assign(variable.values.begin(), variable.values.end());
   outcome.has_simulated = session->statistics().runs > 0;
   return outcome;
 }
