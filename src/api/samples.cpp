@@ -4,9 +4,12 @@
 #include <cmath>
 
 #include "io/reserve.hpp"
+#include "ir/memory.hpp"
 
 namespace orrery::api {
 namespace {
+
+constexpr double kShareOfMemory = 0.75;
 
 /// Enough for the rest of the run, within reason: `term` may end it long before its time.
 std::size_t room_for(std::size_t filled, std::size_t coming, double share) {
@@ -22,6 +25,7 @@ void Samples::restart(const Options& options) {
   in_memory_ = options.histories;
   labels_.clear();
   histories_.clear();
+  kept_ = 0;
   csv_.reset();
   if (!options.csv.empty()) csv_.emplace(options.csv);
 }
@@ -40,6 +44,10 @@ void Samples::rows(std::span<const double> values, std::size_t width, std::span<
   if (csv_) csv_->rows(values, width, columns);
   if (!in_memory_) return;
   const std::size_t count = values.size() / width;
+  // The system would grant more than it has, and kill the process later.
+  kept_ += count * columns.size();
+  if (static_cast<double>(kept_ * sizeof(double)) > kShareOfMemory * ir::Memory::limit())
+    throw std::bad_alloc();
   for (std::size_t i = 0; i < columns.size(); ++i) {
     std::vector<double>& column = histories_.back().columns[i];
     const std::size_t filled = column.size();

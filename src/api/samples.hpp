@@ -30,6 +30,7 @@ class Samples : public script::HistorySink {
   bool in_memory_ = false;
   std::vector<std::string> labels_;
   std::vector<History> histories_;
+  std::size_t kept_ = 0;  ///< Numbers in all of them
   std::optional<io::CsvWriter> csv_;
 };
 

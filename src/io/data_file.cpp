@@ -12,6 +12,7 @@
 #include <cstdio>
 #include <memory>
 #include <system_error>
+#include <utility>
 
 #include "io/reserve.hpp"
 
@@ -136,11 +137,12 @@ syntax::Source read_data_file(const std::filesystem::path& path, syntax::Locatio
   return source;
 }
 
-syntax::Location locate(const syntax::Source& source, std::string_view part) {
-  const std::string_view before(std::string_view(source.text).begin(), part.begin());
-  const std::size_t line_start = before.rfind('\n') + 1;
-  return {&source, static_cast<int>(std::ranges::count(before, '\n')) + 1,
-          static_cast<int>(before.size() - line_start) + 1};
+syntax::Location Locator::operator()(std::string_view part) {
+  const std::string_view passed(std::exchange(reached_, part.data()), part.data());
+  const std::size_t line_start = passed.rfind('\n') + 1;
+  place_.line += static_cast<int>(std::ranges::count(passed, '\n'));
+  place_.column = (line_start > 0 ? 1 : place_.column) + static_cast<int>(passed.size() - line_start);
+  return place_;
 }
 
 [[gnu::flatten]] const char* read_plain_number(std::string_view text, char mark, double& value) {

@@ -15,8 +15,20 @@ inline constexpr std::size_t kDataFileBytes = std::size_t{1} << 30U;
 /// A text file's contents, with plain line ends and no byte-order mark. `where` is the place that asked.
 syntax::Source read_data_file(const std::filesystem::path& path, syntax::Location where);
 
-/// The place of `part`, which is a view into the source's text.
-syntax::Location locate(const syntax::Source& source, std::string_view part);
+/// Finds the places of views into a source's text. They must come in the text's order.
+class Locator {
+ public:
+  explicit Locator(const syntax::Source& source) : place_{&source, 1, 1}, reached_(source.text.data()) {}
+  syntax::Location operator()(std::string_view part);
+
+ private:
+  syntax::Location place_;
+  const char* reached_;
+};
+
+inline syntax::Location locate(const syntax::Source& source, std::string_view part) {
+  return Locator(source)(part);
+}
 
 /// A finite number as some country's spreadsheet writes it.
 struct Numeral {

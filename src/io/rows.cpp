@@ -41,7 +41,8 @@ bool Rows::next(Row& row) {
   row.clear();
   while (row.empty() && !rest_.empty()) {
     for (bool more = true; more;) {
-      row.push_back(next_cell());
+      const std::string_view cell = next_cell();
+      if (row.size() < kMostColumns + (cell.empty() ? 0 : 1)) row.push_back(cell);
       more = !rest_.empty() && rest_.front() != '\n';
       if (!rest_.empty()) rest_.remove_prefix(1);
     }

@@ -9,6 +9,8 @@ namespace orrery::io {
 /// Cells without their quotes and padding. They are views into the file's text, which locates them.
 using Row = std::vector<std::string_view>;
 
+inline constexpr std::size_t kMostColumns = 16384;
+
 /// Splits delimited text into rows. A quoted cell may hold separators and line ends.
 class Rows {
  public:
@@ -16,6 +18,7 @@ class Rows {
   Rows(std::string_view text, char separator) : rest_(text), separator_(separator) {}
 
   /// Reads the next row that is not empty, without its trailing empty cells. False at the end.
+  /// Of the cells past `kMostColumns`, it keeps only the first that is not empty.
   bool next(Row& row);
   /// Reads the next row if it has a cell for each of `is_numeric`, and plain numbers where those say. They go
   /// to `numbers`, and the other cells to `others`.

@@ -20,7 +20,6 @@ using syntax::Error;
 
 /// The layout is judged from this many rows.
 constexpr std::size_t kSampleRows = 1000;
-constexpr std::size_t kMostColumns = 16384;
 
 bool is_number(std::string_view cell) { return read_numeral(cell).has_value(); }
 
@@ -198,16 +197,16 @@ class TableReader {
   void set_up_columns(const Row& header, const Row& typical) {
     const std::size_t count = std::max(header.size(), typical.size());
     if (count > kMostColumns) {
-      throw error(typical[0],
-                  fmt::format("a table has at most {} columns, but this has {}", kMostColumns, count),
+      throw error(typical[0], fmt::format("a table has at most {} columns, but this has more", kMostColumns),
                   "put each quantity in a column, and each sample in a row");
     }
+    Locator locate_title(source_);
     for (std::size_t i = 0; i < count; ++i) {
       const std::string_view title = i < header.size() ? header[i] : typical[i].substr(0, 0);
       is_numeric_.push_back(i < typical.size() && is_number(typical[i]) ? 1 : 0);
       // R and pandas leave the first cell of the header empty, above their row numbers.
       const bool is_index = i == 0 && title.empty() && !header.empty() && is_numeric_[0] != 0;
-      columns_.push_back({std::string(is_index ? "row" : title), locate(source_, title)});
+      columns_.push_back({std::string(is_index ? "row" : title), locate_title(title)});
     }
   }
 
@@ -251,10 +250,9 @@ class TableReader {
 
   void read_row(const Row& row) {
     if (row.size() > columns_.size()) {
-      throw error(
-          row[columns_.size()],
-          fmt::format("this row has {} cells, but the table has {} columns", row.size(), columns_.size()),
-          "remove the extra cells, or give them a header");
+      throw error(row[columns_.size()],
+                  fmt::format("this row has more cells than the table's {} columns", columns_.size()),
+                  "remove the extra cells, or give them a header");
     }
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       const std::string_view cell = i < row.size() ? row[i] : row.back().substr(row.back().size());

@@ -1,7 +1,7 @@
 #include "model/lags.hpp"
 
-#include <algorithm>
 #include <limits>
+#include <unordered_map>
 #include <utility>
 
 namespace orrery::model {
@@ -84,12 +84,14 @@ Expr recall(const Model& model, const Lag& lag, const Expr& time, const Expr& pr
 
 void expand_lags(Model& model, bool watches_jumps) {
   if (model.lags.empty()) return;
+  std::unordered_map<int, Lag*> by_output;
+  for (Lag& lag : model.lags) by_output.try_emplace(lag.output, &lag);
   for (const Equation& equation : std::exchange(model.equations, {})) {
-    const auto lag = std::ranges::find(model.lags, equation.variable(), &Lag::output);
-    if (lag == model.lags.end()) {
+    const auto lag = by_output.find(equation.variable());
+    if (lag == by_output.end()) {
       model.equations.push_back(equation);
     } else {
-      Expander(model, *lag, equation).expand(watches_jumps);
+      Expander(model, *lag->second, equation).expand(watches_jumps);
     }
   }
 }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "model/expansion.hpp"
+
 namespace orrery::model {
 namespace {
 
@@ -49,14 +51,18 @@ struct ExpressionFinder {
 };
 
 /// Arguments are passed by name.
-void substitute(Expr& expr, const syntax::Submodel& submodel, const syntax::Invoke& invoke) {
-  for (Expr& operand : expr.operands) substitute(operand, submodel, invoke);
+void substitute(Expr& expr, const syntax::Submodel& submodel, const syntax::Invoke& invoke,
+                Expansion& expansion, int depth = 0) {
+  expansion.add({.operations = 1}, expr.where);
+  for (Expr& operand : expr.operands) substitute(operand, submodel, invoke, expansion, depth + 1);
   const auto parameter = std::ranges::find(submodel.parameters, expr.name);
   if (parameter == submodel.parameters.end() || expr.kind == Expr::Kind::Call) return;
   const Expr& argument = invoke.arguments[parameter - submodel.parameters.begin()];
   if (argument.kind == Expr::Kind::Name) {
     expr.name = argument.name;
   } else if (expr.kind == Expr::Kind::Name) {
+    const Extent extent = extent_of(argument);
+    expansion.add({extent.operations, depth + extent.height}, argument.where);
     expr = argument;
     expr.parenthesized = true;
   } else {
@@ -109,7 +115,7 @@ class Expander {
       throw Error(where, fmt::format("submodels nest past the limit of {}", kDeepestInvocation));
     open_.push_back(&submodel);
     for (Statement statement : submodel.body) {
-      for_each_expression(statement, [&](Expr& expr) { substitute(expr, submodel, invoke); });
+      for_each_expression(statement, [&](Expr& expr) { substitute(expr, submodel, invoke, expansion_); });
       expand(std::move(statement), expanded);
     }
     open_.pop_back();
@@ -118,6 +124,7 @@ class Expander {
   const Workspace& workspace_;
   std::vector<const syntax::Submodel*> open_;
   std::size_t statements_ = 0;
+  Expansion expansion_;
 };
 
 }  // namespace

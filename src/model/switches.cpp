@@ -48,11 +48,28 @@ class Watcher {
         may_slide_ = may_slide[equation.variable()] != 0;
         equation.value = ir::Rewriter([this](const Expr& expr) { return held(expr); })(equation.value);
       }
-      model_.equations.push_back(equation);
+      add(equation);
     }
   }
 
  private:
+  void add(const Equation& equation) {
+    definitions_[equation.variable()].push_back(model_.equations.size());
+    model_.equations.push_back(equation);
+  }
+
+  /// The equations so far that assign the element which `read` reads.
+  [[nodiscard]] std::vector<const Equation*> definitions_of(const Expr& read) const {
+    std::vector<const Equation*> found;
+    const auto places = definitions_.find(read->access.variable);
+    if (places == definitions_.end()) return found;
+    for (const std::size_t place : places->second) {
+      const Equation& equation = model_.equations[place];
+      if (same_element(equation.target.node(), read.node())) found.push_back(&equation);
+    }
+    return found;
+  }
+
   Expr held(const Expr& expr) {
     const std::vector<Expr>& in = expr->operands;
     if (expr->kind == Node::Kind::Search && reads_any(in[0], moving_)) return held_interval(expr);
@@ -86,8 +103,7 @@ class Watcher {
   }
 
   void assign(const Expr& target, const Expr& value, Timing timing = Timing::Latched) {
-    model_.equations.push_back(
-        equation(target, value, model_.variables[target->access.variable].size, timing, owner_->guard));
+    add(equation(target, value, model_.variables[target->access.variable].size, timing, owner_->guard));
     model_.equations.back().where = owner_->where;
   }
 
@@ -174,7 +190,7 @@ class Watcher {
     Equation any = equation(variable(0.0), indicator(is_in_layer),
                             model_.variables[value->access.variable].size, Timing::Latched, owner_->guard);
     any.reduction = Op::Max;
-    model_.equations.push_back(any);
+    add(any);
     const Expr sliding = Expr::read(model_.signals.sliding);
     assign(sliding, max(sliding, any.target));
     const Expr share = value / width;
@@ -186,11 +202,10 @@ class Watcher {
   Expr magnitude(const Expr& x, int depth = 6) const {
     const std::vector<Expr>& in = x->operands;
     if (depth > 0 && x->kind == Node::Kind::Read) {
-      const auto definition = std::ranges::find_if(model_.equations, [&](const Equation& equation) {
-        return same_element(equation.target.node(), x.node()) && !equation.reduction;
-      });
-      if (definition != model_.equations.end() && definition->extents == owner_->extents)
-        return magnitude(definition->value, depth - 1);
+      for (const Equation* definition : definitions_of(x)) {
+        if (definition->reduction) continue;
+        return definition->extents == owner_->extents ? magnitude(definition->value, depth - 1) : abs(x);
+      }
     }
     if (depth == 0 || x->kind != Node::Kind::Apply) return abs(x);
     switch (x->op) {
@@ -213,13 +228,9 @@ class Watcher {
     if (!reads_any(x, from_states_)) return 0.0;
     if (depth == 0) return 1.0;
     if (x->kind == Node::Kind::Read) {
-      const auto defines = [&](const Equation& equation) {
-        return equation.is_scalar() && same_element(equation.target.node(), x.node());
-      };
-      const auto definition = std::find_if(model_.equations.rbegin(), model_.equations.rend(), defines);
-      return definition != model_.equations.rend() && definition->guard.is_true()
-                 ? gain_of(definition->value, depth - 1)
-                 : 1.0;
+      std::vector<const Equation*> found = definitions_of(x);
+      std::erase_if(found, [](const Equation* definition) { return !definition->is_scalar(); });
+      return !found.empty() && found.back()->guard.is_true() ? gain_of(found.back()->value, depth - 1) : 1.0;
     }
     if (x->kind != Node::Kind::Apply) return 1.0;
     const std::vector<Expr>& in = x->operands;
@@ -270,6 +281,7 @@ class Watcher {
   const Equation* owner_ = nullptr;
   bool may_slide_ = false;
   std::unordered_map<const Node*, Layer> layers_;
+  std::unordered_map<int, std::vector<std::size_t>> definitions_;  ///< Of each variable, in the equations
 };
 
 }  // namespace

@@ -102,6 +102,11 @@ void Translator::add(const syntax::Invalid& invalid) { throw Error(invalid.error
 
 void Translator::add(const syntax::Guard& guard) {
   using Kind = syntax::Guard::Kind;
+  // Each statement tests all the guards above it.
+  constexpr int kMostGuards = 300;
+  if (++guards_ > kMostGuards)
+    throw syntax::Error(where_, fmt::format("a segment has at most {} guards", kMostGuards),
+                        "choose between values with comp");
   // The rest of the segment runs if `value`, evaluated here, is true.
   const auto narrow = [&](const Expr& value) {
     const Expr flag = Expr::read(hidden("guard", Lifetime::Run));

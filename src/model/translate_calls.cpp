@@ -17,7 +17,6 @@ namespace {
 using ir::Op;
 using syntax::Error;
 
-constexpr std::size_t kMostExpansions = 1'000'000;
 constexpr std::size_t kDeepestCall = 100;
 
 constexpr std::array<std::pair<std::string_view, Statistic>, 8> kStatistics = {{
@@ -112,19 +111,23 @@ std::vector<Operand> Translator::arguments_of(const syntax::Expr& expr, std::siz
 }
 
 Operand Translator::call_function(const syntax::Function& function, const syntax::Expr& expr) {
+  const int neighbours = std::exchange(called_height_, 0);
   const std::vector<Operand> operands =
       arguments_of(expr, function.parameters.size(), function.parameters.size());
   if (std::ranges::count(calls_, &function) > 0)
     throw Error(expr.where, fmt::format("'{}' calls itself", function.name));
-  if (++expansions_ > kMostExpansions || calls_.size() >= kDeepestCall) {
-    throw Error(expr.where, fmt::format("functions expand past the limit of {} calls, {} deep",
-                                        kMostExpansions, kDeepestCall));
-  }
+  if (calls_.size() >= kDeepestCall)
+    throw Error(expr.where, fmt::format("functions nest past the limit of {}", kDeepestCall));
+  Extent extent = extent_of(function.body);
+  extent.height += std::exchange(called_height_, 0);
   auto outer = std::exchange(arguments_, {});
   for (std::size_t i = 0; i < operands.size(); ++i) arguments_[function.parameters[i]] = operands[i];
   calls_.push_back(&function);
   Operand result = operand(function.body);
   calls_.pop_back();
+  extent.height += called_height_;
+  expansion_.add(extent, expr.where);
+  called_height_ = std::max(neighbours, extent.height);
   arguments_ = std::move(outer);
   return result;
 }

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "model/expansion.hpp"
 #include "model/translate.hpp"
 
 namespace orrery::model {
@@ -195,7 +196,9 @@ class Translator {
   std::map<std::string, Operand, std::less<>> arguments_;  ///< Of the FUNCTION being expanded
   std::vector<const syntax::Function*> calls_;
   std::vector<Expr> lag_inputs_;
-  std::size_t expansions_ = 0;
+  Expansion expansion_;
+  int called_height_ = 0;  ///< The most that calls of functions add to the present expression
+  int guards_ = 0;
   ir::Int draws_ = 0;
   bool has_term_ = false;
   bool has_guarded_rate_ = false;

@@ -65,8 +65,10 @@ std::shared_ptr<ir::Memory> Workspace::allocate(double elements, syntax::Locatio
     if (bytes <= ir::Memory::limit()) return std::make_shared<ir::Memory>(static_cast<std::size_t>(elements));
   } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): reported below, like the limit
   }
-  throw syntax::Error(where, fmt::format("this needs {:.3g} GB of memory, which is too large", bytes / 1e9),
-                      fmt::format("all arrays together must fit in {:.3g} GB", ir::Memory::limit() / 1e9));
+  throw syntax::Error(
+      where,
+      fmt::format("this needs another {:.3g} GB of memory, which makes the total too large", bytes / 1e9),
+      fmt::format("all arrays together must fit in {:.3g} GB", ir::Memory::limit() / 1e9));
 }
 
 void Workspace::declare(Symbol& array, std::vector<std::size_t> shape, std::shared_ptr<ir::Memory> storage,

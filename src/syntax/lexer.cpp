@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cstdint>
 #include <span>
@@ -81,9 +80,17 @@ bool starts_comment(std::string_view text, std::span<const Token> line_so_far) {
   return line_number || last.kind == Kind::Bar || last.text == "then" || last.text == "else";
 }
 
-/// `starts` holds the offset in `line` of each physical line that it was joined from.
-void scan_line(std::string_view line, Location first, std::span<const std::size_t> starts,
-               std::vector<Token>& tokens) {
+/// Removes a line from `text`, and returns it without trailing blanks.
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  return line.substr(0, line.find_last_not_of(kBlanks) + 1);
+}
+
+}  // namespace
+
+void Lexer::scan_line(std::string_view line, Location first, std::span<const std::size_t> starts,
+                      std::vector<Token>& tokens) {
   const auto locate = [&](std::size_t offset) {
     const auto piece = std::ranges::upper_bound(starts, offset) - 1;
     return Location{first.source, first.line + static_cast<int>(piece - starts.begin()),
@@ -97,41 +104,20 @@ void scan_line(std::string_view line, Location first, std::span<const std::size_
     Token& token = tokens.emplace_back(first_token(line.substr(offset)));
     token.where = locate(offset);
     end = offset + token.text.size();
+    count(token, tokens.size() == before + 1 || tokens[tokens.size() - 2].kind == Kind::Bar);
   }
   tokens.push_back({Kind::LineEnd, line.substr(end, 0), locate(end)});
 }
 
-/// Removes a line from `text`, and returns it without trailing blanks.
-std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find('\n'));
-  text.remove_prefix(std::min(line.size() + 1, text.size()));
-  return line.substr(0, line.find_last_not_of(kBlanks) + 1);
+void Lexer::count(const Token& token, bool starts_statement) {
+  statements_ += starts_statement ? 1 : 0;
+  if (++tokens_ <= limits::kTokens && statements_ <= limits::kStatements) return;
+  throw Error(token.where,
+              tokens_ > limits::kTokens
+                  ? fmt::format("the program has more than {} names, numbers and signs", limits::kTokens)
+                  : fmt::format("the program has more than {} statements", limits::kStatements),
+              "use arrays for what is repeated, and keep data in a file of its own");
 }
-
-struct Lookalike {
-  std::string_view text;
-  std::string_view description;
-  std::string_view replacement;
-};
-
-constexpr auto kLookalikes = std::to_array<Lookalike>({
-    {"\u2212", "a typographic minus sign", "-"},
-    {"\u2013", "a typographic dash, not a minus sign", "-"},
-    {"\u2014", "a typographic dash", "--"},
-    {"\u2018", "a typographic quote", "'"},
-    {"\u2019", "a typographic quote", "'"},
-    {"\u201C", "a typographic quote", "\""},
-    {"\u201D", "a typographic quote", "\""},
-    {"\u00D7", "a typographic multiplication sign", "*"},
-    {"\u2264", "a typographic sign", "<="},
-    {"\u2265", "a typographic sign", ">="},
-    {"\u00A0", "a no-break space", " "},
-    {"==", "not an operator", "="},
-    {"!=", "not an operator", "<>"},
-    {"**", "not an operator", "^"},
-});
-
-}  // namespace
 
 std::vector<Token> Lexer::scan(const Source& source) {
   std::string_view text = source.text;
@@ -155,31 +141,6 @@ std::vector<Token> Lexer::scan(const Source& source) {
     if (!line.empty()) scan_line(line, {&source, number, 1}, starts, tokens);
   }
   return tokens;
-}
-
-Error explain_stray(const Token& token) {
-  const std::string_view text = token.text;
-  for (const auto& [lookalike, description, replacement] : kLookalikes) {
-    if (text.starts_with(lookalike)) {
-      return {token.where, fmt::format("`{}` is {}", lookalike, description),
-              fmt::format("write `{}` instead", replacement)};
-    }
-  }
-  const char c = text[0];
-  if (c == '\'' || c == '"')
-    return {token.where, "this text has no closing quote", fmt::format("end it with {}", c)};
-  if (c == '&')
-    return {token.where, "this is no octal or hexadecimal number", "they are written &17 and &&FC2"};
-  if (is_digit(c) || (c == '.' && text.size() > 1)) {
-    return {token.where, "this number is out of range", "magnitudes reach from 1e-308 to 1e308"};
-  }
-  if (is_letter(c) || c == '$') {
-    return {token.where, fmt::format("this name is longer than {} characters", limits::kNameLength)};
-  }
-  if (c >= ' ' && c <= '~')
-    return {token.where, fmt::format("unexpected `{}`", c), "a comment starts with `-- `"};
-  return {token.where, fmt::format("unexpected byte 0x{:02X}", static_cast<unsigned char>(c)),
-          "outside comments and quotes, a program is plain ASCII text"};
 }
 
 }  // namespace orrery::syntax

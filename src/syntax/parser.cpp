@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "syntax/limits.hpp"
@@ -88,6 +89,8 @@ void Parser::close(const Token& opener) {
 void Parser::expect_end() const {
   if (at_end()) return;
   if (at(Kind::Stray)) throw explain_stray(peek());
+  const bool is_in_exponent = (at("e") || at("E")) && at(Kind::Stray, 1);
+  if (is_in_exponent) throw explain_stray(peek(1));
   if (at(")") || at("]") || at("}")) {
     throw Error(peek().where, fmt::format("this {} closes nothing", spelling(peek())),
                 "remove it, or add its opener");
@@ -135,8 +138,9 @@ std::string Parser::quoted() {
 std::vector<std::string> Parser::parameters() {
   std::vector<std::string> names;
   if (at(";") || at(")")) return names;
+  std::set<std::string_view> seen;
   do {
-    if (std::ranges::find(names, peek().text) != names.end()) {
+    if (!seen.insert(peek().text).second) {
       throw Error(peek().where, fmt::format("'{}' is in this list twice", peek().text), "rename one of them");
     }
     names.push_back(word());

@@ -57,6 +57,9 @@ class Reader {
       throw Error(name.where, fmt::format("files are included more than {} deep", limits::kIncludeDepth),
                   "check that no file includes itself");
     }
+    if (program_.sources.size() > limits::kIncludes)
+      throw Error(name.where,
+                  fmt::format("the program includes files more than {} times", limits::kIncludes));
     const auto path = std::filesystem::path(name.where.source->name).parent_path() / name.unquoted();
     read(read_source(filter_ ? filter_(path, name.where) : path, name.where), name.where, depth + 1);
   }
@@ -113,17 +116,17 @@ void throw_first_fault(const std::vector<Statement>& body) {
 
 /// Looks at the script up to its first STOP, and at the segments which that part runs.
 void throw_first_fault(const Program& program) {
-  std::set<const Segment*> used;
+  std::set<std::string_view> used;
   for (const Command& next : program.script) {
     if (next.as<command::Stop>() != nullptr) break;
     if (const auto* invalid = next.as<Invalid>()) throw Error(invalid->error);
     if (const auto* block = next.as<Block>()) throw_first_fault(block->body);
     if (const auto* submodel = next.as<Submodel>()) throw_first_fault(submodel->body);
     if (const auto* replicate = next.as<command::Replicate>()) throw_first_fault(replicate->body);
-    if (const auto* run = next.as<command::Run>()) used.insert(program.segment(run->label));
+    if (const auto* run = next.as<command::Run>()) used.insert(run->label);
   }
-  for (const Segment* segment : used) {
-    if (segment != nullptr) throw_first_fault(segment->body);
+  for (const Segment& segment : program.segments) {
+    if (used.erase(segment.label) > 0) throw_first_fault(segment.body);
   }
 }
 

@@ -4,12 +4,25 @@
 
 #include <algorithm>
 #include <cctype>
+#include <span>
 #include <utility>
+
+#include "syntax/lexer.hpp"
 
 namespace orrery::syntax {
 namespace {
 
-bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
+/// Takes lines from the start of `text`. Many messages may quote one long file, so it goes by blocks.
+void skip_lines(std::string_view& text, int count) {
+  constexpr int kBlock = 128;
+  for (; count > kBlock && text.size() >= kBlock; text.remove_prefix(kBlock)) {
+    unsigned char ends = 0;
+    for (const char c : std::span<const char, kBlock>(text.data(), kBlock)) ends += c == '\n' ? 1 : 0;
+    count -= ends;
+  }
+  for (; count > 0 && !text.empty(); --count)
+    text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
+}
 
 /// The line, cut to the neighbourhood of the column if it is long, above a caret.
 std::string excerpt(Location where) {
@@ -61,12 +74,9 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 std::string_view line_at(Location where) {
   std::string_view text = where.source->text;
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  for (int line = where.line; line > 1; --line) {
-    const std::size_t end = text.find('\n');
-    if (end == std::string_view::npos) return {};
-    text.remove_prefix(end + 1);
-  }
-  return text.substr(0, text.find_first_of("\r\n"));
+  skip_lines(text, where.line - 1);
+  text = text.substr(0, text.find('\n'));
+  return text.substr(0, text.find('\r'));
 }
 
 std::string describe(Location where, std::string_view severity, std::string_view message,

@@ -35,7 +35,8 @@ class Linker {
   struct Open {
     Pairing pairing;
     std::size_t first;
-    std::size_t latest;  ///< Its `else`, once it has one
+    std::size_t latest;               ///< Its `else`, once it has one
+    std::optional<std::size_t> loop;  ///< What an `exit` in it leaves
   };
 
   void visit(const auto& /*other*/) {}
@@ -61,16 +62,21 @@ class Linker {
   }
 
   void visit(const command::Exit& /*node*/) {
-    const auto loop = std::find_if(open_.rbegin(), open_.rend(),
-                                   [](const Open& open) { return open.pairing.opener != kIf.opener; });
-    if (loop == open_.rend()) {
+    const std::optional<std::size_t> loop = innermost_loop();
+    if (!loop) {
       reject(index_, "this `exit` is in no loop or procedure", "use STOP to end the program");
     } else {
-      script_[index_].partner = loop->first;
+      script_[index_].partner = *loop;
     }
   }
 
-  void open(Pairing pairing) { open_.push_back({pairing, index_, index_}); }
+  [[nodiscard]] std::optional<std::size_t> innermost_loop() const {
+    return open_.empty() ? std::nullopt : open_.back().loop;
+  }
+
+  void open(Pairing pairing) {
+    open_.push_back({pairing, index_, index_, pairing.opener == kIf.opener ? innermost_loop() : index_});
+  }
 
   void close(Pairing pairing) {
     if (!unwind_to(pairing)) {
@@ -92,7 +98,7 @@ class Linker {
   }
 
   void abandon_innermost() {
-    const auto [pairing, first, latest] = open_.back();
+    const auto [pairing, first, latest, loop] = open_.back();
     open_.pop_back();
     reject(first, fmt::format("this `{}` has no `{}`", pairing.opener, pairing.closer),
            fmt::format("put `{}` after its last statement", pairing.closer));

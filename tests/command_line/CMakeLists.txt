@@ -7,6 +7,9 @@ target_link_libraries(test_command_line PRIVATE GTest::gmock_main nlohmann_json:
 target_compile_options(test_command_line PRIVATE -O0)
 target_compile_definitions(test_command_line PRIVATE
   ORRERY_SOURCE_DIR="${PROJECT_SOURCE_DIR}" ORRERY_EXECUTABLE="$<TARGET_FILE:orrery>")
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  target_compile_definitions(test_command_line PRIVATE ORRERY_SANITIZED)
+endif()
 if(TARGET orrery_mpi)
   target_compile_definitions(test_command_line PRIVATE ORRERY_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 endif()

@@ -69,7 +69,7 @@ TEST(Table, LocatesBadCells) {
            {"a,b\n1,x\n3,4\n5,6\n", ":2:3: error: `x`"},
            {"a,b\n1,2\n3,\n5,6\n", ":3:2: error: the cell in column 2 is empty"},
            {"a,b\n1,2\n3,nan\n", ":3:3: error: `nan`"},
-           {"a,b\n1,2\n3,4\n5,6,7\n", ":4:5: error: this row has 3 cells"},
+           {"a,b\n1,2\n3,4\n5,6,7\n", ":4:5: error: this row has more cells"},
            {"a;b\n1;1.234\n", ":2:3: error: `1.234` is ambiguous"},
            {"a\tb\n1\t1,234\n", ":2:3: error: `1,234` is ambiguous"},
            {"a;b\n1,5;2.5\n", ":2:5: error: `2.5` does not fit"},

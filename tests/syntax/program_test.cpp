@@ -101,6 +101,31 @@ TEST(Program, ExplainsMistakes) {
   expect_error(std::string(limits::kProgramBytes + 1, ' '), "past 16 MB");
 }
 
+TEST(Program, NamesWhatWasPastedFromAPdf) {
+  expect_error("x = 1 \u2212 2", "1:7: error: `\u2212` is a typographic minus sign");
+  expect_error("x = 1e\u22123", "typographic minus sign");
+  expect_error("x = 1 \u2013 2", "typographic dash");
+  expect_error("x = 1 \u2014 note", "write `--` instead");
+  expect_error("x\u00A0= 1", "no-break space");
+  expect_error("x = 2\u22173", "write `*` instead");
+  expect_error("pro\uFB01t = 1", "write `fi` instead");
+  expect_error("write \u201Chello\u201D", "typographic quote");
+  expect_error("write 'caf\u00E9\u2019", "1:13: error: `\u2019` is a typographic quote");
+  expect_error("drun\nDYNAMIC\nd/dt x = \u2010x", "3:10: error: `\u2010` is a typographic hyphen");
+  expect_error("\u03B1 = 1", "unexpected `\u03B1`");
+}
+
+TEST(Program, NamesThemInWindows1252Too) {
+  expect_error("x = 1 \x96 2", "typographic dash");
+  expect_error("write \x93hello\x94", "typographic quote");
+  expect_error("x =\xA0y", "no-break space");
+  expect_error("x = \xE9", "unexpected byte 0xE9");
+}
+
+TEST(Program, QuotesALineFarDown) {
+  expect_error(std::string(70000, '\n') + "x = oops)\ny = 1", "70001 | x = oops)\n");
+}
+
 TEST(Program, ReadsOldSpellings) {
   EXPECT_EQ(to_string(equation<Assignment>("func y=F(x").value), "func1(x, F)");
   EXPECT_EQ(to_string(equation<Assignment>("func2 f=F(x,y;X,Y").value), "func2(x, y, F, X, Y)");

@@ -110,7 +110,7 @@ void Flattener::translate_pass(const syntax::Expr& call, std::vector<Operand>& o
     try {
       step();
     } catch (const Error& error) {
-      if (t_.signal_count_ > kMostSignals) throw;
+      if (t_.signal_count_ > kMostSignals || t_.expansion_.is_exhausted()) throw;
       if (!fault) fault = error;
     }
   };
@@ -210,6 +210,7 @@ void Flattener::instantiate(Instance& instance, const syntax::Block& block, cons
   for (const syntax::Statement* section : outline->sections)
     groups[section] = &groups_.emplace_back(Group{section, &instance});
   for (const Outline::Definition& definition : outline->signals) {
+    if (definition.value != nullptr) t_.expansion_.add(extent_of(*definition.value), call.where);
     Signal& signal =
         instance.signals.emplace_back(Signal{.name = fmt::format("{}.{}", block.name, definition.name),
                                              .definition = definition,
