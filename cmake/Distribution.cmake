@@ -19,7 +19,7 @@ endfunction()
 function(orrery_install_licences folder component)
   install(FILES ${PROJECT_SOURCE_DIR}/third_party/uplot/LICENSE
           DESTINATION ${folder} RENAME uplot COMPONENT ${component})
-  foreach(name llvm-19 libsundials libeigen3 libkissfft libnlopt libsleef libtbb libfmt libzstd nlohmann-json3 libcli11
+  foreach(name llvm-19 libsundials libeigen3 libnlopt libsleef libtbb libfmt libzstd nlohmann-json3 libcli11
                libdragonbox libfast-float libutfcpp libedit libbsd libmd libncurses pybind11)
     install(FILES /usr/share/doc/${name}-dev/copyright
             DESTINATION ${folder} RENAME ${name} COMPONENT ${component} OPTIONAL)

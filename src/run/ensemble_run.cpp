@@ -4,7 +4,6 @@
 #include <tbb/task_group.h>
 
 #include <algorithm>
-#include <thread>
 #include <utility>
 
 #include "run/breakdown.hpp"
@@ -15,13 +14,6 @@ namespace {
 /// Waking another thread costs about this much.
 constexpr double kSecondsWorthSharing = 5e-5;
 constexpr double kSecondsBetweenPolls = 2e-3;
-
-/// Ranks that a launcher has not bound to cores of their own share the machine's.
-std::size_t wanted_threads(const Settings& settings) {
-  if (settings.threads > 0) return settings.threads;
-  static const std::size_t machine = std::thread::hardware_concurrency();
-  return std::clamp<std::size_t>(machine / settings.ranks->neighbours(), 1, available_cores());
-}
 
 Plan lane_plan(const model::Ensemble& ensemble, Plan plan) {
   plan.lanes = Groups::kTile;

@@ -3,12 +3,21 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <thread>
+
+#include "ranks/ranks.hpp"
 
 namespace orrery::run {
 
 int available_cores() {
   cpu_set_t allowed;
   return sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}
+
+std::size_t wanted_threads(const Settings& settings) {
+  if (settings.threads > 0) return settings.threads;
+  static const std::size_t machine = std::thread::hardware_concurrency();
+  return std::clamp<std::size_t>(machine / settings.ranks->neighbours(), 1, available_cores());
 }
 
 TieredCode::TieredCode(const ir::Module& module, const Settings& settings, Totals& totals)

@@ -25,6 +25,8 @@ class Stopwatch {
 
 /// The processors that this process may run on.
 int available_cores();
+/// Ranks that a launcher has not bound to cores of their own share the machine's.
+std::size_t wanted_threads(const Settings& settings);
 
 /// A module on the engine that suits it. Under Engine::Auto the interpreter starts at once, and quick and
 /// then optimised native code take over once the work is seen to justify them. Threads may share it.

@@ -1,101 +1,72 @@
 #include <fmt/core.h>
 
-#include <bit>
-#include <kissfft/kissfft.hh>
-#include <numbers>
+#include <algorithm>
 
+#include "algebra/fourier.hpp"
 #include "script/statements.hpp"
 
 namespace orrery::script {
 namespace {
 
-using Signal = std::vector<std::complex<double>>;
+using algebra::Fourier;
+using algebra::Signal;
 using Form = command::Fft::Form;
 
-Signal transform(const Signal& signal, bool inverse);
-
-Signal convolve(const Signal& first, const Signal& second) {
-  Signal product = transform(first, false);
-  const Signal factor = transform(second, false);
-  for (std::size_t k = 0; k < product.size(); ++k) product[k] *= factor[k];
-  return transform(product, true);
+/// Statements of one length share their tables.
+std::shared_ptr<Fourier> plan_for(std::size_t length, Session& session) {
+  std::erase_if(session.transforms, [](const auto& entry) { return entry.second.expired(); });
+  std::weak_ptr<Fourier>& shared = session.transforms[length];
+  std::shared_ptr<Fourier> plan = shared.lock();
+  if (plan == nullptr) shared = plan = std::make_shared<Fourier>(length);
+  return plan;
 }
 
-/// KISS FFT takes time in proportion to the length's largest prime factor.
-bool has_large_factor(std::size_t length) {
-  for (std::size_t factor = 2; factor < 64; ++factor) {
-    while (length % factor == 0) length /= factor;
+/// Transforms X and Y as two real signals, into `room`.
+std::pair<Signal, Signal> transform_each(Fourier& fourier, Signal parts, const ir::Memory& room) {
+  const std::size_t length = fourier.length();
+  const Signal first{&room[0], &room[length]};
+  const Signal second{&room[2 * length], &room[3 * length]};
+  for (const auto& [values, signal] : {std::pair(parts.real, first), std::pair(parts.imaginary, second)}) {
+    std::copy_n(values, length, signal.real);
+    std::fill_n(signal.imaginary, length, 0.0);
+    fourier.forward(signal);
   }
-  return length > 1;
+  return {first, second};
 }
 
-/// Bluestein's method: the transform as a convolution with a chirp, padded to a power of two.
-Signal chirp_transform(const Signal& signal, bool inverse) {
-  const std::size_t length = signal.size();
-  const double angle = (inverse ? 1 : -1) * std::numbers::pi / static_cast<double>(length);
-  Signal chirp(length);
-  Signal weighted(std::bit_ceil(2 * length - 1));
-  Signal kernel(weighted.size());
-  for (std::size_t k = 0; k < length; ++k) {
-    chirp[k] = std::polar(1.0, angle * static_cast<double>(k * k % (2 * length)));
-    weighted[k] = signal[k] * chirp[k];
-    kernel[k] = kernel[(kernel.size() - k) % kernel.size()] = std::conj(chirp[k]);
-  }
-  const Signal convolution = convolve(weighted, kernel);
-  for (std::size_t k = 0; k < length; ++k) chirp[k] *= convolution[k];
-  return chirp;
-}
+void transform(Form form, Fourier& fourier, const std::vector<model::Symbol*>& arrays, ir::Memory& room) {
+  const auto array = [&](std::size_t index) { return arrays[index]->elements().data(); };
+  const Signal signal{array(0), array(1)};
+  if (form == Form::Forward) return fourier.forward(signal);
+  if (form == Form::Inverse) return fourier.inverse(signal);
 
-Signal transform(const Signal& signal, bool inverse) {
-  Signal result(signal.size());
-  if (has_large_factor(signal.size())) {
-    result = chirp_transform(signal, inverse);
-  } else {
-    kissfft<double>(signal.size(), inverse).transform(signal.data(), result.data());
+  if (room.size() < 4 * fourier.length()) room = ir::Memory(4 * fourier.length());
+  const auto [first, second] = transform_each(fourier, signal, room);
+  if (form == Form::Convolve) {
+    fourier.multiply(first, second, signal);
+    return fourier.inverse(signal);
   }
-  if (inverse) {
-    for (std::complex<double>& value : result) value /= static_cast<double>(signal.size());
-  }
-  return result;
-}
-
-Signal join(std::span<const double> real, std::span<const double> imaginary = {}) {
-  Signal signal(real.begin(), real.end());
-  for (std::size_t k = 0; k < imaginary.size(); ++k) signal[k].imag(imaginary[k]);
-  return signal;
-}
-
-void split(const Signal& signal, std::span<double> real, std::span<double> imaginary) {
-  for (std::size_t k = 0; k < signal.size(); ++k) {
-    real[k] = signal[k].real();
-    imaginary[k] = signal[k].imag();
-  }
+  for (const auto& [part, index] :
+       {std::pair(first.real, 0), {first.imaginary, 2}, {second.real, 1}, {second.imaginary, 3}})
+    std::copy_n(part, fourier.length(), array(index));
 }
 
 }  // namespace
 
-void perform(const command::Fft& node, const Context& context) {
-  const std::size_t length = context.whole(node.length, 1, "the length of an FFT");
-  std::vector<std::span<double>> arrays;
-  for (const syntax::Expr& name : node.arrays) {
-    const model::Symbol& array = context.array(name);
-    if (array.size() < length) {
-      throw syntax::Error(
-          name.where, fmt::format("{} is too short for an FFT of length {}", declaration_of(array), length));
+Action compile(const command::Fft& node, const Context& context) {
+  std::vector<model::Symbol*> arrays;
+  arrays.reserve(node.arrays.size());
+  for (const syntax::Expr& name : node.arrays) arrays.push_back(&context.array(name));
+  return [&node, context, arrays, plan = std::shared_ptr<Fourier>(), room = ir::Memory()]() mutable {
+    const std::size_t length = context.whole(node.length, 1, "the length of an FFT");
+    for (std::size_t i = 0; i < arrays.size(); ++i) {
+      if (arrays[i]->size() >= length) continue;
+      throw syntax::Error(node.arrays[i].where, fmt::format("{} is too short for an FFT of length {}",
+                                                            declaration_of(*arrays[i]), length));
     }
-    arrays.push_back(array.elements().first(length));
-  }
-  const std::span<double> x = arrays[0];
-  const std::span<double> y = arrays[1];
-  if (node.form == Form::Convolve) {
-    split(convolve(join(x), join(y)), x, y);
-  } else if (node.form == Form::Real) {
-    const Signal second = transform(join(y), false);
-    split(transform(join(x), false), x, arrays[2]);
-    split(second, y, arrays[3]);
-  } else {
-    split(transform(join(x, y), node.form == Form::Inverse), x, y);
-  }
+    if (plan == nullptr || plan->length() != length) plan = plan_for(length, context.session);
+    transform(node.form, *plan, arrays, room);
+  };
 }
 
 }  // namespace orrery::script

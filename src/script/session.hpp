@@ -14,6 +14,10 @@
 #include "script/interpreter.hpp"
 #include "script/recorder.hpp"
 
+namespace orrery::algebra {
+class Fourier;
+}
+
 namespace orrery::script {
 
 /// An expression that `input` has read.
@@ -89,6 +93,9 @@ struct Session {
   /// Completes the `drun` that was paused, should another one take its run to the end.
   std::function<void()> complete_paused;
   Stack* stack = nullptr;  ///< The one that is running
+  // Compiled statements own these, and share them through here.
+  std::map<std::size_t, std::weak_ptr<ir::Memory>> matrix_rooms;
+  std::map<std::size_t, std::weak_ptr<algebra::Fourier>> transforms;  ///< By length
 
   /// What an action asks of the loop that runs it.
   struct Signals {

@@ -108,8 +108,7 @@ Action compile(const command::Run& node, const Context& context) {
 
 Action compile(const command::Algebra& node, const Context& context) {
   const auto& assignment = std::get<syntax::Assignment>(node.statement.node);
-  if (assignment.form == syntax::Assignment::Form::Matrix)
-    return [&assignment, context] { assign_matrix(assignment, context); };
+  if (assignment.form == syntax::Assignment::Form::Matrix) return compile_matrix(assignment, context);
   return [statement = Export(node.statement, context.session, context.frame.scope)] { statement.execute(); };
 }
 

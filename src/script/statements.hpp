@@ -81,10 +81,10 @@ void perform(const command::Minimize& node, const Context& context);
 void end_pass(const command::Minimize& node, const Context& context);
 
 // matrix.cpp
-void assign_matrix(const syntax::Assignment& node, const Context& context);
+Action compile_matrix(const syntax::Assignment& node, const Context& context);
 
 // fft.cpp
-void perform(const command::Fft& node, const Context& context);
+Action compile(const command::Fft& node, const Context& context);
 
 inline void perform(const command::Reset& /*node*/, const Context& context) {
   context.session.simulator.reset();
