@@ -76,7 +76,13 @@ void Data::store_array(int variable, const ir::Memory& values) const {
     for_each_element(array, values, &at(variable), [](double& own, double copy) { own = copy; });
 }
 
-void Data::fill(int variable, double value) const { std::fill_n(&at(variable), lanes_, value); }
+void Data::fill(int variable, double value) const {
+  double* const lanes = &at(variable);
+  *lanes = value;
+  std::fill(lanes + 1, lanes + lanes_, value);
+}
+
+void Data::clear_scalars() const { std::ranges::fill(memory_.front().span(), 0.0); }
 
 void Data::start(const Schedule& schedule) const {
   const model::Model& model = kernel_->model;

@@ -29,6 +29,8 @@ class Data {
   }
   /// Sets a scalar in every lane.
   void fill(int variable, double value) const;
+  /// Zeroes the scalars, other than packed states.
+  void clear_scalars() const;
   /// A shared array works on `values` themselves, unless the kernel lays it out differently.
   void load_array(int variable, const ir::Memory& values);
   void store_array(int variable, const ir::Memory& values) const;

@@ -42,14 +42,21 @@ bool is_small_and_smooth(const model::Model& model, const model::Passes& passes)
   return states <= kMostStates && !model.is_replicated && !has_corner && !is_interrupted;
 }
 
-void check(const model::Model& model, const model::Symbol& symbol, bool is_valid, const std::string& hint) {
+[[noreturn]] void refuse(const model::Model& model, const model::Symbol& symbol, const std::string& hint) {
   if (symbol.kind == model::Symbol::Kind::Array)
     throw Error(model.where, fmt::format("{} must be one number", symbol.name));
-  if (is_valid && std::isfinite(symbol.value)) return;
   throw Error(model.where,
               symbol.defined() ? fmt::format("{} is {:g}", symbol.name, symbol.value)
                                : fmt::format("{} is not set", symbol.name),
               hint);
+}
+
+/// The hint is formatted only if it is needed, since a script may start millions of runs.
+template <class... Numbers>
+void check(const model::Model& model, const model::Symbol& symbol, bool is_valid,
+           fmt::format_string<const Numbers&...> hint, const Numbers&... numbers) {
+  if (!is_valid || !std::isfinite(symbol.value) || symbol.kind == model::Symbol::Kind::Array)
+    refuse(model, symbol, fmt::format(hint, numbers...));
 }
 
 void set_defaults(const model::Model& model, const Traits& traits, SystemVariables& system) {
@@ -112,8 +119,7 @@ void choose_step(const model::Model& model, const Traits& traits, SystemVariable
   if (schedule.plan.is_adaptive() || schedule.span == 0) return;
   schedule.plan.step_may_change = traits.assigns_step && schedule.rule != Rule{1};
   check(model, step, step.value <= schedule.interval * (1 + 1e-9),
-        fmt::format("it must not exceed the sampling interval TMAX/(NN - 1) = {:g}; lower DT or NN",
-                    schedule.interval));
+        "it must not exceed the sampling interval TMAX/(NN - 1) = {:g}; lower DT or NN", schedule.interval);
   check(model, step, schedule.span / step.value < kMostSteps, "the run would take too many steps");
 }
 

@@ -1,6 +1,7 @@
 #include "run/simulator.hpp"
 
 #include <algorithm>
+#include <ctime>
 #include <unordered_map>
 #include <utility>
 
@@ -15,6 +16,15 @@
 
 namespace orrery::run {
 namespace {
+
+/// Later ones are timed by a clock that is far quicker to read. Its errors cancel over so many runs.
+constexpr std::uint64_t kFinelyTimedRuns = 1000;
+
+double seconds_on(clockid_t clock) {
+  timespec now{};
+  clock_gettime(clock, &now);
+  return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
+}
 
 /// For statements that the script runs once.
 class Unobserved : public SilentObserver {
@@ -109,7 +119,7 @@ struct Simulator::State {
         .samples =
             recovers(segment) ? static_cast<std::size_t>(std::clamp(system.samples.value, 251.0, 1e12)) : 0};
     PreparedSegment& result = prepared(&segment);
-    result.update(options, [&](const model::TranslationOptions& final) {
+    result.update(options, [this, &segment](const model::TranslationOptions& final) {
       return model::translate(segment.body, segment.where, workspace, final);
     });
     return result;
@@ -191,7 +201,8 @@ Ending Simulator::run(const syntax::Segment& segment, Observer& observer, const 
   }
 
   s.continuable = nullptr;
-  const Stopwatch stopwatch;
+  const clockid_t clock = s.totals.runs < kFinelyTimedRuns ? CLOCK_MONOTONIC : CLOCK_MONOTONIC_COARSE;
+  const double started = seconds_on(clock);
   Ending ending = Ending::Complete;
   try {
     ending = runner.run(schedule, observer);
@@ -199,7 +210,7 @@ Ending Simulator::run(const syntax::Segment& segment, Observer& observer, const 
     if (!schedule.plan.is_adaptive()) blame_step(failure, prepared, schedule, s.checkpoint);
     throw;
   }
-  s.totals.run_seconds += stopwatch.seconds();
+  s.totals.run_seconds += seconds_on(clock) - started;
   if (ending == Ending::Paused) s.paused = whole;
   if (runner.is_under_way()) s.paused_values = fingerprint(prepared.model());
   if (segment.label.empty() || ending == Ending::Paused) s.continuable = &segment;

@@ -16,6 +16,7 @@ namespace {
 using Lifetime = model::Variable::Lifetime;
 
 constexpr double kPassesPerImplicitStep = 4;
+constexpr double kBriefSeconds = 1e-5;
 
 std::vector<OutputList> describe_outputs(const model::Model& model) {
   std::vector<OutputList> lists;
@@ -27,6 +28,15 @@ std::vector<OutputList> describe_outputs(const model::Model& model) {
     }
   }
   return lists;
+}
+
+/// Without a branch for each, since a statement of the script may do no more work than this.
+bool are_finite(std::span<const double> values) {
+  std::uint64_t carries = 0;
+  // Only the largest exponent carries into the sign.
+  for (const double value : values)
+    carries |= std::bit_cast<std::uint64_t>(std::abs(value)) + (std::uint64_t{1} << 52U);
+  return carries >> 63U == 0;
 }
 
 }  // namespace
@@ -43,7 +53,24 @@ SingleRun::SingleRun(model::Model model, const Plan& plan, const Context& contex
   for (const model::Variable& variable : built.variables) homes_.push_back(home_of(variable, context.hidden));
   for (const model::Equation& equation : built.equations) is_assigned_[equation.variable()] = 1;
   for (const model::State& state : built.states) is_assigned_[state.variable] = 1;
-  for (const auto& [variable, access] : built.packed) is_assigned_[variable] = 1;
+  std::vector<char> is_packed(homes_.size());
+  for (const auto& [variable, access] : built.packed) is_assigned_[variable] = is_packed[variable] = 1;
+
+  for (int i = 0; i < std::ssize(homes_); ++i) {
+    const model::Variable& variable = built.variables[i];
+    const bool is_zeroed =
+        variable.size > 0 && variable.lifetime != Lifetime::Scratch && variable.table.empty();
+    if (homes_[i] != nullptr || is_zeroed || is_packed[i] != 0) fetched_.push_back(i);
+    if (homes_[i] != nullptr && (kernel_.storage[i].written || is_assigned_[i] != 0)) stored_.push_back(i);
+  }
+  // Backwards, so that a packed array is cleared before its members are loaded.
+  std::ranges::reverse(fetched_);
+  for (const model::Equation& equation : built.equations) {
+    const model::Variable& variable = built.variables[equation.variable()];
+    // A store touches one element of what may be a long array, in each of many short runs.
+    if (variable.symbol != nullptr && (!equation.is_scalar() || variable.size <= 1))
+      watched_.push_back(&equation);
+  }
 }
 
 void SingleRun::fetch(int index, bool is_cleared) {
@@ -65,8 +92,8 @@ void SingleRun::fetch(int index, bool is_cleared) {
 void SingleRun::load(const Schedule& schedule) {
   const model::Model& model = kernel_.model;
   schedule_ = schedule;
-  // Backwards, so that a packed array is cleared before its members are loaded.
-  for (int i = static_cast<int>(homes_.size()) - 1; i >= 0; --i) {
+  data_.clear_scalars();
+  for (const int i : fetched_) {
     fetch(i, homes_[i] == nullptr ||
                  (model.variables[i].lifetime == Lifetime::Restarted && !schedule.continued));
   }
@@ -90,11 +117,9 @@ void SingleRun::resume(const Schedule& rest, Observer& observer) {
 
 void SingleRun::store() {
   const model::Model& model = kernel_.model;
-  for (int i = 0; i < std::ssize(homes_); ++i) {
-    const model::Variable& variable = model.variables[i];
+  for (const int i : stored_) {
     model::Symbol* home = homes_[i];
-    if (home == nullptr || (!kernel_.storage[i].written && is_assigned_[i] == 0)) continue;
-    if (variable.size > 0) {
+    if (model.variables[i].size > 0) {
       data_.store_array(i, *home->storage);
       continue;
     }
@@ -123,11 +148,8 @@ void SingleRun::begin(const Schedule& schedule, Observer& observer) {
   observer.begin({schedule.start, schedule.end(), schedule.seamless, kernel_.controls.row_width, lists_});
 }
 
-void SingleRun::call_kernel() {
+void SingleRun::run_budget(const backend::Executable& code) {
   const Controls& controls = kernel_.controls;
-  const backend::Executable& code = code_.current();
-  const double time = data_.at(kernel_.model.signals.time);
-  const Stopwatch stopwatch;
   double& passes = data_.at(controls.passes);
   passes = 0;
   do {
@@ -142,10 +164,23 @@ void SingleRun::call_kernel() {
     implicit_->step();
     passes += kPassesPerImplicitStep;
   } while (data_.status() == Status::Running);
+}
 
+void SingleRun::call_kernel() {
+  const backend::Executable& code = code_.current();
+  // Reading the clock takes as long as a few steps, and would teach nothing here.
+  if (is_brief_ && code_.is_final()) {
+    run_budget(code);
+    is_brief_ = data_.status() == Status::Finished;
+    return;
+  }
+  const double time = data_.at(kernel_.model.signals.time);
+  const Stopwatch stopwatch;
+  run_budget(code);
   const double seconds = stopwatch.seconds();
+  is_brief_ = data_.status() == Status::Finished && seconds < kBriefSeconds;
   const double now = data_.at(kernel_.model.signals.time);
-  pacer_.note(passes, seconds);
+  pacer_.note(data_.at(kernel_.controls.passes), seconds);
   // An adaptive rule may yet speed up, and `term` may end the run, so the forecast is capped.
   const bool is_predictable =
       !kernel_.plan.is_adaptive() && !kernel_.storage[kernel_.model.signals.stop].written;
@@ -180,15 +215,13 @@ bool SingleRun::advance(Observer& observer) {
 }
 
 void SingleRun::warn_of_infinities(Observer& observer) {
-  for (const model::Equation& equation : kernel_.model.equations) {
-    const model::Variable& variable = kernel_.model.variables[equation.variable()];
-    if (has_warned_ || variable.symbol == nullptr) continue;
-    const std::span values(&data_.at(equation.variable()), std::max<std::size_t>(variable.size, 1));
-    // A store touches one element of what may be a long array, in each of many short runs.
-    if (equation.is_scalar() && values.size() > 1) continue;
-    has_warned_ = !std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
-    if (has_warned_)
-      observer.warn(equation.where, fmt::format("'{}' is not finite at the end of the run", variable.name));
+  for (const model::Equation* equation : watched_) {
+    const model::Variable& variable = kernel_.model.variables[equation->variable()];
+    const std::span values(&data_.at(equation->variable()), std::max<std::size_t>(variable.size, 1));
+    if (are_finite(values)) continue;
+    const syntax::Location where = equation->where;
+    watched_.clear();  // One warning is enough
+    return observer.warn(where, fmt::format("'{}' is not finite at the end of the run", variable.name));
   }
 }
 

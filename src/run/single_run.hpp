@@ -31,6 +31,7 @@ class SingleRun : public Runner {
   void fetch(int index, bool is_cleared);
   void resume(const Schedule& rest, Observer& observer);
   void store();
+  void run_budget(const backend::Executable& code);
   void call_kernel();
   void deliver_rows(Observer& observer);
   void warn_of_infinities(Observer& observer);
@@ -43,11 +44,15 @@ class SingleRun : public Runner {
   std::unique_ptr<ImplicitRule> implicit_;
   std::vector<model::Symbol*> homes_;
   std::vector<char> is_assigned_;
+  // Most variables are the kernel's own. A short run has no time to look at each.
+  std::vector<int> fetched_;
+  std::vector<int> stored_;
+  std::vector<const model::Equation*> watched_;  ///< Whose results are to be finite
   std::vector<OutputList> lists_;
   Schedule schedule_;
   std::optional<std::size_t> paused_at_;  ///< The fingerprint of the variables, during a pause
   bool skips_row_ = false;
-  bool has_warned_ = false;
+  bool is_brief_ = false;  ///< The last call of the kernel finished a run well within its budget
 };
 
 }  // namespace orrery::run
