@@ -46,7 +46,8 @@ std::uint64_t spread_digits(std::uint64_t number) {
   // As 17 digits, which stay in registers: to read them back from memory at another offset would stall.
   const std::uint64_t padded = decimal.significand * kPowers[17 - length];
   const auto first = static_cast<char>('0' + padded / kPowers[16]);
-  Sixteen rest = spread_digits(padded / kPowers[8] % kPowers[8]) | Sixteen{spread_digits(padded % kPowers[8])} << 64U;
+  Sixteen rest = spread_digits(padded / kPowers[8] % kPowers[8]) | Sixteen{spread_digits(padded % kPowers[8])}
+                                                                       << 64U;
 
   *text = '-';
   text += value < 0 ? 1 : 0;

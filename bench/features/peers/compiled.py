@@ -1,21 +1,25 @@
 """Peers in Numba. Each is compiled at its first call."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from jit import inline, kernel
 
+State = tuple[float, ...]
+
 
 @inline
-def along(x, h, d):
+def along(x: State, h: float, d: State) -> State:
     return x[0] + h * d[0], x[1] + h * d[1], x[2] + h * d[2], x[3] + h * d[3], x[4] + h * d[4]
 
 
-def runge_kutta(rates):
+def runge_kutta(rates: Callable[[State, Any], State]) -> Callable[[State, float, Any], State]:
     """A step of up to five states. LLVM drops those whose rate is 0."""
 
     @kernel
-    def step(x, h, p):
+    def step(x: State, h: float, p: Any) -> State:
         a = rates(x, p)
         b = rates(along(x, h / 2, a), p)
         c = rates(along(x, h / 2, b), p)
@@ -29,7 +33,7 @@ REST, DISPLACED = (0.0,) * 5, (1.0, 0.0, 0.0, 0.0, 0.0)
 
 
 @kernel
-def loops(n):
+def loops(n: int) -> float:
     crossed, result, previous = np.zeros(n + 1), 0.0, 2
     for i in range(2, n + 1):
         if crossed[i] == 0:
@@ -41,20 +45,20 @@ def loops(n):
 
 @runge_kutta
 @inline
-def spring(x, p):
+def spring(x: State, p: tuple[float, float]) -> State:
     stiffness, force = p
     return x[1], force - stiffness * x[0] - 0.3 * x[1], 0.0, 0.0, 0.0
 
 
 @kernel
-def spring_run(stiffness):
+def spring_run(stiffness: float) -> float:
     x = DISPLACED
     for _ in range(20):
         x = spring(x, 0.05, (stiffness, 0.0))
     return x[0]
 
 
-def calls(n):
+def calls(n: int) -> float:
     total = 0.0
     for i in range(1, n + 1):
         total += spring_run(1 + 9 * i / n)
@@ -65,11 +69,11 @@ reruns = kernel(calls)
 
 
 @kernel
-def spring_step(x, v, force):
+def spring_step(x: float, v: float, force: float) -> State:
     return spring((x, v, 0.0, 0.0, 0.0), 0.05, (1.0, force))[:2]
 
 
-def stepping(n):
+def stepping(n: int) -> float:
     x, v = 1.0, 0.0
     for _ in range(n):
         x, v = spring_step(x, v, 1 - 0.5 * x)
@@ -77,7 +81,7 @@ def stepping(n):
 
 
 @kernel
-def clearn(n):
+def clearn(n: int) -> float:
     """The templates are columns, so that their distances vectorise."""
     P, W, distances = np.empty((997, 16)), np.empty((16, 64)), np.empty(64)
     for k in range(16):
@@ -102,7 +106,7 @@ def clearn(n):
 
 
 @inline
-def interpolate(x, xs, ys, i):
+def interpolate(x: float, xs: np.ndarray, ys: np.ndarray, i: int) -> tuple[float, int]:
     """Walks from the interval i of the last call."""
     x = min(max(x, xs[0]), xs[-1])
     while x > xs[i + 1]:
@@ -113,7 +117,7 @@ def interpolate(x, xs, ys, i):
 
 
 @kernel
-def drive(n, seconds, speed, grade):
+def drive(n: int, seconds: np.ndarray, speed: np.ndarray, grade: np.ndarray) -> float:
     h, s, v, by_time, by_place = seconds[-1] / n, 0.0, 0.0, 0, 0
     for k in range(n):
         ds, dv, sum_s, sum_v = 0.0, 0.0, 0.0, 0.0
@@ -127,12 +131,12 @@ def drive(n, seconds, speed, grade):
     return s
 
 
-def lookup(n):
+def lookup(n: int) -> float:
     return drive(n, *np.loadtxt("route.csv", delimiter=",", skiprows=1).T.copy())
 
 
 @kernel
-def delays(n):
+def delays(n: int) -> float:
     """The delay is 64 steps, so a ring of values and slopes gives the midpoints by Hermite's cubic."""
     h, x, total = 1 / 64, 0.5, 0.0
     values, slopes = np.full(128, 0.5), np.zeros(128)
@@ -153,13 +157,13 @@ def delays(n):
 
 @runge_kutta
 @inline
-def motor(x, volts):
+def motor(x: State, volts: float) -> State:
     current, speed = x[:2]
     return 50 * (volts - current - 0.1 * speed), 20 * current - 0.01 * speed * abs(speed), speed, 0.0, 0.0
 
 
 @kernel
-def sampled(n):
+def sampled(n: int) -> float:
     x, total = REST, 0.0
     for k in range(n):
         error = 50 + math.copysign(30, math.sin(k / 256 + 0.5)) - x[1]
@@ -172,21 +176,21 @@ def sampled(n):
 
 @runge_kutta
 @inline
-def lags(x, gains):
+def lags(x: State, gains: tuple[float, float]) -> State:
     total, a, b, c, _ = x
     u = gains[0] * (1 - c) + gains[1] * total
     return 1 - c, u - a, a - b, b - c, (1 - c) ** 2 + 0.1 * (u - 1) ** 2
 
 
 @kernel
-def lags_cost(gains, n):
+def lags_cost(gains: np.ndarray, n: int) -> float:
     x = REST
     for _ in range(n):
         x = lags(x, 20 / n, (gains[0], gains[1]))
     return x[4]
 
 
-def minimize(n):
+def minimize(n: int) -> float:
     import scipy.optimize
 
     return scipy.optimize.minimize(lags_cost, [1, 0.3], (n,), "L-BFGS-B", bounds=[(0, 5), (0, 1)]).fun
@@ -194,13 +198,13 @@ def minimize(n):
 
 @runge_kutta
 @inline
-def beats(state, coupling):
+def beats(state: State, coupling: float) -> State:
     x, v, y, w, _ = state
     return v, coupling * (y - x) - x, w, coupling * (x - y) - y, 0.0
 
 
 @kernel
-def fill(samples):
+def fill(samples: np.ndarray) -> np.ndarray:
     x = DISPLACED
     for k in range(samples.shape[1]):
         samples[0, k], samples[1, k], samples[2, k] = k / 8, x[0], x[2]
@@ -208,11 +212,11 @@ def fill(samples):
     return samples
 
 
-def record(n):
+def record(n: int) -> float:
     return fill(np.empty((3, n)))[1, -1]
 
 
-def csv(n):
+def csv(n: int) -> float:
     import polars
 
     t, x, y = fill(np.empty((3, n)))

@@ -2,16 +2,17 @@
 
 import ctypes
 import subprocess
+from collections.abc import Callable
 
 import numpy as np
 
 
-def waves(n):
+def waves(n: int) -> np.ndarray:
     i = np.arange(1.0, n + 1)
     return np.sin(np.outer(i, 0.37 * i))
 
 
-def runge_kutta(rates, x, h, steps):
+def runge_kutta(rates: Callable[[np.ndarray], np.ndarray], x: np.ndarray, h: float, steps: int) -> np.ndarray:
     for _ in range(steps):
         a = rates(x)
         b = rates(x + h / 2 * a)
@@ -20,12 +21,12 @@ def runge_kutta(rates, x, h, steps):
     return x
 
 
-def algebra(n):
+def algebra(n: int) -> float:
     A = waves(n)
     return np.linalg.inv(A @ A.T + n * np.eye(n)).sum()
 
 
-def fft(n):
+def fft(n: int) -> float:
     import scipy.fft
 
     z, window = np.zeros(n, complex), np.full(n, 0.9)
@@ -37,19 +38,19 @@ def fft(n):
     return (z[0] + z[n // 4 - 1]).real
 
 
-def network(n):
+def network(n: int) -> float:
     W = waves(n) / np.sqrt(n)
     x = runge_kutta(lambda x: W @ np.tanh(x) - x + 0.5, np.cos(np.arange(1, n + 1)), 0.0625, 100)
     return x @ x
 
 
-def table(_):
+def table(_: int) -> float:
     import polars
 
     return sum(polars.read_csv("log.csv").mean().row(0))
 
 
-def statistics(n):
+def statistics(n: int) -> float:
     x, rate, total = np.full(n, 0.01), 0.1 + 0.05 * np.sin(np.arange(1, n + 1)), 0
     for _ in range(100):
         total += x.mean() + x.std(ddof=1)
@@ -62,12 +63,12 @@ def statistics(n):
     return total
 
 
-def equations(n):
+def equations(n: int) -> float:
     """For one short run, TinyCC's instant compiling beats GCC at every level of optimisation."""
     subprocess.run(["tcc", "-shared", "rates.c", "-o", f"rates{n}.so"], check=True)
     compiled = ctypes.CDLL(f"./rates{n}.so").rates
 
-    def rates(x):
+    def rates(x: np.ndarray) -> np.ndarray:
         slopes = np.empty(n)
         compiled(x.ctypes, slopes.ctypes)
         return slopes
@@ -75,7 +76,7 @@ def equations(n):
     return runge_kutta(rates, np.zeros(n), 0.01, 1000)[0]
 
 
-def picture(n, file):
+def picture(n: int, file: str) -> float:
     """The samples come from the closed form of the rule's steps, so nearly all of the time is drawing."""
     from matplotlib.figure import Figure
 
@@ -89,9 +90,9 @@ def picture(n, file):
     return together[-1] + apart[-1]
 
 
-def svg(n):
+def svg(n: int) -> float:
     return picture(n, "out.svg")
 
 
-def png(n):
+def png(n: int) -> float:
     return picture(n, "out.png")

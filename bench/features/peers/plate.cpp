@@ -31,7 +31,7 @@ int rates(double /*t*/, N_Vector state, N_Vector slopes, void* side) {
 // BDF with GMRES, which on this plate is far quicker than a band or sparse factorisation.
 extern "C" double run(int n) {
   SUNContext context = nullptr;
-  SUNContext_Create(0, &context);
+  SUNContext_Create({}, &context);
   const int cells = n * n;
   N_Vector state = N_VNew_Serial(cells, context);
   double* u = N_VGetArrayPointer(state);
