@@ -55,12 +55,9 @@ Context loop_of(const Context& context) {
 Session::Place find_label(const Expr& name, const Context& context) {
   std::vector<std::string> labels;
   for (const syntax::Program* program : {&context.frame.program, &std::as_const(context.session.program)}) {
-    for (std::size_t i = 0; i < program->script.size(); ++i) {
-      const auto* label = program->script[i].as<command::Label>();
-      if (label == nullptr) continue;
-      if (label->name == name.name) return {program, i};
-      labels.push_back(label->name);
-    }
+    const Landmarks::Names& known = context.session.lasting.landmarks_of(*program).labels;
+    if (const auto label = known.find(name.name); label != known.end()) return {program, label->second};
+    for (const auto& [label, command] : known) labels.push_back(label);
   }
   const bool of_segment = context.session.program.segment(name.name) != nullptr;
   throw Error(name.where, fmt::format("the script has no label '{}'", name.name),
@@ -84,13 +81,10 @@ Session::Place find_procedure(const command::Call& node, const Context& context)
   if (const auto known = session.procedures.find(node.name); known != session.procedures.end())
     return known->second;
   // A program may keep its procedures at its end, where the script never passes.
+  const Landmarks::Names& all = session.lasting.landmarks_of(session.program).procedures;
+  if (const auto found = all.find(node.name); found != all.end()) return {&session.program, found->second};
   std::vector<std::string> names;
-  for (std::size_t i = 0; i < session.program.script.size(); ++i) {
-    const auto* procedure = session.program.script[i].as<command::Procedure>();
-    if (procedure == nullptr) continue;
-    if (procedure->name == node.name) return {&session.program, i};
-    names.push_back(procedure->name);
-  }
+  for (const auto& [name, command] : all) names.push_back(name);
   throw Error(context.where(), fmt::format("there is no procedure '{}'", node.name),
               syntax::suggest(node.name, names));
 }
@@ -101,12 +95,13 @@ Session::Place find_place(const Expr& place, const Context& context) {
   if (is_label(place)) return find_label(place, context);
   const syntax::Program& program = context.session.program;
   const double number = model::whole(context.value(place));
-  const auto line = std::ranges::find(program.lines, number, &syntax::NumberedLine::number);
-  if (line == program.lines.end()) {
+  const auto& lines = context.session.lasting.landmarks_of(program).lines;
+  const auto line = lines.find(number);
+  if (line == lines.end() || std::isnan(number)) {
     throw Error(place.where, fmt::format("the script has no line numbered {:g}", number),
                 "unnumbered lines count as 210, 220, ...; a `label` is safer");
   }
-  return {&program, line->command};
+  return {&program, line->second};
 }
 
 Action compile(const command::If& node, const Context& context) {

@@ -46,6 +46,7 @@ struct Frame : std::enable_shared_from_this<Frame> {
   std::size_t current;
   std::size_t next = 0;  ///< The running action changes this to jump
   std::vector<Slot> slots;
+  std::vector<std::size_t> compiled;  ///< The commands that have an action
   Scope scope;
   std::map<std::size_t, std::shared_ptr<Minimization>> minimizations;  ///< By command
 };

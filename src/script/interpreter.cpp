@@ -44,7 +44,12 @@ bool asks_for_value(const syntax::Source& line, Session& session) {
 
 void discard_actions(const Stack& stack) {
   for (const auto& frame : stack) {
-    for (Frame::Slot& slot : frame->slots) slot = {.loop = slot.loop};
+    for (const std::size_t command : std::exchange(frame->compiled, {})) {
+      // What is known of a loop is kept by the command that opens it.
+      for (const std::size_t index : {command, frame->program.script[command].partner}) {
+        if (frame->contains(frame->program, index)) frame->slot(index) = {.loop = frame->slot(index).loop};
+      }
+    }
   }
 }
 
@@ -83,7 +88,10 @@ struct Interpreter::State {
         const bool tracing = session.tracing;
         Action& action = frame.slot(frame.current).action;
         if (tracing) trace_before({session, frame, frame.current});
-        if (!action) action = compile_command({session, frame, frame.current});
+        if (!action) {
+          frame.compiled.push_back(frame.current);
+          action = compile_command({session, frame, frame.current});
+        }
         const std::size_t index = frame.current;
         frame.next = index + 1;
         action();

@@ -1,5 +1,8 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "script/compiler.hpp"
 #include "script/statements.hpp"
 #include "script/sweep.hpp"
@@ -38,12 +41,13 @@ bool fill(const std::vector<Expr>& targets, const Context& context, const Supply
 double next_datum(const Expr& target, const Context& context) {
   Session& session = context.session;
   const std::vector<syntax::Command>& script = session.program.script;
-  for (; session.data_command < script.size(); ++session.data_command, session.data_item = 0) {
-    const syntax::Command& candidate = script[session.data_command];
+  const std::vector<std::size_t>& lists = session.lasting.landmarks_of(session.program).data;
+  for (auto list = std::ranges::lower_bound(lists, session.data_command); list != lists.end(); ++list) {
+    if (std::exchange(session.data_command, *list) != *list) session.data_item = 0;
+    const syntax::Command& candidate = script[*list];
     if (const auto* invalid = candidate.as<syntax::Invalid>()) throw Error(invalid->error);
-    const auto* data = candidate.as<command::Data>();
-    if (data != nullptr && session.data_item < data->values.size())
-      return context.value(data->values[session.data_item++]);
+    const std::vector<Expr>& values = candidate.as<command::Data>()->values;
+    if (session.data_item < values.size()) return context.value(values[session.data_item++]);
   }
   throw Error(target.where, fmt::format("the `data` lists ran out while reading '{}'", target.name),
               "add values, or `restore` to read them again");

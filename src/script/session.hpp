@@ -12,6 +12,7 @@
 #include "script/frame.hpp"
 #include "script/graphics.hpp"
 #include "script/interpreter.hpp"
+#include "script/landmarks.hpp"
 #include "script/recorder.hpp"
 
 namespace orrery::algebra {
@@ -36,10 +37,15 @@ struct Lasting {
   Lasting(syntax::Program parsed, const run::Settings& settings)
       : program(std::move(parsed)), simulator(workspace, settings) {}
 
+  const Landmarks& landmarks_of(const syntax::Program& text) {
+    return landmarks.try_emplace(&text, text).first->second;
+  }
+
   // The simulator refers to syntax trees, so they come first and stay.
   syntax::Program program;
   std::deque<syntax::Program> console_lines;
   std::deque<Entry> entries;
+  std::map<const syntax::Program*, Landmarks> landmarks;
   std::map<std::pair<const void*, std::string>, syntax::Statement> renamed;  ///< See Export
 
   model::Workspace workspace;
