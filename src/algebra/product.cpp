@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 #include <utility>
 
@@ -20,6 +21,8 @@ constexpr Index kRows = 2048;    // and all the strips in the third
 constexpr Index kNarrow = 8;
 constexpr Index kWorkPerThread = Index{1} << 20;
 constexpr Index kVectorWorkPerThread = Index{1} << 17;
+
+using Four [[gnu::vector_size(4 * sizeof(double)), gnu::aligned(sizeof(double)), gnu::may_alias]] = double;
 
 struct Product {
   Matrix left;
@@ -137,42 +140,68 @@ void multiply_blocks(const Product& product) {
   }
 }
 
-/// For a right factor so small that packing would take longer than multiplying.
+/// The four elements of a row from `first` on, with zeros beyond `kWidth`.
 template <int kWidth>
-void multiply_narrow(const Product& product) {
+[[gnu::always_inline]] inline Four gather(const Matrix& matrix, Index row, int first) {
+  const auto at = [&](int column) { return column < kWidth ? matrix(row, column) : 0.0; };
+  return Four{at(first), at(first + 1), at(first + 2), at(first + 3)};
+}
+
+/// For a right factor so small that packing would take longer than multiplying. `Depth` may be a constant.
+template <int kWidth, class Depth>
+[[gnu::always_inline]] inline void multiply_narrow(const Product& product, Depth depth) {
+  constexpr int kVectors = (kWidth + 3) / 4;
   const auto [left, right, result, adds] = product;
-  std::array<std::array<double, kWidth>, kNarrow> rows;
-  for (Index k = 0; k < right.rows; ++k) {
-    for (int j = 0; j < kWidth; ++j) rows[k][j] = right(k, j);
+  Four rows[kNarrow][kVectors];  // NOLINT(modernize-avoid-c-arrays): a template would drop the attributes
+  for (Index k = 0; k < depth; ++k) {
+    for (int v = 0; v < kVectors; ++v) rows[k][v] = gather<kWidth>(right, k, 4 * v);
   }
   for (Index i = 0; i < left.rows; ++i) {
-    std::array<double, kWidth> sums{};
-    if (adds) std::memcpy(sums.data(), &result(i, 0), sizeof(sums));
-    for (Index k = 0; k < right.rows; ++k) {
-#pragma GCC unroll 1  // Left as a loop, it becomes vector code
-      for (int j = 0; j < kWidth; ++j) sums[j] += left(i, k) * rows[k][j];
+    for (int v = 0; v < kVectors; ++v) {
+      Four sums = adds ? gather<kWidth>(result, i, 4 * v) : Four{};
+      for (Index k = 0; k < depth; ++k) sums += left(i, k) * rows[k][v];
+      for (int j = 4 * v; j < std::min(kWidth, 4 * v + 4); ++j)
+        result.data[i * result.row_stride + j] = sums[j % 4];
     }
-    std::memcpy(&result(i, 0), sums.data(), sizeof(sums));
   }
 }
 
-/// A matrix times a column. Unlike other products, it has a fixed number of partial sums for each element.
-void multiply_rows(const Product& product) {
-  constexpr Index kChains = 16;
-  const auto [left, right, result, adds] = product;
-  const Index whole = left.columns / kChains * kChains;
-  for (Index i = 0; i < left.rows; ++i) {
-    const double* row = &left(i, 0);
-    std::array<double, kChains> sums{};
-    for (Index k = 0; k < whole; k += kChains) {
-      for (Index chain = 0; chain < kChains; ++chain) sums[chain] += row[k + chain] * right.data[k + chain];
+template <int kWidth>
+void multiply_narrow(const Product& product) {
+  if (product.right.rows == kWidth)
+    return multiply_narrow<kWidth>(product, std::integral_constant<Index, kWidth>());
+  multiply_narrow<kWidth>(product, product.right.rows);
+}
+
+/// Some rows times a column. Unlike other products, it has eight partial sums for each element.
+template <int kCount>
+void multiply_some_rows(const Matrix& rows, const double* column, double* results) {
+  const auto four = [](const double* first) { return *reinterpret_cast<const Four*>(first); };
+  Four sums[kCount][2] = {};  // NOLINT(modernize-avoid-c-arrays): a template would drop the attributes
+  Index k = 0;
+  for (; k + 8 <= rows.columns; k += 8) {
+    for (int i = 0; i < kCount; ++i) {
+      const double* row = rows.data + i * rows.row_stride;
+      sums[i][0] += four(row + k) * four(column + k);
+      sums[i][1] += four(row + k + 4) * four(column + k + 4);
     }
-    for (Index half = kChains / 2; half > 0; half /= 2) {
-      for (Index chain = 0; chain < half; ++chain) sums[chain] += sums[chain + half];
-    }
-    for (Index k = whole; k < left.columns; ++k) sums[0] += row[k] * right.data[k];
-    result(i, 0) = sums[0];
   }
+  for (int i = 0; i < kCount; ++i) {
+    const Four parts = sums[i][0] + sums[i][1];
+    double sum = (parts[0] + parts[2]) + (parts[1] + parts[3]);
+    for (Index rest = k; rest < k + rows.columns % 8; ++rest)
+      sum = std::fma(rows(i, rest), column[rest], sum);
+    results[i] = sum;
+  }
+}
+
+void multiply_rows(const Product& product) {
+  constexpr int kTogether = 4;
+  const auto& [left, right, result, adds] = product;
+  Index i = 0;
+  for (; i + kTogether <= left.rows; i += kTogether)
+    multiply_some_rows<kTogether>(left.some_rows(i, kTogether), right.data, result.data + i);
+  for (; i < left.rows; ++i) multiply_some_rows<1>(left.some_rows(i, 1), right.data, result.data + i);
 }
 
 /// A row times a matrix.
@@ -212,7 +241,7 @@ void share(void (*method)(const Product&), const Product& whole, Index threads) 
 
 void multiply_matrices(const Product& product, Resources resources) {
   static constexpr auto kByWidth = []<int... kLess>(std::integer_sequence<int, kLess...>) {
-    return std::array{&multiply_narrow<kLess + 1>...};
+    return std::array<void (*)(const Product&), kNarrow>{&multiply_narrow<kLess + 1>...};
   }
   (std::make_integer_sequence<int, kNarrow>());
   if (product.right.rows <= kNarrow && product.right.columns <= kNarrow)

@@ -76,11 +76,7 @@ void Data::store_array(int variable, const ir::Memory& values) const {
     for_each_element(array, values, &at(variable), [](double& own, double copy) { own = copy; });
 }
 
-void Data::fill(int variable, double value) const {
-  double* const lanes = &at(variable);
-  *lanes = value;
-  std::fill(lanes + 1, lanes + lanes_, value);
-}
+void Data::fill(int variable, double value) const { std::fill_n(&at(variable), lanes_, value); }
 
 void Data::clear_scalars() const { std::ranges::fill(memory_.front().span(), 0.0); }
 
@@ -110,7 +106,9 @@ void Data::start(const Schedule& schedule) const {
       {c.next_step, schedule.step},
       {c.restarted, 1},
   };
-  for (const auto& [variable, value] : values) fill(variable, value);
+  for (std::size_t lane = 0; lane < lanes_; ++lane) {
+    for (const auto& [variable, value] : values) at(variable, lane) = value;
+  }
   read_settings(schedule);
 }
 

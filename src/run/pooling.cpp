@@ -10,6 +10,14 @@ namespace {
 /// Merges what `summarise` makes of each group. It is given the group's places among this rank's values.
 template <class Summary, class Summarise>
 Summary pooled(const Share& share, Summarise summarise) {
+  Summary all;
+  // Finding a group's slot takes longer than summing a small group.
+  if (share.ranks().size() == 1) {
+    const std::size_t length = share.groups().length();
+    for (std::size_t first = 0; first < share.members(); first += length)
+      all.merge(summarise(first, std::min(length, share.members() - first)));
+    return all;
+  }
   std::vector<Summary> parts(share.slots());
   for (std::size_t turn = 0; turn < share.turns(); ++turn) {
     const Range members = share.dealt(turn);
@@ -17,7 +25,6 @@ Summary pooled(const Share& share, Summarise summarise) {
         summarise(share.packed(members.begin), members.size());
   }
   share.ranks().exchange(std::span(parts));
-  Summary all;
   for (std::size_t group = 0; group < share.groups().count(); ++group) all.merge(parts[share.slot(group)]);
   return all;
 }
@@ -70,6 +77,16 @@ std::size_t pooled_count(ranks::Ranks& ranks, std::size_t count) {
   return std::reduce(counts.begin(), counts.end());
 }
 
+double pooled_sum(const Share& share, std::span<const double> values) {
+  struct Sum {
+    double value = 0;
+    void merge(const Sum& other) { value += other.value; }
+  };
+  return pooled<Sum>(share, [&](std::size_t first,
+                                std::size_t count) { return Sum{sum(values.subspan(first, count))}; })
+      .value;
+}
+
 Moments pooled_moments(const Share& share, std::span<const double> values) {
   auto all = pooled<Moments>(
       share, [&](std::size_t first, std::size_t count) { return moments(values.subspan(first, count)); });
@@ -86,6 +103,7 @@ double pooled_covariance(const Share& share, std::span<const double> x, std::spa
 }
 
 double pooled_quantile(ranks::Ranks& ranks, std::span<double> values, double probability) {
+  if (ranks.size() == 1) return quantile(values, probability);
   if (pooled_count(ranks, std::ranges::count_if(values, [](double x) { return std::isnan(x); })) > 0)
     return std::nan("");
   const std::size_t total = pooled_count(ranks, values.size());

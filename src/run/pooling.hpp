@@ -7,9 +7,10 @@
 /// all get the same result, whatever their number.
 namespace orrery::run {
 
+double pooled_sum(const Share& share, std::span<const double> values);
 Moments pooled_moments(const Share& share, std::span<const double> values);
 double pooled_covariance(const Share& share, std::span<const double> x, std::span<const double> y);
-/// Interpolates linearly between order statistics. It reorders the values.
+/// Interpolates linearly between order statistics. It reorders the values if there are several ranks.
 double pooled_quantile(ranks::Ranks& ranks, std::span<double> values, double probability);
 std::size_t pooled_count(ranks::Ranks& ranks, std::size_t count);
 

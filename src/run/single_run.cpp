@@ -9,6 +9,7 @@
 #include "run/breakdown.hpp"
 #include "run/failure.hpp"
 #include "run/resumption.hpp"
+#include "run/statistics.hpp"
 
 namespace orrery::run {
 namespace {
@@ -30,13 +31,10 @@ std::vector<OutputList> describe_outputs(const model::Model& model) {
   return lists;
 }
 
-/// Without a branch for each, since a statement of the script may do no more work than this.
+/// The sum is the quicker test, and a statement of the script may do no more work than this.
 bool are_finite(std::span<const double> values) {
-  std::uint64_t carries = 0;
-  // Only the largest exponent carries into the sign.
-  for (const double value : values)
-    carries |= std::bit_cast<std::uint64_t>(std::abs(value)) + (std::uint64_t{1} << 52U);
-  return carries >> 63U == 0;
+  return (values.size() > 1 && std::isfinite(sum(values))) ||
+         std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
 }
 
 }  // namespace

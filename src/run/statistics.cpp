@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <memory>
+#include <vector>
 
 namespace orrery::run {
 namespace {
@@ -24,13 +26,52 @@ double fold(std::size_t count, double neutral, Term term, Combine combine) {
       chains[chain] = combine(term(first + chain), chains[chain]);
   }
   for (std::size_t i = whole; i < count; ++i) neutral = combine(term(i), neutral);
-  for (const double chain : chains) neutral = combine(chain, neutral);
-  return neutral;
+#pragma GCC unroll 4
+  for (std::size_t half = kChains / 2; half > 0; half /= 2) {
+#pragma GCC unroll 8
+    for (std::size_t chain = 0; chain < half; ++chain)
+      chains[chain] = combine(chains[chain + half], chains[chain]);
+  }
+  return combine(chains[0], neutral);
 }
 
 template <class Term>
 double sum_of(std::size_t count, Term term) {
   return fold(count, 0.0, term, std::plus<>());
+}
+
+/// The values that sorting would put at `place` and after it. NaN if any value is.
+std::pair<double, double> neighbours_at(std::span<const double> values, std::size_t place) {
+  constexpr std::size_t kFew = 256;
+  const std::size_t count = values.size();
+  const auto kept = std::make_unique_for_overwrite<double[]>(count);  // NOLINT(modernize-avoid-c-arrays)
+  if (count > kFew) {
+    // After Floyd and Rivest: a sample brackets the place, and one pass keeps what lies within.
+    const std::size_t stride = static_cast<std::size_t>(2 * std::cbrt(count)) | 1U;
+    std::vector<double> sample;
+    for (std::size_t i = 0; i < count; i += stride) sample.push_back(values[i]);
+    const std::size_t margin = static_cast<std::size_t>(1.5 * std::sqrt(sample.size())) + 1;
+    const std::size_t middle = place / stride;
+    const double low = middle < margin ? -HUGE_VAL : neighbours_at(sample, middle - margin).first;
+    const double high =
+        middle + margin >= sample.size() ? HUGE_VAL : neighbours_at(sample, middle + margin).first;
+    std::size_t below = 0;
+    std::size_t within = 0;
+    // Without branches, which could not be predicted. A NaN counts as within.
+    for (const double value : values) {
+      kept[within] = value;
+      const auto is_below = static_cast<std::size_t>(value < low);
+      below += is_below;
+      within += 1 - is_below - static_cast<std::size_t>(value > high);
+    }
+    const bool is_bracketed = below <= place && std::min(place + 2, count) <= below + within;
+    if (is_bracketed && within < count / 4 * 3) return neighbours_at({kept.get(), within}, place - below);
+  }
+  if (std::ranges::any_of(values, [](double value) { return std::isnan(value); })) return {NAN, NAN};
+  double* const end = std::ranges::copy(values, kept.get()).out;
+  double* const nth = kept.get() + place;
+  std::nth_element(kept.get(), nth, end);
+  return {*nth, nth + 1 == end ? *nth : *std::min_element(nth + 1, end)};
 }
 
 }  // namespace
@@ -57,6 +98,8 @@ void CoMoments::merge(const CoMoments& other) {
 }
 
 double sum(std::span<const double> values) {
+  if (values.size() > kBlock)
+    return sum(values.first(values.size() / 2)) + sum(values.subspan(values.size() / 2));
   return sum_of(values.size(), [&](std::size_t i) { return values[i]; });
 }
 
@@ -94,13 +137,12 @@ CoMoments co_moments(std::span<const double> x, std::span<const double> y) {
   return result;
 }
 
-double quantile(std::span<double> values, double probability) {
-  if (std::ranges::any_of(values, [](double value) { return std::isnan(value); })) return std::nan("");
+double quantile(std::span<const double> values, double probability) {
   const double position = probability * static_cast<double>(values.size() - 1);
-  const auto below = values.begin() + static_cast<std::ptrdiff_t>(position);
-  std::ranges::nth_element(values, below);
+  const auto [low, high] = neighbours_at(values, static_cast<std::size_t>(position));
   const double fraction = position - std::floor(position);
-  return fraction == 0 ? *below : std::lerp(*below, *std::min_element(below + 1, values.end()), fraction);
+  // The sign of a zero would depend on the order of the values.
+  return fraction == 0 || low == high ? low + 0.0 : std::lerp(low + 0.0, high + 0.0, fraction);
 }
 
 }  // namespace orrery::run

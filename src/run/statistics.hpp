@@ -36,7 +36,7 @@ inline double covariance(std::span<const double> x, std::span<const double> y) {
   return co_moments(x, y).covariance();
 }
 
-/// Interpolates linearly between order statistics. It reorders the values.
-double quantile(std::span<double> values, double probability);
+/// Interpolates linearly between order statistics.
+double quantile(std::span<const double> values, double probability);
 
 }  // namespace orrery::run

@@ -19,12 +19,15 @@ using syntax::Expr;
 
 constexpr std::int64_t kMostBins = 10'000;
 
-ir::Memory finite_values(const Sample& sample, const Expr& expr) {
-  ir::Memory values = sample.copy();
-  const auto faults = std::ranges::count_if(values.span(), [](double x) { return !std::isfinite(x); });
+/// They are valid while `storage` is.
+std::span<const double> finite_values(const Sample& sample, const Expr& expr, ir::Memory& storage) {
+  const std::span<const double> values = sample.values(storage);
+  constexpr double kModest = 1e299;
+  if (study::count_within(values, -kModest, kModest) == values.size()) return values;
+  const auto faults = std::ranges::count_if(values, [](double x) { return !std::isfinite(x); });
   if (faults > 0)
     throw Error(expr.where, fmt::format("{} values of {} are not finite", faults, to_string(expr)));
-  const auto [low, high] = std::ranges::minmax(values.span());
+  const auto [low, high] = std::ranges::minmax(values);
   if (high - low > 1e300)
     throw Error(expr.where, fmt::format("the values of {} lie too far apart", to_string(expr)));
   return values;
@@ -39,18 +42,20 @@ double checked_width(double width, const Expr& expr) {
 
 void perform(const command::Distribution& node, const Context& context) {
   Session& session = context.session;
-  const ir::Memory values = finite_values(Sample(node.sample, session, context.frame.scope), node.sample);
+  ir::Memory storage;
+  const std::span<const double> values =
+      finite_values(Sample(node.sample, session, context.frame.scope), node.sample, storage);
   const std::string quantity = to_string(node.sample);
   if (node.is_smooth) {
     const double width = node.resolution ? checked_width(context.value(*node.resolution), *node.resolution)
-                                         : study::window_width(values.span());
-    const study::DensityCurve curve = study::density_curve(values.span(), width);
+                                         : study::window_width(values);
+    const study::DensityCurve curve = study::density_curve(values, width);
     return session.graphics.density(quantity, curve.x, curve.densities);
   }
   const std::int64_t bins = node.resolution ? context.whole(*node.resolution, 1, "a number of bins") : 0;
   if (bins > kMostBins)
     throw Error(node.resolution->where, fmt::format("a histogram has at most {} bins", kMostBins));
-  study::Histogram histogram = study::histogram(values.span(), bins);
+  study::Histogram histogram = study::histogram(values, bins);
   session.graphics.histogram(
       quantity, {.edges = std::move(histogram.edges), .heights = std::move(histogram.densities)});
 }
@@ -65,17 +70,17 @@ std::optional<Real> Compiler::distribution(const Expr& call) {
   if (call.name == "histogram") {
     return Real([sample, first, last] {
       const Sample::Portion own = sample.portion();
-      const auto is_inside = [low = first(), high = last()](double x) { return x >= low && x < high; };
+      const double low = first();
       return static_cast<double>(
-          run::pooled_count(own.share.ranks(), std::ranges::count_if(own.values, is_inside)));
+          run::pooled_count(own.share.ranks(), study::count_within(own.values, low, last())));
     });
   }
   return Real([&call, sample, first, last, chooses_width] {
-    const ir::Memory values = finite_values(sample, call.operands[0]);
+    ir::Memory storage;
+    const std::span<const double> values = finite_values(sample, call.operands[0], storage);
     const double x = first();
     return study::density(
-        values.span(), x,
-        chooses_width ? study::window_width(values.span()) : checked_width(last(), call.operands[2]));
+        values, x, chooses_width ? study::window_width(values) : checked_width(last(), call.operands[2]));
   });
 }
 

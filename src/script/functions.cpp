@@ -51,10 +51,8 @@ constexpr auto kComplexForms = std::to_array<Named<Number(Number)>>({
 });
 
 constexpr auto kMoments = std::to_array<Named<double(const run::Moments&)>>({
-    {"mean", [](const run::Moments& moments) { return moments.mean; }},
     {"variance", [](const run::Moments& moments) { return moments.variance(); }},
     {"sd", [](const run::Moments& moments) { return std::sqrt(moments.variance()); }},
-    {"sum", [](const run::Moments& moments) { return moments.sum; }},
     {"min", [](const run::Moments& moments) { return moments.min; }},
     {"max", [](const run::Moments& moments) { return moments.max; }},
 });
@@ -71,7 +69,7 @@ constexpr auto kSources = std::to_array<Named<double(model::Random&)>>({
 Real quantile(const Expr& call, Sample sample, Real probability) {
   return Real([&call, sample = std::move(sample), probability = std::move(probability)] {
     Sample::Portion own = sample.portion();
-    own.detach();
+    if (own.share.ranks().size() > 1) own.detach();
     const double p = probability();
     if (std::isnan(p) || p < 0 || p > 1) {
       throw Error(call.operands[1].where,
@@ -114,8 +112,8 @@ double bilinear(double x, double y, std::span<const double> table, std::span<con
 }  // namespace
 
 std::vector<std::string> function_names(const model::Workspace& workspace) {
-  std::vector<std::string> names = {"quantile", "covariance", "histogram", "density",
-                                    "size",     "func1",      "func2",     "interp"};
+  std::vector<std::string> names = {"sum",     "mean", "quantile", "covariance", "histogram",
+                                    "density", "size", "func1",    "func2",      "interp"};
   const auto add = [&](const auto& table) {
     for (const auto& entry : table) names.emplace_back(entry.name);
   };
@@ -258,6 +256,13 @@ std::optional<Real> Compiler::statistic(const Expr& call) {
   }
   if (call.name == "size") {
     return Real([of = sample(0, 1)] { return static_cast<double>(of.portion().share.members()); });
+  }
+  if (call.name == "sum" || call.name == "mean") {
+    return Real([is_mean = call.name == "mean", of = sample(0, 1)] {
+      const Sample::Portion own = of.portion();
+      return run::pooled_sum(own.share, own.values) /
+             (is_mean ? static_cast<double>(own.share.members()) : 1);
+    });
   }
   auto* const select = find(kMoments, call.name);
   const bool of_numbers =

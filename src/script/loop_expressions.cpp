@@ -233,6 +233,8 @@ Value LoopExpressions::call(const Expr& expr) {
     const Value first = uniform();
     return formulas::normal(first, uniform());
   }
+  if (expr.name == "size" && expr.operands[0].kind == Kind::Name && variable(expr.operands[0]).is_array())
+    return static_cast<double>(variable(expr.operands[0]).symbol->size());
   const model::Builtin* known = model::find_builtin(expr.name);
   if (known == nullptr || known->arity != std::ssize(expr.operands)) return decline();
   std::vector<Value> arguments;

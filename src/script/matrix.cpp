@@ -44,19 +44,24 @@ Error mismatch(syntax::Location where, const Matrix& left, const Matrix& right) 
           fmt::format("these matrices do not fit: one is {}, the other {}", shape_of(left), shape_of(right))};
 }
 
+template <class Element>
+void fill(const Matrix& dense, Element element) {
+  double* const values = dense.data;
+  const Index size = dense.size();
+#pragma omp simd
+  for (Index i = 0; i < size; ++i) values[i] = element(i);
+}
+
 /// All are dense, and an operand of one element stands for as many as the result has.
 template <class Operation>
 Action pairwise(const Matrix& left, const Matrix& right, const Matrix& result, Operation operation) {
-  const auto each = [&](auto first, auto second) -> Action {
-    return [=, values = elements_of(result)] {
-      for (std::size_t i = 0; i < values.size(); ++i) values[i] = operation(first(i), second(i));
-    };
-  };
-  const auto all = [](const double* values) { return [values](std::size_t i) { return values[i]; }; };
-  const auto one = [](const double* value) { return [value](std::size_t /*i*/) { return *value; }; };
-  if (left.size() < result.size()) return each(one(left.data), all(right.data));
-  if (right.size() < result.size()) return each(all(left.data), one(right.data));
-  return each(all(left.data), all(right.data));
+  const double* const x = left.data;
+  const double* const y = right.data;
+  if (left.size() < result.size())
+    return [=] { fill(result, [=, one = *x](Index i) { return operation(one, y[i]); }); };
+  if (right.size() < result.size())
+    return [=] { fill(result, [=, one = *y](Index i) { return operation(x[i], one); }); };
+  return [=] { fill(result, [=](Index i) { return operation(x[i], y[i]); }); };
 }
 
 /// A scalar is a 1 by 1 matrix, which fits any other.

@@ -2,3 +2,4 @@
 find_library(NLOPT_LIBRARY nlopt REQUIRED)
 find_package(Threads REQUIRED)
 target_link_libraries(orrery_study PRIVATE ${NLOPT_LIBRARY} Threads::Threads)
+set_source_files_properties(${folder}/distribution.cpp PROPERTIES COMPILE_OPTIONS -O3)

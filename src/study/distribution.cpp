@@ -1,9 +1,11 @@
 #include "study/distribution.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 
+#include "ir/word.hpp"
 #include "run/statistics.hpp"
 
 namespace orrery::study {
@@ -11,13 +13,19 @@ namespace {
 
 constexpr double kMostChosenBins = 100;
 
-double interquartile_range(std::span<double> sample) {
+std::pair<double, double> range_of(std::span<const double> sample) {
+  const run::Moments moments = run::moments(sample);
+  return {moments.min, moments.max};
+}
+
+double interquartile_range(std::span<const double> sample) {
   return run::quantile(sample, 0.75) - run::quantile(sample, 0.25);
 }
 
-double window(double distance, double width) {
+[[gnu::always_inline]] inline double window(double distance, double width) {
   const double z = distance / width;
-  return std::exp(-z * z / 2) * std::numbers::inv_sqrtpi / (std::numbers::sqrt2 * width);
+  return ir::elementary::expand<ir::Op::Exp>(ir::Word(-z * z / 2)).real() *
+         (std::numbers::inv_sqrtpi / (std::numbers::sqrt2 * width));
 }
 
 /// A width for a sample that has none of its own.
@@ -39,7 +47,7 @@ struct Bins {
 };
 
 /// Freedman and Diaconis's rule, rounded.
-Bins choose_bins(std::span<double> sample, double low, double high) {
+Bins choose_bins(std::span<const double> sample, double low, double high) {
   const auto count = static_cast<double>(sample.size());
   double least = 2 * interquartile_range(sample) / std::cbrt(count);
   if (least == 0) least = (high - low) / std::sqrt(count);
@@ -54,8 +62,15 @@ Bins choose_bins(std::span<double> sample, double low, double high) {
 
 }  // namespace
 
-Histogram histogram(std::span<double> sample, std::size_t bins) {
-  const auto [low, high] = std::ranges::minmax(sample);
+std::size_t count_within(std::span<const double> sample, double low, double high) {
+  std::size_t count = 0;
+  for (const double x : sample)
+    count += static_cast<std::size_t>(x >= low) & static_cast<std::size_t>(x < high);
+  return count;
+}
+
+Histogram histogram(std::span<const double> sample, std::size_t bins) {
+  const auto [low, high] = range_of(sample);
   const auto asked = static_cast<double>(bins);
   const auto [first, width, count] =
       bins > 0 && low < high ? Bins{low, (high - low) / asked, asked} : choose_bins(sample, low, high);
@@ -64,13 +79,13 @@ Histogram histogram(std::span<double> sample, std::size_t bins) {
     result.edges.push_back(first + static_cast<double>(i) * width);
   }
   for (const double x : sample) {
-    ++result.densities[static_cast<std::size_t>(std::fmin(std::fmax((x - first) / width, 0), count - 1))];
+    ++result.densities[static_cast<std::size_t>(std::min(std::max(0.0, (x - first) / width), count - 1))];
   }
   for (double& height : result.densities) height /= static_cast<double>(sample.size()) * width;
   return result;
 }
 
-double window_width(std::span<double> sample) {
+double window_width(std::span<const double> sample) {
   const run::Moments moments = run::moments(sample);
   if (moments.min == moments.max) return nominal_width(moments.min);
   const double deviation = std::sqrt(moments.variance());
@@ -80,7 +95,12 @@ double window_width(std::span<double> sample) {
 
 double density(std::span<const double> sample, double x, double width) {
   double total = 0;
-  for (const double value : sample) total += window(x - value, width);
+  std::array<double, 512> terms;
+  for (std::size_t first = 0; first < sample.size(); first += terms.size()) {
+    const std::size_t count = std::min(terms.size(), sample.size() - first);
+    for (std::size_t i = 0; i < count; ++i) terms[i] = window(x - sample[first + i], width);
+    total += run::sum(std::span(terms).first(count));
+  }
   return total / static_cast<double>(sample.size());
 }
 
@@ -88,12 +108,12 @@ double density(std::span<const double> sample, double x, double width) {
 DensityCurve density_curve(std::span<const double> sample, double width) {
   constexpr std::size_t kPoints = 2048;
   constexpr double kReach = 4;
-  const auto [low, high] = std::ranges::minmax(sample);
+  const auto [low, high] = range_of(sample);
   const double first = low - kReach * width;
   const double spacing = (high - low + 2 * kReach * width) / (kPoints - 1);
   std::vector<double> shares(kPoints);
   for (const double value : sample) {
-    const double place = std::fmin(std::fmax((value - first) / spacing, 0), kPoints - 2);
+    const double place = std::min(std::max(0.0, (value - first) / spacing), kPoints - 2.0);
     const auto left = static_cast<std::size_t>(place);
     shares[left + 1] += place - std::floor(place);
     shares[left] += 1 - (place - std::floor(place));

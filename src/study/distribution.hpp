@@ -13,11 +13,14 @@ struct Histogram {
   std::vector<double> densities;  ///< Scaled so that the bars' area is 1
 };
 
-/// With 0 bins it chooses round edges, or one bin for each value if those are whole numbers.
-Histogram histogram(std::span<double> sample, std::size_t bins);
+/// How many values are at least `low`, and below `high`. They need not be finite.
+std::size_t count_within(std::span<const double> sample, double low, double high);
 
-/// Silverman's rule of thumb for the width of a Parzen window. It reorders the sample.
-double window_width(std::span<double> sample);
+/// With 0 bins it chooses round edges, or one bin for each value if those are whole numbers.
+Histogram histogram(std::span<const double> sample, std::size_t bins);
+
+/// Silverman's rule of thumb for the width of a Parzen window.
+double window_width(std::span<const double> sample);
 
 /// The Parzen estimate at `x`, with a normal window whose standard deviation is `width`.
 double density(std::span<const double> sample, double x, double width);

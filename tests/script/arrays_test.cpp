@@ -75,5 +75,39 @@ TEST_F(Script, PassesDummyArgumentsToArrayStatements) {
   EXPECT_THAT((std::vector{number("p"), number("q"), number("r")}), Near({6, 15, 5}));
 }
 
+TEST_F(Script, ReadsAMatrixWholeBeforeItIsStored) {
+  const auto result = [&](const std::string& statement) {
+    run("ARRAY A[2, 2], B[2, 2] | data 1, 2, 3, 4 | read A | MATRIX B = 1\n" + statement);
+    return array("A");
+  };
+  EXPECT_THAT(result("MATRIX A = A%"), Near({1, 3, 2, 4}));
+  EXPECT_THAT(result("MATRIX A = A*A"), Near({7, 10, 15, 22}));
+  EXPECT_THAT(result("MATRIX A = A - A%"), Near({0, -1, 1, 0}));
+  EXPECT_THAT(result("MATRIX A = A/A[1, 2] - (B + B)*(-A)"), Near({2.5, 5, 7.5, 10}));
+  EXPECT_THAT(result("for k = 1 to 3 | MATRIX A = k*A | MATRIX B = B + B | MATRIX A = A + B | next"),
+              Near({38, 12, 18, 56}));
+  run("ARRAY u[2] + v[1] = w, M[3, 3] | data 1, 2, 3 | read w\n"
+      "MATRIX M = 2 | M[1, 3] = 1 | MATRIX w = M*w | MATRIX w = w*v");
+  EXPECT_THAT(array("w"), Near({30, 24, 36}));
+  expect_error("ARRAY A[2, 2] | data 4, 9, -1, 1 | read A | MATRIX A = sqrt(A)", "no real value");
+  EXPECT_THAT(array("A"), Near({4, 9, -1, 1}));
+}
+
+TEST_F(Script, FindsQuantilesOfLargeSamples) {
+  for (const std::string element :
+       {"gauss()", "i", "-i", "mod(i, 43)", "swtch(ran() - 0.9)", "mod(i, 2)*ran()"}) {
+    run("ARRAY x[10001], q[41] | for i = 1 to 10001 | x[i] = " + element +
+        " | next\nfor k = 0 to 40 | q[k + 1] = quantile(x, min(k/40 + 0.00005*sgn(k), 1)) | next");
+    std::vector<double> sorted = array("x");
+    std::ranges::sort(sorted);
+    std::vector<double> expected = {sorted.front()};
+    for (std::size_t i = 250; i < 10000; i += 250) expected.push_back((sorted[i] + sorted[i + 1]) / 2);
+    expected.push_back(sorted.back());
+    EXPECT_THAT(array("q"), Near(expected)) << element;
+  }
+  EXPECT_EQ(output("ARRAY x[5000] | MATRIX x = ran() | x[778] = 0*exp(1000) | write quantile(x, 0.1)"),
+            "nan\n");
+}
+
 }  // namespace
 }  // namespace orrery::script

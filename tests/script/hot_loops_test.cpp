@@ -64,7 +64,7 @@ TEST_F(HotLoops, CountThePrimes) {
     for i = 2 to n
       if struck[i] = 0 then
         primes = primes + 1
-        for k = i*i to n step i | struck[k] = 1 | next
+        for k = i*i to size(struck) step i | struck[k] = 1 | next
         proceed
       next)");
   EXPECT_EQ(number("primes"), 1229);
