@@ -14,7 +14,7 @@
 
 namespace orrery {
 
-/// Such as "0.1.0".
+/// Such as "0.2.0".
 std::string_view version();
 
 enum class Status {
