@@ -16,6 +16,10 @@ include(cmake/Distribution.cmake)
 if(ORRERY_TESTS)
   enable_testing()
   find_package(GTest REQUIRED)
+  add_library(tbb_handover OBJECT tests/tsan/tbb_handover.cpp)
+  if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
+    link_libraries($<TARGET_OBJECTS:tbb_handover>)
+  endif()
 endif()
 
 # Each stage is a folder of src/, and sees only the stages named after it.

@@ -42,6 +42,9 @@ class Output : public ::testing::Test {
 };
 
 TEST_F(Output, NoRoomLeavesEarlierFilesWhole) {
+#ifdef ORRERY_SANITIZED
+  GTEST_SKIP() << "a sanitizer needs room for files of its own";
+#endif
   for (const char* option : {"--csv", "--vars", "--plot", "--report"})
     expect_kept("out.svg", {"run", "model.src", option, "out.svg"});
   for (const char* option : {"--cpp", "--fmu"}) expect_kept("out", {"export", "model.src", option, "out"});
