@@ -118,7 +118,8 @@ struct Formula : ir::Arithmetic<Formula> {
 };
 
 /// Replaces the lanes of `result` whose argument is unusual, on a path that is kept out of the way.
-Parts mend_unusual(Code& code, Op op, const Parts& argument, const Parts& unusual, const Parts& result) {
+Parts mend_unusual(Code& code, Op op, llvm::ArrayRef<Parts> operands, const Parts& unusual,
+                   const Parts& result) {
   llvm::BasicBlock* usual = code.GetInsertBlock();
   auto* rare = llvm::BasicBlock::Create(code.getContext(), "", usual->getParent());
   auto* join = llvm::BasicBlock::Create(code.getContext(), "", usual->getParent());
@@ -126,7 +127,7 @@ Parts mend_unusual(Code& code, Op op, const Parts& argument, const Parts& unusua
                     llvm::MDBuilder(code.getContext()).createBranchWeights(1, 1 << 20));
   code.SetInsertPoint(rare);
   const Parts mended =
-      emit_each_part(code, Op::Select, {unusual, emit_each_part(code, op, {argument}), result});
+      emit_each_part(code, Op::Select, {unusual, emit_each_part(code, op, operands), result});
   code.CreateBr(join);
   code.SetInsertPoint(join);
   Parts merged;
@@ -139,12 +140,12 @@ Parts mend_unusual(Code& code, Op op, const Parts& argument, const Parts& unusua
   return merged;
 }
 
-template <Op op>
-Parts emit_expanded(Code& code, const Parts& argument) {
-  const Formula x(code, argument);
-  Parts result = ir::elementary::expand<op>(x).parts;
+template <Op op, class... Operands>
+Parts emit_expanded(Code& code, const Operands&... operands) {
+  Parts result = ir::elementary::expand<op>(Formula(code, operands)...).parts;
   if constexpr (ir::elementary::kHasUnusualArguments<op>) {
-    return mend_unusual(code, op, argument, ir::elementary::is_unusual<op>(x).parts, result);
+    return mend_unusual(code, op, {operands...},
+                        ir::elementary::is_unusual<op>(Formula(code, operands)...).parts, result);
   }
   return result;
 }
@@ -156,6 +157,7 @@ Parts emit_operation(Code& code, Op op, llvm::ArrayRef<Parts> operands) {
   case Op::name: return emit_expanded<Op::name>(code, operands[0]);
   switch (op) {
     ORRERY_EXPANDED_FUNCTIONS(ORRERY_EXPAND)
+    case Op::Pow: return emit_expanded<Op::Pow>(code, operands[0], operands[1]);
     default: return emit_each_part(code, op, operands);
   }
 }

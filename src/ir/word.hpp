@@ -47,12 +47,12 @@ double call_library(Reals... operands) {
   return function(operands...);
 }
 
-template <Op op>
-[[gnu::always_inline]] inline double call_expanded(double x) {
+template <Op op, class... Reals>
+[[gnu::always_inline]] inline double call_expanded(Reals... operands) {
   if constexpr (elementary::kHasUnusualArguments<op>) {
-    if (elementary::is_unusual<op>(Word(x)).raw != 0) return call_library<op>(x);
+    if (elementary::is_unusual<op>(Word(operands)...).raw != 0) return call_library<op>(operands...);
   }
-  return elementary::expand<op>(Word(x)).real();
+  return elementary::expand<op>(Word(operands)...).real();
 }
 
 #define ORRERY_FUNCTION_MEANING(name, parameters, body)                      \
@@ -62,14 +62,12 @@ template <Op op>
   };
 #define ORRERY_EXPANDED(name, ...) ORRERY_FUNCTION_MEANING(name, (Real a), call_expanded<Op::name>(a))
 #define ORRERY_UNARY(name, ...) ORRERY_FUNCTION_MEANING(name, (Real a), call_library<Op::name>(a))
-#define ORRERY_BINARY(name, ...) \
-  ORRERY_FUNCTION_MEANING(name, (Real a, Real b), (call_library<Op::name>(a, b)))
 ORRERY_EXPANDED_FUNCTIONS(ORRERY_EXPANDED)
 ORRERY_LIBRARY_FUNCTIONS(ORRERY_UNARY)
-ORRERY_BINARY_LIBRARY_FUNCTIONS(ORRERY_BINARY)
+ORRERY_FUNCTION_MEANING(Pow, (Real a, Real b), (call_expanded<Op::Pow>(a, b)))
+ORRERY_FUNCTION_MEANING(Atan2, (Real a, Real b), (call_library<Op::Atan2>(a, b)))
 #undef ORRERY_EXPANDED
 #undef ORRERY_UNARY
-#undef ORRERY_BINARY
 #undef ORRERY_FUNCTION_MEANING
 
 template <class Result, class... Parameters>

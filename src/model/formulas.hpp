@@ -27,11 +27,13 @@ T remainder(const T& x, const T& divisor) {
 /// The small whole powers, for an exponent that is written as a number.
 template <class T>
 std::optional<T> multiplied_out(const T& x, double exponent) {
-  if (exponent == 1) return x;
-  if (exponent == 2) return x * x;
-  if (exponent == 3) return x * x * x;
-  if (exponent == 4) return (x * x) * (x * x);
-  return std::nullopt;
+  std::optional<T> product;
+  if (!(exponent >= 1 && exponent <= 16) || exponent != std::floor(exponent)) return product;
+  T square = x;
+  for (auto bits = static_cast<unsigned>(exponent); bits > 0; bits /= 2, square = square * square) {
+    if (bits % 2 == 1) product = product ? square * *product : square;
+  }
+  return product;
 }
 
 /// The value at x on the line through two points, clamped to them. Equal abscissas make a jump.

@@ -35,6 +35,18 @@ std::vector<std::pair<const syntax::Expr*, const syntax::Expr*>> chain(const syn
   return links;
 }
 
+/// A power whose exponent is a modest number of quarters.
+std::optional<Expr> by_products_and_roots(const Expr& x, double exponent) {
+  const double whole = std::floor(std::abs(exponent));
+  const double quarters = 4 * (std::abs(exponent) - whole);
+  std::optional<Expr> product = formulas::multiplied_out(x, whole);
+  if ((!product && whole != 0) || quarters != std::floor(quarters)) return std::nullopt;
+  const Expr root = sqrt(x);
+  if (quarters >= 2) product = product ? *product * root : root;
+  if (quarters == 1 || quarters == 3) product = product ? *product * sqrt(root) : sqrt(root);
+  return product && exponent < 0 ? 1.0 / *product : product;
+}
+
 }  // namespace
 
 /// Fuses a product into the sum, unless both sides are alike: a*b - b*a must stay exactly 0.
@@ -167,10 +179,7 @@ Operand Translator::power(const syntax::Expr& expr) {
   const Operand shape = common_shape(operands, expr.where);
   const Expr& x = operands[0].value;
   const double exponent = operands[1].value.number().value_or(0);
-  if (const auto product = formulas::multiplied_out(x, exponent)) return shape.with(*product);
-  if (exponent == 0.5) return shape.with(sqrt(x));
-  if (exponent == 1.5) return shape.with(x * sqrt(x));
-  return shape.with(pow(x, operands[1].value));
+  return shape.with(by_products_and_roots(x, exponent).value_or(pow(x, operands[1].value)));
 }
 
 Operand Translator::comparison(const syntax::Expr& expr) {

@@ -54,6 +54,32 @@ TEST(Elementary, IsExactWhereUsersExpectIt) {
   EXPECT_EQ(ours<Op::Tanh>(-50), -1);
 }
 
+double power(double x, double y) { return pow(Word(x), Word(y)).real(); }
+
+TEST(Elementary, PowersAreRightToTheLastPlace) {
+  std::mt19937_64 random;
+  std::uniform_real_distribution<double> spread(-1, 1);
+  for (int i = 0; i < 50000; ++i) {
+    const double x = std::exp(spread(random) * (i % 2 == 0 ? 50 : 1));
+    const double y = spread(random) * (i % 3 == 0 ? 17 : 2);
+    const long double exact = std::pow(static_cast<long double>(x), static_cast<long double>(y));
+    if (!std::isnormal(static_cast<double>(exact))) continue;
+    ASSERT_LT(std::abs(power(x, y) / exact - 1), std::numeric_limits<double>::epsilon()) << x << '^' << y;
+  }
+}
+
+TEST(Elementary, WholePowersAndRootsAreExact) {
+  for (int base = 1; base <= 3000; ++base) {
+    double product = 1;
+    for (int exponent = 0; exponent < 60 && product < 0x1p53; ++exponent, product *= base)
+      ASSERT_EQ(power(base, exponent), product) << base << '^' << exponent;
+    ASSERT_EQ(power(base * base, 0.5), base);
+  }
+  EXPECT_EQ(power(2, -3), 0.125);
+  EXPECT_EQ(power(-2, 3), -8);
+  EXPECT_EQ(power(0, 0), 1);
+}
+
 TEST(Elementary, HandlesTheEndsOfTheRange) {
   EXPECT_EQ(ours<Op::Exp>(710), kInfinity);
   EXPECT_EQ(ours<Op::Exp>(-kInfinity), 0);
