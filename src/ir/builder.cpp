@@ -78,7 +78,28 @@ Value Builder::pure(const Instruction& instruction) {
   return value_of(id);
 }
 
+/// Flags are kept as numbers. Comparing one that was just made from a condition gives that condition back.
+std::optional<Value> Builder::flag_test(Op op, const Value& a, const Value& b) {
+  if ((op != Op::Less && op != Op::LessEqual && op != Op::Equal) || a.is_constant() == b.is_constant())
+    return std::nullopt;
+  const Instruction flag = function_.instructions[id_of(a.is_constant() ? b : a)];
+  if (flag.kind != Kind::Apply || flag.op != Op::Select) return std::nullopt;
+  const Value condition = value_of(flag.operands[0]);
+  const Value yes = value_of(flag.operands[1]);
+  const Value no = value_of(flag.operands[2]);
+  if (!yes.is_constant() && !no.is_constant()) return std::nullopt;
+  const auto test = [&](const Value& x) {
+    return a.is_constant() ? Value::apply(op, a, x) : Value::apply(op, x, b);
+  };
+  const bool yes_is_known = yes.is_constant();
+  const Value taken = yes_is_known ? condition : !condition;
+  const Value otherwise = test(yes_is_known ? no : yes);
+  const Value not_taken = yes_is_known ? !condition : condition;
+  return test(yes_is_known ? yes : no).is(Value::truth(true)) ? taken || otherwise : not_taken && otherwise;
+}
+
 Value Builder::apply(Op op, const Value& a, const Value& b, const Value& c) {
+  if (const auto condition = flag_test(op, a, b)) return *condition;
   if (op == Op::IntAdd && a.varying() != b.varying()) {
     // Sums are kept in the form lane + offset, by which a run of memory is recognised.
     const Value& uniform = a.varying() ? b : a;
@@ -120,6 +141,20 @@ Local Builder::local(Value initial, bool uniform) {
   const Value mask = std::exchange(scopes_.back().mask, Value::truth(true));
   local.set(initial);
   scopes_.back().mask = mask;
+  return local;
+}
+
+Local Builder::lasting_local(bool uniform) {
+  const bool varying = in_lanes() && !uniform;
+  Local local;
+  local.builder_ = this;
+  local.id_ = static_cast<int>(function_.locals.size());
+  function_.locals.push_back({Type::Real, varying});
+  const std::size_t depth = varying ? depths_[lane_] : 0;
+  const int start = create(
+      {.kind = Kind::Set, .varying = varying, .operands = {id_of(0.0), kNone, kNone}, .subject = local.id_},
+      depth);
+  function_.regions[scopes_[depth].region].push_back(start);
   return local;
 }
 
@@ -283,23 +318,34 @@ void Builder::lanes(std::size_t passes, const IndexedBody& body) {
 }
 
 Value Builder::reduce(Op op, std::size_t passes, const std::function<Value(const Value& index)>& term) {
-  const Local total = local(op == Op::Add ? 0.0 : -std::numeric_limits<double>::infinity());
-  if (in_lanes() || passes <= kUnrolled) {
-    count(passes, [&](const Value& index) {
-      const Value next = term(index);
-      total.set(Value::apply(op, next, total.get()));
-    });
-  } else {
-    lanes(passes, [&](const Value& index) {
+  return reduce(op, passes, 1, [&](const Value& index, std::size_t /*result*/) { return term(index); })[0];
+}
+
+std::vector<Value> Builder::reduce(
+    Op op, std::size_t passes, std::size_t results,
+    const std::function<Value(const Value& index, std::size_t result)>& terms) {
+  std::vector<Local> totals(results);
+  for (Local& total : totals) total = local(op == Op::Add ? 0.0 : -std::numeric_limits<double>::infinity());
+  const bool is_sequential = in_lanes() || passes <= kUnrolled;
+  lanes(passes, [&](const Value& index) {
+    for (std::size_t result = 0; result < results; ++result) {
+      const Value term = terms(index, result);
+      const Local& total = totals[result];
+      if (is_sequential) {
+        total.set(Value::apply(op, term, total.get()));
+        continue;
+      }
       append({.kind = Kind::Reduce,
               .op = op,
               .varying = true,
-              .operands = {id_of(term(index)), kNone, kNone},
+              .operands = {id_of(term), kNone, kNone},
               .subject = total.id_});
       scopes_.back().assigned.push_back(total.id_);
-    });
-  }
-  return total.get();
+    }
+  });
+  std::vector<Value> values(results);
+  std::ranges::transform(totals, values.begin(), &Local::get);
+  return values;
 }
 
 void Builder::call(int function) {

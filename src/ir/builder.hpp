@@ -75,6 +75,8 @@ class Builder {
 
   /// Within `lanes` it has a value per lane, unless it is `uniform`.
   Local local(Value initial, bool uniform = false);
+  /// A number that is 0 when the function, or the group of lanes, starts. It may be asked for at any depth.
+  Local lasting_local(bool uniform);
   Value load(Buffer buffer, const Value& index);
   /// 0 unless `counter`, a loop's index, is in [begin, end).
   Value load_within(Buffer buffer, const Value& index, const Value& counter, std::int64_t begin,
@@ -91,6 +93,9 @@ class Builder {
   void lanes(std::size_t passes, const IndexedBody& body);
   /// The Add or the Max of `term` over such passes.
   Value reduce(Op op, std::size_t passes, const std::function<Value(const Value& index)>& term);
+  /// Several at once, in one loop. `terms` gives a value for each of the `results`.
+  std::vector<Value> reduce(Op op, std::size_t passes, std::size_t results,
+                            const std::function<Value(const Value& index, std::size_t result)>& terms);
   void call(int function);
 
   Value any(const Value& condition);
@@ -125,6 +130,7 @@ class Builder {
   Instruction load_instruction(Buffer buffer, const Value& index);
   Value read(const Instruction& instruction, Buffer buffer);
   Value apply(Op op, const Value& a, const Value& b, const Value& c);
+  std::optional<Value> flag_test(Op op, const Value& a, const Value& b);
   Value across_lanes(Instruction::Kind kind, Type type, const Value& value);
   Value get(int local);
   void set(int local, const Value& value);

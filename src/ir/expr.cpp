@@ -72,7 +72,7 @@ namespace {
 
 void visit_new(const Expr& expr, const std::function<void(const Expr&)>& visitor,
                std::pmr::unordered_set<const Node*>& seen) {
-  if (!seen.insert(&expr.node()).second) return;
+  if (expr.is_shared() && !seen.insert(&expr.node()).second) return;
   for (const Expr& operand : expr->operands) visit_new(operand, visitor, seen);
   visitor(expr);
 }
@@ -88,17 +88,21 @@ void visit(const Expr& expr, const std::function<void(const Expr&)>& visitor) {
   visit_new(expr, visitor, seen);
 }
 
-Expr Rewriter::operator()(const Expr& expr) {
-  if (const auto found = done_.find(&expr.node()); found != done_.end()) return found->second.second;
-  Node node = expr.node();
-  bool changed = false;
-  for (Expr& operand : node.operands) {
-    Expr rewritten = (*this)(operand);
-    changed = changed || !rewritten.is(operand);
-    operand = std::move(rewritten);
+Expr Rewriter::operator()(const Expr& expr) { return rewrite(expr, true); }
+
+Expr Rewriter::rewrite(const Expr& expr, bool may_return) {
+  if (const auto found = may_return ? done_.find(&expr.node()) : done_.end(); found != done_.end())
+    return found->second.second;
+  std::optional<Node> changed;
+  for (std::size_t i = 0; i < expr->operands.size(); ++i) {
+    const Expr& operand = expr->operands[i];
+    Expr rewritten = rewrite(operand, operand.is_shared());
+    if (rewritten.is(operand)) continue;
+    if (!changed) changed = expr.node();
+    changed->operands[i] = std::move(rewritten);
   }
-  Expr result = rule_(changed ? Expr(std::move(node)) : expr);
-  done_.try_emplace(&expr.node(), expr, result);
+  Expr result = rule_(changed ? Expr(std::move(*changed)) : expr);
+  if (may_return) done_.try_emplace(&expr.node(), expr, result);
   return result;
 }
 

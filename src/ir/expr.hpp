@@ -61,6 +61,8 @@ class Expr : public Arithmetic<Expr> {
   const Node* operator->() const { return node_.get(); }
   [[nodiscard]] const Node& node() const { return *node_; }
   [[nodiscard]] bool is(const Expr& other) const { return node_ == other.node_; }
+  /// Whether anything else holds this node. If not, a walk that meets it need not remember it.
+  [[nodiscard]] bool is_shared() const { return node_.use_count() > 1; }
   [[nodiscard]] std::optional<double> number() const;
   [[nodiscard]] bool is_true() const;
 
@@ -102,6 +104,8 @@ class Rewriter {
   Expr operator()(const Expr& expr);
 
  private:
+  Expr rewrite(const Expr& expr, bool may_return);
+
   Rule rule_;
   std::unordered_map<const Node*, std::pair<Expr, Expr>>
       done_;  ///< It holds the original, whose address is the key

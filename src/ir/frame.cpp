@@ -125,38 +125,4 @@ Value Frame::compute(const Node& node, Pass& pass) {
   }
 }
 
-/// Evenly spaced abscissas take one probe, however many there are. Every other probe bisects, which bounds
-/// the worst case.
-Value Frame::search(const Node& node, Pass& pass) {
-  const bool is_fixed = node.operands.size() == 1;
-  const Value x = value_of(node.operands[0], pass);
-  const Value start =
-      is_fixed ? Value::integer(node.access.offset) : to_int(value_of(node.operands[1], pass));
-  const Value last = is_fixed ? static_cast<double>(node.detail - 2) : value_of(node.operands[2], pass) - 1.0;
-  if (last.is(0.0)) return 0.0;
-  const Value last_entry = is_fixed ? last + 1.0 : last;
-  const auto entry = [&](const Value& j) {
-    return get(node.access.variable, int_add(to_int(is_fixed ? j : min(j, last_entry)), start));
-  };
-  const bool uniform =
-      !x.varying() && !start.varying() && !last.varying() && !variables_[node.access.variable].per_lane;
-  const Local low = builder_.local(0.0, uniform);
-  const Local high = builder_.local(last, uniform);
-  const Local bisect = builder_.local(Value::truth(false), uniform);
-  (builder_.*(uniform ? &Builder::repeat_together : &Builder::repeat))([&] {
-    const Value from = low.get();
-    const Value to = high.get();
-    const Value fraction = select(bisect.get(), 0.5, (x - entry(from)) / (entry(to + 1.0) - entry(from)));
-    const Value probe =
-        min(max(floor(fma(fraction, to + 1.0 - from, from)), from), to);  // A NaN gives `from`
-    const Value below = x < entry(probe);
-    const Value above = x >= entry(probe + 1.0);
-    low.set(select(below, from, select(above, min(probe + 1.0, to), probe)));
-    high.set(select(above, to, select(below, max(probe - 1.0, from), probe)));
-    bisect.set(!bisect.get());
-    return low.get() < high.get();
-  });
-  return low.get();
-}
-
 }  // namespace orrery::ir

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <vector>
@@ -15,7 +16,8 @@ struct Storage {
   bool written = false;
   bool per_lane = false;
   bool scratch = false;    ///< Its value need not outlast a call
-  bool in_memory = false;  ///< A scalar that called functions share, so it cannot stay in a register
+  bool in_memory = false;  ///< A scalar that does not stay in a register, as when called functions share it
+  bool rises = false;      ///< Where it is searched. The result then does not depend on where a search starts
 };
 
 /// Gives variables their places within one function, and lowers assignments to them.
@@ -63,6 +65,10 @@ class Frame {
   void run_elementwise(std::span<const Assignment* const> assignments);
   void run_matrix(const Assignment& assignment);
   void run_reduction(const Assignment& assignment);
+  void reduce_along_lanes(const Assignment& assignment, const Pass& outside);
+  void reduce_in_registers(const Assignment& assignment, const Pass& outside);
+  void reduce_in_memory(const Assignment& assignment, const Pass& outside);
+  Value add_term(const Assignment& assignment, const Value& total, Pass pass);
   void run_unguarded(std::span<const Assignment* const> assignments);
 
   Builder& builder_;
@@ -72,6 +78,7 @@ class Frame {
   std::vector<int> homes_;
   std::vector<std::optional<Local>> registers_;
   std::vector<char> changed_;
+  std::map<std::pair<const Node*, bool>, Local> last_found_;  ///< By a search, for all lanes or for each
 };
 
 }  // namespace orrery::ir

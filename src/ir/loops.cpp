@@ -9,10 +9,6 @@
 namespace orrery::ir {
 namespace {
 
-/// Beyond this many elements a matrix is walked in the order of memory, rather than to keep sums in
-/// registers.
-constexpr std::int64_t kCachedElements = std::int64_t{1} << 15;
-
 bool is_elementwise(const Assignment& assignment) {
   return assignment.extents[0] > 1 && assignment.extents[1] == 1 && !assignment.reduction &&
          !assignment.in_order;
@@ -48,6 +44,8 @@ std::size_t fusable(Assignments assignments) {
   return count;
 }
 
+}  // namespace
+
 bool changes_guard(const Assignment& assignment) {
   bool found = false;
   visit(assignment.guard, [&](const Expr& expr) {
@@ -55,8 +53,6 @@ bool changes_guard(const Assignment& assignment) {
   });
   return found;
 }
-
-}  // namespace
 
 std::size_t repeated_together(Assignments assignments) {
   const auto is_in_loop = [&](const Assignment* next) { return next->repeats_with(*assignments[0]); };
@@ -145,54 +141,6 @@ void Frame::run_matrix(const Assignment& assignment) {
     loop(!lanes_outside, outer,
          [&](Pass& pass) { assign(assignment, value_of(assignment.value, pass), pass); });
   });
-}
-
-void Frame::run_reduction(const Assignment& assignment) {
-  const Op op = assignment.reduction.value_or(Op::Add);
-  const Expr& term = assignment.value;
-  const auto [terms, results] = assignment.extents;
-  bool results_are_adjacent = false;
-  assignment.for_each_read([&](const Node& node) {
-    results_are_adjacent = results_are_adjacent || (node.access.strides[1] == 1 && results > 1);
-  });
-  const auto add_term = [&](const Value& total, Pass pass) {
-    if (op != Op::Add || term->kind != Node::Kind::Apply || term->op != Op::Multiply) {
-      return Value::apply(op, value_of(term, pass), total);
-    }
-    return fma(value_of(term->operands[0], pass), value_of(term->operands[1], pass), total);
-  };
-  const Value neutral = op == Op::Add ? 0.0 : -std::numeric_limits<double>::infinity();
-  const auto each_result = [&](bool as_lanes, const Pass& outside,
-                               const std::function<Value(Pass&)>& result) {
-    (builder_.*(as_lanes ? &Builder::lanes : &Builder::count))(results, [&](const Value& k) {
-      Pass pass = outside.along(1, k);
-      assign(assignment, result(pass), pass);
-    });
-  };
-
-  Pass outside;
-  evaluate_invariants(term, outside);
-  if (!results_are_adjacent) {
-    each_result(false, outside, [&](Pass& pass) {
-      return builder_.reduce(op, terms, [&](const Value& i) {
-        Pass inner = pass.along(0, i);
-        return value_of(term, inner);
-      });
-    });
-  } else if (terms * results <= kCachedElements) {
-    each_result(true, outside, [&](Pass& pass) {
-      const Local total = builder_.local(neutral);
-      builder_.count(terms, [&](const Value& i) { total.set(add_term(total.get(), pass.along(0, i))); });
-      return total.get();
-    });
-  } else {
-    each_result(true, outside, [&](Pass& /*pass*/) { return neutral; });
-    builder_.count(terms, [&](const Value& i) {
-      Pass row = outside.along(0, i);
-      evaluate_invariants(term, row);
-      each_result(true, row, [&](Pass& pass) { return add_term(value_of(assignment.target, pass), pass); });
-    });
-  }
 }
 
 }  // namespace orrery::ir

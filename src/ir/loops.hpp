@@ -6,7 +6,13 @@
 
 namespace orrery::ir {
 
+/// Beyond this many elements a matrix is walked in the order of memory, rather than to keep sums in
+/// registers.
+inline constexpr std::int64_t kCachedElements = std::int64_t{1} << 15;
+
 using Assignments = std::span<const Assignment* const>;
+
+bool changes_guard(const Assignment& assignment);
 
 /// How many of the leading assignments one test of their guard serves.
 std::size_t guarded_together(Assignments assignments);

@@ -2,14 +2,19 @@
 
 #include <algorithm>
 
+#include "ir/loops.hpp"
+
 namespace orrery::model {
 
 void choose_matrix_layouts(Model& model) {
   constexpr std::size_t kLine = 8;  // Doubles in a cache line
   std::vector<char> is_swept(model.variables.size());
+  std::vector<int> sums_along_rows(model.variables.size());  // Less those along columns
   for (const Equation& equation : model.equations) {
     const auto note = [&](const ir::Node& node) {
-      if (node.access.strides[0] != 0 && node.access.strides[1] != 0) is_swept[node.access.variable] = 1;
+      if (node.access.strides[0] == 0 || node.access.strides[1] == 0) return;
+      is_swept[node.access.variable] = 1;
+      if (equation.reduction) sums_along_rows[node.access.variable] += node.access.strides[0] == 1 ? 1 : -1;
     };
     equation.for_each_read(note);
     note(equation.target.node());
@@ -18,12 +23,16 @@ void choose_matrix_layouts(Model& model) {
     Variable& matrix = model.variables[i];
     if (is_swept[i] == 0 || matrix.per_lane || matrix.columns < 2 || matrix.size == matrix.columns) continue;
     const std::size_t rows = matrix.size / matrix.columns;
-    const std::size_t longer = std::max(rows, matrix.columns);
-    const std::size_t pitch = longer < 4 ? longer : (longer + kLine - 1) / kLine * kLine;
-    if (pitch == matrix.columns && longer == matrix.columns) continue;
-    matrix.layout =
-        rows > matrix.columns ? std::array<std::size_t, 2>{1, pitch} : std::array<std::size_t, 2>{pitch, 1};
-    matrix.size = pitch * std::min(rows, matrix.columns);
+    // The longer side goes along the lanes. If that is a close call, it is better for a product's results to
+    // lie side by side, which saves adding up the lanes of each.
+    const bool suits_product = sums_along_rows[i] > 0 && matrix.size <= ir::kCachedElements && rows >= 4 &&
+                               2 * rows >= matrix.columns;
+    const bool by_columns = rows > matrix.columns || suits_product;
+    const std::size_t length = by_columns ? rows : matrix.columns;
+    const std::size_t pitch = length < 4 ? length : (length + kLine - 1) / kLine * kLine;
+    if (pitch == length && !by_columns) continue;
+    matrix.layout = by_columns ? std::array<std::size_t, 2>{1, pitch} : std::array<std::size_t, 2>{pitch, 1};
+    matrix.size = pitch * (matrix.size / length);
   }
   model.rewrite(ir::Rewriter([&](const Expr& expr) {
     if (!expr->reads_memory() || !model.variables[expr->access.variable].layout) return expr;

@@ -2,9 +2,28 @@
 
 #include <algorithm>
 
-#include "run/pieces.hpp"
-
 namespace orrery::run {
+
+namespace {
+
+void mark_rising_tables(const model::Model& model, std::vector<ir::Storage>& storage) {
+  std::map<int, bool> rises;
+  for (const model::Equation& equation : model.equations) {
+    equation.for_each_read([&](const ir::Node& node) {
+      if (node.kind != ir::Node::Kind::Search) return;
+      const int table = node.access.variable;
+      const model::Symbol* symbol = model.variables[table].symbol;
+      bool& verdict = rises.try_emplace(table, true).first->second;
+      verdict = verdict &&
+                (table == model.histories ||
+                 (symbol != nullptr && !symbol->replicated && !storage[table].written &&
+                  std::ranges::is_sorted(symbol->storage->span().subspan(node.access.offset, node.detail))));
+    });
+  }
+  for (const auto& [table, verdict] : rises) storage[table].rises = verdict;
+}
+
+}  // namespace
 
 Emitter::Emitter(Kernel& kernel)
     : kernel(kernel),
@@ -30,6 +49,7 @@ Emitter::Emitter(Kernel& kernel)
     mark_written(block.variable);
     mark_written(block.rate);
   }
+  mark_rising_tables(model, kernel.storage);
   evaluates_first = passes.is_pure && !plan.is_adaptive() && model.watches.empty() && model.lags.empty() &&
                     (!passes.acts_each_step || passes.steps_disturb);
   if (evaluates_first) {
@@ -83,6 +103,8 @@ void Emitter::prepare() {
     }
   }
   if (!is_long) return;
+  table_ = parameter(1);
+  pieces_.emplace(kernel.module, kernel.storage, table_);
   for (const model::Equation& equation : model.equations) {
     kernel.storage[equation.variable()].in_memory = true;
     equation.for_each_read(
@@ -98,18 +120,15 @@ void Emitter::set_status(const Value& condition, Status status) const {
   set(controls.status, select(condition, static_cast<double>(status), get(controls.status)));
 }
 
+void Emitter::finish() {
+  if (!pieces_) return;
+  model.variables[table_].table = pieces_->table();
+  model.variables[table_].size = std::max<std::size_t>(pieces_->table().size(), 1);
+}
+
 void Emitter::run(const model::Pass& pass) {
-  if (!is_long) return frame->run(pass);
-  for (const model::Pass& piece : cut_into_pieces(pass)) {
-    const auto [entry, is_new] =
-        functions_.try_emplace(piece, static_cast<int>(kernel.module.functions.size()));
-    if (is_new) {
-      ir::Builder builder("piece");
-      ir::Frame(builder, kernel.storage).run(piece);
-      kernel.module.functions.push_back(builder.finish());
-    }
-    code().call(entry->second);
-  }
+  if (!pieces_) return frame->run(pass);
+  pieces_->call(code(), pass);
 }
 
 Value Emitter::position(const Field& field, const Element& element) const {

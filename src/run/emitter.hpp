@@ -5,6 +5,7 @@
 
 #include "model/passes.hpp"
 #include "run/kernel.hpp"
+#include "run/pieces.hpp"
 
 namespace orrery::run {
 
@@ -34,6 +35,8 @@ class Emitter {
 
   /// Ends the declarations. Long passes become functions of their own.
   void prepare();
+  /// Ends the code.
+  void finish();
 
   [[nodiscard]] ir::Builder& code() const { return frame->builder(); }
   [[nodiscard]] Value get(int variable) const { return frame->get(variable); }
@@ -69,7 +72,8 @@ class Emitter {
   [[nodiscard]] Value position(const Field& field, const Element& element) const;
 
   std::map<std::size_t, std::vector<std::size_t>, std::greater<>> blocks_by_size_;
-  std::map<model::Pass, int> functions_;
+  std::optional<Pieces> pieces_;
+  int table_ = 0;
 };
 
 }  // namespace orrery::run

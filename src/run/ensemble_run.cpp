@@ -100,7 +100,13 @@ bool EnsembleRun::work(Observer& observer) {
     const double pace = covered_ > 0 ? seconds_ / covered_ : 0;
     const double seconds_left = schedule_.span > 0 ? pace * members * (schedule_.end() - time)
                                                    : seconds * (1 - done) * members / Groups::kTile;
-    code_.note(seconds, seconds_left);
+    // The first steps under error control are tiny, and a member may end early. So until one has finished,
+    // each is taken to need only a few times what it has had.
+    const bool is_predictable = kernel_.plan.lockstep || done > 0 || leg_start_ > schedule_.start;
+    const double by_members =
+        done > 0 && leg_length_ == schedule_.span ? seconds_ * (1 - done) / done : seconds_left;
+    code_.note(seconds, is_predictable ? std::min(seconds_left, by_members)
+                                       : std::min(seconds_left, 4 * seconds_ * members / Groups::kTile));
     const double left_in_leg = schedule_.span > 0 ? pace * members * (1 - done) * leg_length_ : seconds_left;
     if (!helpers && threads > 1 && left_in_leg > kSecondsWorthSharing && !code_.is_compiling()) recruit();
     since_poll += seconds;

@@ -33,7 +33,7 @@ class FixedStepper : public Stepper {
     // Until something is due, the steps are all alike, and this loop does little else.
     const Value counted = e_.get(count_);
     const Value affordable = min(leg.count, counted + budget.get());
-    if (e_.evaluates_first && !e_.passes.acts_each_step && rule_) {
+    if (e_.evaluates_first && !e_.passes.acts_each_step && !e_.plan.samples_each_step && rule_) {
       take_quiet_steps(*rule_, leg, moves, affordable);
     } else {
       e_.code().repeat_together([&] {

@@ -44,7 +44,11 @@ void Histories::make_room(const model::Lag& lag, const Data& data, std::size_t l
   std::span<const double> jumps(block + count(lag.capacity), count(lag.jumps));
   std::span<const double> records(block + 2 * count(lag.capacity), starts.size() * model::kRecordSize);
 
-  if (starts.size() > (model.is_replicated && lag.is_constant ? kStepsKeptByReplica : kStepsAlwaysKept)) {
+  const bool has_forgotten = !starts.empty() && data.at(lag.earliest, lane) == starts.front();
+  const bool forgets =
+      has_forgotten ||
+      starts.size() > (model.is_replicated && lag.is_constant ? kStepsKeptByReplica : kStepsAlwaysKept);
+  if (forgets) {
     const double horizon = starts.back() - 2 * data.at(lag.longest, lane);
     const auto expired = [&](std::span<const double> times) {
       return static_cast<std::size_t>(
@@ -56,7 +60,8 @@ void Histories::make_room(const model::Lag& lag, const Data& data, std::size_t l
     starts = starts.subspan(expired(starts));
   }
 
-  const std::size_t capacity = std::max<std::size_t>(2 * std::max(starts.size(), jumps.size()), 16);
+  const std::size_t capacity = std::max<std::size_t>(2 * std::max(starts.size(), jumps.size()),
+                                                     forgets && !model.is_replicated ? 1024 : 16);
   ir::Memory room = std::move(
       *model::Workspace::allocate(static_cast<double>(capacity * (2 + model::kRecordSize)), lag.where));
   std::ranges::copy(starts, room.data());

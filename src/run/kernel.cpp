@@ -58,6 +58,7 @@ Kernel::Kernel(model::Model source, const Plan& plan) : model(std::move(source))
     emit_main_loop(emitter, instant, *stepper);
     frame.save();
   });
+  emitter.finish();
   module.functions[kAdvance] = code.finish();
 }
 

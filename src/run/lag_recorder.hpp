@@ -19,11 +19,12 @@ class LagRecorder {
   [[nodiscard]] static Value needs_room(const Emitter& emitter);
 
  private:
-  void store(const Value& address, const Value& value) const;
+  void store(const Value& address, const Value& value, std::size_t offset = 0) const;
   void append(const model::Lag& lag, std::size_t first_sample);
 
   Emitter& e_;
   std::vector<std::vector<double>> to_powers_;
+  std::size_t count_;  ///< Of the points at which a step is sampled
   int points_;
   int samples_;
 };

@@ -1,5 +1,7 @@
 #include "run/pieces.hpp"
 
+#include "run/rolling.hpp"
+
 namespace orrery::run {
 
 std::size_t weight_of(const ir::Assignment& assignment) {
@@ -16,6 +18,8 @@ std::size_t weight_of(const model::Pass& pass) {
   return weight;
 }
 
+namespace {
+
 std::vector<model::Pass> cut_into_pieces(const model::Pass& pass) {
   std::vector<model::Pass> pieces;
   for (auto next = pass.begin(); next != pass.end();) {
@@ -27,6 +31,33 @@ std::vector<model::Pass> cut_into_pieces(const model::Pass& pass) {
     }
   }
   return pieces;
+}
+
+}  // namespace
+
+int Pieces::function_of(const model::Pass& piece, bool is_loop) {
+  const auto [entry, is_new] = functions_.try_emplace(piece, static_cast<int>(module_.functions.size()));
+  if (is_new) {
+    ir::Builder builder("piece");
+    ir::Frame frame(builder, storage_);
+    if (is_loop) {
+      emit_loop(piece, frame, storage_, table_variable_, table_);
+    } else {
+      frame.run(piece);
+    }
+    module_.functions.push_back(builder.finish());
+  }
+  return entry->second;
+}
+
+void Pieces::call(ir::Builder& caller, const model::Pass& pass) {
+  const auto [entry, is_new] = calls_.try_emplace(pass);
+  for (const Batch& batch : is_new ? find_loops(pass, storage_) : std::vector<Batch>()) {
+    for (const model::Pass& piece :
+         batch.is_loop ? std::vector<model::Pass>{batch.assignments} : cut_into_pieces(batch.assignments))
+      entry->second.push_back(function_of(piece, batch.is_loop));
+  }
+  for (const int function : entry->second) caller.call(function);
 }
 
 }  // namespace orrery::run

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
+#include "ir/frame.hpp"
 #include "model/passes.hpp"
 
 namespace orrery::run {
@@ -13,6 +15,25 @@ inline constexpr std::size_t kHeaviestFunction = 600;
 std::size_t weight_of(const ir::Assignment& assignment);
 std::size_t weight_of(const model::Pass& pass);
 
-std::vector<model::Pass> cut_into_pieces(const model::Pass& pass);
+/// Makes long passes into functions of a module. All the scalars that they use must be in memory.
+class Pieces {
+ public:
+  /// The array `table_variable` must be given the contents of `table()` once all calls are made.
+  Pieces(ir::Module& module, const std::vector<ir::Storage>& storage, int table_variable)
+      : module_(module), storage_(storage), table_variable_(table_variable) {}
+
+  void call(ir::Builder& caller, const model::Pass& pass);
+  [[nodiscard]] const std::vector<double>& table() const { return table_; }
+
+ private:
+  int function_of(const model::Pass& piece, bool is_loop);
+
+  ir::Module& module_;
+  const std::vector<ir::Storage>& storage_;
+  int table_variable_;
+  std::vector<double> table_;
+  std::map<model::Pass, int> functions_;
+  std::map<model::Pass, std::vector<int>> calls_;
+};
 
 }  // namespace orrery::run

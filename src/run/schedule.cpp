@@ -107,8 +107,8 @@ void choose_step(const model::Model& model, const Traits& traits, SystemVariable
   if (schedule.rule == Rule::None) {
     const bool follows_step = model.uses_delta_t && is_positive(step);
     schedule.step = follows_step ? step.value : schedule.interval;
-    schedule.plan.samples_each_step = !follows_step && model.clocks.empty() && model.conditions.empty();
     schedule.plan.step_may_change = follows_step && traits.assigns_step;
+
     return;
   }
   if (!is_named(schedule.rule) && !is_positive(step)) step.set(schedule.interval / 2);
@@ -184,6 +184,9 @@ Schedule make_schedule(const model::Model& model, const Traits& traits, Rule rul
   plan.switches_rule = is_auto;
   plan.named = is_named(schedule.rule);
   choose_step(model, traits, system, schedule);
+  plan.samples_each_step = !plan.is_adaptive() && !plan.step_may_change && model.clocks.empty() &&
+                           model.conditions.empty() &&
+                           std::abs(schedule.step - schedule.interval) <= 1e-15 * schedule.step;
   if (plan.named && !traits.has_samples) schedule.last_sample = 1;
   plan.passes_samples = (plan.named || plan.implicit) && schedule.last_sample > 1;
   plan.may_tile = !plan.is_adaptive() && schedule.span > kFewestTiledSteps * schedule.step;

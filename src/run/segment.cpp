@@ -81,7 +81,7 @@ Runner& PreparedSegment::runner(const Plan& plan) {
     model::mark_replicated(model);
     ensemble = model::split_replicas(model, context_.workspace.replicas);
   } else if (plan.may_tile) {
-    ensemble = model::split_elements(model, plan.samples_each_step);
+    ensemble = model::split_elements(model, plan.samples_each_step && model.states.empty());
   }
   if (ensemble) {
     runners_.emplace_back(plan, std::make_unique<EnsembleRun>(std::move(*ensemble), adjusted, context_));

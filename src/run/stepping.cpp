@@ -24,7 +24,10 @@ Schedule portion_of(Schedule whole, double span, const model::Model& model, cons
   whole.interval = span / samples;
   whole.last_sample = whole.plan.named && !traits.has_samples ? 1 : samples;
   whole.plan.passes_samples = (whole.plan.named || whole.plan.implicit) && whole.last_sample > 1;
-  if (whole.plan.samples_each_step) whole.step = whole.interval;
+  const bool keeps_step =
+      !model.states.empty() || (model.uses_delta_t && model.variables[model.signals.step].symbol->value > 0);
+  if (keeps_step && !is_whole) whole.plan.samples_each_step = false;
+  if (whole.plan.samples_each_step && !keeps_step) whole.step = whole.interval;
   return whole;
 }
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "run/pieces.hpp"
-
 namespace orrery::run {
 namespace {
 
@@ -54,11 +52,17 @@ OdeSystem::OdeSystem(Data& data, const Settings& settings, Totals& totals)
   derivatives_ = declare(1, true);
   differentiate(pass, is_long);
 
+  const int table = declare(1, false);
+  if (is_long) pieces_.emplace(module_, storage_, table);
   module_.functions.resize(2);
-  build_rates(pass, is_long);
+  build_rates(pass);
   model::Pass with_tangents;
   for (const ir::Assignment& equation : tangent_pass_.equations) with_tangents.push_back(&equation);
-  build_tangents(with_tangents, is_long);
+  build_tangents(with_tangents);
+  if (pieces_) {
+    buffers_[table + 1] = memory_.emplace_back(pieces_->table().size()).data();
+    std::ranges::copy(pieces_->table(), buffers_[table + 1]);
+  }
   code_ = &tiers_.emplace(module_, settings, totals).current();
   rebind();
 }
@@ -82,34 +86,28 @@ void OdeSystem::differentiate(const model::Pass& pass, bool is_long) {
   tangent_pass_ = model::differentiate(model(), pass, std::move(seeds), declare_tangent);
 }
 
-void OdeSystem::emit_evaluation(ir::Frame& frame, const model::Pass& pass, bool is_long) {
+void OdeSystem::emit_evaluation(ir::Frame& frame, const model::Pass& pass) {
   ir::Builder& code = frame.builder();
   frame.set(model().signals.time, frame.get(scalars_));
   for_each_element(code, model(), [&](const model::State& state, const Value& i, const Value& position) {
     frame.set(state.variable, frame.get(y_, position), int_add(i, Value::integer(state.offset)));
   });
-  if (!is_long) frame.run(pass);
-  for (const model::Pass& piece : is_long ? cut_into_pieces(pass) : std::vector<model::Pass>()) {
-    ir::Builder builder("piece");
-    ir::Frame(builder, storage_).run(piece);
-    code.call(static_cast<int>(module_.functions.size()));
-    module_.functions.push_back(builder.finish());
-  }
+  pieces_ ? pieces_->call(code, pass) : frame.run(pass);
   for_each_element(code, model(), [&](const model::State& state, const Value& i, const Value& position) {
     frame.set(f_, frame.get(state.rate, i), position);
   });
 }
 
-void OdeSystem::build_rates(const model::Pass& pass, bool is_long) {
+void OdeSystem::build_rates(const model::Pass& pass) {
   ir::Builder code("rates");
   ir::Frame frame(code, storage_);
-  emit_evaluation(frame, pass, is_long);
+  emit_evaluation(frame, pass);
   frame.save();
   module_.functions[kRates] = code.finish();
 }
 
 /// The builder moves what does not depend on the direction out of the loop.
-void OdeSystem::build_tangents(const model::Pass& pass, bool is_long) {
+void OdeSystem::build_tangents(const model::Pass& pass) {
   const model::Tangents& tangents = tangent_pass_.tangents;
   const auto size = static_cast<double>(size_);
   ir::Builder code("tangents");
@@ -124,7 +122,7 @@ void OdeSystem::build_tangents(const model::Pass& pass, bool is_long) {
       frame.set(tangents[state.variable], frame.get(directions_, int_add(position, direction)),
                 int_add(i, Value::integer(state.offset)));
     });
-    emit_evaluation(frame, pass, is_long);
+    emit_evaluation(frame, pass);
     for_each_element(code, model(), [&](const model::State& state, const Value& i, const Value& position) {
       const int tangent = tangents[state.rate];
       const Value value = tangent == model::kConstant ? 0.0 : frame.get(tangent, i);

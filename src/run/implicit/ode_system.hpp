@@ -6,6 +6,7 @@
 
 #include "model/differentiate.hpp"
 #include "run/data.hpp"
+#include "run/pieces.hpp"
 #include "run/tiered_code.hpp"
 
 namespace orrery::run {
@@ -53,9 +54,9 @@ class OdeSystem {
 
   int declare(std::size_t size, bool written);
   void differentiate(const model::Pass& pass, bool is_long);
-  void build_rates(const model::Pass& pass, bool is_long);
-  void build_tangents(const model::Pass& pass, bool is_long);
-  void emit_evaluation(ir::Frame& frame, const model::Pass& pass, bool is_long);
+  void build_rates(const model::Pass& pass);
+  void build_tangents(const model::Pass& pass);
+  void emit_evaluation(ir::Frame& frame, const model::Pass& pass);
   void bind(int variable, const double* values) { buffers_[variable + 1] = const_cast<double*>(values); }
 
   Data& data_;
@@ -74,6 +75,7 @@ class OdeSystem {
   std::vector<ir::Memory> memory_;
   std::vector<double*> buffers_;
   ir::Module module_;
+  std::optional<Pieces> pieces_;  ///< If the model is long
   std::optional<TieredCode> tiers_;
   const backend::Executable* code_ = nullptr;
 };
