@@ -1,5 +1,6 @@
 #include "backend/lowering.hpp"
 
+#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
@@ -127,13 +128,25 @@ class Lowering {
     return mask != nullptr ? code_.CreateAnd(mask, inside) : inside;
   }
 
-  Value* run_address(const Instruction& instruction, int part) {
+  /// A vector as wide as a cache line costs two loads unless it starts on one. A stencil's neighbours are
+  /// cheaper to cut from whole lines, which they share. Buffers start on a line, so that reads nothing
+  /// unmapped.
+  int shift_within_line(const Instruction& load) {
+    constexpr int kLine = 8;
+    const auto* offset = llvm::dyn_cast<llvm::ConstantInt>(scalar(load.operands[0]));
+    const bool is_neighbour = load.begin > 0 || load.end < lane_count_;
+    return offset != nullptr && is_neighbour && width_ == kLine
+               ? static_cast<int>(offset->getZExtValue() % kLine)
+               : 0;
+  }
+
+  Value* run_address(const Instruction& instruction, int part, int distance = 0) {
     // Constant offsets go last, where they fold into the addressing mode.
     Value* offset = scalar(instruction.operands[0]);
     const bool is_fixed = llvm::isa<llvm::Constant>(offset);
     Value* start = code_.CreateGEP(code_.getDoubleTy(), element(instruction, is_fixed ? position_ : offset),
                                    is_fixed ? offset : position_);
-    return code_.CreateConstGEP1_64(code_.getDoubleTy(), start, std::int64_t{part} * width_);
+    return code_.CreateConstGEP1_64(code_.getDoubleTy(), start, std::int64_t{part} * width_ + distance);
   }
 
   Value* lower_load(const Instruction& instruction, int part) {
@@ -146,6 +159,12 @@ class Lowering {
     if (instruction.varying && !is_run)
       return code_.CreateMaskedGather(type, address, kAlignment, mask, zero);
     if (mask != nullptr) return code_.CreateMaskedLoad(type, address, kAlignment, mask, zero);
+    if (const int shift = is_run ? shift_within_line(instruction) : 0) {
+      const auto line = [&](int distance) {
+        return code_.CreateAlignedLoad(type, run_address(instruction, part, distance - shift), kAlignment);
+      };
+      return code_.CreateShuffleVector(line(0), line(width_), llvm::createSequentialMask(shift, width_, 0));
+    }
     return code_.CreateAlignedLoad(type, address, kAlignment);
   }
 

@@ -8,6 +8,7 @@ namespace orrery::model {
 
 void choose_matrix_layouts(Model& model) {
   constexpr std::size_t kLine = 8;  // Doubles in a cache line
+  if (std::ranges::none_of(model.variables, [](const Variable& array) { return array.columns > 1; })) return;
   std::vector<char> is_swept(model.variables.size());
   std::vector<int> sums_along_rows(model.variables.size());  // Less those along columns
   for (const Equation& equation : model.equations) {
