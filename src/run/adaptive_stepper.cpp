@@ -7,6 +7,7 @@
 #include "run/runge_kutta.hpp"
 #include "run/step_size.hpp"
 #include "run/stepper.hpp"
+#include "run/taylor.hpp"
 
 namespace orrery::run {
 namespace {
@@ -40,7 +41,11 @@ class AdaptiveStepper : public Stepper {
       recorder_.emplace(e_);
       repeats_ = e_.clock();
     }
-    if (e_.plan.tableau != nullptr) rule_.emplace(e_, true);
+    if (e_.plan.tableau != nullptr && e_.plan.tableau->is_series()) {
+      series_.emplace(e_);
+    } else if (e_.plan.tableau != nullptr) {
+      rule_.emplace(e_, true);
+    }
     if (!e_.model.watches.empty())
       search_.emplace(e_, std::max(5, e_.plan.tableau != nullptr ? e_.plan.tableau->order : 0));
   }
@@ -74,9 +79,10 @@ class AdaptiveStepper : public Stepper {
     e_.set(c_.dense_after,
            search_ || recorder_ ? -kNever : (passes_samples_ ? sample_time + e_.get(c_.slack) : kNever));
 
-    Value is_implicit = Value::truth(!rule_);
+    const bool is_explicit = e_.plan.tableau != nullptr;
+    Value is_implicit = Value::truth(!is_explicit);
     if (e_.plan.implicit) {
-      if (rule_) is_implicit = e_.is_set(c_.is_stiff) || e_.is_set(e_.signals.sliding);
+      if (is_explicit) is_implicit = e_.is_set(c_.is_stiff) || e_.is_set(e_.signals.sliding);
       e_.when(is_implicit, [&] {
         e_.set(c_.step_limit, limit);
         e_.set(is_delivered_, 1.0);
@@ -85,7 +91,7 @@ class AdaptiveStepper : public Stepper {
       });
     }
     const ir::Local is_taken = e_.code().local(Value::truth(false), e_.plan.lockstep);
-    if (rule_) e_.when(!is_implicit, [&] { is_taken.set(attempt(*rule_, time, limit)); });
+    if (is_explicit) e_.when(!is_implicit, [&] { is_taken.set(attempt(time, limit)); });
     return is_taken.get();
   }
 
@@ -99,15 +105,45 @@ class AdaptiveStepper : public Stepper {
     e_.set(c_.next_step, min(max(0.1 / speed, 1e-4 * span), 0.02 * span));
   }
 
-  Value attempt(RungeKutta& rule, const Value& start, const Value& limit) {
-    const Tableau& tableau = *e_.plan.tableau;
+  Value attempt(const Value& start, const Value& limit) {
     e_.when(e_.get(c_.next_step) <= 0.0, [&] { choose_first_step(); });
-    const Value wanted = min(e_.get(c_.next_step), e_.get(c_.largest_step));
+    const Value longest = min(e_.get(c_.next_step), e_.get(c_.largest_step));
+    const Value wanted = series_ ? series_->expand(longest) : longest;
     const Value is_clipped = fma(wanted, 1.001, start) >= limit;
     const Value finish = select(is_clipped, limit, start + wanted);
     const Value h = finish - start;
     e_.set(c_.step_finish, finish);
     e_.set(e_.signals.stride, h);
+    const auto conclude = [&](auto& method) {
+      const auto [is_accepted, resized] = try_step(method, h, finish);
+      e_.set(c_.next_step, select(is_clipped, max(resized, wanted), resized));
+      if (e_.plan.switches_rule) note_stiffness(method.stiffness(), is_accepted);
+      if (e_.plan.implicit) e_.set(c_.restarted, 1.0);
+
+      e_.when(!is_accepted, [&] {
+        e_.set(e_.signals.time, start);
+        e_.set(c_.next_step, resized);
+        method.take_back();
+        e_.increase(c_.rejections);
+      });
+      e_.set_status(!(e_.get(c_.next_step) > fma(abs(start), 0x1p-50, 1e-200)), Status::StepTooSmall);
+      e_.when(Value::truth(is_dense_) && is_accepted && finish > e_.get(c_.dense_after), [&] {
+        e_.copy(e_.state, c_.destination);
+        method.make_polynomial(h);
+      });
+      return is_accepted;
+    };
+    if (series_) return conclude(*series_);
+    return rule_ ? conclude(*rule_) : Value::truth(false);
+  }
+
+  struct Verdict {
+    Value is_accepted;
+    Value next_step;
+  };
+
+  Verdict try_step(RungeKutta& rule, const Value& h, const Value& finish) {
+    const Tableau& tableau = *e_.plan.tableau;
     rule.step(h, finish);
     const bool knows_final_rate =
         is_dense_ || skips_quiet_ends_ || tableau.error.size() > tableau.stages || e_.plan.switches_rule;
@@ -121,24 +157,17 @@ class AdaptiveStepper : public Stepper {
     }
     const Value is_accepted = log_error <= 0.0;
     const Value resized = h * rough_exp2(growth(h, log_error, is_accepted));
-    e_.set(c_.next_step, select(is_clipped && is_accepted, max(resized, wanted), resized));
     e_.set(was_rejected_, !is_accepted);
-    if (e_.plan.switches_rule) note_stiffness(rule, is_accepted);
-    if (e_.plan.implicit) e_.set(c_.restarted, 1.0);
+    return {is_accepted, resized};
+  }
 
-    e_.when(!is_accepted, [&] {
-      rule.take_back();
-      e_.set(e_.signals.time, start);
-      e_.increase(c_.rejections);
-    });
-    e_.set_status(!(e_.get(c_.next_step) > fma(abs(start), 0x1p-50, 1e-200)), Status::StepTooSmall);
-    if (is_dense_) {
-      e_.when(is_accepted && finish > e_.get(c_.dense_after), [&] {
-        e_.copy(e_.state, c_.destination);
-        rule.make_polynomial(h);
-      });
-    }
-    return is_accepted;
+  /// A series finds its own step, so the one that is passed on is only a bound.
+  Verdict try_step(TaylorSeries& series, const Value& h, const Value& finish) {
+    const Value error = series.step(h, finish);
+    // With a branch rather than a selection, the next step need not wait for this one's error.
+    const ir::Local bound = e_.code().local(3.0 * h, e_.plan.lockstep);
+    e_.when(error > 1.0, [&] { bound.set(h * select(error < 10.0, 0.75, 0.25)); });
+    return {error <= 1.0, bound.get()};
   }
 
   /// The binary logarithm of the factor on the step, from a proportional-integral controller. While the steps
@@ -155,10 +184,10 @@ class AdaptiveStepper : public Stepper {
     return clamp(wish, -2.5, select(e_.is_set(was_rejected_), 0.0, 3.0));
   }
 
-  void note_stiffness(const RungeKutta& rule, const Value& is_accepted) {
+  void note_stiffness(const Value& stiffness, const Value& is_accepted) {
     constexpr double kEvidence = 15;
     const double bound = 0.8 * e_.plan.tableau->stiffness_bound;
-    const Value change = select(is_accepted, select(rule.stiffness() > bound * bound, 1.0, -0.5), 0.0);
+    const Value change = select(is_accepted, select(stiffness > bound * bound, 1.0, -0.5), 0.0);
     const Value evidence = max(e_.get(stiff_steps_) + change, 0.0);
     e_.set(c_.is_stiff, evidence >= kEvidence);
     e_.set(stiff_steps_, select(evidence >= kEvidence, 0.0, evidence));
@@ -250,6 +279,7 @@ class AdaptiveStepper : public Stepper {
   bool is_dense_;
   bool skips_quiet_ends_;  ///< The end of a step at which nothing is due needs no settling
   std::optional<RungeKutta> rule_;
+  std::optional<TaylorSeries> series_;
   std::optional<EventSearch> search_;
   std::optional<LagRecorder> recorder_;
   int repeats_ = 0;

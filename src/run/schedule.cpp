@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "model/passes.hpp"
+#include "run/taylor.hpp"
 
 namespace orrery::run {
 namespace {
@@ -123,6 +124,12 @@ void choose_step(const model::Model& model, const Traits& traits, SystemVariable
   check(model, step, schedule.span / step.value < kMostSteps, "the run would take too many steps");
 }
 
+/// A series gives way to the rule of order 8 later, if the model turns out not to suit it.
+const Tableau* explicit_rule_for(const Traits& traits, double relative_tolerance) {
+  if (relative_tolerance < kTightTolerance) return series_for(relative_tolerance);
+  return tableau_of(traits.is_smooth ? Rule::Rk8 : Rule::Rk5);
+}
+
 void check_noise(const model::Model& model, const Schedule& schedule) {
   if (model.noises.empty()) return;
   if (schedule.plan.is_adaptive())
@@ -177,9 +184,7 @@ Schedule make_schedule(const model::Model& model, const Traits& traits, Rule rul
 
   Plan& plan = schedule.plan;
   const bool is_auto = schedule.rule == Rule::Auto;
-  const Rule for_auto =
-      traits.is_smooth || schedule.relative_tolerance < kTightTolerance ? Rule::Rk8 : Rule::Rk5;
-  plan.tableau = tableau_of(is_auto ? for_auto : schedule.rule);
+  plan.tableau = is_auto ? explicit_rule_for(traits, schedule.relative_tolerance) : tableau_of(schedule.rule);
   plan.implicit = is_auto || (plan.tableau == nullptr && schedule.rule != Rule::None);
   plan.switches_rule = is_auto;
   plan.named = is_named(schedule.rule);

@@ -7,6 +7,7 @@
 #include "run/ensemble_run.hpp"
 #include "run/replication.hpp"
 #include "run/single_run.hpp"
+#include "run/taylor.hpp"
 
 namespace orrery::run {
 
@@ -76,6 +77,9 @@ Runner& PreparedSegment::runner(const Plan& plan) {
     model::watch_conditions(model);
   }
   model::expand_lags(model, plan.named);
+  const Tableau* stages = tableau_of(model::Rule::Rk8);
+  if (plan.tableau != nullptr && plan.tableau->is_series() && !suits_series(model, *plan.tableau, *stages))
+    adjusted.tableau = stages;
   std::optional<model::Ensemble> ensemble;
   if (model.is_replicated) {
     model::mark_replicated(model);

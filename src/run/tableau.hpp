@@ -29,7 +29,9 @@ struct Tableau {
   /// that.
   double stiffness_bound = 0;
 
-  [[nodiscard]] bool is_adaptive() const { return !error.empty(); }
+  /// Without stages, the rule is the solution's Taylor series of that order.
+  [[nodiscard]] bool is_series() const { return stages == 0; }
+  [[nodiscard]] bool is_adaptive() const { return !error.empty() || is_series(); }
 };
 
 /// Null for an implicit rule.
