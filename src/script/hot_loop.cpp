@@ -27,7 +27,7 @@ struct HotLoop {
   std::int64_t credit = 0;  ///< The work that recent calls have done, less their cost
   std::int64_t misses = 0;  ///< Of statements that were left out as unreached
   std::int64_t most_misses = 16;
-  int short_calls = 0;
+  std::int64_t short_calls = 0;
 };
 
 namespace {
@@ -132,9 +132,7 @@ void run_hot(const Context& loop) {
     session.statements_to_heartbeat = 0;
   }
   const bool has_ended = loop.frame.next == loop.command().partner + 1;
-  if (has_ended && work < kShortCall && hot.short_calls < kShortCallsToNest &&
-      ++hot.short_calls == kShortCallsToNest)
-    hurry_enclosing_loop(loop);
+  if (has_ended && work < kShortCall && ++hot.short_calls == kShortCallsToNest) hurry_enclosing_loop(loop);
   if (std::ranges::count(hot.unreached, loop.frame.next) > 0 && ++hot.misses == hot.most_misses) {
     hot.most_misses *= 4;
     hot.compiled = nullptr;

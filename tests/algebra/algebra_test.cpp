@@ -80,8 +80,9 @@ TEST(Inverse, GivesTheUnitMatrix) {
 
 TEST(Inverse, OfHilbertsMatrixIsAsGoodAsItsCondition) {
   const Owned hilbert(10, 10);
-  for (Index i = 0; i < 100; ++i)
-    hilbert.view(i / 10, i % 10) = 1.0 / static_cast<double>(i / 10 + i % 10 + 1);
+  for (int i = 0; i < 10; ++i) {
+    for (int k = 0; k < 10; ++k) hilbert.view(i, k) = 1.0 / (i + k + 1);
+  }
   const Owned inverse(10, 10);
   ASSERT_TRUE(invert(hilbert.view, inverse.view, {}));
   EXPECT_NEAR(inverse.view(0, 0) / 100, 1, 1e-3);
