@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "model/random.hpp"
+#include "syntax/expression.hpp"
 
 /// Formulas that the script evaluates and that models compile, for any ir::Arithmetic type.
 namespace orrery::model::formulas {
@@ -23,6 +24,21 @@ T whole_count(const T& x) {
 template <class T>
 T remainder(const T& x, const T& divisor) {
   return x - divisor * floor(x / divisor);
+}
+
+/// The truth value of a comparison, or nothing for another operator.
+template <class T>
+std::optional<T> compared(syntax::Expr::Kind relation, const T& a, const T& b) {
+  using enum syntax::Expr::Kind;
+  switch (relation) {
+    case Less: return a < b;
+    case LessEqual: return a <= b;
+    case Greater: return a > b;
+    case GreaterEqual: return a >= b;
+    case Equal: return equal(a, b);
+    case NotEqual: return !equal(a, b);
+    default: return std::nullopt;
+  }
 }
 
 /// The small whole powers, for an exponent that is written as a number.

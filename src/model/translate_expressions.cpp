@@ -187,16 +187,8 @@ Operand Translator::comparison(const syntax::Expr& expr) {
   const Expr& a = operands[0].value;
   const Expr& b = operands[1].value;
   const Expr condition = [&] {
-    switch (expr.kind) {
-      case Kind::Less: return a < b;
-      case Kind::LessEqual: return a <= b;
-      case Kind::Greater: return a > b;
-      case Kind::GreaterEqual: return a >= b;
-      case Kind::Equal: return equal(a, b);
-      case Kind::NotEqual: return !equal(a, b);
-      case Kind::And: return truth_of(a) && truth_of(b);
-      default: return truth_of(a) || truth_of(b);
-    }
+    if (const std::optional<Expr> holds = formulas::compared(expr.kind, a, b)) return *holds;
+    return expr.kind == Kind::And ? truth_of(a) && truth_of(b) : truth_of(a) || truth_of(b);
   }();
   return common_shape(operands, expr.where).with(indicator(condition));
 }

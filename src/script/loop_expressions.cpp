@@ -186,6 +186,7 @@ std::optional<LoopExpressions::Element> LoopExpressions::element(const Expr& exp
 Value LoopExpressions::operation(const Expr& expr) {
   const Value a = number(expr.operands[0]);
   const Value b = number(expr.operands[1]);
+  if (const std::optional<Value> holds = formulas::compared(expr.kind, a, b)) return *holds;
   switch (expr.kind) {
     case Kind::Add: return exactly(Op::Add, a, b);
     case Kind::Subtract: return a - b;
@@ -195,12 +196,6 @@ Value LoopExpressions::operation(const Expr& expr) {
       const std::optional<Value> product = formulas::multiplied_out(a, expr.operands[1].number);
       return product ? *product : builtin("pow", {a, b});
     }
-    case Kind::Less: return a < b;
-    case Kind::LessEqual: return a <= b;
-    case Kind::Greater: return a > b;
-    case Kind::GreaterEqual: return a >= b;
-    case Kind::Equal: return equal(a, b);
-    case Kind::NotEqual: return !equal(a, b);
     default: return decline();
   }
 }
