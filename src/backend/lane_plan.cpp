@@ -43,6 +43,17 @@ std::size_t weight_of(const ir::Function& function, int region) {
   return weight;
 }
 
+std::optional<std::pair<std::int64_t, std::int64_t>> lanes_that_pass(const ir::Function& function,
+                                                                     const Instruction& instruction) {
+  if (instruction.kind != Kind::Apply || instruction.op != ir::Op::IntLess) return std::nullopt;
+  const Instruction& a = function.instructions[instruction.operands[0]];
+  const Instruction& b = function.instructions[instruction.operands[1]];
+  if (a.kind == Kind::Lanes && b.kind == Kind::Constant && b.subject >= 0) return std::pair{0, b.subject};
+  if (a.kind == Kind::Constant && b.kind == Kind::Lanes && a.subject >= 0)
+    return std::pair{a.subject + 1, b.end};
+  return std::nullopt;
+}
+
 LanePlan plan_lanes(const ir::Function& function, const Instruction& loop, int widest) {
   LanePlan plan;
   plan.width = static_cast<int>(std::min<std::uint64_t>(widest, std::bit_ceil<std::uint64_t>(loop.end)));
@@ -56,9 +67,14 @@ LanePlan plan_lanes(const ir::Function& function, const Instruction& loop, int w
   std::int64_t safe_begin = 0;
   std::int64_t safe_end = loop.end;
   function.walk(loop.body, [&](int /*id*/, const Instruction& instruction) {
-    if (instruction.kind != Kind::LoadRun) return;
-    safe_begin = std::max(safe_begin, instruction.begin);
-    safe_end = std::min(safe_end, instruction.end);
+    const auto keep_within = [&](std::int64_t begin, std::int64_t end) {
+      safe_begin = std::max(safe_begin, begin);
+      safe_end = std::min(safe_end, end);
+    };
+    if (instruction.kind == Kind::LoadRun) keep_within(instruction.begin, instruction.end);
+    // A test that only singles out a boundary then costs the other lanes nothing.
+    const auto lanes = lanes_that_pass(function, instruction);
+    if (lanes && 8 * (lanes->second - lanes->first) > 7 * loop.end) keep_within(lanes->first, lanes->second);
   });
 
   // Stretches start at multiples of the partial sums, so each lane of a vector keeps to one of those.

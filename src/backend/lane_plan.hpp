@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -23,6 +24,10 @@ struct LanePlan {
 
 /// Covers a Lanes loop with at most three stretches, so that code does not grow with an array's length.
 LanePlan plan_lanes(const ir::Function& function, const ir::Instruction& loop, int widest);
+
+/// The lanes [first, second) in which an instruction holds, if it compares the lane's number with a constant.
+std::optional<std::pair<std::int64_t, std::int64_t>> lanes_that_pass(const ir::Function& function,
+                                                                     const ir::Instruction& instruction);
 
 inline constexpr std::int64_t kWaveStrip = 512;
 inline constexpr std::int64_t kWaveLag = 16;

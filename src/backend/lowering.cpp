@@ -1,8 +1,6 @@
 #include "backend/lowering.hpp"
 
 #include <llvm/Analysis/VectorUtils.h>
-#include <llvm/IR/Dominators.h>
-#include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include <bit>
 #include <map>
@@ -10,6 +8,7 @@
 #include <span>
 #include <utility>
 
+#include "backend/control_flow.hpp"
 #include "backend/lane_plan.hpp"
 #include "backend/vector_operations.hpp"
 
@@ -21,41 +20,26 @@ using ir::kNone;
 using llvm::Value;
 using Kind = Instruction::Kind;
 
-class Lowering {
+class Lowering : ControlFlow {
  public:
   Lowering(const ir::Function& function, llvm::Function& target, llvm::ArrayRef<llvm::Function*> declared,
            int widest)
-      : function_(function),
-        target_(target),
+      : ControlFlow(target),
+        function_(function),
         declared_(declared),
         widest_(widest),
-        code_(target.getContext()),
-        entry_(new_block()),
         values_(function.instructions.size()) {
-    llvm::BasicBlock* start = new_block();
-    code_.SetInsertPoint(start);
     lower_region(0);
-    code_.CreateRetVoid();
-    entry_.CreateBr(start);
-    llvm::DominatorTree dominators(target);
-    llvm::PromoteMemToReg(variables_, dominators);
+    finish();
   }
 
  private:
   static constexpr llvm::Align kAlignment = llvm::Align::Constant<sizeof(double)>();
 
-  llvm::BasicBlock* new_block() { return llvm::BasicBlock::Create(target_.getContext(), "", &target_); }
-
   llvm::Type* type_of(ir::Type type, bool varying) {
     llvm::Type* whole = type == ir::Type::Int ? code_.getInt64Ty() : code_.getInt1Ty();
     llvm::Type* scalar = type == ir::Type::Real ? code_.getDoubleTy() : whole;
     return varying ? llvm::FixedVectorType::get(scalar, width_) : scalar;
-  }
-
-  llvm::AllocaInst* new_variable(llvm::Type* type) {
-    variables_.push_back(entry_.CreateAlloca(type));
-    entry_.CreateStore(llvm::Constant::getNullValue(type), variables_.back());
-    return variables_.back();
   }
 
   llvm::AllocaInst* local(std::int64_t id, int part) {
@@ -64,8 +48,6 @@ class Lowering {
     if (variable == nullptr) variable = new_variable(type_of(type.type, type.varying));
     return variable;
   }
-
-  Value* read(llvm::AllocaInst* variable) { return code_.CreateLoad(variable->getAllocatedType(), variable); }
 
   Value* element(const Instruction& instruction, Value* index) {
     Value*& buffer = buffers_[instruction.subject];
@@ -218,6 +200,11 @@ class Lowering {
   }
 
   Parts lower_apply(const Instruction& instruction) {
+    if (const auto lanes = lanes_that_pass(function_, instruction)) {
+      const std::int64_t end = stretch_.begin + stretch_.groups * stretch_.parts * width_;
+      if (lanes->first <= stretch_.begin && end <= lanes->second)
+        return Parts(stretch_.parts, llvm::ConstantInt::getTrue(type_of(ir::Type::Bool, true)));
+    }
     llvm::SmallVector<Parts, 3> operands;
     instruction.for_each_input([&](int input) { operands.push_back(operand(input, instruction.varying)); });
     return emit_operation(code_, instruction.op, operands);
@@ -269,50 +256,6 @@ class Lowering {
       }
       next += std::max<std::size_t>(length, 1);
     }
-  }
-
-  template <class Body>
-  void only_if(Value* condition, Body body) {
-    llvm::BasicBlock* inside = new_block();
-    llvm::BasicBlock* after = new_block();
-    code_.CreateCondBr(condition, inside, after);
-    code_.SetInsertPoint(inside);
-    body();
-    code_.CreateBr(after);
-    after->moveAfter(code_.GetInsertBlock());
-    code_.SetInsertPoint(after);
-  }
-
-  /// Repeats `body` while it returns true.
-  template <class Body>
-  void loop(Body body) {
-    llvm::BasicBlock* start = new_block();
-    code_.CreateBr(start);
-    code_.SetInsertPoint(start);
-    Value* again = body();
-    llvm::BasicBlock* after = new_block();
-    code_.CreateCondBr(again, start, after);
-    code_.SetInsertPoint(after);
-  }
-
-  /// At least one pass.
-  template <class Body>
-  void range_loop(Value* begin, Value* end, std::int64_t stride, Body body) {
-    llvm::AllocaInst* counter = new_variable(code_.getInt64Ty());
-    code_.CreateStore(begin, counter);
-    loop([&] {
-      Value* current = read(counter);
-      body(current);
-      Value* next = code_.CreateAdd(current, code_.getInt64(stride));
-      code_.CreateStore(next, counter);
-      return code_.CreateICmpSLT(next, end);
-    });
-  }
-
-  template <class Body>
-  void counted_loop(std::int64_t first, std::int64_t stride, std::int64_t passes, Body body) {
-    if (passes == 1) return body(code_.getInt64(first));
-    range_loop(code_.getInt64(first), code_.getInt64(first + stride * passes), stride, body);
   }
 
   void lower_repeat(const Instruction& instruction) {
@@ -438,13 +381,9 @@ class Lowering {
   }
 
   const ir::Function& function_;
-  llvm::Function& target_;
   llvm::ArrayRef<llvm::Function*> declared_;
   int widest_;
-  llvm::IRBuilder<> code_;
-  llvm::IRBuilder<> entry_;
   std::vector<Parts> values_;
-  std::vector<llvm::AllocaInst*> variables_;
   std::map<std::pair<std::int64_t, int>, llvm::AllocaInst*> locals_;
   std::map<std::int64_t, Value*> buffers_;
   std::map<std::pair<Value*, int>, Value*> splats_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/array_rate.hpp"
+
 namespace orrery::run {
 
 using Lifetime = Emitter::Lifetime;
@@ -23,23 +25,7 @@ RungeKutta::RungeKutta(Emitter& emitter, bool keeps_stages)
 void RungeKutta::defer_rates() {
   const model::Pass whole = e_.evaluates_first ? e_.passes.stage : e_.passes.instant;
   for (std::size_t block = 0; block < deferred_.size(); ++block) {
-    const model::State& state = e_.model.states[block];
-    const auto writes_rate = [&](const ir::Assignment& equation) {
-      return equation.variable() == state.rate;
-    };
-    const auto found =
-        std::ranges::find_if(whole, [&](const ir::Assignment* equation) { return writes_rate(*equation); });
-    if (state.size == 0 || found == whole.end() ||
-        std::ranges::count_if(e_.model.equations, writes_rate) != 1)
-      continue;
-    const ir::Assignment* equation = *found;
-    std::vector<char> written_later(e_.model.variables.size());
-    for (auto later = found + 1; later != whole.end(); ++later) written_later[(*later)->variable()] = 1;
-    if (!equation->guard.is_true() || equation->extents[0] != static_cast<std::int64_t>(state.size) ||
-        model::reads_any(equation->value, written_later)) {
-      continue;
-    }
-    deferred_[block] = equation->value;
+    deferred_[block] = model::rate_as_expression(e_.model, whole, e_.model.states[block], e_.plan.lanes == 1);
   }
   const auto is_partial = [&](const model::State& state) {
     return state.size != e_.model.variables[state.variable].size;
