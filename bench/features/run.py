@@ -127,7 +127,7 @@ class Trial:
         sizes = self.feature.growth or (self.feature.large, 10 * self.feature.large)
         before, after = (self.ours("cpp", n, repeats=1) for n in sizes)
         if after.seconds > 11 * before.seconds:  # A virtual machine is slow to give out fresh memory
-            after = self.ours("cpp", sizes[1], repeats=1)
+            after = self.ours("cpp", sizes[1], repeats=3)
         return [f"{after.seconds / before.seconds:.1f}", f"{after.peak_bytes / before.peak_bytes:.1f}"]
 
     def rows(self) -> tuple[str, str]:
