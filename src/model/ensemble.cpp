@@ -43,6 +43,9 @@ std::vector<char> needed_by_members(const Model& model, std::vector<char> wanted
   const Signals& s = model.signals;
   for (const int signal : {s.stop, s.stepped, s.sampled, s.step, s.pending, s.fired, s.sliding})
     wanted[signal] = 1;
+  // A switch on the time is the same for all, but each must stop its own steps there.
+  for (const Watch& watch : model.watches)
+    wanted[watch.value] = wanted[watch.lower] = wanted[watch.upper] = 1;
   Pass candidates;
   for (const Equation& equation : model.equations) {
     if (is_statistic(equation)) continue;
