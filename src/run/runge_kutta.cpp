@@ -8,6 +8,34 @@ namespace orrery::run {
 
 using Lifetime = Emitter::Lifetime;
 
+namespace {
+
+/// The part of the stage pass that must run again after the states have changed, and perhaps the time.
+model::Pass stale_part(const Emitter& e, bool time_has_moved) {
+  if (e.is_long) return e.passes.stage;  // Another pass would be compiled apart
+  std::vector<char> stale = e.passes.recursive;
+  stale.resize(e.model.variables.size());
+  for (const int state : e.state) stale[state] = 1;
+  stale[e.signals.time] |= static_cast<char>(time_has_moved);
+  // What is read before its last assignment does not hold the same value for all readers.
+  std::vector<char> is_read(stale.size());
+  std::vector<model::Equation> equations;
+  for (const ir::Assignment* equation : e.passes.stage) {
+    const int target = equation->variable();
+    stale[target] |= is_read[target];
+    equation->for_each_read([&](const ir::Node& node) {
+      if (node.access.variable != target) is_read[node.access.variable] = 1;
+    });
+    equations.push_back({*equation});
+  }
+  model::spread(equations, stale);
+  model::Pass part = e.passes.stage;
+  std::erase_if(part, [&](const ir::Assignment* equation) { return stale[equation->variable()] == 0; });
+  return part;
+}
+
+}  // namespace
+
 RungeKutta::RungeKutta(Emitter& emitter, bool keeps_stages)
     : e_(emitter),
       rule_(*emitter.plan.tableau),
@@ -41,9 +69,12 @@ void RungeKutta::defer_rates() {
   }
 }
 
-void RungeKutta::evaluate(const Value& time) {
+void RungeKutta::evaluate(std::size_t row, const Value& time) {
   e_.set(e_.signals.time, time);
-  e_.run(e_.passes.stage);
+  const bool is_first = row == (e_.evaluates_first ? 0 : 1);
+  const bool follows_stage = row > 0 && row <= rule_.stages;
+  const auto fraction = [&](std::size_t of) { return of == rule_.stages ? 1 : rule_.c[of]; };
+  e_.run(is_first ? e_.passes.stage : stale_part(e_, !follows_stage || fraction(row) != fraction(row - 1)));
 }
 
 Value RungeKutta::weighted_sum(const Tableau::Weights& weights, const Element& element) const {
@@ -121,10 +152,10 @@ Value RungeKutta::combine(std::size_t row, const Value& h) {
 
 Value RungeKutta::step(const Value& h, const Value& finish) {
   const Value start = e_.get(e_.signals.time);
-  if (e_.evaluates_first) e_.run(e_.passes.stage);
+  if (e_.evaluates_first) evaluate(0, start);
   for (std::size_t row = 1; row < rule_.stages; ++row) {
     combine(row, h);
-    evaluate(rule_.c[row] == 1 ? finish : start + h * rule_.c[row]);
+    evaluate(row, rule_.c[row] == 1 ? finish : start + h * rule_.c[row]);
   }
   const Value total = combine(rule_.stages, h);
   e_.set(e_.signals.time, finish);
@@ -132,7 +163,7 @@ Value RungeKutta::step(const Value& h, const Value& finish) {
 }
 
 void RungeKutta::evaluate_at_finish() {
-  e_.run(e_.passes.stage);
+  evaluate(rule_.stages, e_.get(e_.signals.time));
   keep_final_rate();
 }
 
@@ -178,7 +209,7 @@ void RungeKutta::make_polynomial(const Value& h) {
     e_.for_each([&](const Element& element) {
       e_.set(e_.state, element, fma(h, weighted_sum(rule_.a[row], element), e_.get(c.origin, element)));
     });
-    evaluate(fma(h, rule_.c[row], e_.get(c.step_start)));
+    evaluate(row, fma(h, rule_.c[row], e_.get(c.step_start)));
     e_.copy(e_.rate, stages_[row]);
   }
   e_.for_each([&](const Element& element) {

@@ -30,7 +30,7 @@ class RungeKutta {
   using Element = Emitter::Element;
 
   void defer_rates();
-  void evaluate(const Value& time);
+  void evaluate(std::size_t row, const Value& time);
   Value next_from_running_sum(std::size_t row, const Value& h, const Value& k, const Value& start,
                               const Element& element);
   Value combine(std::size_t row, const Value& h);

@@ -20,7 +20,18 @@ std::size_t Tally::most_rows() const {
   if (ensemble_.rehearsals > 0) return 1;
   if (std::ranges::count(ensemble_.summaries, Statistic::Quantile, &model::Summary::kind) == 0)
     return ensemble_.rows_per_leg;
-  return std::clamp<std::size_t>(kKeptValues / ensemble_.size, 1, ensemble_.rows_per_leg);
+  // Each leg loads all members anew, so a few rows are worth more memory.
+  const std::size_t fewest = std::clamp<std::size_t>(8 * kKeptValues / ensemble_.size, 1, 8);
+  return std::clamp<std::size_t>(kKeptValues / ensemble_.size, fewest, ensemble_.rows_per_leg);
+}
+
+std::size_t Tally::keeper_of(std::size_t summary) const {
+  const std::vector<model::Summary>& all = ensemble_.summaries;
+  const auto has_same_values = [&](const model::Summary& other) {
+    return other.kind == Statistic::Quantile && other.probes == all[summary].probes;
+  };
+  return all[summary].kind == Statistic::Quantile ? std::ranges::find_if(all, has_same_values) - all.begin()
+                                                  : summary;
 }
 
 void Tally::start_run(std::size_t rows_per_leg) {
@@ -34,6 +45,7 @@ void Tally::start_run(std::size_t rows_per_leg) {
       throw syntax::Error(summary.where, fmt::format("the quantile's probability is {:g}", value),
                           "it must be from 0 to 1");
     }
+    if (keeper_of(s) != s) continue;
     if (summary.kind != Statistic::Quantile && summary.kind != Statistic::Element) {
       account.partials.resize(share_.slots() * rows_);
     } else if (const std::size_t size = rows_ * (summary.kind == Statistic::Quantile ? share_.size() : 1);
@@ -51,6 +63,7 @@ void Tally::add(Range members, std::size_t rows, const Values& values) {
     const model::Summary& summary = ensemble_.summaries[s];
     Account& account = accounts_[s];
     const auto member = static_cast<std::size_t>(account.parameter);
+    if (keeper_of(s) != s) continue;
     if (summary.kind == Statistic::Element && (member < members.begin || member >= members.end)) continue;
     for (std::size_t row = 0; row < rows; ++row) {
       const std::span x(values(summary.probes[0], row), members.size());
@@ -85,7 +98,9 @@ void Tally::pool(std::size_t summary, std::span<double> results) {
   if (kind == Statistic::Quantile) {
     for (std::size_t row = 0; row < results.size(); ++row) {
       results[row] = pooled_quantile(
-          share_.ranks(), account.kept.span().subspan(row * share_.size(), share_.size()), account.parameter);
+          share_.ranks(),
+          accounts_[keeper_of(summary)].kept.span().subspan(row * share_.size(), share_.size()),
+          account.parameter);
     }
     return;
   }

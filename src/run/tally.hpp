@@ -42,6 +42,9 @@ class Tally {
 
   [[nodiscard]] double result(model::Statistic kind, const Partial& all) const;
 
+  /// Quantiles of one value share the first one's copy of it.
+  [[nodiscard]] std::size_t keeper_of(std::size_t summary) const;
+
   const model::Ensemble& ensemble_;
   const Share& share_;
   std::size_t rows_ = 0;
