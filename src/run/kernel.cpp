@@ -42,7 +42,7 @@ void declare_step(Emitter& emitter, bool dense) {
 }
 
 Kernel::Kernel(model::Model source, const Plan& plan) : model(std::move(source)), plan(plan) {
-  model::choose_matrix_layouts(model);
+  if (!plan.is_brief) model::choose_matrix_layouts(model);
   model::pack_states(model);
 
   Emitter emitter(*this);

@@ -18,6 +18,7 @@ struct Plan {
   bool step_may_change = false;      ///< A fixed-step rule follows assignments to DT
   bool samples_each_step = false;
   bool may_tile = false;  ///< The run is long enough to gain from keeping elements in registers
+  bool is_brief = false;  ///< It is too short to repay copying matrices into a better layout
   std::size_t lanes = 1;
   bool lockstep = true;  ///< All lanes share one clock
 

@@ -16,6 +16,7 @@ using syntax::Error;
 
 constexpr double kDefaultSamples = 251;
 constexpr double kFewestTiledSteps = 8;
+constexpr double kFewestStepsForLayout = 32;
 constexpr double kMostSteps = 1e15;
 /// Below this tolerance the rule of order 8 needs less work than that of order 5, even if its steps are often
 /// cut short.
@@ -164,6 +165,7 @@ Traits::Traits(const model::Model& model) {
           acts_at_samples || (expr->reads_memory() && expr->access.variable == model.signals.sampled);
     });
   }
+  has_matrices = std::ranges::any_of(model.variables, &model::Variable::columns);
   has_samples = acts_at_samples || !model.outputs.empty() || !model.terminators.empty();
   for (const ir::Assignment* equation : passes.stage) {
     equation->for_each_read(
@@ -195,12 +197,22 @@ Schedule make_schedule(const model::Model& model, const Traits& traits, Rule rul
   if (plan.named && !traits.has_samples) schedule.last_sample = 1;
   plan.passes_samples = (plan.named || plan.implicit) && schedule.last_sample > 1;
   plan.may_tile = !plan.is_adaptive() && schedule.span > kFewestTiledSteps * schedule.step;
+  plan.is_brief = is_brief(schedule, traits);
   check_noise(model, schedule);
   return schedule;
 }
 
+bool is_brief(const Schedule& schedule, const Traits& traits) {
+  return traits.has_matrices && !schedule.plan.is_adaptive() &&
+         schedule.span < kFewestStepsForLayout * schedule.step;
+}
+
 Schedule single_pass(double time) {
-  return {.plan = {.samples_each_step = true}, .start = time, .last_sample = 1, .interval = 1, .step = 1};
+  return {.plan = {.samples_each_step = true, .is_brief = true},
+          .start = time,
+          .last_sample = 1,
+          .interval = 1,
+          .step = 1};
 }
 
 }  // namespace orrery::run

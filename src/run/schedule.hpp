@@ -28,6 +28,7 @@ struct Traits {
   bool counts_steps = false;
   bool assigns_step = false;
   bool reads_time = false;
+  bool has_matrices = false;
   bool is_smooth = false;  ///< Nothing stands in the way of long steps of high order
   bool acts_at_samples = false;
   bool has_samples = false;  ///< Something happens at sampling points
@@ -59,5 +60,8 @@ Schedule make_schedule(const model::Model& model, const Traits& traits, model::R
 
 /// The schedule that runs a model's statements once.
 Schedule single_pass(double time);
+
+/// See Plan::is_brief.
+bool is_brief(const Schedule& schedule, const Traits& traits);
 
 }  // namespace orrery::run

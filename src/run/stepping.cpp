@@ -28,6 +28,7 @@ Schedule portion_of(Schedule whole, double span, const model::Model& model, cons
       !model.states.empty() || (model.uses_delta_t && model.variables[model.signals.step].symbol->value > 0);
   if (keeps_step && !is_whole) whole.plan.samples_each_step = false;
   if (whole.plan.samples_each_step && !keeps_step) whole.step = whole.interval;
+  whole.plan.is_brief = is_brief(whole, traits);
   return whole;
 }
 
