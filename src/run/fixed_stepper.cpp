@@ -38,7 +38,7 @@ class FixedStepper : public Stepper {
     } else {
       e_.code().repeat_together([&] {
         take_step(leg, moves);
-        return e_.get(count_) < affordable && instant_.can_go_on();
+        return e_.get(count_) < affordable && instant_.can_go_on() && !LagRecorder::needs_room(e_);
       });
     }
     budget.set(budget.get() - max(e_.get(count_) - counted - 1.0, 0.0));
@@ -58,7 +58,7 @@ class FixedStepper : public Stepper {
 
   [[nodiscard]] bool is_dense() const { return search_ || recorder_; }
   [[nodiscard]] bool goes_one_by_one() const {
-    return is_dense() || !e_.plan.lockstep || e_.plan.step_may_change;
+    return search_ || !e_.plan.lockstep || e_.plan.step_may_change;
   }
 
   Leg plan_leg(const Value& moves) {
@@ -134,7 +134,7 @@ class FixedStepper : public Stepper {
       if (!search_ || !e_.model.noises.empty()) instant_.refresh();
       e_.increase(e_.controls.steps);
       if (is_dense()) {
-        take_dense_step(leg);
+        take_dense_step(leg.step, finish);
       } else if (rule_) {
         rule_->step(leg.step, finish);
       }
@@ -146,17 +146,17 @@ class FixedStepper : public Stepper {
     instant_.settle(moves || e_.is_set(e_.signals.first), is_sample && !is_cut.get());
   }
 
-  void take_dense_step(const Leg& leg) {
+  void take_dense_step(const Value& step, const Value& finish) {
     constexpr double kMostRepeats = 8;
     const Value start = e_.get(e_.signals.time);
     e_.set(e_.controls.step_start, start);
-    e_.set(e_.controls.step_finish, leg.finish);
+    e_.set(e_.controls.step_finish, finish);
     const auto attempt = [&] {
       if (!rule_) return;
-      rule_->step(leg.step, leg.finish);
+      rule_->step(step, finish);
       e_.copy(e_.state, e_.controls.destination);
       rule_->evaluate_at_finish();
-      rule_->make_polynomial(leg.step);
+      rule_->make_polynomial(step);
     };
     if (!recorder_) return attempt();
     const ir::Local repeats = e_.code().local(0.0);

@@ -45,9 +45,8 @@ void Histories::make_room(const model::Lag& lag, const Data& data, std::size_t l
   std::span<const double> records(block + 2 * count(lag.capacity), starts.size() * model::kRecordSize);
 
   const bool has_forgotten = !starts.empty() && data.at(lag.earliest, lane) == starts.front();
-  const bool forgets =
-      has_forgotten ||
-      starts.size() > (model.is_replicated && lag.is_constant ? kStepsKeptByReplica : kStepsAlwaysKept);
+  const std::size_t kept = model.is_replicated && lag.is_constant ? kStepsKeptByReplica : kStepsAlwaysKept;
+  const bool forgets = has_forgotten || starts.size() > kept;
   if (forgets) {
     const double horizon = starts.back() - 2 * data.at(lag.longest, lane);
     const auto expired = [&](std::span<const double> times) {
@@ -60,8 +59,9 @@ void Histories::make_room(const model::Lag& lag, const Data& data, std::size_t l
     starts = starts.subspan(expired(starts));
   }
 
-  const std::size_t capacity = std::max<std::size_t>(2 * std::max(starts.size(), jumps.size()),
-                                                     forgets && !model.is_replicated ? 1024 : 16);
+  const std::size_t doubled = 2 * std::max(starts.size(), jumps.size());
+  const std::size_t capacity = forgets ? std::max<std::size_t>(doubled, model.is_replicated ? 16 : 1024)
+                                       : std::clamp<std::size_t>(doubled, 16, kept + 4);
   ir::Memory room = std::move(
       *model::Workspace::allocate(static_cast<double>(capacity * (2 + model::kRecordSize)), lag.where));
   std::ranges::copy(starts, room.data());
