@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/passes.hpp"
 #include "run/breakdown.hpp"
 
 namespace orrery::run {
@@ -15,10 +16,12 @@ namespace {
 constexpr double kSecondsWorthSharing = 5e-5;
 constexpr double kSecondsBetweenPolls = 2e-3;
 
+/// Lanes in lockstep share their clock, and also the choice of when to evaluate the derivatives again.
 Plan lane_plan(const model::Ensemble& ensemble, Plan plan) {
   plan.lanes = Groups::kTile;
   plan.lockstep = ensemble.share_a_clock && !plan.is_adaptive() && ensemble.members.watches.empty() &&
-                  ensemble.members.lags.empty();
+                  ensemble.members.lags.empty() &&
+                  !model::reads_any(model::Passes(ensemble.members).disturbed, ensemble.is_individual);
   return plan;
 }
 
@@ -176,7 +179,11 @@ bool EnsembleRun::finish_leg(Observer& observer) {
   if (busy != workers_.end()) roster_.next_leg((*busy)->data());
 
   const Controls& controls = shared.kernel().controls;
-  if (!report.has_waiting) shared.at(controls.end) = latest_time_;
+  if (!report.has_waiting) {
+    // The instant at which the last member ends is the last sampling point.
+    shared.at(controls.end) = latest_time_;
+    shared.at(controls.sample_time) = std::min(shared.at(controls.sample_time), latest_time_);
+  }
   shared.at(ensemble_.row) = shared.at(ensemble_.overview.signals.full) = 0;
   shared.at(ensemble_.row_limit) = static_cast<double>(report.rows);
   if (shared.status() == Status::Waiting) shared.at(controls.status) = static_cast<double>(Status::Running);

@@ -162,7 +162,7 @@ void Instant::schedule_next_sample() {
   e_.set(c.next_sample, next);
   // Dividing last makes the third of ten samples in 1 s come at 0.3, rather than at 3 times 0.1.
   const Value nominal = start + next * e_.get(e_.signals.span) / e_.get(c.last_sample);
-  e_.set(c.sample_time, select(next < e_.get(c.last_sample), nominal, e_.get(c.end)));
+  e_.set(c.sample_time, select(next < e_.get(c.last_sample), min(nominal, e_.get(c.end)), e_.get(c.end)));
 }
 
 void Instant::refresh() {
