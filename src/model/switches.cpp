@@ -17,6 +17,8 @@ using Timing = Equation::Timing;
 constexpr double kFar = std::numeric_limits<double>::infinity();
 /// What rounding builds up to in a state over some thousands of steps, relative to its size.
 constexpr double kRounding = 0x1p-44;
+/// About how much a ramp magnifies the rounding of its argument.
+constexpr double kRampGain = 1e8;
 
 /// What the continuous part computes from `sources`. Held values do not count, as they rest within a step.
 std::vector<char> driven_by(const Model& model, const std::vector<int>& sources) {
@@ -30,7 +32,7 @@ std::vector<char> driven_by(const Model& model, const std::vector<int>& sources)
 
 class Watcher {
  public:
-  explicit Watcher(Model& model) : model_(model) {
+  explicit Watcher(Model& model) : model_(model), from_ramps_(model.variables.size()) {
     std::vector<int> sources;
     sources.reserve(model.states.size() + model.lags.size() + 1);
     for (const State& state : model.states) sources.push_back(state.variable);
@@ -47,6 +49,7 @@ class Watcher {
         owner_ = &equation;
         may_slide_ = may_slide[equation.variable()] != 0;
         equation.value = ir::Rewriter([this](const Expr& expr) { return held(expr); })(equation.value);
+        if (reads_any(equation.value, from_ramps_)) from_ramps_[equation.variable()] = 1;
       }
       add(equation);
     }
@@ -75,11 +78,10 @@ class Watcher {
     if (expr->kind == Node::Kind::Search && reads_any(in[0], moving_)) return held_interval(expr);
     if (expr->kind != Node::Kind::Apply) return expr;
     const Op op = expr->op;
-    if (op == Op::Select) {
-      const auto layer = layers_.find(&in[0].node());
-      if (layer == layers_.end()) return expr;
-      return select(layer->second.is_inside, fma(layer->second.share, in[1] - in[2], in[2]), expr);
-    }
+    if (op == Op::Select) return ramped(expr);
+    if (op == Op::And || op == Op::Or || op == Op::Not) join_layers(expr);
+    if (op == Op::Equal && may_slide_ && reads_any(expr, from_ramps_))
+      return is_positive(abs(in[0] - in[1]), true);
     const bool is_kink = op == Op::Min || op == Op::Max || op == Op::Abs;
     if ((!is_kink && op != Op::Less && op != Op::LessEqual && op != Op::Floor) || !reads_any(expr, moving_))
       return expr;
@@ -91,14 +93,47 @@ class Watcher {
       case Op::Min: return select(is_positive(in[1] - in[0], false), in[0], in[1]);
       case Op::Max: return select(is_positive(in[0] - in[1], false), in[0], in[1]);
       case Op::Abs: return select(is_positive(in[0], false), in[0], -in[0]);
-      default: return held_floor(in[0]);
+      default: return slides(in[0]) ? sliding_floor(in[0]) : held_floor(in[0]);
     }
+  }
+
+  [[nodiscard]] bool slides(const Expr& x) const { return may_slide_ && reads_any(x, from_states_); }
+
+  /// A selection passes gradually from one value to the other while its switch is a ramp.
+  Expr ramped(const Expr& selection) {
+    const std::vector<Expr>& in = selection->operands;
+    const auto layer = layers_.find(&in[0].node());
+    if (layer == layers_.end()) return selection;
+    Expr ramp = select(layer->second.is_inside, fma(layer->second.share, in[1] - in[2], in[2]), selection);
+    ramps_.try_emplace(&ramp.node(), ramp, select(layer->second.is_inside, abs(in[1] - in[2]), 0.0));
+    return ramp;
+  }
+
+  /// Logic on ramps follows the rules of independent chances.
+  void join_layers(const Expr& logic) {
+    Expr is_inside = Expr::truth(false);
+    std::vector<Expr> shares;
+    bool has_layer = false;
+    for (const Expr& operand : logic->operands) {
+      shares.push_back(indicator(operand));
+      const auto layer = layers_.find(&operand.node());
+      if (layer == layers_.end()) continue;
+      has_layer = true;
+      is_inside = is_inside || layer->second.is_inside;
+      shares.back() = select(layer->second.is_inside, layer->second.share, shares.back());
+    }
+    if (!has_layer) return;
+    const Expr both = shares.front() * shares.back();
+    const Expr share =
+        logic->op == Op::Not ? 1.0 - shares[0] : (logic->op == Op::And ? both : shares[0] + shares[1] - both);
+    layers_.try_emplace(&logic.node(), Layer{logic, is_inside, share});
   }
 
   Expr variable(const Expr& like, Variable::Lifetime lifetime = Variable::Lifetime::Run) {
     const int added = model_.add("switch", lifetime, like->axes != 0 ? owner_->extents[0] : 0);
     model_.variables[added].where = owner_->where;
-    for (std::vector<char>* marks : {&moving_, &from_states_}) marks->resize(model_.variables.size());
+    for (std::vector<char>* marks : {&moving_, &from_states_, &from_ramps_})
+      marks->resize(model_.variables.size());
     return model_.whole(added);
   }
 
@@ -128,15 +163,38 @@ class Watcher {
     return -bounds.upper;
   }
 
+  /// The stair that `x` crossed last is a switch like any other, and so can slide.
+  Expr sliding_floor(const Expr& x) {
+    const Bounds bounds = add_watch(-x);
+    const Expr stair = variable(x);
+    const Expr now = -bounds.value;
+    assign(stair, select(now < stair - 1.0, floor(now) + 1.0, select(now < stair + 1.0, stair, floor(now))));
+    assign(bounds.upper, 1.0 - stair);
+    assign(bounds.lower, -1.0 - stair);
+    return ramped(select(is_positive(stair - x, true), stair, stair - 1.0));
+  }
+
   Expr held_interval(const Expr& search) {
-    const Bounds bounds = add_watch(-search->operands[0]);
+    const Expr& x = search->operands[0];
+    const auto abscissa = [&](const Expr& j) { return Expr::read(search->access, j); };
+    const Bounds bounds = add_watch(-x);
+    const Expr reach = slides(x) ? 8.0 * chatter_width(bounds, magnitude(x), gain_of(x)) : 0.0;
     Expr interval = variable(search);
     assign(interval, search);
-    ir::Access entry = search->access;
-    assign(bounds.upper, select(interval > 0.0, -Expr::read(entry, interval), kFar));
-    ++entry.offset;
+    assign(bounds.upper, select(interval > 0.0, -abscissa(interval), kFar));
     assign(bounds.lower,
-           select(interval < static_cast<double>(search->detail - 2), -Expr::read(entry, interval), -kFar));
+           select(interval < static_cast<double>(search->detail - 2), -abscissa(interval + 1.0), -kFar));
+    if (!slides(x)) return interval;
+
+    // At a jump that chatters, the empty interval between the equal abscissas is held. Its own switch slides.
+    const Expr jump = variable(search);
+    assign(jump, Expr::search(search->access, search->detail, x + reach));
+    assign(jump, select(abscissa(jump) < abscissa(jump + 1.0), max(jump - 1.0, 0.0), jump));
+    const Expr place = abscissa(jump);
+    const Expr is_there = equal(place, abscissa(jump + 1.0)) && abs(x - place) < reach;
+    assign(interval, select(is_there, jump, interval));
+    assign(bounds.upper, select(is_there, 2.0 * reach - place, bounds.upper));
+    assign(bounds.lower, select(is_there, -2.0 * reach - place, bounds.lower));
     return interval;
   }
 
@@ -173,8 +231,7 @@ class Watcher {
 
   Expr is_positive(const Expr& x, bool negated) {
     const Bounds bounds = add_watch(x);
-    const bool slides = may_slide_ && reads_any(x, from_states_);
-    if (!slides)
+    if (!slides(x))
       return reads_any(x, from_states_) && may_cancel(x) ? steady_side(bounds, magnitude(x), negated)
                                                          : plain_side(bounds, negated);
     const Expr width = chatter_width(bounds, magnitude(x), gain_of(x));
@@ -193,6 +250,9 @@ class Watcher {
     add(any);
     const Expr sliding = Expr::read(model_.signals.sliding);
     assign(sliding, max(sliding, any.target));
+    // What is on the ramp moves with the states, so a further switch on it must be watched too.
+    for (std::vector<char>* marks : {&moving_, &from_states_, &from_ramps_})
+      (*marks)[value->access.variable] = 1;
     const Expr share = value / width;
     layers_.try_emplace(&result.node(), Layer{result, is_in_layer, negated ? 1.0 - share : share});
     return result;
@@ -207,6 +267,8 @@ class Watcher {
         return definition->extents == owner_->extents ? magnitude(definition->value, depth - 1) : abs(x);
       }
     }
+    if (const auto ramp = ramps_.find(&x.node()); ramp != ramps_.end())
+      return max(abs(x), kRampGain * ramp->second.second);
     if (depth == 0 || x->kind != Node::Kind::Apply) return abs(x);
     switch (x->op) {
       case Op::Add:
@@ -214,6 +276,7 @@ class Watcher {
         if (in[0].number() == 0.0) return magnitude(in[1], depth - 1);
         if (in[1].number() == 0.0) return magnitude(in[0], depth - 1);
         return max(magnitude(in[0], depth - 1), magnitude(in[1], depth - 1));
+      case Op::Abs:
       case Op::Negate: return magnitude(in[0], depth - 1);
       case Op::Fma:
         return max(magnitude(in[0], depth - 1) * magnitude(in[1], depth - 1), magnitude(in[2], depth - 1));
@@ -278,9 +341,11 @@ class Watcher {
   Model& model_;
   std::vector<char> moving_;
   std::vector<char> from_states_;
+  std::vector<char> from_ramps_;
   const Equation* owner_ = nullptr;
   bool may_slide_ = false;
   std::unordered_map<const Node*, Layer> layers_;
+  std::unordered_map<const Node*, std::pair<Expr, Expr>> ramps_;   ///< Each with its present height
   std::unordered_map<int, std::vector<std::size_t>> definitions_;  ///< Of each variable, in the equations
 };
 
