@@ -1,6 +1,7 @@
 #include "model/array_rate.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace orrery::model {
 namespace {
@@ -38,8 +39,8 @@ std::optional<Expr> rate_as_expression(const Model& model, const Pass& pass, con
   if (state.size == 0) return std::nullopt;
   Pass writers;
   std::vector<char> written_later(model.variables.size());
-  for (auto later = pass.rbegin(); later != pass.rend(); ++later) {
-    const ir::Assignment& equation = **later;
+  for (const ir::Assignment* later : std::views::reverse(pass)) {
+    const ir::Assignment& equation = *later;
     if (equation.variable() != state.rate) {
       written_later[equation.variable()] = 1;
       continue;

@@ -111,8 +111,8 @@ Value TaylorSeries::expand(const Value& unit) {
   time.resize(order_ + 1);
   for (const int state : e_.state) series.of_variable(state) = {e_.get(state)};
   for (int k = 0; k < order_; ++k) {
-    std::vector<Value> slopes;
-    for (const Expr& rate : rates_) slopes.push_back(series.term(rate, k));
+    std::vector<Value> slopes(rates_.size());
+    std::ranges::transform(rates_, slopes.begin(), [&](const Expr& rate) { return series.term(rate, k); });
     for (std::size_t i = 0; i < slopes.size(); ++i)
       series.of_variable(e_.state[i])
           .push_back(slopes[i].is(0.0) ? 0.0 : slopes[i] * (unit * (1.0 / (k + 1))));
