@@ -97,11 +97,12 @@ LanePlan plan_lanes(const ir::Function& function, const Instruction& loop, int w
   return plan;
 }
 
-std::size_t wave_length(const ir::Function& function, std::span<const int> ids) {
+Wave find_wave(const ir::Function& function, std::span<const int> ids) {
   constexpr std::int64_t kFewestLanes = 4 * kWaveStrip;
   constexpr std::size_t kMostLoops = 24;
+  constexpr std::int64_t kGrain = 16;  // So that strips start on whole groups of lanes
   const Instruction& first = function.instructions[ids[0]];
-  if (first.kind != Kind::Lanes || first.end < kFewestLanes) return 0;
+  if (first.kind != Kind::Lanes || first.end < kFewestLanes) return {};
 
   struct Reach {
     std::int64_t lowest = std::numeric_limits<std::int64_t>::max();
@@ -110,6 +111,7 @@ std::size_t wave_length(const ir::Function& function, std::span<const int> ids) 
   };
   std::map<std::int64_t, Reach> buffers;
   bool is_local = true;
+  std::int64_t spread = 0;
   const auto note = [&](int /*id*/, const Instruction& instruction) {
     const Kind kind = instruction.kind;
     if (kind == Kind::Apply || kind == Kind::Reduce) return;
@@ -120,21 +122,21 @@ std::size_t wave_length(const ir::Function& function, std::span<const int> ids) 
     Reach& reach = buffers[instruction.subject];
     reach = {std::min(reach.lowest, offset), std::max(reach.highest, offset),
              reach.is_written || kind == Kind::StoreRun};
-    is_local = !reach.is_written || reach.highest - reach.lowest < kWaveLag;
+    if (reach.is_written) spread = std::max(spread, reach.highest - reach.lowest);
   };
 
-  std::size_t length = 0;
+  Wave wave;
   std::size_t loops = 0;
   for (std::size_t i = 0; i < ids.size() && loops < kMostLoops; ++i) {
     const Instruction& next = function.instructions[ids[i]];
     if (next.kind == Kind::Apply || next.kind == Kind::Constant) continue;
     if (next.kind != Kind::Lanes || next.end != first.end) break;
     function.walk(next.body, note);
-    if (!is_local) break;
-    length = i + 1;
+    if (!is_local || spread > first.end / 16) break;
+    wave = {i + 1, (spread / kGrain + 1) * kGrain};
     ++loops;
   }
-  return loops > 1 ? length : 0;
+  return loops > 1 ? wave : Wave();
 }
 
 double compile_seconds(const ir::Module& module, Effort effort) {

@@ -30,11 +30,16 @@ std::optional<std::pair<std::int64_t, std::int64_t>> lanes_that_pass(const ir::F
                                                                      const ir::Instruction& instruction);
 
 inline constexpr std::int64_t kWaveStrip = 512;
-inline constexpr std::int64_t kWaveLag = 16;
 
-/// How many of the leading instructions form a wave, or 0. A wave is several long Lanes loops of one length,
-/// in which a lane depends only on lanes less than kWaveLag away in the loops before.
-std::size_t wave_length(const ir::Function& function, std::span<const int> ids);
+/// Several long Lanes loops of one length, in which a lane depends only on lanes less than `lag` away in the
+/// loops before.
+struct Wave {
+  std::size_t instructions = 0;
+  std::int64_t lag = 0;
+};
+
+/// The wave that the leading instructions form. It has none of them if they do not.
+Wave find_wave(const ir::Function& function, std::span<const int> ids);
 
 /// About how many machine instructions one pass through a region makes, at one vector per value.
 std::size_t weight_of(const ir::Function& function, int region);

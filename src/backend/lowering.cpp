@@ -248,13 +248,13 @@ class Lowering : ControlFlow {
   void lower_region(int region) {
     const std::span<const int> ids = function_.regions[region];
     for (std::size_t next = 0; next < ids.size();) {
-      const std::size_t length = wave_length(function_, ids.subspan(next));
-      if (length > 0) {
-        lower_wave(ids.subspan(next, length));
+      const Wave wave = find_wave(function_, ids.subspan(next));
+      if (wave.instructions > 0) {
+        lower_wave(ids.subspan(next, wave.instructions), wave.lag);
       } else {
         values_[ids[next]] = lower_instruction(ids[next], function_.instructions[ids[next]]);
       }
-      next += std::max<std::size_t>(length, 1);
+      next += std::max<std::size_t>(wave.instructions, 1);
     }
   }
 
@@ -314,8 +314,8 @@ class Lowering : ControlFlow {
   }
 
   /// Takes all the loops of a wave through one strip of their arrays before the next, each a little behind
-  /// the one before it. What a loop writes is then still in the first-level cache when the next reads it.
-  void lower_wave(std::span<const int> ids) {
+  /// the one before it. What a loop writes is then still in the cache when the next reads it.
+  void lower_wave(std::span<const int> ids, std::int64_t step_back) {
     std::vector<std::pair<int, LanePlan>> loops;
     for (const int id : ids) {
       const Instruction& instruction = function_.instructions[id];
@@ -325,11 +325,11 @@ class Lowering : ControlFlow {
         values_[id] = lower_instruction(id, instruction);
       }
     }
-    const std::int64_t strips = (lane_count_ + kWaveLag * std::ssize(loops)) / kWaveStrip + 1;
+    const std::int64_t strips = (lane_count_ + step_back * std::ssize(loops)) / kWaveStrip + 1;
     counted_loop(0, kWaveStrip, strips, [&](Value* strip) {
       std::int64_t lag = 0;
       for (const auto& loop : loops) {
-        Value* begin = code_.CreateSub(strip, code_.getInt64(std::exchange(lag, lag + kWaveLag)));
+        Value* begin = code_.CreateSub(strip, code_.getInt64(std::exchange(lag, lag + step_back)));
         Value* end = code_.CreateAdd(begin, code_.getInt64(kWaveStrip));
         for (const Stretch& stretch : loop.second.stretches) lower_within(loop.first, stretch, begin, end);
       }
