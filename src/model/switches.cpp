@@ -355,6 +355,13 @@ void watch_conditions(Model& model) {
   std::vector<char> chosen(model.variables.size());
   const std::vector<char> none = chosen;
   for (const int condition : model.conditions) chosen[condition] = 1;
+  // A guard that closed within a step would leave its conditions half searched.
+  for (const Equation& equation : model.equations) {
+    if (chosen[equation.variable()] == 0) continue;
+    visit(equation.guard, [&](const Expr& part) {
+      if (part->reads_memory()) chosen[part->access.variable] = 1;
+    });
+  }
   if (!model.conditions.empty()) Watcher(model).watch(chosen, none);
 }
 
