@@ -55,6 +55,13 @@ std::vector<char> needed_by_members(const Model& model, std::vector<char> wanted
       equation.for_each_read([&](const ir::Node& node) { wanted[node.access.variable] = 1; });
     }
   }
+  // A state comes from its rate, though no equation says so.
+  std::vector<Equation> integrations;
+  integrations.reserve(model.states.size());
+  for (const State& state : model.states) {
+    candidates.push_back(&integrations.emplace_back(equation(
+        Expr::read(state.variable), Expr::read(state.rate), 0, Timing::Continuous, Expr::truth(true))));
+  }
   slice(candidates, wanted);
   return wanted;
 }
@@ -211,6 +218,7 @@ Ensemble split(Model model, std::size_t size) {
   ensemble.rehearsals = feedback_depth(model, needed);
   ensemble.row = model.add("row", Lifetime::Run);
   ensemble.row_limit = model.add("row", Lifetime::Run);
+  ensemble.last_end = model.add("end", Lifetime::Run);
   add_summaries(model, needed, ensemble);
   needed.resize(model.variables.size());
   const std::vector<char> marks = ensemble.is_individual = marks_of(model);
@@ -237,6 +245,11 @@ Ensemble split(Model model, std::size_t size) {
     const bool differs = marks[target] != 0 || reads_marked(equation, marks);
     if (differs || (needed[target] != 0 && target != s.fault)) members.equations.push_back(equation);
     if (!differs) overview.equations.push_back(equation);
+    if (differs && target == members.signals.sampled) {
+      // The `term` that ends the last member makes a sampling point for the overview too.
+      const Expr has_ended = Expr::read(members.signals.time) >= Expr::read(ensemble.last_end);
+      overview.equations.push_back(model::equation(equation.target, 1.0, 0, equation.timing, has_ended));
+    }
     if (differs && is_control(members, target) && target != s.fault) ensemble.share_a_clock = false;
     if (differs && target == s.fault) members.variables[target].per_lane = true;
   }

@@ -36,6 +36,7 @@ struct Ensemble {
   std::vector<Summary> summaries;
   int row = 0;
   int row_limit = 0;
+  int last_end = 0;  ///< Tells the overview when the last member ended
   /// The members must run each row this many times, without effect, to find the statistics that they read.
   int rehearsals = 0;
   bool share_a_clock = true;  ///< Under a fixed step, that is

@@ -4,6 +4,7 @@
 #include <tbb/task_group.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "model/passes.hpp"
@@ -179,11 +180,8 @@ bool EnsembleRun::finish_leg(Observer& observer) {
   if (busy != workers_.end()) roster_.next_leg((*busy)->data());
 
   const Controls& controls = shared.kernel().controls;
-  if (!report.has_waiting) {
-    // The instant at which the last member ends is the last sampling point.
-    shared.at(controls.end) = latest_time_;
-    shared.at(controls.sample_time) = std::min(shared.at(controls.sample_time), latest_time_);
-  }
+  if (!report.has_waiting) shared.at(controls.end) = latest_time_;
+  shared.at(ensemble_.last_end) = report.has_waiting ? HUGE_VAL : latest_time_;
   shared.at(ensemble_.row) = shared.at(ensemble_.overview.signals.full) = 0;
   shared.at(ensemble_.row_limit) = static_cast<double>(report.rows);
   if (shared.status() == Status::Waiting) shared.at(controls.status) = static_cast<double>(Status::Running);

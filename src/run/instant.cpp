@@ -161,8 +161,9 @@ void Instant::schedule_next_sample() {
     next = max(next, floor((e_.get(e_.signals.time) - start) / e_.get(e_.signals.interval)) + 1.0);
   e_.set(c.next_sample, next);
   // Dividing last makes the third of ten samples in 1 s come at 0.3, rather than at 3 times 0.1.
-  const Value nominal = start + next * e_.get(e_.signals.span) / e_.get(c.last_sample);
-  e_.set(c.sample_time, select(next < e_.get(c.last_sample), min(nominal, e_.get(c.end)), e_.get(c.end)));
+  const Value span = e_.get(e_.signals.span);
+  const Value last = e_.get(c.last_sample);
+  e_.set(c.sample_time, start + select(next < last, next * span / last, span));
 }
 
 void Instant::refresh() {
