@@ -34,6 +34,16 @@ model::Pass stale_part(const Emitter& e, bool time_has_moved) {
   return part;
 }
 
+/// The kernel may return between an instant and the first stage, which reads what that instant computed.
+void keep_operands(Emitter& e, const ir::Expr& rate) {
+  visit(rate, [&](const ir::Expr& part) {
+    const int variable = part->access.variable;
+    if (!part->reads_memory() || e.model.variables[variable].lifetime != Lifetime::Scratch) return;
+    e.model.variables[variable].lifetime = Lifetime::Run;
+    e.kernel.storage[variable].scratch = false;
+  });
+}
+
 }  // namespace
 
 RungeKutta::RungeKutta(Emitter& emitter, bool keeps_stages)
@@ -61,6 +71,7 @@ void RungeKutta::defer_rates() {
   if (std::ranges::any_of(e_.model.states, is_partial)) deferred_.assign(deferred_.size(), std::nullopt);
   for (std::size_t block = 0; block < deferred_.size(); ++block) {
     if (!deferred_[block]) continue;
+    if (!e_.evaluates_first) keep_operands(e_, *deferred_[block]);
     if (buffers_[0].empty()) buffers_ = {e_.field(Lifetime::Scratch), e_.field(Lifetime::Scratch)};
     for (model::Pass* pass : {&e_.passes.instant, &e_.passes.stage, &e_.passes.refresh}) {
       std::erase_if(*pass,
