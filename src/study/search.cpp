@@ -7,11 +7,14 @@
 #include <memory>
 #include <new>
 
+#include "study/newton.hpp"
+
 namespace orrery::study {
 namespace {
 
 constexpr std::size_t kTrialsPerUnknown = 2000;
 constexpr double kRunaway = 1e30;
+constexpr double kRough = 1e-2;  // Of a step: near enough for Newton's method
 
 /// A step that should change the cost clearly.
 double first_step(const Unknown& unknown) {
@@ -170,22 +173,39 @@ void Search::find_footing(std::span<const double> steps) {
   }
 }
 
-/// BOBYQA's quadratic model finds a smooth minimum in few trials, but stalls at a kink or on a bad scale. A
-/// simplex then tests the result, and the search goes on for as long as that finds a better point elsewhere.
+/// Steps that suit the size of the best point.
+std::vector<double> Search::local_steps() const {
+  std::vector<double> steps;
+  for (std::size_t i = 0; i < best_.size(); ++i) {
+    const double size = std::max(std::abs(best_[i]) / 10, first_step(unknowns_[i]) / 100);
+    steps.push_back(std::min(size, (unknowns_[i].high - unknowns_[i].low) / 4));
+  }
+  return steps;
+}
+
+bool Search::settle() {
+  const auto cost = [this](std::span<const double> point) { return ask(point).value_or(NAN); };
+  return settles_smoothly(cost, unknowns_, best_, local_steps());
+}
+
+/// BOBYQA's quadratic model nears a smooth minimum in few trials, and Newton's method finishes and proves it.
+/// BOBYQA stalls at a kink or on a bad scale, where the proof fails. A simplex then tests the result, and the
+/// search goes on for as long as that finds a better point elsewhere.
 Search::Status Search::explore() {
   std::vector<double> steps;
   std::ranges::transform(unknowns_, std::back_inserter(steps), first_step);
   ask(std::vector(best_));
   find_footing(steps);
   if (!std::isfinite(least_)) return Status::Undefined;
+  descend(NLOPT_LN_BOBYQA, steps, kRough);
+  if (settle()) return Status::Converged;
+  steps = local_steps();
   while (interruption() == Status::Searching) {
-    descend(NLOPT_LN_BOBYQA, steps, 1e-7);
+    descend(NLOPT_LN_BOBYQA, steps, 1e-6);
+    if (settle()) return Status::Converged;
     const std::vector<double> candidate = best_;
     const double cost = least_;
-    for (std::size_t i = 0; i < steps.size(); ++i) {
-      const double size = std::max(std::abs(best_[i]) / 10, first_step(unknowns_[i]) / 100);
-      steps[i] = std::min(size, (unknowns_[i].high - unknowns_[i].low) / 4);
-    }
+    steps = local_steps();
     descend(NLOPT_LN_NELDERMEAD, steps, 1e-5);
     if (interruption() != Status::Searching) break;
     if (least_ == greatest_) return Status::Flat;

@@ -10,13 +10,9 @@
 #include <thread>
 #include <vector>
 
-namespace orrery::study {
+#include "study/unknown.hpp"
 
-struct Unknown {
-  double start = 0;
-  double low = -std::numeric_limits<double>::infinity();
-  double high = std::numeric_limits<double>::infinity();
-};
+namespace orrery::study {
 
 /// Looks for a local minimum of a cost that its owner computes, one point at a time. NLopt wants to own the
 /// loop, so it runs on a thread that takes turns with the owner, who may pause or give up at any point.
@@ -54,6 +50,8 @@ class Search {
   Status explore();
   void find_footing(std::span<const double> steps);
   void descend(int algorithm, std::span<const double> steps, double precision);
+  bool settle();
+  [[nodiscard]] std::vector<double> local_steps() const;
   std::optional<double> ask(std::span<const double> point);
   [[nodiscard]] Status interruption() const;
   void hand_over(bool to_owner);

@@ -72,6 +72,11 @@ TEST_F(Studies, MinimizesHardCosts) {
   for (const auto& [program, x, y] : {
            Problem{"x = -1.2 | y = 1 | minimize 100*(y - x^2)^2 + (1 - x)^2 over x, y | end", 1, 1},
            Problem{"minimize abs(x - y) + 0.1*abs(x + y - 6) over x, y | end", 3, 3},
+           Problem{"minimize 0.01*abs(x - y) + (x - 2)^2 + (y - 2.002)^2 over x, y | end", 2.001, 2.001},
+           // From the corner, the cost rises along each bound and falls between them.
+           Problem{
+               "x = 1 | y = 1 | minimize 3*abs(x - y) + (x + y - 3)^2 over x in [1, 9], y in [1, 9] | end",
+               1.5, 1.5},
            Problem{"x = 1e-6 | y = 1e6 | minimize (x/3e-6 - 1)^2 + (y/2e7 - 1)^2 over x, y | end", 3e-6, 2e7},
            Problem{"x = 9 | minimize (x - 5)^2 + (y - x)^2 over x in [0, 2], y | end", 2, 2},
            Problem{"minimize (x - 0.002)^2 + (y - 900)^2/1e9 over x in [0, 1000], y in [0, 1000] | end",
@@ -86,6 +91,15 @@ TEST_F(Studies, MinimizesHardCosts) {
     EXPECT_NEAR(number("y") / y, 1, 1e-4);
     EXPECT_THAT(warnings, IsEmpty());
   }
+}
+
+TEST_F(Studies, MinimizesSmoothCostsInFewPasses) {
+  run("minimize exp(x - 1) - x + (y - 2*x)^2 + (z + y)^2 over x, y, z in [0, 1] | n = n + 1 | end");
+  // With z on its bound, y = x, and exp(x - 1) + 4 x = 1.
+  EXPECT_NEAR(std::exp(number("x") - 1) + 4 * number("x"), 1, 1e-7);
+  EXPECT_NEAR(number("y"), number("x"), 1e-7);
+  EXPECT_EQ(number("z"), 0);
+  EXPECT_LT(number("n"), 70);
 }
 
 TEST_F(Studies, MinimizesOverArraysWithTheSameDraws) {
