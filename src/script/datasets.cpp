@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "io/csv_writer.hpp"
 #include "io/data_file.hpp"
@@ -68,7 +69,7 @@ std::vector<Expr> names_of(const command::Table& node, const std::vector<io::Col
 }  // namespace
 
 void perform(const command::Table& node, const Context& context) {
-  const syntax::Source source = read_file(node.file, context);
+  syntax::Source source = read_file(node.file, context);
   std::vector<io::Column> columns = io::read_table(source);
   std::erase_if(columns, [&](const io::Column& column) {
     if (column.values.empty() && !column.header.empty() && node.names.empty()) {
@@ -85,7 +86,10 @@ void perform(const command::Table& node, const Context& context) {
                                           io::printable_line(columns[0].header)));
   }
   const std::vector<Expr> names = names_of(node, columns, context);
-  for (std::size_t i = 0; i < names.size(); ++i) define_vector(names[i], columns[i].values, context);
+  // Each vector takes memory that has just been given back.
+  std::string().swap(source.text);
+  for (std::size_t i = 0; i < names.size(); ++i)
+    define_vector(names[i], std::exchange(columns[i].values, {}), context);
 }
 
 void perform(const command::WriteTable& node, const Context& context) {
