@@ -117,6 +117,8 @@ class Session {
   [[nodiscard]] std::string output() const;
   /// Empty without `Options::histories`.
   [[nodiscard]] const std::vector<History>& histories() const;
+  /// The same, to keep beyond the next run. For long ones this is quicker than a vector's own copy.
+  [[nodiscard]] std::vector<History> copy_histories() const;
   /// Of a long sequence of figures, the first and the latest few.
   [[nodiscard]] std::vector<Figure> figures() const;
   [[nodiscard]] std::size_t omitted_figures() const;

@@ -5,6 +5,7 @@
 
 #include "guarded_session.hpp"
 #include "outcome.hpp"
+#include "quick_method.hpp"
 
 namespace orrery::python {
 namespace {
@@ -69,13 +70,11 @@ void bind_options(py::module_& module) {
       });
 }
 
-/// A method that makes `action(session, arguments...)` without the GIL, and says whether it finished.
-template <class... Arguments, class Action>
-auto driven(Action action) {
-  return [action](GuardedSession& self, Arguments... arguments) {
-    return self.drive([&](Session& session) { return std::invoke(action, session, arguments...); }) ==
-           Status::Finished;
-  };
+/// A method that makes `kAction(session, arguments...)` without the GIL, and says whether it finished.
+template <auto kAction, class... Arguments>
+py::bool_ driven(GuardedSession& self, Arguments... arguments) {
+  return self.drive([&](Session& session) { return std::invoke(kAction, session, arguments...); }) ==
+         Status::Finished;
 }
 
 Status start(Session& session) {
@@ -83,13 +82,25 @@ Status start(Session& session) {
   return Status::Finished;
 }
 
-void set_parameters(GuardedSession& self, std::map<std::string, double> numbers,
-                    const std::map<std::string, py::buffer>& arrays) {
+py::object get(GuardedSession& self, std::string_view name) {
+  return number_or_array(self.idle().variable(name));
+}
+
+py::none set_number(GuardedSession& self, std::string_view name, double value) {
+  self.idle().set(name, value);
+  return {};
+}
+
+py::none set_parameters(GuardedSession& self, std::map<std::string, double> numbers,
+                        const std::map<std::string, py::buffer>& arrays) {
   std::map<std::string, std::vector<double>> sweep;
   for (const auto& [name, array] : arrays) sweep[name] = numbers_of(array);
   self.idle().set_parameters(std::move(numbers));
   self.idle().set_sweep(std::move(sweep));
+  return {};
 }
+
+py::object outcome_of(GuardedSession& self) { return py::cast(std::make_unique<Outcome>(self.idle())); }
 
 std::map<std::string, double> constants_of(GuardedSession& self) {
   std::map<std::string, double> values;
@@ -102,25 +113,23 @@ void bind_session(py::module_& module) {
   using Name = const std::string&;
   const py::class_<Snapshot> snapshot(module, "Snapshot", "A model's state at one instant.");
 
-  py::class_<Self>(module, "Session")
-      .def(py::init<Name, std::optional<std::string>, Options>())
-      .def("set_parameters", &set_parameters)
-      .def("run", driven(&Session::run))
-      .def("go", driven(&Session::go))
-      .def("start", driven(&start))
-      .def("step", driven<double>(&Session::step))
-      .def("execute", driven<Name>(&Session::execute))
+  py::class_<Self> session(module, "Session");
+  def_quick<&set_parameters>(session, "set_parameters");
+  def_quick<&driven<&Session::run>>(session, "run");
+  def_quick<&driven<&Session::step, double>>(session, "step");
+  def_quick<&get>(session, "get");
+  def_quick<&set_number>(session, "set_number");
+  def_quick<&outcome_of>(session, "outcome");
+  session.def(py::init<Name, std::optional<std::string>, Options>())
+      .def("go", &driven<&Session::go>)
+      .def("start", &driven<&start>)
+      .def("execute", &driven<&Session::execute, Name>)
       .def("close_files", [](Self& self) { self.idle().close_files(); })
       .def("snapshot", [](Self& self) { return self.idle().snapshot(); })
       .def("restore", [](Self& self, const Snapshot& state) { self.idle().restore(state); })
       .def("constants", &constants_of)
-      .def("get",
-           [](Self& self, std::string_view name) { return number_or_array(self.idle().variable(name)); })
-      .def("set_number",
-           [](Self& self, std::string_view name, double value) { self.idle().set(name, value); })
       .def("set_array",
            [](Self& self, Name name, const py::buffer& array) { self.idle().set(name, numbers_of(array)); })
-      .def("outcome", [](Self& self) { return Outcome(self.idle()); })
       .def("save_report", [](Self& self, Name file) { self.idle().save_report(file); })
       // A session may still be drawing on a figure that it has handed out.
       .def("figure_json",

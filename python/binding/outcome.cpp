@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "quick_method.hpp"
+
 namespace orrery::python {
 namespace {
 
@@ -18,13 +20,12 @@ py::buffer_info buffer_of(Array& array) {
   return {array.values.data(), array.shape, strides};
 }
 
-py::object find_variable(const py::object& self, std::string_view name) {
-  auto& outcome = self.cast<Outcome&>();
+py::object find_variable(Outcome& outcome, std::string_view name) {
   const auto found = std::ranges::find(outcome.variables, name, &std::pair<std::string, Array>::first);
   if (found == outcome.variables.end()) throw py::key_error(std::string(name));
   Array& array = found->second;
   if (array.shape.empty()) return py::float_(array.values[0]);
-  return py::cast(&array, py::return_value_policy::reference_internal, self);
+  return py::cast(&array, py::return_value_policy::reference_internal, py::cast(&outcome));
 }
 
 py::dict statistics_of(const Outcome& outcome) {
@@ -43,10 +44,10 @@ Outcome::Outcome(const Session& session)
   const std::vector<Variable> all = session.variables();
   variables.reserve(all.size());
   for (const Variable& variable : all) variables.emplace_back(variable.name, Array(variable));
-  for (const History& history : session.histories()) {
+  for (History& history : session.copy_histories()) {
     auto& columns = histories.emplace_back();
     for (std::size_t i = 0; i < history.names.size(); ++i)
-      columns.emplace_back(history.names[i], Array(history.columns[i]));
+      columns.emplace_back(history.names[i], Array(std::move(history.columns[i])));
   }
 }
 
@@ -68,9 +69,9 @@ void bind_outcome(py::module_& module) {
 
   const py::class_<Figure> figure(module, "Figure");
 
-  py::class_<Outcome>(module, "Outcome")
-      .def("variable", &find_variable)
-      .def_readonly("variables", &Outcome::variables)
+  py::class_<Outcome> type(module, "Outcome");
+  def_quick<&find_variable>(type, "variable");
+  type.def_readonly("variables", &Outcome::variables)
       .def_readonly("histories", &Outcome::histories)
       .def_readonly("figures", &Outcome::figures)
       .def_property_readonly("output", [](const Outcome& outcome) { return decoded(outcome.output); })

@@ -13,7 +13,7 @@ struct Array {
         shape(variable.shape),
         is_complex(variable.is_complex),
         is_replicated(variable.is_replicated) {}
-  explicit Array(const std::vector<double>& column) : values(column), shape{column.size()} {}
+  explicit Array(std::vector<double> column) : values(std::move(column)), shape{values.size()} {}
 
   std::vector<double> values;
   std::vector<std::size_t> shape;

@@ -121,7 +121,8 @@ class Model:
 
     def __getitem__(self, name: str) -> Any:
         """A copy of a variable's present value."""
-        return value_of(self._session.get(name))
+        value = self._session.get(name)
+        return value if isinstance(value, float) else value_of(value)
 
     def __setitem__(self, name: str, value: ArrayLike) -> None:
         """Sets an existing variable, by NumPy's rules of broadcasting."""

@@ -87,6 +87,19 @@ def test_steps_and_goes_back() -> None:
     assert all((np.diff(history["t"]) > 0).all() for history in model.result().histories)
 
 
+def test_a_loop_hears_of_its_mistakes() -> None:
+    model = orrery.Model(DECAY)
+    model.start()
+    with pytest.raises(orrery.Error, match="gian"):
+        model["gian"] = 2
+    with pytest.raises(orrery.Error, match="positive"):
+        model.step(-1)
+    with pytest.raises(TypeError, match="str"):
+        model.step("1")  # type: ignore[arg-type]
+    assert model.step(1)
+    assert model["x"] == pytest.approx(math.exp(-1))
+
+
 def test_errors_have_their_place(tmp_path: Path) -> None:
     file = tmp_path / "wrong.src"
     file.write_text("gain = 1\nx = gian\n")

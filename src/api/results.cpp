@@ -3,6 +3,7 @@
 #include "api/errors.hpp"
 #include "api/state.hpp"
 #include "io/atomic_file.hpp"
+#include "io/reserve.hpp"
 #include "plot/json.hpp"
 #include "plot/picture.hpp"
 #include "plot/report.hpp"
@@ -52,6 +53,18 @@ void check_picture_name(const std::filesystem::path& file) {
 std::string Session::output() const { return state_->experiment->host.output(); }
 
 const std::vector<History>& Session::histories() const { return state_->experiment->samples.histories(); }
+
+std::vector<History> Session::copy_histories() const {
+  std::vector<History> copies;
+  for (const History& history : histories()) {
+    History& copy = copies.emplace_back(History{.names = history.names});
+    for (const std::vector<double>& column : history.columns) {
+      io::reserve(copy.columns.emplace_back(), column.size());
+      copy.columns.back().assign(column.begin(), column.end());
+    }
+  }
+  return copies;
+}
 
 std::vector<Figure> Session::figures() const {
   const auto drawn = state_->experiment->document.figures();

@@ -25,6 +25,14 @@ Variable view_of(model::Symbol& symbol, api::Experiment& experiment) {
   return {symbol.name, symbol.shape, values, false, true};
 }
 
+/// A host's loop asks for these at every step, and they need no view.
+model::Symbol* plain_number(std::string_view name, api::Experiment& experiment) {
+  model::Symbol* symbol = experiment.interpreter.workspace().find(name);
+  const bool is_plain = symbol != nullptr && symbol->kind == model::Symbol::Kind::Scalar &&
+                        !experiment.interpreter.session().typed.contains(name);
+  return is_plain ? symbol : nullptr;
+}
+
 /// The view of a replicated subvector is a copy.
 void write_back(const Variable& view, model::Workspace& workspace) {
   const model::Symbol* array = workspace.find(view.name);
@@ -62,6 +70,7 @@ void write_json(io::AtomicFile& file, std::span<const double> values, std::span<
 std::vector<Variable> Session::variables() const {
   model::Workspace& workspace = state_->experiment->interpreter.workspace();
   std::vector<Variable> found;
+  found.reserve(std::ranges::count_if(workspace.symbols(), &model::Symbol::defined));
   for (const model::Symbol& symbol : workspace.symbols()) {
     const bool internal = symbol.name.ends_with('\'');
     if (symbol.defined() && !internal)
@@ -79,13 +88,13 @@ Variable Session::variable(std::string_view name) const {
   if (const auto found = typed.find(name);
       found != typed.end() && found->second.type == script::Variable::Type::Complex)
     return complex_view_of(*found->second.symbol);
-  if (workspace.find(name) == nullptr && !model::Workspace::is_system(name)) {
-    throw api::public_error(workspace.undefined(name, {}));
-  }
+  if (model::Symbol* defined = workspace.find(name)) return view_of(*defined, *state_->experiment);
+  if (!model::Workspace::is_system(name)) throw api::public_error(workspace.undefined(name, {}));
   return view_of(workspace.symbol(name), *state_->experiment);
 }
 
 double Session::get(std::string_view name) const {
+  if (const model::Symbol* number = plain_number(name, *state_->experiment)) return number->value;
   const Variable found = variable(name);
   if (found.is_complex) api::fail(fmt::format("'{}' is complex", name), "read its parts with `variable`");
   if (!found.shape.empty()) api::fail(fmt::format("'{}' is an array, not a number", name));
@@ -93,6 +102,7 @@ double Session::get(std::string_view name) const {
 }
 
 void Session::set(std::string_view name, double value) {
+  if (model::Symbol* number = plain_number(name, *state_->experiment)) return number->set(value);
   const Variable found = variable(name);
   if (found.shape.empty()) {
     state_->experiment->interpreter.workspace().symbol(name).set(value);

@@ -34,7 +34,10 @@ syntax::Error gaps_error(const Symbol& array, syntax::Location where) {
           "use its elements, or copy it to an array of its own in the segment"};
 }
 
-Workspace::Workspace() { clear(); }
+Workspace::Workspace() {
+  for (const std::string_view name : kSystemVariables) symbol(name);
+  clear();
+}
 
 Symbol& Workspace::symbol(std::string_view name) {
   if (const auto found = by_name_.find(name); found != by_name_.end()) return *found->second;
@@ -101,7 +104,6 @@ void Workspace::clear() {
   last_declared_ = nullptr;
   replicas = 0;
   ++generation;
-  for (const std::string_view name : kSystemVariables) symbol(name);
   symbol("PI").set(std::numbers::pi);
   symbol("scale").value = 1;
   symbol("MM").value = 1;
@@ -109,6 +111,7 @@ void Workspace::clear() {
 
 std::string Workspace::outline() const {
   std::string text;
+  text.reserve(32 * symbols_.size());
   const auto add = [&](const auto&... fields) {
     // NOLINTNEXTLINE(bugprone-sizeof-expression): addresses are among the fields
     (text.append(reinterpret_cast<const char*>(&fields), sizeof(fields)), ...);

@@ -13,6 +13,7 @@ class Checkpoint {
   /// Notes t, DT, the model's states and what else it wants rewound.
   void take(const model::Model& model, HiddenSymbols& hidden, SystemVariables& system, const Share& share);
   void restore(const Share& share) const;
+  void forget() { count_ = 0; }
 
  private:
   struct Saved {

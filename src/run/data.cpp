@@ -86,28 +86,26 @@ void Data::start(const Schedule& schedule) const {
   const Controls& c = kernel_->controls;
   const double magnitude = std::max(std::abs(schedule.start), std::abs(schedule.end()));
   const double finest = kernel_->plan.is_adaptive() ? 0 : std::min(schedule.step, schedule.interval);
-  const std::initializer_list<std::pair<int, double>> values = {
-      {s.time, schedule.start},
-      {s.start, schedule.start},
-      {s.span, schedule.span},
-      {s.interval, schedule.interval},
-      {s.stride, schedule.step},
-      {s.tolerance, 10 * schedule.absolute_tolerance},
-      {s.first, 1},
-      {s.fresh, schedule.continued ? 0 : 1},
-      {c.end, schedule.end()},
-      {c.slack, 2e-15 * magnitude + 1e-9 * finest},
-      {c.last_sample, schedule.last_sample},
-      {c.sample_time, schedule.start},
-      {c.output_period, schedule.output_period},
-      {c.relative_tolerance, schedule.relative_tolerance},
-      {c.absolute_tolerance, schedule.absolute_tolerance},
-      {c.largest_step, schedule.largest_step},
-      {c.next_step, schedule.step},
-      {c.restarted, 1},
-  };
   for (std::size_t lane = 0; lane < lanes_; ++lane) {
-    for (const auto& [variable, value] : values) at(variable, lane) = value;
+    const auto set = [&](int variable, double value) { at(variable, lane) = value; };
+    set(s.time, schedule.start);
+    set(s.start, schedule.start);
+    set(s.span, schedule.span);
+    set(s.interval, schedule.interval);
+    set(s.stride, schedule.step);
+    set(s.tolerance, 10 * schedule.absolute_tolerance);
+    set(s.first, 1);
+    set(s.fresh, schedule.continued ? 0 : 1);
+    set(c.end, schedule.end());
+    set(c.slack, 2e-15 * magnitude + 1e-9 * finest);
+    set(c.last_sample, schedule.last_sample);
+    set(c.sample_time, schedule.start);
+    set(c.output_period, schedule.output_period);
+    set(c.relative_tolerance, schedule.relative_tolerance);
+    set(c.absolute_tolerance, schedule.absolute_tolerance);
+    set(c.largest_step, schedule.largest_step);
+    set(c.next_step, schedule.step);
+    set(c.restarted, 1);
   }
   read_settings(schedule);
 }

@@ -44,21 +44,21 @@ bool is_small_and_smooth(const model::Model& model, const model::Passes& passes)
   return states <= kMostStates && !model.is_replicated && !has_corner && !is_interrupted;
 }
 
-[[noreturn]] void refuse(const model::Model& model, const model::Symbol& symbol, const std::string& hint) {
+[[noreturn]] void refuse(const model::Model& model, const model::Symbol& symbol, const char* hint,
+                         double number) {
   if (symbol.kind == model::Symbol::Kind::Array)
     throw Error(model.where, fmt::format("{} must be one number", symbol.name));
   throw Error(model.where,
               symbol.defined() ? fmt::format("{} is {:g}", symbol.name, symbol.value)
                                : fmt::format("{} is not set", symbol.name),
-              hint);
+              fmt::format(fmt::runtime(hint), number));
 }
 
-/// The hint is formatted only if it is needed, since a script may start millions of runs.
-template <class... Numbers>
-void check(const model::Model& model, const model::Symbol& symbol, bool is_valid,
-           fmt::format_string<const Numbers&...> hint, const Numbers&... numbers) {
+/// `hint` may have a field for `number`.
+inline void check(const model::Model& model, const model::Symbol& symbol, bool is_valid, const char* hint,
+                  double number = 0) {
   if (!is_valid || !std::isfinite(symbol.value) || symbol.kind == model::Symbol::Kind::Array)
-    refuse(model, symbol, fmt::format(hint, numbers...));
+    refuse(model, symbol, hint, number);
 }
 
 void set_defaults(const model::Model& model, const Traits& traits, SystemVariables& system) {

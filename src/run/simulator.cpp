@@ -266,7 +266,7 @@ void Simulator::restart() {
   State& s = *state_;
   for (auto& [key, segment] : s.segments) segment.restart();
   s.totals = {.native = s.totals.native, .vector_width = s.totals.vector_width};
-  s.checkpoint = {};
+  s.checkpoint.forget();
   s.continuable = nullptr;
   s.paused.reset();
 }

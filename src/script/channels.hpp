@@ -61,7 +61,8 @@ class Channels {
  public:
   static constexpr int kHighest = 9999;
 
-  Channels(Host& host, std::filesystem::path program) : host_(host), program_(std::move(program)) {}
+  /// Both must outlive it.
+  Channels(Host& host, const std::filesystem::path& program) : host_(host), program_(program) {}
 
   /// A name without an extension gets `.dat`. Output channels 0 and 1 append.
   void connect(int channel, const std::string& name, Host::Access access, syntax::Location where);
@@ -79,7 +80,7 @@ class Channels {
 
  private:
   Host& host_;
-  std::filesystem::path program_;
+  const std::filesystem::path& program_;
   std::map<int, InputFile> inputs_;
   std::map<int, io::AtomicFile> outputs_;
 };

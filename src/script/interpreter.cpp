@@ -71,7 +71,7 @@ struct Interpreter::State {
         if (session.stack->size() == 1) return finish();
         session.stack->pop_back();
       } else if (session.lasting.interrupted.load(std::memory_order_relaxed)) {
-        session.lasting.interrupted = false;
+        session.lasting.forget_interruption();
         position = frame.program.script[frame.current].where;
         return Status::Paused;
       } else {
@@ -163,7 +163,7 @@ Interpreter::Interpreter(syntax::Program program, Host& host, Options options)
 Interpreter::~Interpreter() = default;
 
 void Interpreter::restart(Options options) {
-  lasting_->interrupted = false;
+  lasting_->forget_interruption();
   lasting_->workspace.clear();
   lasting_->workspace.rule = model::Rule::Unset;
   lasting_->simulator.restart();
@@ -194,7 +194,7 @@ Status Interpreter::execute(std::string line) {
     throw syntax::Error(parsed.segments.front().where, "a DYNAMIC segment belongs in a program");
   Stack stack{std::make_shared<Frame>(parsed)};
   stack.front()->scope = state_->script.back()->scope;
-  lasting_->interrupted = false;
+  lasting_->forget_interruption();
   return state_->run_line(std::move(stack));
 }
 
@@ -204,11 +204,11 @@ run::Ending Interpreter::step(double span) {
   const Context context{session, *state_->script.front(), 0};
   const Recorder::Caller caller{segment.where, false,
                                 [&context](const syntax::Expr& number) { return context.channel(number); }};
-  lasting_->interrupted = false;
+  lasting_->forget_interruption();
   session.recorder.prepare(caller);
   const run::Ending ending = session.simulator.run(segment, session.recorder, session.options.request, span);
   session.recorder.finish(ending == run::Ending::Paused);
-  lasting_->interrupted = false;
+  lasting_->forget_interruption();
   return ending;
 }
 

@@ -47,16 +47,18 @@ Session::Session(Lasting& lasting, Host& host, Options chosen)
     : lasting(lasting),
       host(host),
       options(std::move(chosen)),
-      channels(host, program.sources.front()->name),
+      channels(host, lasting.path),
       graphics(options.figures, workspace.symbol("scale"), options.curves, [this] { return is_in_trial(); }),
       recorder(host, channels, graphics, options.history, lasting.interrupted, lasting.pace) {
   // Such a program's other runs, such as a network's training, would only clutter its plots.
-  if (options.history == nullptr && chooses_its_plots(program)) options.request.all_if_no_list = false;
+  bool& records_all = options.request.all_if_no_list;
+  if (records_all && options.history == nullptr && chooses_its_plots(program)) records_all = false;
   check_sweep(options);
   workspace.random = model::Random(options.generator);
   if (options.seed) workspace.random.seed(*options.seed);
   for (const auto& [name, value] : options.overrides) {
-    const std::vector<std::string> names = assigned_names(program);
+    std::vector<std::string>& names = lasting.assigned_names;
+    if (names.empty()) names = assigned_names(program);
     if (std::ranges::find(names, name) != names.end()) continue;
     if (!model::Workspace::is_system(name)) {
       throw syntax::Error({}, fmt::format("cannot set '{}': the script never assigns it", name),
@@ -75,7 +77,7 @@ Variable Session::variable(std::string_view name, const Scope& scope) {
 std::optional<double> Session::override_for(const syntax::Expr& target) {
   const auto found = options.overrides.find(target.name);
   if (found == options.overrides.end() || target.kind != syntax::Expr::Kind::Name) return std::nullopt;
-  if (overridden.try_emplace(target.name, &target).first->second != &target) return std::nullopt;
+  if (overridden.try_emplace(found->first, &target).first->second != &target) return std::nullopt;
   return found->second;
 }
 

@@ -41,8 +41,12 @@ struct Lasting {
     return landmarks.try_emplace(&text, text).first->second;
   }
 
+  void forget_interruption() { interrupted.store(false, std::memory_order_relaxed); }
+
   // The simulator refers to syntax trees, so they come first and stay.
   syntax::Program program;
+  std::filesystem::path path = program.sources.front()->name;
+  std::vector<std::string> assigned_names;  ///< Found when an override first needs them
   std::deque<syntax::Program> console_lines;
   std::deque<Entry> entries;
   std::map<const syntax::Program*, Landmarks> landmarks;
@@ -88,7 +92,7 @@ struct Session {
 
   Scope typed;  ///< The INTEGER and COMPLEX variables
   std::map<std::string, Place, std::less<>> procedures;
-  std::map<std::string, const syntax::Expr*, std::less<>> overridden;
+  std::map<std::string_view, const syntax::Expr*> overridden;
   std::size_t data_command = 0;  ///< Where `read` goes on
   std::size_t data_item = 0;
   bool eof = false;
