@@ -5,8 +5,10 @@
 #include <cstddef>
 #include <random>
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "../support/folder.hpp"
+#include "orrery/session.hpp"
 
 namespace orrery::testing {
 
@@ -25,11 +27,6 @@ class ProgramWriter {
     Long,     ///< So many equations that the kernel is cut into functions
     Count,
   };
-
-  /// The files that a program expects beside it.
-  static constexpr std::string_view kIncluded = "FUNCTION bell(z) = 1/(1 + z^2)\n";
-  static constexpr std::string_view kGrid =
-      "ncols 2\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 1\n1 2\n-9999 4\n";
 
   explicit ProgramWriter(unsigned seed);
 
@@ -76,5 +73,11 @@ class ProgramWriter {
   bool is_fixed_;  ///< Whether the rule has a fixed step, and so allows noise and recursion
   Lines scalars_ = {"x", "y", "p", "held", "t", "lagged"};
 };
+
+/// The first `count`, unless the environment asks for others.
+std::vector<unsigned> chosen_seeds(unsigned count);
+
+/// Runs a random program, with the files that it expects beside it.
+Session run_in(const Folder& folder, const std::string& program, const Options& options);
 
 }  // namespace orrery::testing

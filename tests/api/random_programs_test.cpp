@@ -4,7 +4,6 @@
 
 #include <gmock/gmock.h>
 
-#include <cstdlib>
 #include <set>
 
 #include "../support/folder.hpp"
@@ -17,11 +16,6 @@ namespace {
 
 constexpr unsigned kPrograms = 70;
 
-unsigned setting(const char* name, unsigned otherwise) {
-  const char* text = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
-  return text != nullptr ? std::stoul(text) : otherwise;
-}
-
 /// The bytes of every variable, sample and file, and of what was printed.
 using Results = std::map<std::string, std::string>;
 
@@ -31,11 +25,8 @@ std::string bytes_of(std::span<const double> values) {
 
 Results results(const std::string& program, Options options) {
   const Folder folder;
-  folder.write("included.src", std::string(ProgramWriter::kIncluded));
-  folder.write("map.asc", std::string(ProgramWriter::kGrid));
   options.histories = true;
-  Session session = Session::from_text(program, options, folder / "random.src");
-  session.run();
+  const Session session = run_in(folder, program, options);
 
   Results found = {{"the output", session.output()}};
   for (const Variable& variable : session.variables()) found[variable.name] = bytes_of(variable.values);
@@ -56,8 +47,7 @@ std::vector<std::string> differences(const Results& expected, Results actual) {
 }
 
 TEST(RandomPrograms, GiveTheSameBitsOnEveryEngineAndThreadCount) {
-  const unsigned first = setting("ORRERY_FIRST_SEED", 0);
-  for (unsigned seed = first; seed < first + setting("ORRERY_RANDOM_PROGRAMS", kPrograms); ++seed) {
+  for (const unsigned seed : chosen_seeds(kPrograms)) {
     const std::string program = ProgramWriter(seed).write();
     SCOPED_TRACE(fmt::format("seed {}:\n{}", seed, program));
     Options compiled{.engine = Engine::Compile, .threads = 2};
