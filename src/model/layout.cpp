@@ -1,6 +1,7 @@
 #include "model/layout.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "ir/loops.hpp"
 
@@ -10,12 +11,15 @@ void choose_matrix_layouts(Model& model) {
   constexpr std::size_t kLine = 8;  // Doubles in a cache line
   if (std::ranges::none_of(model.variables, [](const Variable& array) { return array.columns > 1; })) return;
   std::vector<char> is_swept(model.variables.size());
-  std::vector<int> sums_along_rows(model.variables.size());  // Less those along columns
+  // Less those along columns. It goes by shape, so that matrices which are added together are laid out alike.
+  std::map<std::pair<std::size_t, std::size_t>, int> sums_along_rows;
   for (const Equation& equation : model.equations) {
     const auto note = [&](const ir::Node& node) {
       if (node.access.strides[0] == 0 || node.access.strides[1] == 0) return;
       is_swept[node.access.variable] = 1;
-      if (equation.reduction) sums_along_rows[node.access.variable] += node.access.strides[0] == 1 ? 1 : -1;
+      const Variable& matrix = model.variables[node.access.variable];
+      if (equation.reduction)
+        sums_along_rows[{matrix.size, matrix.columns}] += node.access.strides[0] == 1 ? 1 : -1;
     };
     equation.for_each_read(note);
     note(equation.target.node());
@@ -26,8 +30,8 @@ void choose_matrix_layouts(Model& model) {
     const std::size_t rows = matrix.size / matrix.columns;
     // The longer side goes along the lanes. If that is a close call, it is better for a product's results to
     // lie side by side, which saves adding up the lanes of each.
-    const bool suits_product = sums_along_rows[i] > 0 && matrix.size <= ir::kCachedElements && rows >= 4 &&
-                               2 * rows >= matrix.columns;
+    const bool suits_product = sums_along_rows[{matrix.size, matrix.columns}] > 0 &&
+                               matrix.size <= ir::kCachedElements && rows >= 4 && 2 * rows >= matrix.columns;
     const bool by_columns = rows > matrix.columns || suits_product;
     const std::size_t length = by_columns ? rows : matrix.columns;
     const std::size_t pitch = length < 4 ? length : (length + kLine - 1) / kLine * kLine;
