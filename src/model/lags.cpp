@@ -31,8 +31,9 @@ class Expander {
       const Watch watch = lag_.watch.emplace(watch_jumps(time));
       probe = min(max(time, -Expr::read(watch.upper)), -Expr::read(watch.lower) - max(rounding, 1e-300));
     }
-    add(output, Expr::read(lag_.initial), placeholder_.timing, Expr::truth(true));
-    add(output, select(probe < Expr::read(lag_.began), output, recall(model_, lag_, time, probe)),
+    const Expr initial = Expr::read(lag_.initial);
+    add(output, initial, placeholder_.timing, Expr::truth(true));
+    add(output, select(probe < Expr::read(lag_.began), initial, recall(model_, lag_, time, probe)),
         placeholder_.timing, is_set(lag_.steps));
   }
 
