@@ -158,9 +158,17 @@ class Watcher {
 
   Expr held_floor(const Expr& x) {
     const Bounds bounds = add_watch(-x);
-    assign(bounds.upper, -floor(-bounds.value));
-    assign(bounds.lower, bounds.upper - 1.0);
-    return -bounds.upper;
+    Expr stair = variable(x);
+    assign(stair, floor(-bounds.value));
+    confine(bounds, x, stair, stair + 1.0);
+    return stair;
+  }
+
+  /// Bounds the watch of `-x`. An end that `x` only touches would be crossed by rounding again and again.
+  void confine(const Bounds& bounds, const Expr& x, const Expr& from, const Expr& to) {
+    const Expr noise = kRounding * magnitude(x);
+    assign(bounds.upper, select(-bounds.value - from < noise, noise, 0.0) - from);
+    assign(bounds.lower, select(to + bounds.value < noise, -noise, 0.0) - to);
   }
 
   /// The stair that `x` crossed last is a switch like any other, and so can slide.
@@ -181,9 +189,8 @@ class Watcher {
     const Expr reach = slides(x) ? 8.0 * chatter_width(bounds, magnitude(x), gain_of(x)) : 0.0;
     Expr interval = variable(search);
     assign(interval, search);
-    assign(bounds.upper, select(interval > 0.0, -abscissa(interval), kFar));
-    assign(bounds.lower,
-           select(interval < static_cast<double>(search->detail - 2), -abscissa(interval + 1.0), -kFar));
+    confine(bounds, x, select(interval > 0.0, abscissa(interval), -kFar),
+            select(interval < static_cast<double>(search->detail - 2), abscissa(interval + 1.0), kFar));
     if (!slides(x)) return interval;
 
     // At a jump that chatters, the empty interval between the equal abscissas is held. Its own switch slides.
@@ -232,8 +239,7 @@ class Watcher {
   Expr is_positive(const Expr& x, bool negated) {
     const Bounds bounds = add_watch(x);
     if (!slides(x))
-      return reads_any(x, from_states_) && may_cancel(x) ? steady_side(bounds, magnitude(x), negated)
-                                                         : plain_side(bounds, negated);
+      return may_cancel(x) ? steady_side(bounds, magnitude(x), negated) : plain_side(bounds, negated);
     const Expr width = chatter_width(bounds, magnitude(x), gain_of(x));
     const Expr& value = bounds.value;
     // A ramp is entered and left a little past its ends, so that rounding cannot take the value straight
