@@ -145,6 +145,8 @@ std::optional<Ensemble> split_elements(Model model, bool samples_each_step) {
   for (const Equation& equation : model.equations) size = std::max(size, equation.extents[0]);
   if (size < kFewestElements || !model.conditions.empty() || !model.lags.empty() || !model.recoveries.empty())
     return std::nullopt;
+  // The overview evaluates no stages, so nothing may depend on how many there are.
+  if (!model.states.empty() && !Passes(model).is_pure) return std::nullopt;
   Tiler tiler(model, size);
   if (!tiler.find_vectors()) return std::nullopt;
   tiler.convert();
