@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "model/passes.hpp"
+#include "model/scales.hpp"
 
 namespace orrery::model {
 namespace {
@@ -17,8 +18,6 @@ using Timing = Equation::Timing;
 constexpr double kFar = std::numeric_limits<double>::infinity();
 /// What rounding builds up to in a state over some thousands of steps, relative to its size.
 constexpr double kRounding = 0x1p-44;
-/// About how much a ramp magnifies the rounding of its argument.
-constexpr double kRampGain = 1e8;
 
 /// What the continuous part computes from `sources`. Held values do not count, as they rest within a step.
 std::vector<char> driven_by(const Model& model, const std::vector<int>& sources) {
@@ -57,21 +56,11 @@ class Watcher {
 
  private:
   void add(const Equation& equation) {
-    definitions_[equation.variable()].push_back(model_.equations.size());
     model_.equations.push_back(equation);
+    scales_.note_last_equation();
   }
 
-  /// The equations so far that assign the element which `read` reads.
-  [[nodiscard]] std::vector<const Equation*> definitions_of(const Expr& read) const {
-    std::vector<const Equation*> found;
-    const auto places = definitions_.find(read->access.variable);
-    if (places == definitions_.end()) return found;
-    for (const std::size_t place : places->second) {
-      const Equation& equation = model_.equations[place];
-      if (same_element(equation.target.node(), read.node())) found.push_back(&equation);
-    }
-    return found;
-  }
+  [[nodiscard]] Expr magnitude(const Expr& x) const { return scales_.magnitude(x, *owner_); }
 
   Expr held(const Expr& expr) {
     const std::vector<Expr>& in = expr->operands;
@@ -105,7 +94,7 @@ class Watcher {
     const auto layer = layers_.find(&in[0].node());
     if (layer == layers_.end()) return selection;
     Expr ramp = select(layer->second.is_inside, fma(layer->second.share, in[1] - in[2], in[2]), selection);
-    ramps_.try_emplace(&ramp.node(), ramp, select(layer->second.is_inside, abs(in[1] - in[2]), 0.0));
+    scales_.note_ramp(ramp, select(layer->second.is_inside, abs(in[1] - in[2]), 0.0));
     return ramp;
   }
 
@@ -186,7 +175,7 @@ class Watcher {
     const Expr& x = search->operands[0];
     const auto abscissa = [&](const Expr& j) { return Expr::read(search->access, j); };
     const Bounds bounds = add_watch(-x);
-    const Expr reach = slides(x) ? 8.0 * chatter_width(bounds, magnitude(x), gain_of(x)) : 0.0;
+    const Expr reach = slides(x) ? 8.0 * chatter_width(bounds, x) : 0.0;
     Expr interval = variable(search);
     assign(interval, search);
     confine(bounds, x, select(interval > 0.0, abscissa(interval), -kFar),
@@ -231,7 +220,7 @@ class Watcher {
   }
 
   /// False if `x` only compares one term with 0, so that its sign is exact.
-  bool may_cancel(const Expr& x) const {
+  [[nodiscard]] bool may_cancel(const Expr& x) const {
     const Expr size = magnitude(x);
     return size->kind != Node::Kind::Apply || size->op != Op::Abs;
   }
@@ -240,7 +229,7 @@ class Watcher {
     const Bounds bounds = add_watch(x);
     if (!slides(x))
       return may_cancel(x) ? steady_side(bounds, magnitude(x), negated) : plain_side(bounds, negated);
-    const Expr width = chatter_width(bounds, magnitude(x), gain_of(x));
+    const Expr width = chatter_width(bounds, x);
     const Expr& value = bounds.value;
     // A ramp is entered and left a little past its ends, so that rounding cannot take the value straight
     // back.
@@ -264,64 +253,9 @@ class Watcher {
     return result;
   }
 
-  /// The size of the terms that cancel in `x`, which sets its rounding error.
-  Expr magnitude(const Expr& x, int depth = 6) const {
-    const std::vector<Expr>& in = x->operands;
-    if (depth > 0 && x->kind == Node::Kind::Read) {
-      for (const Equation* definition : definitions_of(x)) {
-        if (definition->reduction) continue;
-        return definition->extents == owner_->extents ? magnitude(definition->value, depth - 1) : abs(x);
-      }
-    }
-    if (const auto ramp = ramps_.find(&x.node()); ramp != ramps_.end())
-      return max(abs(x), kRampGain * ramp->second.second);
-    if (depth == 0 || x->kind != Node::Kind::Apply) return abs(x);
-    switch (x->op) {
-      case Op::Add:
-      case Op::Subtract:
-        if (in[0].number() == 0.0) return magnitude(in[1], depth - 1);
-        if (in[1].number() == 0.0) return magnitude(in[0], depth - 1);
-        return max(magnitude(in[0], depth - 1), magnitude(in[1], depth - 1));
-      case Op::Abs:
-      case Op::Negate: return magnitude(in[0], depth - 1);
-      case Op::Fma:
-        return max(magnitude(in[0], depth - 1) * magnitude(in[1], depth - 1), magnitude(in[2], depth - 1));
-      case Op::Multiply: return magnitude(in[0], depth - 1) * magnitude(in[1], depth - 1);
-      case Op::Divide: return magnitude(in[0], depth - 1) / abs(in[1]);
-      default: return abs(x);
-    }
-  }
-
-  /// Roughly how much `x` changes with the states, from the steady factors on the way to them.
-  [[nodiscard]] Expr gain_of(const Expr& x, int depth = 6) const {
-    if (!reads_any(x, from_states_)) return 0.0;
-    if (depth == 0) return 1.0;
-    if (x->kind == Node::Kind::Read) {
-      std::vector<const Equation*> found = definitions_of(x);
-      std::erase_if(found, [](const Equation* definition) { return !definition->is_scalar(); });
-      return !found.empty() && found.back()->guard.is_true() ? gain_of(found.back()->value, depth - 1) : 1.0;
-    }
-    if (x->kind != Node::Kind::Apply) return 1.0;
-    const std::vector<Expr>& in = x->operands;
-    const auto gain = [&](int i) { return gain_of(in[i], depth - 1); };
-    const auto of_product = [&] {
-      if (!reads_any(in[0], moving_)) return abs(in[0]) * gain(1);
-      return reads_any(in[1], moving_) ? 1.0 : abs(in[1]) * gain(0);
-    };
-    switch (x->op) {
-      case Op::Negate: return gain(0);
-      case Op::Add:
-      case Op::Subtract: return gain(0) + gain(1);
-      case Op::Multiply: return of_product();
-      case Op::Fma: return of_product() + gain(2);
-      case Op::Divide: return reads_any(in[1], moving_) ? 1.0 : gain(0) / abs(in[1]);
-      default: return 1.0;
-    }
-  }
-
   /// A switch that flips straight back is sliding. It becomes a ramp about as narrow as the tolerance, on
   /// which the implicit rule finds Filippov's motion. The ramp widens if rounding is coarser than that.
-  Expr chatter_width(const Bounds& bounds, const Expr& magnitude, const Expr& gain) {
+  Expr chatter_width(const Bounds& bounds, const Expr& x) {
     Expr width = variable(bounds.value);
     const Expr last_flip = variable(bounds.value);
     const Expr time = Expr::read(model_.signals.time);
@@ -329,7 +263,7 @@ class Watcher {
     const Expr is_live = bounds.lower < bounds.upper;
     const Expr stays = bounds.lower < bounds.value && bounds.value <= bounds.upper;
     const Expr narrowest =
-        max(Expr::read(model_.signals.tolerance) * clamp(gain, 1e-100, 1.0), 1e-10 * magnitude);
+        max(Expr::read(model_.signals.tolerance) * clamp(scales_.gain(x), 1e-100, 1.0), 1e-10 * magnitude(x));
     const Expr widened = max(narrowest, select(age < 1e-13, 1.5, 1.0) * width);
     // A ramp that came and went in each cycle of an oscillation would act as hysteresis, and keep that going.
     const Expr is_quick = age < select(width > 0.0, 1e-3, 1e-5);
@@ -348,11 +282,10 @@ class Watcher {
   std::vector<char> moving_;
   std::vector<char> from_states_;
   std::vector<char> from_ramps_;
+  Scales scales_{model_, moving_, from_states_};
   const Equation* owner_ = nullptr;
   bool may_slide_ = false;
   std::unordered_map<const Node*, Layer> layers_;
-  std::unordered_map<const Node*, std::pair<Expr, Expr>> ramps_;   ///< Each with its present height
-  std::unordered_map<int, std::vector<std::size_t>> definitions_;  ///< Of each variable, in the equations
 };
 
 }  // namespace
