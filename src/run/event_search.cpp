@@ -209,10 +209,11 @@ Value EventSearch::first_crossing() {
   const Value finish = e_.get(e_.controls.step_finish);
   const Value resolution = 0x1p-51 * max(1.0, max(abs(start), abs(finish)) / (finish - start));
 
-  const ir::Local from = code.local(0.0);
+  // An earlier crossing would not advance the time, and rounding might have undone it by then.
+  const ir::Local from = code.local(min(resolution, 1.0));
   const ir::Local to = code.local(1.0);
-  const ir::Local checked = code.local(0.0);  // The last `from` that a sample confirmed
-  const ir::Local limit = code.local(1.0);    // Of the part that may hold an earlier crossing
+  const ir::Local checked = code.local(from.get());  // The last `from` that a sample confirmed
+  const ir::Local limit = code.local(1.0);           // Of the part that may hold an earlier crossing
   const ir::Local crossing = code.local(kNowhere);
   const ir::Local windows = code.local(0.0);
   code.repeat([&] {
@@ -244,7 +245,7 @@ Value EventSearch::first_crossing() {
     windows.set(windows.get() + 1.0);
     return end - next > resolution && windows.get() < kMostWindows;
   });
-  return max(crossing.get(), min(resolution, 1.0));
+  return crossing.get();
 }
 
 }  // namespace orrery::run
