@@ -245,7 +245,7 @@ Ensemble split(Model model, std::size_t size) {
     const bool differs = marks[target] != 0 || reads_marked(equation, marks);
     if (differs || (needed[target] != 0 && target != s.fault)) members.equations.push_back(equation);
     if (!differs) overview.equations.push_back(equation);
-    if (differs && target == members.signals.sampled) {
+    if (target == members.signals.sampled) {
       // The `term` that ends the last member makes a sampling point for the overview too.
       const Expr has_ended = Expr::read(members.signals.time) >= Expr::read(ensemble.last_end);
       overview.equations.push_back(model::equation(equation.target, 1.0, 0, equation.timing, has_ended));
