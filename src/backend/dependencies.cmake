@@ -11,3 +11,5 @@ set_target_properties(LLVMSupport PROPERTIES INTERFACE_LINK_LIBRARIES "${llvm_su
 target_include_directories(orrery_backend SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(orrery_backend PRIVATE ${llvm_libraries} Threads::Threads)
 set_source_files_properties(${folder}/interpreter_steps.cpp PROPERTIES COMPILE_OPTIONS -O3)
+# Clang's check of a call reads a tag in front of the function, which generated code does not have.
+set_source_files_properties(${folder}/native.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)

@@ -19,6 +19,9 @@ constexpr std::size_t kMostForDenseMatrix = 1000;
 std::unique_ptr<NewtonMatrix> make_matrix(OdeSystem& system) {
   const std::size_t size = system.size();
   if (size <= kMostForRosenbrock) return make_dense_matrix(system);
+  // The solvers' own vectors are not counted as they are made. This throws now if they cannot fit.
+  constexpr std::size_t kFewestVectors = 24;
+  static_cast<void>(ir::Memory(kFewestVectors * size));
   model::Sparsity sparsity(system.model(), system.tangent_pass());
   const bool is_sparse = sparsity.is_complete() && 5 * sparsity.rows.size() < size * size;
   if (!is_sparse && size <= kMostForDenseMatrix) return make_dense_matrix(system);

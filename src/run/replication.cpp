@@ -101,6 +101,10 @@ std::vector<double> first_replica(const ir::Memory& storage, const Share& share)
 
 void set_replicas(std::size_t count, model::Workspace& workspace, ranks::Ranks& ranks,
                   syntax::Location where) {
+  // A count is refused unless each replica has room for one number, even if none is stored yet.
+  const std::size_t added_per_rank =
+      count > workspace.replicas ? (count - workspace.replicas) / ranks.size() : 0;
+  model::Workspace::allocate(static_cast<double>(added_per_rank), where);
   if (count != workspace.replicas) {
     for (const Symbol& known : workspace.symbols()) {
       if (!known.replicated) continue;

@@ -38,7 +38,8 @@ void print_list(std::string& out, const Expr& expr, char open, char close) {
 void print_binary(std::string& out, const Expr& expr, const BinaryOperator& binary) {
   const Precedence level = binary.precedence;
   const bool groups_right = level == Precedence::Power;
-  const std::string_view space = level < Precedence::Product ? " " : "";
+  // Before a digit, `&` would start an octal number.
+  const std::string_view space = level < Precedence::Product || expr.kind == Kind::Meet ? " " : "";
   print(out, expr.operands[0], groups_right ? tighter(level) : level);
   out.append(space).append(binary.spelling).append(space);
   print(out, expr.operands[1], groups_right ? level : tighter(level));

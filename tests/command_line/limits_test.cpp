@@ -109,7 +109,9 @@ TEST_F(Limits, OnMemory) {
   for (const std::string cap : {kCap, "--rss=2000000000"}) {
     expect_refusal("ARRAY a[1e8], b[1e8], c[1e8]", "memory", cap);
     expect_refusal("irule rk8 | STATE a[5e7]\n" + kRun + "Vectr d/dt a = 1 - a{1}", "memory", cap);
-    expect_refusal("REPLICATE 3e8 | x = ran() | end", "memory", cap);
+    expect_refusal("irule 15 | STATE a[1e7]\n" + kRun + "Vectr d/dt a = 1 - a{1}", "memory", cap);
+    expect_refusal("REPLICATE 1e15 | x = 1 | end", "memory", cap);
+    expect_refusal("REPLICATE 2e8 | x = ran() | y = ran() | end\nwrite x[1], y[1]", "memory", cap);
   }
   expect_refusal("irule 2 | NN = 2 | DT = 1e-8 | TMAX = 9 | drun\nDYNAMIC\nd/dt x = delayed(x, 5)", "memory",
                  "--rss=20000000");

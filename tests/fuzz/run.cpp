@@ -23,7 +23,6 @@ constexpr std::size_t kCompileOneIn = 8;
 struct Outcome {
   std::string text;  ///< What was printed, and then any error
   std::map<std::string, std::vector<double>> variables;
-  bool has_simulated = false;
 };
 
 void prepare_folder() {
@@ -76,7 +75,6 @@ std::optional<Outcome> outcome_of(const std::string& text, Engine engine) {
   for (const Figure& figure : session->figures())
     require(!figure.text().empty() && !figure.json().empty(), "a figure can be drawn");
   outcome.text.insert(0, session->output());
-  outcome.has_simulated = session->statistics().runs > 0;
   return outcome;
 }
 
@@ -88,7 +86,7 @@ bool reads_clock(const std::string& text) { return text.find("tim") != std::stri
 
 void check(const std::string& text) {
   const std::optional<Outcome> expected = outcome_of(text, Engine::Interpret);
-  if (!expected || !expected->has_simulated || reads_clock(text)) return;
+  if (!expected || reads_clock(text)) return;
   if (std::hash<std::string>()(text) % kCompileOneIn != 0) return;
   std::optional<Outcome> actual = outcome_of(text, Engine::Compile);
   if (!actual) return;

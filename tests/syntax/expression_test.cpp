@@ -45,7 +45,7 @@ TEST(Expression, GroupsAsFortranDoes) {
 TEST(Expression, ReadsArrayNotation) {
   EXPECT_EQ(grouping("W%*x{-1} + P#"), "((W%*x{(-1)}) + P#)");
   EXPECT_EQ(grouping("func1(A[1,2]; F)"), "func1(A[1, 2], F)");
-  EXPECT_EQ(grouping("$In(a$) & $v"), "($In(a$)&$v)");
+  EXPECT_EQ(grouping("$In(a$) & $v"), "($In(a$) & $v)");
 }
 
 TEST(Expression, ReadsEveryKindOfNumber) {
