@@ -17,7 +17,7 @@ void skip_lines(std::string_view& text, int count) {
   constexpr int kBlock = 128;
   for (; count > kBlock && text.size() >= kBlock; text.remove_prefix(kBlock)) {
     unsigned char ends = 0;
-    for (const char c : std::span<const char, kBlock>(text.data(), kBlock)) ends += c == '\n' ? 1 : 0;
+    for (const char c : std::span(text).first<kBlock>()) ends += c == '\n' ? 1 : 0;
     count -= ends;
   }
   for (; count > 0 && !text.empty(); --count)

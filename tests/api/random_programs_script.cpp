@@ -67,8 +67,8 @@ std::string ProgramWriter::preparation() {
           "DOT total = u*u | AVG peak = u*mask",
           "FFT F, 6, re, im | c = [re[2], im[2]]*expj(p) | held = 0.1*Cabs(c)",
           "GRID cells = 'map.asc' | Vector cells = p*cells | GRID 'scaled.asc' = cells",
-          "connect 'note' as output 3 | write ##3, p | disconnect 3\n"
-          "connect 'note' as input 3 | input #3, lagged | disconnect",
+          joined({"connect 'note' as output 3 | write ##3, p | disconnect 3",
+                  "connect 'note' as input 3 | input #3, lagged | disconnect"}),
           "figure 'p is '; p | axis y from -2 to 2 'x' | legend 'first' | display 2",
       }),
       style_ == Style::Replicated

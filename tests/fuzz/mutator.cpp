@@ -126,7 +126,7 @@ class Mutator {
   /// With some lines of `donor` put in.
   std::string crossed_with(Mutator& donor) {
     const std::string_view first = donor.line_of(donor.pick(donor.tokens_).text);
-    const std::string_view rest(first.data(), donor.source_.text.c_str() + donor.source_.text.size());
+    const std::string_view rest(first.begin(), std::string_view(donor.source_.text).end());
     const std::size_t end = rest.find('\n', random_() % 2 == 0 ? 0 : random_() % 200);
     return replaced(line_of(pick(tokens_).text).substr(0, 0), std::string(rest.substr(0, end)) + '\n');
   }

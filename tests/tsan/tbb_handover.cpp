@@ -41,43 +41,44 @@ void follow_tasks(d1::wait_context& count) { count.reserve(0); }
 
 }  // namespace
 
-void spawn(d1::task& work, d1::task_group_context& group) {
+void spawn(d1::task& t, d1::task_group_context& ctx) {
   call_library("_ZN3tbb6detail2r15spawnERNS0_2d14taskERNS2_18task_group_contextE",
-               *static_cast<d1::task*>(new Handover(work)), group);
+               *static_cast<d1::task*>(new Handover(t)), ctx);
 }
 
-void wait(d1::wait_context& count, d1::task_group_context& group) {
-  call_library("_ZN3tbb6detail2r14waitERNS0_2d112wait_contextERNS2_18task_group_contextE", count, group);
+void wait(d1::wait_context& count, d1::task_group_context& ctx) {
+  call_library("_ZN3tbb6detail2r14waitERNS0_2d112wait_contextERNS2_18task_group_contextE", count, ctx);
   follow_tasks(count);
 }
 
-void execute_and_wait(d1::task& work, d1::task_group_context& group, d1::wait_context& count,
-                      d1::task_group_context& waiting_group) {
+void execute_and_wait(d1::task& t, d1::task_group_context& t_ctx, d1::wait_context& count,
+                      d1::task_group_context& w_ctx) {
   call_library(
       "_ZN3tbb6detail2r116execute_and_waitERNS0_2d14taskERNS2_18task_group_contextERNS2_12wait_contextES6_",
-      work, group, count, waiting_group);
+      t, t_ctx, count, w_ctx);
   follow_tasks(count);
 }
 
 // The library's pool would pass a task's memory from thread to thread unseen.
 
-void* allocate(d1::small_object_pool*& pool, std::size_t bytes) {
-  void* const memory = operator new(bytes, kTaskAlignment);
-  pool = static_cast<d1::small_object_pool*>(memory);  // It is only checked for null
-  return memory;
+void* allocate(d1::small_object_pool*& pool, std::size_t number_of_bytes) {
+  void* const ptr = operator new(number_of_bytes, kTaskAlignment);
+  pool = static_cast<d1::small_object_pool*>(ptr);  // It is only checked for null
+  return ptr;
 }
 
-void* allocate(d1::small_object_pool*& pool, std::size_t bytes, const d1::execution_data& /*data*/) {
-  return allocate(pool, bytes);
+void* allocate(d1::small_object_pool*& pool, std::size_t number_of_bytes,
+               const d1::execution_data& /*data*/) {
+  return allocate(pool, number_of_bytes);
 }
 
-void deallocate(d1::small_object_pool& /*pool*/, void* memory, std::size_t /*bytes*/) {
-  operator delete(memory, kTaskAlignment);
+void deallocate(d1::small_object_pool& /*pool*/, void* ptr, std::size_t /*number_of_bytes*/) {
+  operator delete(ptr, kTaskAlignment);
 }
 
-void deallocate(d1::small_object_pool& pool, void* memory, std::size_t bytes,
+void deallocate(d1::small_object_pool& pool, void* ptr, std::size_t number_of_bytes,
                 const d1::execution_data& /*data*/) {
-  deallocate(pool, memory, bytes);
+  deallocate(pool, ptr, number_of_bytes);
 }
 
 }  // namespace tbb::detail::r1
