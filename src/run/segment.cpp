@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/lags.hpp"
+#include "model/passes.hpp"
 #include "model/switches.hpp"
 #include "run/ensemble_run.hpp"
 #include "run/replication.hpp"
@@ -38,6 +39,8 @@ void PreparedSegment::update(const model::TranslationOptions& options,
   std::string first_outline = workspace.outline();
   do {
     model_ = translate(adjusted);
+    // A loose subscript may name any element, so the recursion may only be apparent.
+    if (adjusted.loose_subscripts && model::Passes(model_).has_recursion) model_ = translate(options);
     if (!options.replicated) break;
     model::mark_replicated(model_);
     forget_unread_variables(model_, workspace);
