@@ -51,7 +51,7 @@ Emitter::Emitter(Kernel& kernel)
   }
   mark_rising_tables(model, kernel.storage);
   evaluates_first = passes.is_pure && !plan.is_adaptive() && model.watches.empty() && model.lags.empty() &&
-                    (!passes.acts_each_step || passes.steps_disturb);
+                    model.conditions.empty() && (!passes.acts_each_step || passes.steps_disturb);
   if (evaluates_first) {
     std::vector<char> is_rate(model.variables.size());
     for (const int variable : rate) is_rate[variable] = 1;

@@ -26,7 +26,7 @@ class FixedStepper : public Stepper {
   }
 
   void iterate(const ir::Local& budget) override {
-    if (search_) instant_.refresh();
+    if (has_events()) instant_.refresh();
     const Value moves = !e_.is_set(e_.signals.first) && !instant_.is_pending();
     const Leg leg = plan_leg(moves);
     if (goes_one_by_one()) return take_step(leg, moves);
@@ -57,8 +57,12 @@ class FixedStepper : public Stepper {
   };
 
   [[nodiscard]] bool is_dense() const { return search_ || recorder_; }
+  /// A `when` on held values alone needs no search, but fires at the instant at which they change.
+  [[nodiscard]] bool has_events() const {
+    return search_ || (rule_ && !e_.model.conditions.empty() && e_.passes.may_disturb);
+  }
   [[nodiscard]] bool goes_one_by_one() const {
-    return search_ || !e_.plan.lockstep || e_.plan.step_may_change;
+    return has_events() || !e_.plan.lockstep || e_.plan.step_may_change;
   }
 
   Leg plan_leg(const Value& moves) {
@@ -131,7 +135,7 @@ class FixedStepper : public Stepper {
       const Value finish = select(is_last, leg.finish, fma(count, leg.spacing, leg.origin));
       if (!e_.model.noises.empty()) instant_.disturb(!equal(e_.get(e_.signals.stride), leg.step));
       e_.set(e_.signals.stride, leg.step);
-      if (!search_ || !e_.model.noises.empty()) instant_.refresh();
+      if (!has_events() || !e_.model.noises.empty()) instant_.refresh();
       e_.increase(e_.controls.steps);
       if (is_dense()) {
         take_dense_step(leg.step, finish);
