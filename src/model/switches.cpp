@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "model/limited_states.hpp"
 #include "model/passes.hpp"
 #include "model/scales.hpp"
 
@@ -315,6 +316,7 @@ void watch_all_switches(Model& model) {
   for (const int condition : model.terminators) chosen[condition] = 1;
   slice(instant, chosen);
   Watcher(model).watch(chosen, may_slide);
+  watch_limits(model);
 }
 
 }  // namespace orrery::model

@@ -211,6 +211,8 @@ class Cvode : public Method {
     system_.get_states(elements(y_.get()).data());
     CVodeReInit(cvode(), start, y_.get());
     CVodeSetMaxStep(cvode(), system_.control(&Controls::largest_step));
+    // A state that rests on its limit restarts every step, and CVODE's cautious first step would never grow.
+    if (system_.limits_states()) CVodeSetInitStep(cvode(), system_.control(&Controls::next_step));
     if (iteration_) begin(Solving::Iterating);
     time_ = start;
     rejections_ = 0;
