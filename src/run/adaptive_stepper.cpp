@@ -5,6 +5,7 @@
 #include "run/event_search.hpp"
 #include "run/lag_recorder.hpp"
 #include "run/runge_kutta.hpp"
+#include "run/stall_watch.hpp"
 #include "run/step_size.hpp"
 #include "run/stepper.hpp"
 #include "run/taylor.hpp"
@@ -37,6 +38,7 @@ class AdaptiveStepper : public Stepper {
     declare_step(e_, is_dense_);
     e_.kernel.ignores_quiet_steps = skips_quiet_ends_ && e_.model.watches.empty() && e_.model.lags.empty();
     e_.mark_written(e_.signals.step);
+    if (!e_.plan.named) stall_watch_.emplace(e_);
     if (!e_.model.lags.empty()) {
       recorder_.emplace(e_);
       repeats_ = e_.clock();
@@ -227,6 +229,7 @@ class AdaptiveStepper : public Stepper {
     e_.set(e_.signals.step, finish - start);
     e_.set(e_.signals.time, finish);
     e_.set(valid_until_, finish);
+    if (stall_watch_) stall_watch_->note_step(start, finish);
     Value has_instants = finish + e_.get(c_.slack) >= min(instant_.next_stop(), e_.get(c_.sample_time));
     if (search_) {
       const Value crossing = search_->first_crossing();
@@ -282,6 +285,7 @@ class AdaptiveStepper : public Stepper {
   std::optional<TaylorSeries> series_;
   std::optional<EventSearch> search_;
   std::optional<LagRecorder> recorder_;
+  std::optional<StallWatch> stall_watch_;
   int repeats_ = 0;
   int valid_until_;
   int crossing_;

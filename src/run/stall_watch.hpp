@@ -1,0 +1,37 @@
+#pragma once
+
+#include "run/emitter.hpp"
+
+namespace orrery::run {
+
+/// Ends a run whose steps have collapsed for good, as those of a numbered rule do on a switch that chatters.
+class StallWatch {
+ public:
+  explicit StallWatch(Emitter& emitter)
+      : e_(emitter), steps_(e_.clock()), covered_(e_.clock()), longest_(e_.clock()) {}
+
+  void note_step(const Value& start, const Value& finish) {
+    constexpr double kStepsPerReview = 1e6;
+    e_.increase(steps_);
+    e_.increase(covered_, finish - start);
+    e_.set(longest_, max(e_.get(longest_), finish - start));
+    e_.when(e_.get(steps_) >= kStepsPerReview, [&] {
+      // With a `term`, TMAX may lie far beyond the real end.
+      const Value length = e_.kernel.storage[e_.signals.stop].written ? finish - e_.get(e_.signals.start)
+                                                                      : e_.get(e_.signals.span);
+      // A run that is merely long has many steps too, but they have not shrunk.
+      const Value shortest = min(max(1e-4 * e_.get(longest_), 1e-11 * length), 1e-9 * length);
+      e_.set_status(e_.get(covered_) < kStepsPerReview * shortest, Status::StepTooSmall);
+      e_.set(steps_, 0.0);
+      e_.set(covered_, 0.0);
+    });
+  }
+
+ private:
+  Emitter& e_;
+  int steps_;
+  int covered_;
+  int longest_;
+};
+
+}  // namespace orrery::run
