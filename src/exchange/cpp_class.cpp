@@ -20,9 +20,9 @@ using Lifetime = model::Variable::Lifetime;
 
 /// The names that the class's own text uses.
 constexpr std::array kOwnNames = {"dt", "step", "reset", "Outputs", "start"};
-constexpr std::array kTimedNames = {"settle",    "evaluate", "advance_to", "State",
-                                    "state",     "slope",    "moved",      "runge_kutta",
-                                    "tolerance", "end",      "let_pass",   "take_inputs"};
+constexpr std::array kTimedNames = {"cascade", "settle",   "evaluate",   "advance_to",  "State",
+                                    "state",   "slope",    "moved",      "runge_kutta", "tolerance",
+                                    "end",     "let_pass", "take_inputs"};
 
 /// A backslash at its end would take the next line into the comment.
 std::string comment(std::string_view marker, std::string_view text) {
@@ -232,11 +232,21 @@ class ClassWriter {
     return text + "  }\n";
   }
 
+  /// What a section assigns may set off a `when` at the same instant.
+  [[nodiscard]] std::string settling() const {
+    constexpr int kMostRounds = 100;
+    if (!routines_.sections_run) return statements(routines_.instant);
+    return fmt::format(
+        "    for (int cascade = 0; cascade < {}; ++cascade) {{\n{}      if ({} == 0.0) break;\n    }}\n",
+        kMostRounds, backend::cpp_statements(routines_.instant, variables_, names_, 6),
+        variables_[*routines_.sections_run].name);
+  }
+
   [[nodiscard]] std::string timed_functions() const {
     std::string text = fmt::format(
         "  /// Computes the continuous signals.\n  void evaluate() {{\n{}  }}\n\n"
         "  /// Runs all that is due at this instant.\n  void settle() {{\n{}    evaluate();\n  }}\n\n",
-        statements(routines_.continuous), statements(routines_.instant));
+        statements(routines_.continuous), settling());
     if (model_.states.empty()) return text + "  void advance_to(double end) { time_ = end; }\n";
     std::size_t count = 0;
     std::string gather;

@@ -77,6 +77,28 @@ int add_clocks(model::Model& model, std::vector<model::Equation>& equations) {
   return next_tick;
 }
 
+/// Whether a `when` may be set off by another section. An instant cannot be repeated if a Delay outside the
+/// sections would advance again.
+bool may_cascade(const model::Model& model) {
+  bool counts_calls = false;
+  for (const model::Equation& equation : model.equations) {
+    equation.for_each_read([&](const ir::Node& node) {
+      counts_calls = counts_calls || node.access.variable == model.signals.stepped;
+    });
+  }
+  return !model.conditions.empty() && (!model.states.empty() || !counts_calls);
+}
+
+/// Returns the variable that counts the sections that an instant has run.
+int count_sections(model::Model& model) {
+  const int count = model.add("sections_run", Lifetime::Rewound);
+  Expr sum = Expr::read(model.signals.fired);
+  for (const model::Clock& clock : model.clocks) sum = sum + Expr::read(clock.due);
+  model.equations.insert(model.equations.begin(), once(model.signals.fired, 0.0));
+  model.equations.push_back(once(count, sum));
+  return count;
+}
+
 }  // namespace
 
 Routines::Routines(const syntax::Block& block, model::Workspace& workspace)
@@ -84,6 +106,7 @@ Routines::Routines(const syntax::Block& block, model::Workspace& workspace)
   model::Model& model = component.model;
   const model::Signals& signals = model.signals;
   check(block, model);
+  if (may_cascade(model)) sections_run = count_sections(model);
   simplify(model);
 
   std::vector<model::Equation> opening;
@@ -106,6 +129,7 @@ Routines::Routines(const syntax::Block& block, model::Workspace& workspace)
   continuous = model::slice(continuous, is_used);
   if (!component.is_plain()) is_used[signals.time] = is_used[signals.first] = is_used[signals.stride] = 1;
   if (next_tick) is_used[*next_tick] = 1;
+  if (sections_run) is_used[*sections_run] = 1;
   instant = model::slice(all, is_used);
 }
 

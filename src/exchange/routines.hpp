@@ -21,7 +21,8 @@ struct Routines {
   model::Pass instant;     ///< A whole run
   model::Pass continuous;  ///< The outputs and derivatives again; empty for a plain component
   std::optional<int> next_tick;
-  std::vector<char> is_used;  ///< By variable
+  std::optional<int> sections_run;  ///< The instant is repeated until this is 0
+  std::vector<char> is_used;        ///< By variable
 };
 
 }  // namespace orrery::exchange

@@ -63,7 +63,8 @@ class Unit {
   double time_ = 0;
 };
 
-// Arrays, tables, both kinds of loop, clocks, an Integral, and names that C++ reserves.
+// Arrays, tables, both kinds of loop, clocks, a `when` that a tick sets off, an Integral, and names that C++
+// reserves.
 constexpr const char* kAwkward = R"(
 ARRAY num[2], den[3], xs[3], ys[3], A[2, 2], B[2]
 data 1, 0.2, 1, -0.5, 0.1, -1, 0, 2, 3, 1, 4, 0.5, 0.1, -0.2, 0.3, 1, 2 | read num, den, xs, ys, A, B
@@ -76,9 +77,12 @@ BLOCK class(int; double, dt)
   dt = StateSpaceDiscrete(-(-i) - (step - 1), A, B, B, 0, 0)/(2*gain)
   end
 BLOCK Plant(u; x)
-  x = Integral(push - x^3, 0.5)
+  x = Integral(push + kick - x^3, 0.5)
   every 0.07
     push = PID(u - x, gain, 1, 0.01)
+    end
+  when push < 1.2
+    kick = 0.2
     end
   end
 drun | reset | drun PLANT
