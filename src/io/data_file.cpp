@@ -138,7 +138,8 @@ syntax::Source read_data_file(const std::filesystem::path& path, syntax::Locatio
 }
 
 syntax::Location Locator::operator()(std::string_view part) {
-  const std::string_view passed(std::exchange(reached_, part.data()), part.data());
+  const std::string_view passed(reached_, part.data() - reached_);
+  reached_ += passed.size();
   const std::size_t line_start = passed.rfind('\n') + 1;
   place_.line += static_cast<int>(std::ranges::count(passed, '\n'));
   place_.column = (line_start > 0 ? 1 : place_.column) + static_cast<int>(passed.size() - line_start);
