@@ -10,6 +10,7 @@
 
 #include "backend/control_flow.hpp"
 #include "backend/lane_plan.hpp"
+#include "backend/ordering.hpp"
 #include "backend/vector_operations.hpp"
 
 namespace orrery::backend {
@@ -31,6 +32,7 @@ class Lowering : ControlFlow {
         values_(function.instructions.size()) {
     lower_region(0);
     finish();
+    order_by_pairs(target, part_of_);
   }
 
  private:
@@ -207,7 +209,9 @@ class Lowering : ControlFlow {
     }
     llvm::SmallVector<Parts, 3> operands;
     instruction.for_each_input([&](int input) { operands.push_back(operand(input, instruction.varying)); });
-    return emit_operation(code_, instruction.op, operands);
+    Parts result = emit_operation(code_, instruction.op, operands);
+    for (int part = 2; part < std::ssize(result); ++part) part_of_[result[part]] = part;
+    return result;
   }
 
   Value* lower_constant(const Instruction& instruction) {
@@ -384,6 +388,7 @@ class Lowering : ControlFlow {
   llvm::ArrayRef<llvm::Function*> declared_;
   int widest_;
   std::vector<Parts> values_;
+  PartNumbers part_of_;
   std::map<std::pair<std::int64_t, int>, llvm::AllocaInst*> locals_;
   std::map<std::int64_t, Value*> buffers_;
   std::map<std::pair<Value*, int>, Value*> splats_;
