@@ -43,6 +43,7 @@ bool Rows::next(Row& row) {
     for (bool more = true; more;) {
       const std::string_view cell = next_cell();
       if (row.size() < kMostColumns + (cell.empty() ? 0 : 1)) row.push_back(cell);
+      if (row.size() > kMostColumns) rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size()));
       more = !rest_.empty() && rest_.front() != '\n';
       if (!rest_.empty()) rest_.remove_prefix(1);
     }

@@ -92,8 +92,9 @@ TEST_F(Limits, OnSubmodels) {
 
 TEST_F(Limits, OnBlocks) {
   const std::string first = "BLOCK B0(u; y) | y = u" + repeated(" + u", 1000) + " | end\n";
-  expect_refusal(first + tower(60, "BLOCK B#(u; y) | y = B@(u) + B@(u + 1) | end") + kRun + "y = B60(t)",
-                 "4000000 operations");
+  const std::string doubling = first + tower(60, "BLOCK B#(u; y) | y = B@(u) + B@(u + 1) | end") + kRun;
+  expect_refusal(doubling + "y = B14(t)", "4000000 operations");
+  expect_refusal(doubling + "y = B60(t)", "500000 signals");
   expect_refusal(first + tower(101, "BLOCK B#(u; y) | y = B@(u) | end") + kRun + "y = B101(t)", "100 deep");
 }
 

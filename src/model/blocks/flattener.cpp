@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/blocks/census.hpp"
 #include "model/blocks/library.hpp"
 
 namespace orrery::model {
@@ -195,6 +196,9 @@ void Flattener::instantiate(Instance& instance, const syntax::Block& block, cons
   std::shared_ptr<const Outline>& outline = t_.outlines_[&block];
   if (!outline) outline = std::make_shared<const Outline>(block, t_.workspace_);
   t_.signal_count_ += outline->signals.size();
+  if (nesting == 0 && t_.workspace_.blocks.contains(block.name) &&
+      count_signals(block, t_.workspace_, kDeepestNesting) > kMostSignals)
+    t_.signal_count_ += kMostSignals;
   if (t_.signal_count_ > kMostSignals || nesting >= kDeepestNesting) {
     throw Error(call.where, fmt::format("blocks expand past the limit of {} signals, {} deep", kMostSignals,
                                         kDeepestNesting));
