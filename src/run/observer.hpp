@@ -49,6 +49,8 @@ class Observer {
   virtual void warn(syntax::Location where, const std::string& message) = 0;
   /// Called every few milliseconds. False pauses the run; a later one takes it to its end.
   virtual bool proceed(double time, double fraction_done) = 0;
+  /// Whether `proceed` would refuse. For work that has no time of its own to report.
+  [[nodiscard]] virtual bool is_interrupted() const { return false; }
   /// About how far t may advance between two calls of `proceed`.
   [[nodiscard]] virtual double stretch() const { return std::numeric_limits<double>::infinity(); }
 };

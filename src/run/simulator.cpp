@@ -207,7 +207,7 @@ Ending Simulator::run(const syntax::Segment& segment, Observer& observer, const 
   try {
     ending = runner.run(schedule, observer);
   } catch (const syntax::Error& failure) {
-    if (!schedule.plan.is_adaptive()) blame_step(failure, prepared, schedule, s.checkpoint);
+    if (!schedule.plan.is_adaptive()) blame_step(failure, prepared, schedule, s.checkpoint, observer);
     throw;
   }
   s.totals.run_seconds += seconds_on(clock) - started;
@@ -340,10 +340,11 @@ void Simulator::rewind_streams(const StreamMark& mark) {
   state_->workspace.streams.storage = copy_of_streams(mark.states.get(), share());
 }
 
-Stability Simulator::stability(const syntax::Segment& segment) {
+std::optional<Stability> Simulator::stability(const syntax::Segment& segment, const Observer& observer) {
   PreparedSegment& prepared = state_->prepare(segment, {});
   return analyse_stability(
-      prepared, make_schedule(prepared.model(), prepared.traits(), state_->workspace.rule, state_->system));
+      prepared, make_schedule(prepared.model(), prepared.traits(), state_->workspace.rule, state_->system),
+      observer);
 }
 
 }  // namespace orrery::run

@@ -80,8 +80,8 @@ class Simulator {
   ir::Memory own_elements(const syntax::Expr& expression, const std::vector<model::Symbol*>& variables);
   /// The replicas that this rank holds.
   [[nodiscard]] Share share() const;
-  /// `stability`
-  Stability stability(const syntax::Segment& segment);
+  /// `stability`. Nothing if the observer interrupts it.
+  std::optional<Stability> stability(const syntax::Segment& segment, const Observer& observer);
 
   [[nodiscard]] const Settings& settings() const;
   [[nodiscard]] Totals& totals() const;

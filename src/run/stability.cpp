@@ -55,7 +55,8 @@ double rounded_down(double step) {
 
 }  // namespace
 
-Stability analyse_stability(PreparedSegment& segment, const Schedule& schedule) {
+std::optional<Stability> analyse_stability(PreparedSegment& segment, const Schedule& schedule,
+                                           const Observer& caller) {
   const model::Model& model = segment.model();
   if (segment.context().workspace.replicas > 0)
     throw syntax::Error(model.where, "stability analyses a single run", "use it before REPLICATE");
@@ -63,7 +64,7 @@ Stability analyse_stability(PreparedSegment& segment, const Schedule& schedule) 
     throw syntax::Error(model.lags[0].where, "a model with `delayed` has no finite set of poles",
                         "for the analysis, put `delay` or Delay blocks in its place");
   }
-  Sandbox sandbox(model, schedule.plan, segment.context());
+  Sandbox sandbox(model, schedule.plan, segment.context(), caller);
   const Spectrum modes =
       model.states.empty() ? Spectrum() : modes_at_start(sandbox, schedule, kMostAnalysedStates);
   const PeriodMap map(model, schedule);
@@ -76,18 +77,19 @@ Stability analyse_stability(PreparedSegment& segment, const Schedule& schedule) 
       const std::complex<double> z = mode * map.period();
       result.poles.push_back(is_fixed ? 1.0 + change_in_step(*schedule.plan.tableau, z) : std::exp(z));
     }
-  } else if (const std::optional<Spectrum> poles = map.poles(segment.context())) {
+  } else if (const std::optional<Spectrum> poles = map.poles(segment.context(), caller)) {
     result.poles = *poles;
   } else {
     result.radius = HUGE_VAL;
   }
+  if (caller.is_interrupted()) return std::nullopt;
   for (const std::complex<double> pole : result.poles)
     result.radius = std::max(result.radius, std::abs(pole));
   return result;
 }
 
 void blame_step(const syntax::Error& failure, PreparedSegment& segment, const Schedule& schedule,
-                const Checkpoint& start) {
+                const Checkpoint& start, const Observer& caller) {
   const Context& context = segment.context();
   const model::Model& model = segment.model();
   if (context.workspace.replicas > 0 || !model.lags.empty() || !has_blown_up(model, context.hidden)) return;
@@ -102,7 +104,7 @@ void blame_step(const syntax::Error& failure, PreparedSegment& segment, const Sc
   const Share single(0, *context.settings.ranks);
   end.take(model, context.hidden, system, single);
   start.restore(single);
-  Sandbox sandbox(std::move(watched), replay.plan, context);
+  Sandbox sandbox(std::move(watched), replay.plan, context, caller);
   end.restore(single);
 
   const Tableau& rule = *schedule.plan.tableau;

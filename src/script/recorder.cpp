@@ -145,7 +145,7 @@ std::vector<double> Recorder::recover(std::size_t columns, std::size_t rows, syn
 bool Recorder::proceed(double time, double fraction_done) {
   do {
     host_.progress(time, fraction_done);
-    if (interrupted_.load(std::memory_order_relaxed)) return false;
+    if (is_interrupted()) return false;
   } while (!pace_.wait_for(time));
   return true;
 }

@@ -45,6 +45,7 @@ class Recorder : public run::Observer {
   std::vector<double> recover(std::size_t columns, std::size_t rows, syntax::Location where) override;
   void warn(syntax::Location where, const std::string& message) override { host_.warn(where, message); }
   bool proceed(double time, double fraction_done) override;
+  [[nodiscard]] bool is_interrupted() const override { return interrupted_.load(std::memory_order_relaxed); }
   [[nodiscard]] double stretch() const override { return pace_.stretch(); }
 
  private:

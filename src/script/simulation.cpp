@@ -130,11 +130,16 @@ void perform(const command::Replicate& node, const Context& context) {
 
 void perform(const command::Stability& node, const Context& context) {
   Session& session = context.session;
-  const run::Stability result = session.simulator.stability(session.segment(node.label, context.where()));
-  publish("RADIUS", result.radius, context);
-  publish("DTSTABLE", result.largest_stable_step, context);
-  session.host.print(report(result));
-  session.graphics.poles(result.poles);
+  const std::optional<run::Stability> result =
+      session.simulator.stability(session.segment(node.label, context.where()), session.recorder);
+  if (!result) {
+    context.frame.next = context.index;
+    return;
+  }
+  publish("RADIUS", result->radius, context);
+  publish("DTSTABLE", result->largest_stable_step, context);
+  session.host.print(report(*result));
+  session.graphics.poles(result->poles);
 }
 
 void perform(const command::Display& node, const Context& context) {

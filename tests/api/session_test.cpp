@@ -89,6 +89,28 @@ TEST(Session, PausesWhenAnotherThreadInterrupts) {
   EXPECT_TRUE(session.can_go());
 }
 
+TEST(Session, AbandonsAStabilityAnalysisAndStartsItAgain) {
+  std::thread other;
+  Session* running = nullptr;
+  const auto print = [&](std::string_view text) {
+    if (text != "1\n") return;
+    other = std::thread([&] {
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
+      running->interrupt();
+    });
+  };
+  Session session = Session::from_text(
+      "irule 2 | TMAX = 1e12 | NN = 11 | DT = 0.05 | u = 0 | write 1\nstability\n"
+      "DYNAMIC\nd/dt x = u\nOUT\nu = -5*x\n",
+      {.callbacks = {.print = print}});
+  running = &session;
+  EXPECT_EQ(session.run(), Status::Paused);
+  other.join();
+  session.execute("TMAX = 1");
+  EXPECT_EQ(session.go(), Status::Finished);
+  EXPECT_NEAR(session.get("RADIUS"), 1 - 5 * 0.1, 1e-9);
+}
+
 TEST(Session, KeepsBothEndsOfALongOutput) {
   Session session = Session::from_text("for i = 1 to 500000\nwrite i\nnext\n");
   session.run();

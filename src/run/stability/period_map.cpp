@@ -189,11 +189,11 @@ void PeriodMap::drop_bystanders(Columns& matrix) const {
   }
 }
 
-std::optional<Spectrum> PeriodMap::poles(const Context& context) const {
+std::optional<Spectrum> PeriodMap::poles(const Context& context, const Observer& caller) const {
   Schedule schedule = with_span(schedule_, lead_ + period_);
   if (schedule.plan.is_adaptive()) schedule = with_error_control(schedule, kFinestTolerance);
   const Probe probe = make_probe();
-  Sandbox sandbox(probe.model, schedule.plan, context);
+  Sandbox sandbox(probe.model, schedule.plan, context, caller);
   Columns matrix;
   for (const Element& element : elements_) {
     sandbox.begin(schedule);

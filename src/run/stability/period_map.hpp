@@ -19,8 +19,8 @@ class PeriodMap {
   [[nodiscard]] double period() const { return period_; }
   /// Whether nothing but the integration rule acts on the states, so that the poles follow from the modes.
   [[nodiscard]] bool is_plain() const;
-  /// Nothing if a change overflows within the period.
-  [[nodiscard]] std::optional<Spectrum> poles(const Context& context) const;
+  /// Nothing if a change overflows within the period, or if the caller interrupts.
+  [[nodiscard]] std::optional<Spectrum> poles(const Context& context, const Observer& caller) const;
 
  private:
   struct Element {

@@ -11,14 +11,18 @@ namespace {
 
 class StepLimit : public SilentObserver {
  public:
-  StepLimit(const Data& data, double most) : data_(data), most_(most) {}
+  StepLimit(const Data& data, double most, const Observer& caller)
+      : data_(data), most_(most), caller_(caller) {}
 
-  bool proceed(double /*time*/, double /*fraction_done*/) override { return !is_exceeded(); }
+  bool proceed(double /*time*/, double /*fraction_done*/) override {
+    return !is_exceeded() && !caller_.is_interrupted();
+  }
   [[nodiscard]] bool is_exceeded() const { return data_.at(data_.kernel().controls.steps) > most_; }
 
  private:
   const Data& data_;
   double most_;
+  const Observer& caller_;
 };
 
 /// What a failed run has left infinite would spoil every later one.
@@ -26,8 +30,8 @@ double finite_or_zero(double value) { return std::abs(value) < 1e200 ? value : 0
 
 }  // namespace
 
-Sandbox::Sandbox(model::Model model, const Plan& plan, const Context& context)
-    : context_{workspace_, context.settings, totals_, hidden_} {
+Sandbox::Sandbox(model::Model model, const Plan& plan, const Context& context, const Observer& caller)
+    : caller_(caller), context_{workspace_, context.settings, totals_, hidden_} {
   workspace_.random = context.workspace.random;
   model.outputs.clear();
   const model::Signals& s = model.signals;
@@ -67,14 +71,14 @@ void Sandbox::begin(const Schedule& schedule) {
   for (const Copy& copy : copies_) {
     if (copy.saved.size() > 0) std::ranges::copy(copy.saved.span(), copy.symbol.storage->data());
   }
-  StepLimit observer(data(), 0);
+  SilentObserver observer;
   run_->begin(schedule, observer);
 }
 
 bool Sandbox::finish(double most_steps) {
-  StepLimit observer(data(), most_steps);
+  StepLimit observer(data(), most_steps, caller_);
   try {
-    return run_->advance(observer) && !observer.is_exceeded();
+    return !caller_.is_interrupted() && run_->advance(observer) && !observer.is_exceeded();
   } catch (const syntax::Error&) {
     if (data().status() == Status::NotFinite || data().status() == Status::StepTooSmall) return false;
     throw;

@@ -10,12 +10,13 @@ namespace orrery::run {
 /// Runs a model on copies of the program's variables, without output and without `term`.
 class Sandbox {
  public:
-  /// Takes the copies. The model's original variables must come first, and `context` must outlive it.
-  Sandbox(model::Model model, const Plan& plan, const Context& context);
+  /// Takes the copies. The model's original variables must come first, and the references must outlive it.
+  Sandbox(model::Model model, const Plan& plan, const Context& context, const Observer& caller);
 
   /// Returns to the values that were copied, ready for `finish`.
   void begin(const Schedule& schedule);
-  /// False if the states fail to stay finite, or if the run takes more than `most_steps`.
+  /// False if the states fail to stay finite, if it takes more than `most_steps`, or if the caller
+  /// interrupts.
   bool finish(double most_steps = HUGE_VAL);
   [[nodiscard]] Data& data() { return run_->data(); }
 
@@ -31,6 +32,7 @@ class Sandbox {
 
   model::Symbol* copy(const model::Symbol& original, bool is_written);
 
+  const Observer& caller_;
   model::Workspace workspace_;
   Totals totals_;
   HiddenSymbols hidden_;
