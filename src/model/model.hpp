@@ -66,6 +66,12 @@ struct Watch {
   int upper = 0;
 };
 
+/// One side of a limit on a state. Within a step the state runs on past `bound`, by `overshoot`.
+struct Limit {
+  int bound = 0;
+  int overshoot = 0;
+};
+
 /// `due` is 1 at `from`, `from + period`, ... after the start.
 struct Clock {
   Expr period;
@@ -185,6 +191,7 @@ struct Model {
   std::vector<int> conditions;   ///< Of `when` statements
   std::vector<int> terminators;  ///< Conditions of `term` statements in the continuous part
   std::vector<Watch> watches;
+  std::vector<Limit> limits;
   std::vector<Clock> clocks;
   std::vector<Lag> lags;
   int histories = -1;  ///< The array through which they reach their blocks

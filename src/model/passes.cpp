@@ -198,6 +198,7 @@ Passes::Passes(const Model& model) {
 
   wanted.assign(count, 0);
   for (const Watch& watched : model.watches) wanted[watched.value] = 1;
+  for (const Limit& limit : model.limits) wanted[limit.bound] = wanted[limit.overshoot] = 1;
   for (const Lag& lag : model.lags) wanted[lag.input] = wanted[lag.delay] = 1;
   watch = slice(select_equations(model,
                                  [&](const Equation& e) {

@@ -2,8 +2,10 @@
 #include <limits>
 #include <optional>
 
+#include "run/dense_output.hpp"
 #include "run/event_search.hpp"
 #include "run/lag_recorder.hpp"
+#include "run/limit_check.hpp"
 #include "run/runge_kutta.hpp"
 #include "run/stall_watch.hpp"
 #include "run/step_size.hpp"
@@ -26,7 +28,8 @@ class AdaptiveStepper : public Stepper {
         c_(emitter.controls),
         instant_(instant),
         passes_samples_(e_.plan.passes_samples && !e_.passes.samples_disturb),
-        is_dense_(passes_samples_ || !e_.model.watches.empty() || !e_.model.lags.empty()),
+        examines_steps_(!e_.model.watches.empty() || !e_.model.limits.empty() || !e_.model.lags.empty()),
+        is_dense_(passes_samples_ || examines_steps_),
         skips_quiet_ends_(e_.plan.named && !e_.model.counts_steps && !e_.passes.has_recursion),
         valid_until_(e_.clock()),
         crossing_(e_.clock()),
@@ -36,7 +39,7 @@ class AdaptiveStepper : public Stepper {
         stiff_steps_(e_.clock()),
         is_delivered_(e_.clock()) {
     declare_step(e_, is_dense_);
-    e_.kernel.ignores_quiet_steps = skips_quiet_ends_ && e_.model.watches.empty() && e_.model.lags.empty();
+    e_.kernel.ignores_quiet_steps = skips_quiet_ends_ && !examines_steps_;
     e_.mark_written(e_.signals.step);
     if (!e_.plan.named) stall_watch_.emplace(e_);
     if (!e_.model.lags.empty()) {
@@ -48,6 +51,7 @@ class AdaptiveStepper : public Stepper {
     } else if (e_.plan.tableau != nullptr) {
       rule_.emplace(e_, true);
     }
+    if (!e_.model.limits.empty()) limit_check_.emplace(e_);
     if (!e_.model.watches.empty())
       search_.emplace(e_, std::max(5, e_.plan.tableau != nullptr ? e_.plan.tableau->order : 0));
   }
@@ -63,7 +67,9 @@ class AdaptiveStepper : public Stepper {
     });
     e_.when(has_new_step.get(), [&] {
       receive_step();
-      e_.when(recorder_ ? record_or_repeat(*recorder_) : Value::truth(true), [&] { open_step(); });
+      e_.when(limit_check_ ? keep_or_shorten(*limit_check_) : Value::truth(true), [&] {
+        e_.when(recorder_ ? record_or_repeat(*recorder_) : Value::truth(true), [&] { open_step(); });
+      });
     });
     e_.when(is_first || e_.is_set(c_.is_open) || instant_.is_pending(),
             [&] { visit_next_instant(is_first); });
@@ -79,7 +85,7 @@ class AdaptiveStepper : public Stepper {
     e_.set(c_.step_start, time);
     if (recorder_) recorder_->note_jumps();
     e_.set(c_.dense_after,
-           search_ || recorder_ ? -kNever : (passes_samples_ ? sample_time + e_.get(c_.slack) : kNever));
+           examines_steps_ ? -kNever : (passes_samples_ ? sample_time + e_.get(c_.slack) : kNever));
 
     const bool is_explicit = e_.plan.tableau != nullptr;
     Value is_implicit = Value::truth(!is_explicit);
@@ -199,10 +205,27 @@ class AdaptiveStepper : public Stepper {
     if (e_.plan.implicit) {
       e_.when(e_.is_set(is_delivered_), [&] {
         if (is_dense_) e_.copy(e_.state, c_.destination);
-        if (rule_ && (search_ || recorder_)) rule_->keep_final_rate();
+        if (rule_ && examines_steps_) rule_->keep_final_rate();
         e_.set(is_delivered_, 0.0);
       });
     }
+  }
+
+  /// Returns to the start of a step that the rule has accepted, to try a share of its length.
+  void repeat_step(const Value& share) {
+    const Value start = e_.get(c_.step_start);
+    e_.copy(c_.origin, e_.state);
+    e_.set(e_.signals.time, start);
+    e_.set(c_.next_step, (e_.get(c_.step_finish) - start) * share);
+    e_.increase(c_.rejections);
+    instant_.disturb(Value::truth(true));
+  }
+
+  /// Whether the step stands.
+  Value keep_or_shorten(LimitCheck& check) {
+    const Value share = check.sound_share();
+    e_.when(share < 1.0, [&] { repeat_step(share); });
+    return !(share < 1.0);
   }
 
   /// Whether the step stands. One that does not settle on its own record is tried at half the length.
@@ -211,14 +234,7 @@ class AdaptiveStepper : public Stepper {
     const Value stands = recorder.record(e_.get(c_.relative_tolerance), e_.get(c_.absolute_tolerance));
     const Value repeats = select(stands || e_.get(repeats_) >= kMostRepeats, 0.0, e_.get(repeats_) + 1.0);
     e_.set(repeats_, repeats);
-    e_.when(!stands, [&] {
-      const Value start = e_.get(c_.step_start);
-      e_.copy(c_.origin, e_.state);
-      e_.set(e_.signals.time, start);
-      e_.set(c_.next_step, (e_.get(c_.step_finish) - start) * select(repeats > 0.0, 1.0, 0.5));
-      e_.increase(c_.rejections);
-      instant_.disturb(Value::truth(true));
-    });
+    e_.when(!stands, [&] { repeat_step(select(repeats > 0.0, 1.0, 0.5)); });
     return stands;
   }
 
@@ -243,11 +259,11 @@ class AdaptiveStepper : public Stepper {
       const Value longest = select(crossing > 1e-6, in_proportion, finish - start);
       e_.set(c_.next_step, select(crossing <= 1.0, min(longest, e_.get(c_.next_step)), e_.get(c_.next_step)));
     }
-    if (skips_quiet_ends_ && (search_ || recorder_)) e_.when(!has_instants, [&] { return_to_finish(); });
+    if (skips_quiet_ends_ && examines_steps_) e_.when(!has_instants, [&] { return_to_finish(); });
     e_.set(c_.is_open, skips_quiet_ends_ ? has_instants : Value::truth(true));
   }
 
-  /// Undoes what the search did to the states, the rates and the time.
+  /// Undoes what looking along the step did to the states, the rates and the time.
   void return_to_finish() {
     e_.set(e_.signals.time, e_.get(c_.step_finish));
     e_.copy(c_.destination, e_.state);
@@ -279,11 +295,13 @@ class AdaptiveStepper : public Stepper {
   Controls& c_;
   Instant& instant_;
   bool passes_samples_;
+  bool examines_steps_;  ///< Something looks along each of them
   bool is_dense_;
   bool skips_quiet_ends_;  ///< The end of a step at which nothing is due needs no settling
   std::optional<RungeKutta> rule_;
   std::optional<TaylorSeries> series_;
   std::optional<EventSearch> search_;
+  std::optional<LimitCheck> limit_check_;
   std::optional<LagRecorder> recorder_;
   std::optional<StallWatch> stall_watch_;
   int repeats_ = 0;

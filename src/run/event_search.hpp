@@ -4,10 +4,6 @@
 
 namespace orrery::run {
 
-/// Sets the time and the states to those at a fraction of the step under way. `only` may mark the variables
-/// that matter.
-void move_along_step(Emitter& emitter, const Value& fraction, const std::vector<char>& only = {});
-
 /// Finds where, along a step's polynomial, a watched value first leaves its bounds.
 ///
 /// The values are sampled at Chebyshev points and rewritten in the Bernstein basis, whose coefficients

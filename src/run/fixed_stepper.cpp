@@ -1,5 +1,6 @@
 #include <optional>
 
+#include "run/dense_output.hpp"
 #include "run/event_search.hpp"
 #include "run/lag_recorder.hpp"
 #include "run/runge_kutta.hpp"

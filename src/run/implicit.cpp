@@ -15,6 +15,8 @@ namespace {
 /// Up to this many states, a factorisation in every step costs less than a multistep method's extra steps.
 constexpr std::size_t kMostForRosenbrock = 40;
 constexpr std::size_t kMostForDenseMatrix = 1000;
+/// Of Rosenbrock steps in a larger model.
+constexpr double kShortestSpell = 20;
 
 std::unique_ptr<NewtonMatrix> make_matrix(OdeSystem& system) {
   const std::size_t size = system.size();
@@ -95,7 +97,10 @@ class Dispatcher {
     const bool is_taken = method.step(std::exchange(last_method_, &method) != &method || is_restarted);
     system_.control(&Controls::status) =
         static_cast<double>(is_taken ? Status::Running : Status::StepTooSmall);
-    if (is_taken && rule_ >= model::Rule::Auto) review_progress();
+    if (is_taken && rule_ >= model::Rule::Auto) {
+      review_limits(method);
+      review_progress();
+    }
     if (is_taken && system_.control(&Controls::is_stiff) > 0) review_stiffness();
   }
 
@@ -124,6 +129,16 @@ class Dispatcher {
     return mode;
   }
 
+  /// A state that rests on its limit would restart BDF at order 1 in every step.
+  void review_limits(const Method& method) {
+    if (suits_rosenbrock() || system_.is_sliding() || !matrix_->is_exact() ||
+        !system_.has_limited(method.destination()))
+      return;
+    system_.control(&Controls::unreviewed_steps) = 0;
+    double& spell = system_.control(&Controls::damping_spell);
+    spell = std::max(std::abs(spell), kShortestSpell);
+  }
+
   /// Above order 2, BDF can keep a fast and lightly damped mode ringing at the level of the tolerance, which
   /// holds its steps down for ever. Rosenbrock steps take over until that has died away, and for longer each
   /// time.
@@ -138,7 +153,7 @@ class Dispatcher {
       const FastestMode::Estimate mode = fastest_mode();
       is_held_down = mode.oscillates && mode.rate < (is_damping() ? 100 : 10);
     }
-    spell = is_held_down ? 2 * std::abs(spell) + 20 : -std::abs(spell);
+    spell = is_held_down ? 2 * std::abs(spell) + kShortestSpell : -std::abs(spell);
   }
 
   /// A multistep method starts with short steps, so it gets longer to prove itself.

@@ -12,7 +12,7 @@ constexpr std::size_t kOutputValues = 1 << 13;
 
 Instant::Instant(Emitter& emitter)
     : e_(emitter),
-      may_be_disturbed_(e_.passes.may_disturb || !e_.model.watches.empty() ||
+      may_be_disturbed_(e_.passes.may_disturb || !e_.model.watches.empty() || !e_.model.limits.empty() ||
                         (!e_.model.noises.empty() && !e_.evaluates_first) || !e_.model.lags.empty()),
       draws_(std::ranges::count(e_.passes.refresh, e_.signals.stream, &ir::Assignment::variable) > 0),
       disturbed_(e_.clock()),

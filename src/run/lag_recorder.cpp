@@ -5,7 +5,7 @@
 #include <numbers>
 
 #include "model/lags.hpp"
-#include "run/event_search.hpp"
+#include "run/dense_output.hpp"
 
 namespace orrery::run {
 namespace {

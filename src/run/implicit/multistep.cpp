@@ -71,7 +71,7 @@ class Cvode : public Method {
     const double start = system_.control(&Controls::step_start);
     const double limit = system_.control(&Controls::step_limit);
     double& finish = system_.control(&Controls::step_finish);
-    if (is_restarted || start != time_ || was_limited()) restart(start);
+    if (is_restarted || start != time_ || system_.has_limited(destination())) restart(start);
     if (limit - start <= 0x1p-48 * std::abs(start)) {
       // CVODE refuses a step within rounding of nothing.
       time_ = NAN;
@@ -89,6 +89,8 @@ class Cvode : public Method {
       make_polynomial(start, finish - start, order);
     return is_taken;
   }
+
+  [[nodiscard]] const double* destination() const override { return elements(y_.get()).data(); }
 
  private:
   enum class Solving { Iterating, AwaitingFactors, Factored };
@@ -198,13 +200,6 @@ class Cvode : public Method {
                                   elements(product).data());
           return 0;
         });
-  }
-
-  /// Whether the model has moved a state from where CVODE left it.
-  bool was_limited() {
-    if (!system_.limits_states()) return false;
-    system_.get_states(work_.data());
-    return !std::ranges::equal(elements(y_.get()), std::span(work_).first(system_.size()));
   }
 
   void restart(double start) {
