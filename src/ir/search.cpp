@@ -63,12 +63,18 @@ Value Frame::search(const Node& node, Pass& pass) {
   const Value hint = is_fixed ? found.get() : max(min(found.get(), last), 0.0);
   const Local result = builder_.local(hint, uniform);
   const Value is_below = !(x >= entry(hint)) && hint > 0.0;
-  const Value is_above = x >= entry(hint + 1.0) && hint < last;
-  builder_.when(is_below || is_above, [&] {
-    result.set(narrow(select(is_below, 0.0, hint + 1.0), select(is_below, hint - 1.0, last),
-                      hint + select(is_below, -1.0, 1.0)));
-    found.set(result.get());
+  const auto is_past = [&](const Value& j) { return x >= entry(j + 1.0) && j < last; };
+  // After a branch, unlike a selection, what uses the result need not wait for the comparison.
+  const Local is_lost = builder_.local(is_below, uniform);
+  builder_.when(!is_below && is_past(hint), [&] {
+    result.set(hint + 1.0);
+    is_lost.set(is_past(min(hint + 1.0, last)));
   });
+  builder_.when(is_lost.get(), [&] {
+    result.set(narrow(select(is_below, 0.0, hint + 2.0), select(is_below, hint - 1.0, last),
+                      hint + select(is_below, -1.0, 2.0)));
+  });
+  found.set(result.get());
   return result.get();
 }
 

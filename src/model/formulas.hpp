@@ -56,8 +56,9 @@ std::optional<T> multiplied_out(const T& x, double exponent) {
 /// The value at x on the line through two points, clamped to them. Equal abscissas make a jump.
 template <class T>
 T between(const T& x, const T& x0, const T& x1, const T& y0, const T& y1) {
-  const T fraction = clamp((x - x0) / max(x1 - x0, 0x1p-1022), 0.0, 1.0);
-  return select(x0 < x1, fma(fraction, y1 - y0, y0), select(x < x1, y0, y1));
+  // The division does not wait for x.
+  const T slope = select(x0 < x1, (y1 - y0) / max(x1 - x0, 0x1p-1022), 0.0);
+  return select(x < x1, fma(max(x - x0, 0.0), slope, y0), y1);
 }
 
 template <class T>

@@ -78,9 +78,14 @@ Expr recall(const Model& model, const Lag& lag, const Expr& time, const Expr& pr
   const Expr record = fma(step, kRecordSize, fma(Expr::read(lag.capacity), 2.0, block));
   // A guess at the step under way must not run far from the step before.
   const Expr x = clamp((time - entry(model, record)) * entry(model, record, 1), -3.0, 3.0);
-  Expr value = entry(model, record, kRecordSize - 1);
-  for (int place = kRecordSize - 2; place >= 2; --place) value = fma(value, x, entry(model, record, place));
-  return value;
+  // Estrin's scheme, because the step's stages wait for this.
+  std::vector<Expr> terms;
+  for (int place = 2; place < kRecordSize; ++place) terms.push_back(entry(model, record, place));
+  for (Expr power = x; terms.size() > 1; power = power * power) {
+    for (std::size_t i = 0; i < terms.size() / 2; ++i) terms[i] = fma(terms[2 * i + 1], power, terms[2 * i]);
+    terms.resize(terms.size() / 2);
+  }
+  return terms[0];
 }
 
 void expand_lags(Model& model, bool watches_jumps) {

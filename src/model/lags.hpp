@@ -7,7 +7,8 @@ namespace orrery::model {
 /// A lag's history is a block of memory that the host grows on request. With a capacity of C steps it holds
 /// C starting times, then C times at which the signal jumped, then C records.
 ///
-/// A record is a step's centre, the inverse of its half-length, and a polynomial on [-1, 1].
+/// A record is a time t0, a factor f, and a polynomial in f (t - t0), which is within [-1, 1] during its
+/// step.
 inline constexpr int kHistoryDegree = 7;
 inline constexpr int kRecordSize = kHistoryDegree + 3;
 

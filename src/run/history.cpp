@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "model/lags.hpp"
 
@@ -62,13 +63,21 @@ void Histories::make_room(const model::Lag& lag, const Data& data, std::size_t l
   const std::size_t doubled = 2 * std::max(starts.size(), jumps.size());
   const std::size_t capacity = forgets ? std::max<std::size_t>(doubled, model.is_replicated ? 16 : 1024)
                                        : std::clamp<std::size_t>(doubled, 16, kept + 4);
+  const auto move_to = [&](double* room) {
+    const auto move = [](std::span<const double> from, double* to) {
+      if (!from.empty()) std::memmove(to, from.data(), from.size_bytes());
+    };
+    move(starts, room);
+    move(jumps, room + capacity);
+    move(records, room + 2 * capacity);
+    data.at(lag.steps, lane) = static_cast<double>(starts.size());
+    data.at(lag.jumps, lane) = static_cast<double>(jumps.size());
+  };
+  // Fresh memory for each turn of a short history would cost as much as its steps.
+  if (capacity == count(lag.capacity) && !keeps_old) return move_to(old->second.data());
   ir::Memory room = std::move(
       *model::Workspace::allocate(static_cast<double>(capacity * (2 + model::kRecordSize)), lag.where));
-  std::ranges::copy(starts, room.data());
-  std::ranges::copy(jumps, room.data() + capacity);
-  std::ranges::copy(records, room.data() + 2 * capacity);
-  data.at(lag.steps, lane) = static_cast<double>(starts.size());
-  data.at(lag.jumps, lane) = static_cast<double>(jumps.size());
+  move_to(room.data());
   data.at(lag.capacity, lane) = static_cast<double>(capacity);
   const double index = data.at(lag.block, lane) = index_of(room.data());
   if (old != blocks_.end() && !keeps_old) blocks_.erase(old);
