@@ -46,7 +46,7 @@ std::vector<char> needed_by_members(const Model& model, std::vector<char> wanted
   // A switch on the time is the same for all, but each must stop its own steps there.
   for (const Watch& watch : model.watches)
     wanted[watch.value] = wanted[watch.lower] = wanted[watch.upper] = 1;
-  for (const Limit& limit : model.limits) wanted[limit.bound] = wanted[limit.overshoot] = 1;
+  for (const Turn& turn : model.turns) wanted[turn.value] = wanted[turn.scale] = 1;
   Pass candidates;
   for (const Equation& equation : model.equations) {
     if (is_statistic(equation)) continue;

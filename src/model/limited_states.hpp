@@ -4,7 +4,11 @@
 
 namespace orrery::model {
 
-/// Finds the equations such as `x = sat(x)` that limit a state, and adds a Limit for each of their sides.
+/// What stands before `x = sat(x)` would read all that a long step has run past the limit. So such
+/// assignments, and what they need, are repeated at the top.
+void assign_states_first(Model& model);
+
+/// Finds the equations that limit a state, and adds a Turn for each of their sides.
 void watch_limits(Model& model);
 
 }  // namespace orrery::model

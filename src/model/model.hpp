@@ -66,10 +66,18 @@ struct Watch {
   int upper = 0;
 };
 
-/// One side of a limit on a state. Within a step the state runs on past `bound`, by `overshoot`.
-struct Limit {
-  int bound = 0;
-  int overshoot = 0;
+/// A value whose turning within a step could hide something from error control.
+struct Turn {
+  enum class Kind {
+    Corner,    ///< A `min` or `max` changes sides where it passes 0
+    Limit,     ///< It is how far a state has run past its limit
+    Exponent,  ///< Its peak makes a pulse
+    Phase,     ///< Of a sine that feeds one of those or a switch, whose samples must not skip its turns
+  };
+
+  Kind kind = Kind::Corner;
+  int value = 0;
+  int scale = 0;  ///< Of the terms that cancel in it. Both variables have one size
 };
 
 /// `due` is 1 at `from`, `from + period`, ... after the start.
@@ -191,7 +199,7 @@ struct Model {
   std::vector<int> conditions;   ///< Of `when` statements
   std::vector<int> terminators;  ///< Conditions of `term` statements in the continuous part
   std::vector<Watch> watches;
-  std::vector<Limit> limits;
+  std::vector<Turn> turns;
   std::vector<Clock> clocks;
   std::vector<Lag> lags;
   int histories = -1;  ///< The array through which they reach their blocks
@@ -207,7 +215,8 @@ struct Model {
   /// The script's scalars that were gathered into an array, by their variable.
   std::map<int, ir::Access> packed;
 
-  bool counts_steps = false;  ///< It has `step`, `tdelay` or noise in its continuous part
+  bool counts_steps = false;   ///< It has `step`, `tdelay` or noise in its continuous part
+  bool resets_states = false;  ///< A watched switch changes a state that it looks at
   bool uses_delta_t = false;
   bool is_replicated = false;
   std::vector<int> noises;  ///< The variables that hold the values of `white()`

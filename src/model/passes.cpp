@@ -52,11 +52,16 @@ void depth_first(const Graph& graph, std::size_t start, std::vector<char>& seen,
 }
 
 /// The variables that an equation computes from its own earlier result.
-std::vector<char> recursive_variables(const Pass& pass, const Graph& graph, std::size_t variables) {
-  std::vector<char> recursive(variables);
+std::vector<char> recursive_variables(const Pass& pass, Graph graph, const std::vector<char>& is_state) {
+  // A state is set anew before each evaluation, so an assignment to it does not reach the next.
+  for (std::size_t i = 0; i < graph.size(); ++i)
+    std::erase_if(graph[i],
+                  [&](std::size_t writer) { return writer >= i && is_state[pass[writer]->variable()] != 0; });
+  std::vector<char> recursive(is_state.size());
   for (const std::vector<std::size_t>& component : strong_components(graph)) {
     if (component.size() == 1 && std::ranges::count(graph[component[0]], component[0]) == 0) continue;
-    for (const std::size_t i : component) recursive[pass[i]->variable()] = 1;
+    for (const std::size_t i : component)
+      recursive[pass[i]->variable()] = static_cast<char>(is_state[pass[i]->variable()] == 0);
   }
   return recursive;
 }
@@ -66,10 +71,6 @@ Expr lasting_part(const Expr& guard) {
   if (guard->kind != ir::Node::Kind::Apply) return guard;
   if (guard->op == ir::Op::And) return lasting_part(guard->operands[0]) && lasting_part(guard->operands[1]);
   return guard->op == ir::Op::Less && guard->operands[0].number() == 0 ? guard : Expr::truth(true);
-}
-
-bool is_state(const Model& model, int variable) {
-  return std::ranges::count(model.states, variable, &State::variable) > 0;
 }
 
 template <class Predicate>
@@ -174,22 +175,20 @@ Passes::Passes(const Model& model) {
 
   const Pass continuous =
       select_equations(model, [](const Equation& e) { return e.timing == Timing::Continuous; });
+  std::vector<char> is_state(count);
+  for (const State& state : model.states) is_state[state.variable] = 1;
   const Graph graph = dependencies(continuous, count);
-  recursive = recursive_variables(continuous, graph, count);
+  recursive = recursive_variables(continuous, graph, is_state);
   if (model.states.empty() && model.conditions.empty() && model.lags.empty()) return;
   std::vector<char> rates(count);
-  for (const State& state : model.states) {
-    rates[state.rate] = rates[state.variable] = 1;
-    // A state is set anew before each evaluation, so an assignment to it is no recursion.
-    recursive[state.variable] = 0;
-  }
+  for (const State& state : model.states) rates[state.rate] = rates[state.variable] = 1;
   has_recursion = std::ranges::count(recursive, 1) > 0;
 
   std::vector<char> wanted(count);
   std::ranges::transform(rates, recursive, wanted.begin(), [](char a, char b) { return a | b; });
   stage = slice(continuous, wanted);
   is_pure = std::ranges::all_of(model.equations, [&](const Equation& e) {
-    return rates[e.variable()] == 0 || e.timing == Timing::Continuous || is_state(model, e.variable());
+    return rates[e.variable()] == 0 || e.timing == Timing::Continuous || is_state[e.variable()] != 0;
   });
   for (std::size_t i = 0; i < continuous.size(); ++i) {
     const bool reads_ahead = std::ranges::any_of(graph[i], [&](std::size_t writer) { return writer >= i; });
@@ -198,13 +197,21 @@ Passes::Passes(const Model& model) {
 
   wanted.assign(count, 0);
   for (const Watch& watched : model.watches) wanted[watched.value] = 1;
-  for (const Limit& limit : model.limits) wanted[limit.bound] = wanted[limit.overshoot] = 1;
+  for (const Turn& turn : model.turns) wanted[turn.value] = wanted[turn.scale] = 1;
   for (const Lag& lag : model.lags) wanted[lag.input] = wanted[lag.delay] = 1;
-  watch = slice(select_equations(model,
-                                 [&](const Equation& e) {
-                                   return e.timing == Timing::Continuous && recursive[e.variable()] == 0;
-                                 }),
-                wanted);
+  const Pass repeatable = select_equations(model, [&](const Equation& e) {
+    return e.timing == Timing::Continuous && recursive[e.variable()] == 0;
+  });
+  watch = slice(repeatable, wanted);
+
+  wanted.assign(count, 0);
+  for (const ir::Assignment* equation : repeatable) {
+    const int target = equation->variable();
+    const bool may_be_skipped =
+        !equation->guard.is_true() && (model.variables[target].symbol != nullptr || rates[target] != 0);
+    wanted[target] |= static_cast<char>(may_be_skipped || is_state[target] != 0);
+  }
+  approach = slice(repeatable, wanted);
 
   // The stepper rewinds the stream, so that the same draws come again.
   const auto repeats = [&](const Equation& e) {

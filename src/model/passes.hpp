@@ -15,7 +15,8 @@ struct Passes {
   Pass instant;   ///< The whole continuous part
   Pass discrete;  ///< What follows it at an instant
   Pass stage;     ///< Within a step: the derivatives, recursions and draws
-  Pass watch;     ///< The watched values, limits and lagged signals, from the states
+  Pass watch;     ///< The watched values, turns and lagged signals, from the states
+  Pass approach;  ///< At an event, before any switch changes: what would keep a wrong value past it
   Pass refresh;   ///< The derivatives again, after the discrete part, without repeating any recursion
 
   /// Whether the discrete part changed something that `refresh` reads.

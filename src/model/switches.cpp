@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <limits>
-#include <unordered_map>
+#include <map>
 #include <utility>
 
-#include "model/limited_states.hpp"
+#include "model/blends.hpp"
 #include "model/passes.hpp"
 #include "model/scales.hpp"
+#include "model/switch_roles.hpp"
 
 namespace orrery::model {
 namespace {
@@ -20,39 +21,31 @@ constexpr double kFar = std::numeric_limits<double>::infinity();
 /// What rounding builds up to in a state over some thousands of steps, relative to its size.
 constexpr double kRounding = 0x1p-44;
 
-/// What the continuous part computes from `sources`. Held values do not count, as they rest within a step.
-std::vector<char> driven_by(const Model& model, const std::vector<int>& sources) {
-  std::vector<char> marked(model.variables.size());
-  for (const int source : sources) marked[source] = 1;
-  std::vector<Equation> continuous = model.equations;
-  std::erase_if(continuous, [](const Equation& equation) { return equation.timing != Timing::Continuous; });
-  spread(continuous, marked);
-  return marked;
+bool has_table(const Equation& equation) {
+  bool found = false;
+  equation.for_each_read([&](const Node& node) { found = found || node.kind == Node::Kind::Search; });
+  return found;
 }
 
 class Watcher {
  public:
-  explicit Watcher(Model& model) : model_(model), from_ramps_(model.variables.size()) {
-    std::vector<int> sources;
-    sources.reserve(model.states.size() + model.lags.size() + 1);
-    for (const State& state : model.states) sources.push_back(state.variable);
-    from_states_ = driven_by(model, sources);
-    sources.push_back(model.signals.time);
-    for (const Lag& lag : model.lags) sources.push_back(lag.output);
-    moving_ = driven_by(model, sources);
+  Watcher(Model& model, SwitchRoles::Scope scope)
+      : model_(model),
+        scope_(scope),
+        roles_(model, scope),
+        from_ramps_(model.variables.size()),
+        is_state_(from_ramps_) {
+    for (const State& state : model.states) is_state_[state.variable] = 1;
   }
 
-  void watch(const std::vector<char>& chosen, const std::vector<char>& may_slide) {
-    for (Equation& equation : std::exchange(model_.equations, {})) {
-      if (equation.timing == Timing::Continuous && chosen[equation.variable()] != 0 &&
-          equation.extents[1] == 1 && equation.is_watched) {
-        owner_ = &equation;
-        may_slide_ = may_slide[equation.variable()] != 0;
-        equation.value = ir::Rewriter([this](const Expr& expr) { return held(expr); })(equation.value);
-        if (reads_any(equation.value, from_ramps_)) from_ramps_[equation.variable()] = 1;
-      }
-      add(equation);
+  void watch() {
+    for (const Equation& equation : std::exchange(model_.equations, {})) {
+      const bool is_watched = equation.timing == Timing::Continuous &&
+                              roles_.watched[equation.variable()] != 0 && equation.extents[1] == 1 &&
+                              equation.is_watched;
+      add(kept_in_domain(is_watched ? held(equation) : equation, equation));
     }
+    drop_unused_sides();
   }
 
  private:
@@ -62,74 +55,131 @@ class Watcher {
   }
 
   [[nodiscard]] Expr magnitude(const Expr& x) const { return scales_.magnitude(x, *owner_); }
+  [[nodiscard]] bool has_role(const std::vector<char>& marks) const { return marks[owner_->variable()] != 0; }
+
+  Equation held(const Equation& original) {
+    owner_ = &original;
+    checks_turns_ = has_role(roles_.to_rates) && !has_role(is_state_) && !has_table(original);
+    holds_abs_ = has_role(roles_.to_switches) || has_in_argument(original.value, {Op::Abs});
+    checks_phases_ = scope_ == SwitchRoles::Scope::All &&
+                     (has_role(roles_.to_switches) || has_in_argument(original.value, {Op::Sin, Op::Cos}));
+    Equation equation = original;
+    blends_.begin(original);
+    equation.value = ir::Rewriter([this](const Expr& expr) {
+      return blends_.mean_of(expr, blends_.follows(expr) ? expr : held(expr));
+    })(original.value);
+    blends_.end(equation, [this](const Expr& side) {
+      Expr kept = computed(side);
+      roles_.moving[kept->access.variable] = 1;
+      sides_.push_back(kept->access.variable);
+      return kept;
+    });
+    if (reads_any(equation.value, from_ramps_)) from_ramps_[equation.variable()] = 1;
+    return equation;
+  }
+
+  /// A held switch keeps a branch in use a little past its end, where a root or a logarithm may be undefined.
+  /// The switch as it was written then decides.
+  Equation kept_in_domain(Equation equation, const Equation& original) {
+    const bool has_switch = !equation.value.is(original.value);
+    if (has_switch && original.is_scalar()) as_written_[original.variable()] = original.value;
+    if (roles_.from_partial[original.variable()] == 0 || original.timing != Timing::Continuous ||
+        has_table(original))
+      return equation;
+    const auto is_defined = [&] { return equal(equation.value, equation.value); };
+    if (has_switch) equation.value = select(is_defined(), equation.value, original.value);
+    const Expr guard = ir::Rewriter([&](const Expr& expr) {
+      const auto flag = expr->reads_memory() ? as_written_.find(expr->access.variable) : as_written_.end();
+      return flag != as_written_.end() ? flag->second : expr;
+    })(original.guard);
+    if (!guard.is(original.guard) && original.is_scalar())
+      equation.guard = original.guard && (guard || is_defined());
+    return equation;
+  }
+
+  void drop_unused_sides() {
+    std::vector<char> used(model_.variables.size(), 1);
+    for (const int side : sides_) used[side] = 0;
+    Pass all;
+    for (const Equation& equation : model_.equations) all.push_back(&equation);
+    slice(all, used);
+    std::erase_if(model_.equations, [&](const Equation& equation) { return used[equation.variable()] == 0; });
+    for (const int side : sides_) {
+      if (used[side] == 0) model_.variables[side].size = 0;
+    }
+  }
 
   Expr held(const Expr& expr) {
     const std::vector<Expr>& in = expr->operands;
-    if (expr->kind == Node::Kind::Search && reads_any(in[0], moving_)) return held_interval(expr);
+    if (expr->kind == Node::Kind::Search && reads_any(in[0], roles_.moving)) return held_interval(expr);
     if (expr->kind != Node::Kind::Apply) return expr;
     const Op op = expr->op;
-    if (op == Op::Select) return ramped(expr);
-    if (op == Op::And || op == Op::Or || op == Op::Not) join_layers(expr);
-    if (op == Op::Equal && may_slide_ && reads_any(expr, from_ramps_))
-      return is_positive(abs(in[0] - in[1]), true);
-    const bool is_kink = op == Op::Min || op == Op::Max || op == Op::Abs;
-    if ((!is_kink && op != Op::Less && op != Op::LessEqual && op != Op::Floor) || !reads_any(expr, moving_))
+    if (op == Op::Equal && has_role(roles_.to_rates) && reads_any(expr, from_ramps_))
+      return is_positive(abs(in[0] - in[1]), true, 0);
+    if (op == Op::Exp && checks_turns_ && roles_.may_turn(in[0])) add_turn(Turn::Kind::Exponent, in[0]);
+    if ((op == Op::Sin || op == Op::Cos) && checks_phases_ && reads_any(expr, roles_.moving))
+      add_turn(Turn::Kind::Phase, in[0]);
+    const bool is_corner = op == Op::Min || op == Op::Max || op == Op::Abs;
+    if ((!is_corner && op != Op::Less && op != Op::LessEqual && op != Op::Floor) ||
+        !reads_any(expr, roles_.moving))
       return expr;
-    // Error control sees a kink that the states run into, but could step over a pulse in time.
-    if (is_kink && reads_any(expr, from_states_)) return expr;
+    if (is_corner && reads_any(expr, roles_.from_states)) return corner_of_states(expr);
     switch (op) {
       case Op::Less: return is_positive(in[1] - in[0], false);
       case Op::LessEqual: return is_positive(in[0] - in[1], true);
       case Op::Min: return select(is_positive(in[1] - in[0], false), in[0], in[1]);
       case Op::Max: return select(is_positive(in[0] - in[1], false), in[0], in[1]);
       case Op::Abs: return select(is_positive(in[0], false), in[0], -in[0]);
-      default: return slides(in[0]) ? sliding_floor(in[0]) : held_floor(in[0]);
+      default:
+        if (resets(in[0])) return resetting_floor(in[0]);
+        return slides(in[0]) ? sliding_floor(in[0]) : held_floor(in[0]);
     }
   }
 
-  [[nodiscard]] bool slides(const Expr& x) const { return may_slide_ && reads_any(x, from_states_); }
-
-  /// A selection passes gradually from one value to the other while its switch is a ramp.
-  Expr ramped(const Expr& selection) {
-    const std::vector<Expr>& in = selection->operands;
-    const auto layer = layers_.find(&in[0].node());
-    if (layer == layers_.end()) return selection;
-    Expr ramp = select(layer->second.is_inside, fma(layer->second.share, in[1] - in[2], in[2]), selection);
-    scales_.note_ramp(ramp, select(layer->second.is_inside, abs(in[1] - in[2]), 0.0));
-    return ramp;
+  /// Events would be too many for the corners of a long vector, and would let `sqrt(lim(x))` see a negative
+  /// number. So error control deals with them, and is kept from stepping over one unawares. That needs smooth
+  /// arguments, as does the search for events, so an `abs` within one is held.
+  Expr corner_of_states(const Expr& corner) {
+    const std::vector<Expr>& in = corner->operands;
+    if (corner->op == Op::Abs) {
+      if (!holds_abs_ || resets(in[0])) return corner;
+      return select(steady_side(add_watch(in[0]), magnitude(in[0]), false), in[0], -in[0]);
+    }
+    if (checks_turns_) add_turn(Turn::Kind::Corner, in[0] - in[1]);
+    return corner;
   }
 
-  /// Logic on ramps follows the rules of independent chances.
-  void join_layers(const Expr& logic) {
-    Expr is_inside = Expr::truth(false);
-    std::vector<Expr> shares;
-    bool has_layer = false;
-    for (const Expr& operand : logic->operands) {
-      shares.push_back(indicator(operand));
-      const auto layer = layers_.find(&operand.node());
-      if (layer == layers_.end()) continue;
-      has_layer = true;
-      is_inside = is_inside || layer->second.is_inside;
-      shares.back() = select(layer->second.is_inside, layer->second.share, shares.back());
-    }
-    if (!has_layer) return;
-    const Expr both = shares.front() * shares.back();
-    const Expr share =
-        logic->op == Op::Not ? 1.0 - shares[0] : (logic->op == Op::And ? both : shares[0] + shares[1] - both);
-    layers_.try_emplace(&logic.node(), Layer{logic, is_inside, share});
+  void add_turn(Turn::Kind kind, const Expr& value) {
+    model_.turns.push_back(
+        {kind, computed(value)->access.variable, computed(magnitude(value), value)->access.variable});
+  }
+
+  [[nodiscard]] bool slides(const Expr& x) const {
+    return has_role(roles_.to_rates) && !has_role(is_state_) && reads_any(x, roles_.from_states);
+  }
+  /// Whether the switch changes the state that it looks at, as in `x = mod(x, 1)`.
+  [[nodiscard]] bool resets(const Expr& x) const {
+    return has_role(roles_.to_assignments) && reads_any(x, roles_.from_assigned);
   }
 
   Expr variable(const Expr& like, Variable::Lifetime lifetime = Variable::Lifetime::Run) {
     const int added = model_.add("switch", lifetime, like->axes != 0 ? owner_->extents[0] : 0);
     model_.variables[added].where = owner_->where;
-    for (std::vector<char>* marks : {&moving_, &from_states_, &from_ramps_})
-      marks->resize(model_.variables.size());
+    roles_.resize(model_.variables.size());
+    from_ramps_.resize(model_.variables.size());
     return model_.whole(added);
   }
 
   void assign(const Expr& target, const Expr& value, Timing timing = Timing::Latched) {
     add(equation(target, value, model_.variables[target->access.variable].size, timing, owner_->guard));
     model_.equations.back().where = owner_->where;
+  }
+
+  /// A new variable with the shape of `like`, which has `value` at every evaluation.
+  Expr computed(const Expr& value, const std::optional<Expr>& like = {}) {
+    Expr target = variable(like.value_or(value));
+    assign(target, value, Timing::Continuous);
+    return target;
   }
 
   struct Bounds {
@@ -139,8 +189,7 @@ class Watcher {
   };
 
   Bounds add_watch(const Expr& value) {
-    Bounds bounds{variable(value), variable(value), variable(value)};
-    assign(bounds.value, value, Timing::Continuous);
+    Bounds bounds{computed(value), variable(value), variable(value)};
     model_.watches.push_back(
         {bounds.value->access.variable, bounds.lower->access.variable, bounds.upper->access.variable});
     return bounds;
@@ -169,7 +218,35 @@ class Watcher {
     assign(stair, select(now < stair - 1.0, floor(now) + 1.0, select(now < stair + 1.0, stair, floor(now))));
     assign(bounds.upper, 1.0 - stair);
     assign(bounds.lower, -1.0 - stair);
-    return ramped(select(is_positive(stair - x, true), stair, stair - 1.0));
+    const Expr chosen = select(is_positive(stair - x, true), stair, stair - 1.0);
+    return blends_.mean_of(chosen, chosen);
+  }
+
+  /// A state that has been put right on its own switch would cross it again at once, and for ever. So the
+  /// switch is neither held nor watched in the step that follows, for which this gives it equal bounds.
+  Expr is_held_unless(const Expr& is_on_switch, const Bounds& bounds, const Expr& lower, const Expr& upper) {
+    model_.resets_states = true;
+    assign(bounds.lower, select(is_on_switch, 0.0, lower));
+    assign(bounds.upper, select(is_on_switch, 0.0, upper));
+    return bounds.lower < bounds.upper;
+  }
+
+  Expr resetting_floor(const Expr& x) {
+    const Bounds bounds = add_watch(-x);
+    const Expr now = -bounds.value;
+    const Expr stair = variable(x);
+    assign(stair, floor(now));
+    // Just below 0, `mod` would round up to its divisor. So the step ends a little further on.
+    const Expr noise = kRounding * max(magnitude(x), 1.0);
+    const Expr is_on_edge = min(now - stair, stair + 1.0 - now) <= 0.5 * noise;
+    return select(is_held_unless(is_on_edge, bounds, -1.0 - stair - noise, noise - stair), stair, floor(now));
+  }
+
+  Expr resetting_side(const Bounds& bounds, const Expr& magnitude) {
+    const Expr is_above = bounds.value > 0.0;
+    const Expr is_held = is_held_unless(abs(bounds.value) <= kRounding * magnitude, bounds,
+                                        select(is_above, 0.0, -kFar), select(is_above, kFar, 0.0));
+    return (is_held && bounds.lower > -kFar) || (!is_held && is_above);
   }
 
   Expr held_interval(const Expr& search) {
@@ -226,31 +303,40 @@ class Watcher {
     return size->kind != Node::Kind::Apply || size->op != Op::Abs;
   }
 
-  Expr is_positive(const Expr& x, bool negated) {
+  /// `below` is the part of its ramp that lies below 0. Centred ramps on one surface agree, whichever way
+  /// they face.
+  Expr is_positive(const Expr& x, bool negated, double below = 0.5) {
     const Bounds bounds = add_watch(x);
-    if (!slides(x))
-      return may_cancel(x) ? steady_side(bounds, magnitude(x), negated) : plain_side(bounds, negated);
+    if (resets(x))
+      return negated ? !resetting_side(bounds, magnitude(x)) : resetting_side(bounds, magnitude(x));
+    if (!slides(x)) {
+      // A state that a `when` puts back on its condition is not there by rounding.
+      const bool is_plain = !may_cancel(x) || reads_any(x, roles_.from_jumping);
+      return is_plain ? plain_side(bounds, negated) : steady_side(bounds, magnitude(x), negated);
+    }
     const Expr width = chatter_width(bounds, x);
     const Expr& value = bounds.value;
     // A ramp is entered and left a little past its ends, so that rounding cannot take the value straight
     // back.
     const Expr overrun = 1e-4 * width;
-    assign(bounds.lower, select(value > width, width - overrun, select(value > 0.0, -overrun, -kFar)));
-    assign(bounds.upper, select(value > width, kFar, select(value > 0.0, width + overrun, overrun)));
+    const Expr foot = -below * width;
+    const Expr top = (1 - below) * width;
+    assign(bounds.lower, select(value > top, top - overrun, select(value > foot, foot - overrun, -kFar)));
+    assign(bounds.upper, select(value > top, kFar, select(value > foot, top + overrun, foot + overrun)));
     Expr result = negated ? bounds.lower <= -kFar : bounds.lower > -kFar;
 
-    const Expr is_in_layer = bounds.lower > -kFar && bounds.upper < kFar;
-    Equation any = equation(variable(0.0), indicator(is_in_layer),
+    const Expr is_on_ramp = bounds.lower > -kFar && bounds.upper < kFar;
+    Equation any = equation(variable(0.0), indicator(is_on_ramp),
                             model_.variables[value->access.variable].size, Timing::Latched, owner_->guard);
     any.reduction = Op::Max;
     add(any);
     const Expr sliding = Expr::read(model_.signals.sliding);
     assign(sliding, max(sliding, any.target));
     // What is on the ramp moves with the states, so a further switch on it must be watched too.
-    for (std::vector<char>* marks : {&moving_, &from_states_, &from_ramps_})
+    for (std::vector<char>* marks : {&roles_.moving, &roles_.from_states, &from_ramps_})
       (*marks)[value->access.variable] = 1;
-    const Expr share = value / width;
-    layers_.try_emplace(&result.node(), Layer{result, is_in_layer, negated ? 1.0 - share : share});
+    const Expr share = value / width + below;
+    blends_.add_ramp(result, is_on_ramp, negated ? 1.0 - share : share);
     return result;
   }
 
@@ -273,50 +359,28 @@ class Watcher {
     return width;
   }
 
-  struct Layer {
-    Expr condition;
-    Expr is_inside;
-    Expr share;
-  };
-
   Model& model_;
-  std::vector<char> moving_;
-  std::vector<char> from_states_;
+  SwitchRoles::Scope scope_;
+  SwitchRoles roles_;
   std::vector<char> from_ramps_;
-  Scales scales_{model_, moving_, from_states_};
+  std::vector<char> is_state_;
+  Scales scales_{model_, roles_.moving, roles_.from_states};
+  Blends blends_{scales_, roles_.moving};
+  std::vector<int> sides_;          ///< The variables that `blends_` asked for
+  std::map<int, Expr> as_written_;  ///< The values of scalars whose switches are held
+  // Of the present equation.
   const Equation* owner_ = nullptr;
-  bool may_slide_ = false;
-  std::unordered_map<const Node*, Layer> layers_;
+  bool checks_turns_ = false;
+  bool checks_phases_ = false;
+  bool holds_abs_ = false;
 };
 
 }  // namespace
 
 void watch_conditions(Model& model) {
-  std::vector<char> chosen(model.variables.size());
-  const std::vector<char> none = chosen;
-  for (const int condition : model.conditions) chosen[condition] = 1;
-  // A guard that closed within a step would leave its conditions half searched.
-  for (const Equation& equation : model.equations) {
-    if (chosen[equation.variable()] == 0) continue;
-    visit(equation.guard, [&](const Expr& part) {
-      if (part->reads_memory()) chosen[part->access.variable] = 1;
-    });
-  }
-  if (!model.conditions.empty()) Watcher(model).watch(chosen, none);
+  if (!model.conditions.empty()) Watcher(model, SwitchRoles::Scope::Conditions).watch();
 }
 
-void watch_all_switches(Model& model) {
-  const Pass instant = Passes(model).instant;
-  std::vector<char> chosen(model.variables.size());
-  for (const State& state : model.states) chosen[state.rate] = 1;
-  for (const Lag& lag : model.lags) chosen[lag.input] = 1;
-  slice(instant, chosen);
-  const std::vector<char> may_slide = chosen;
-  for (const int condition : model.conditions) chosen[condition] = 1;
-  for (const int condition : model.terminators) chosen[condition] = 1;
-  slice(instant, chosen);
-  Watcher(model).watch(chosen, may_slide);
-  watch_limits(model);
-}
+void watch_all_switches(Model& model) { Watcher(model, SwitchRoles::Scope::All).watch(); }
 
 }  // namespace orrery::model

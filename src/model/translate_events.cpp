@@ -102,7 +102,7 @@ void Translator::detect_pile_up(const Expr& condition, const Expr& armed, const 
   assign(shrinking, select(gap <= last_gap || is_tiny, shrinking + 1.0, 0.0));
   assign(longest_gap, select(shrinking > 0.0, longest_gap, gap));
   const Expr bounces_ever_faster =
-      shrinking > 0.0 && stayed_true <= 0.1 * gap && gap * gap <= 1e-3 * longest_gap * last_gap;
+      shrinking > 1.0 && stayed_true <= 0.1 * gap && gap * gap <= 1e-3 * longest_gap * last_gap;
   assign(deepest, select(bounces_ever_faster || (deepest > 0.0 && is_tiny),
                          1e3 * (abs(depth) + Expr::read(model_.signals.tolerance)), 0.0));
   assign(stayed_true, 0.0);

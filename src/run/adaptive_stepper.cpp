@@ -5,12 +5,12 @@
 #include "run/dense_output.hpp"
 #include "run/event_search.hpp"
 #include "run/lag_recorder.hpp"
-#include "run/limit_check.hpp"
 #include "run/runge_kutta.hpp"
 #include "run/stall_watch.hpp"
 #include "run/step_size.hpp"
 #include "run/stepper.hpp"
 #include "run/taylor.hpp"
+#include "run/turn_check.hpp"
 
 namespace orrery::run {
 namespace {
@@ -28,9 +28,10 @@ class AdaptiveStepper : public Stepper {
         c_(emitter.controls),
         instant_(instant),
         passes_samples_(e_.plan.passes_samples && !e_.passes.samples_disturb),
-        examines_steps_(!e_.model.watches.empty() || !e_.model.limits.empty() || !e_.model.lags.empty()),
+        examines_steps_(!e_.model.watches.empty() || !e_.model.turns.empty() || !e_.model.lags.empty()),
         is_dense_(passes_samples_ || examines_steps_),
-        skips_quiet_ends_(e_.plan.named && !e_.model.counts_steps && !e_.passes.has_recursion),
+        skips_quiet_ends_(e_.plan.named && !e_.model.counts_steps && !e_.passes.has_recursion &&
+                          !e_.model.resets_states),
         valid_until_(e_.clock()),
         crossing_(e_.clock()),
         last_error_(e_.clock()),
@@ -41,7 +42,7 @@ class AdaptiveStepper : public Stepper {
     declare_step(e_, is_dense_);
     e_.kernel.ignores_quiet_steps = skips_quiet_ends_ && !examines_steps_;
     e_.mark_written(e_.signals.step);
-    if (!e_.plan.named) stall_watch_.emplace(e_);
+
     if (!e_.model.lags.empty()) {
       recorder_.emplace(e_);
       repeats_ = e_.clock();
@@ -51,7 +52,9 @@ class AdaptiveStepper : public Stepper {
     } else if (e_.plan.tableau != nullptr) {
       rule_.emplace(e_, true);
     }
-    if (!e_.model.limits.empty()) limit_check_.emplace(e_);
+    // A model that suits a series has nothing to chatter on.
+    if (!series_) stall_watch_.emplace(e_);
+    if (!e_.model.turns.empty()) turn_check_.emplace(e_);
     if (!e_.model.watches.empty())
       search_.emplace(e_, std::max(5, e_.plan.tableau != nullptr ? e_.plan.tableau->order : 0));
   }
@@ -67,7 +70,7 @@ class AdaptiveStepper : public Stepper {
     });
     e_.when(has_new_step.get(), [&] {
       receive_step();
-      e_.when(limit_check_ ? keep_or_shorten(*limit_check_) : Value::truth(true), [&] {
+      e_.when(turn_check_ ? keep_or_shorten(*turn_check_) : Value::truth(true), [&] {
         e_.when(recorder_ ? record_or_repeat(*recorder_) : Value::truth(true), [&] { open_step(); });
       });
     });
@@ -153,8 +156,7 @@ class AdaptiveStepper : public Stepper {
   Verdict try_step(RungeKutta& rule, const Value& h, const Value& finish) {
     const Tableau& tableau = *e_.plan.tableau;
     rule.step(h, finish);
-    const bool knows_final_rate =
-        is_dense_ || skips_quiet_ends_ || tableau.error.size() > tableau.stages || e_.plan.switches_rule;
+    const bool knows_final_rate = is_dense_ || tableau.error.size() > tableau.stages || e_.plan.named;
     if (knows_final_rate) rule.evaluate_at_finish();
 
     const Value error = rule.error(tableau.error, h) + 1e-30;
@@ -162,6 +164,9 @@ class AdaptiveStepper : public Stepper {
     if (!tableau.coarse_error.empty()) {
       const Value coarse = rule.error(tableau.coarse_error, h);
       log_error = 2.0 * log_error - 0.5 * rough_log2(fma(error, error, 0.01 * coarse * coarse));
+      // DOP853's finer estimate is blind to a mode whose rate of decay times the step is near 5.66.
+      log_error =
+          select(rule.stiffness() > 5.0 * 5.0, max(log_error, rough_log2(coarse + 1e-30) - 3.0), log_error);
     }
     const Value is_accepted = log_error <= 0.0;
     const Value resized = h * rough_exp2(growth(h, log_error, is_accepted));
@@ -222,8 +227,10 @@ class AdaptiveStepper : public Stepper {
   }
 
   /// Whether the step stands.
-  Value keep_or_shorten(LimitCheck& check) {
+  Value keep_or_shorten(TurnCheck& check) {
     const Value share = check.sound_share();
+    const Value length = e_.get(c_.step_finish) - e_.get(c_.step_start);
+    e_.set(c_.next_step, min(share * length, e_.get(c_.next_step)));
     e_.when(share < 1.0, [&] { repeat_step(share); });
     return !(share < 1.0);
   }
@@ -282,6 +289,8 @@ class AdaptiveStepper : public Stepper {
         const Value at_sample = (sample_time - start) / (e_.get(c_.step_finish) - start);
         move_along_step(e_, select(is_inside, at_sample, search_ ? e_.get(crossing_) : 1.0));
         e_.set(e_.signals.time, select(is_inside, sample_time, until));
+        if (search_ && e_.plan.named && !e_.passes.approach.empty())
+          e_.when(!is_inside && e_.get(crossing_) <= 1.0, [&] { e_.run(e_.passes.approach); });
       });
     }
     const Value is_sample =
@@ -301,7 +310,7 @@ class AdaptiveStepper : public Stepper {
   std::optional<RungeKutta> rule_;
   std::optional<TaylorSeries> series_;
   std::optional<EventSearch> search_;
-  std::optional<LimitCheck> limit_check_;
+  std::optional<TurnCheck> turn_check_;
   std::optional<LagRecorder> recorder_;
   std::optional<StallWatch> stall_watch_;
   int repeats_ = 0;

@@ -77,8 +77,9 @@ std::optional<syntax::Error> failure_of(const Data& data, std::size_t lane, std:
         culprit.where, fmt::format("'{}' cannot be followed past {:g} {}", culprit.name, culprit.value, when),
         fmt::format(
             "the step has shrunk to nothing; the solution may blow up here, or its derivative be undefined{}",
-            data.kernel().plan.named ? ""
-                                     : "; for a switch that chatters, or a stiff model, use irule auto"));
+            data.kernel().plan.named
+                ? "; if it chatters, as v/abs(v) does, use sgn(v) or add a little to the divisor"
+                : "; for a switch that chatters, or a stiff model, use irule auto"));
   }
   // The kernel tests the sum of the states, which may overflow just before any of them does.
   if (std::abs(culprit.value) < kHuge) return std::nullopt;

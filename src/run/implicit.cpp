@@ -93,12 +93,13 @@ class Dispatcher {
   void take_step() {
     const bool is_restarted = std::exchange(system_.control(&Controls::restarted), 0) > 0;
     system_.rebind();
+
     Method& method = choose_method();
     const bool is_taken = method.step(std::exchange(last_method_, &method) != &method || is_restarted);
     system_.control(&Controls::status) =
         static_cast<double>(is_taken ? Status::Running : Status::StepTooSmall);
     if (is_taken && rule_ >= model::Rule::Auto) {
-      review_limits(method);
+      review_restarts(is_restarted || method.has_restarted());
       review_progress();
     }
     if (is_taken && system_.control(&Controls::is_stiff) > 0) review_stiffness();
@@ -129,14 +130,17 @@ class Dispatcher {
     return mode;
   }
 
-  /// A state that rests on its limit would restart BDF at order 1 in every step.
-  void review_limits(const Method& method) {
-    if (suits_rosenbrock() || system_.is_sliding() || !matrix_->is_exact() ||
-        !system_.has_limited(method.destination()))
-      return;
-    system_.control(&Controls::unreviewed_steps) = 0;
-    double& spell = system_.control(&Controls::damping_spell);
-    spell = std::max(std::abs(spell), kShortestSpell);
+  /// BDF starts again from order 1 after each jump. Rosenbrock steps take over while jumps come too often for
+  /// it to recover, unless factors cost too much.
+  void review_restarts(bool is_restarted) {
+    constexpr double kRecovery = 50;
+    double& recovery = system_.control(&Controls::recovery_steps);
+    if (is_restarted && recovery > 0 && !suits_rosenbrock() && !system_.is_sliding() && matrix_->is_cheap()) {
+      system_.control(&Controls::unreviewed_steps) = 0;
+      double& spell = system_.control(&Controls::damping_spell);
+      spell = std::max(std::abs(spell), kShortestSpell);
+    }
+    recovery = is_restarted ? kRecovery : recovery - 1;
   }
 
   /// Above order 2, BDF can keep a fast and lightly damped mode ringing at the level of the tolerance, which

@@ -12,7 +12,7 @@ constexpr std::size_t kOutputValues = 1 << 13;
 
 Instant::Instant(Emitter& emitter)
     : e_(emitter),
-      may_be_disturbed_(e_.passes.may_disturb || !e_.model.watches.empty() || !e_.model.limits.empty() ||
+      may_be_disturbed_(e_.passes.may_disturb || !e_.model.watches.empty() || !e_.model.turns.empty() ||
                         (!e_.model.noises.empty() && !e_.evaluates_first) || !e_.model.lags.empty()),
       draws_(std::ranges::count(e_.passes.refresh, e_.signals.stream, &ir::Assignment::variable) > 0),
       disturbed_(e_.clock()),
@@ -24,10 +24,11 @@ Instant::Instant(Emitter& emitter)
     *variable = e_.parameter();
   }
   for (int* variable :
-       {&c.status,           &c.next_sample,   &c.sample_time, &c.until_output, &c.row_count,  &c.steps,
-        &c.rejections,       &c.events,        &c.passes,      &c.busy_passes,  &c.step_start, &c.step_finish,
-        &c.is_open,          &c.next_step,     &c.step_limit,  &c.dense_after,  &c.restarted,  &c.is_stiff,
-        &c.unreviewed_steps, &c.damping_spell, &c.last_length, &c.last_root}) {
+       {&c.status,        &c.next_sample, &c.sample_time, &c.until_output,     &c.row_count,
+        &c.steps,         &c.rejections,  &c.events,      &c.passes,           &c.busy_passes,
+        &c.step_start,    &c.step_finish, &c.is_open,     &c.next_step,        &c.step_limit,
+        &c.dense_after,   &c.restarted,   &c.is_stiff,    &c.unreviewed_steps, &c.recovery_steps,
+        &c.damping_spell, &c.last_length, &c.last_root}) {
     *variable = e_.clock();
   }
   for (const int variable : {s.time, s.stride, s.first, s.fresh, s.stepped, s.sampled})
@@ -114,6 +115,8 @@ void Instant::settle(const Value& ends_step, const Value& is_sample) {
   e_.run(e_.passes.discrete);
   if (e_.passes.may_disturb) disturb(e_.frame->evaluate(e_.passes.disturbed));
 
+  if (e_.model.resets_states) disturb(e_.is_set(s.first));
+
   const Value is_last = e_.get(s.time) >= e_.get(e_.controls.end) || is_raised(s.stop);
   const Value failed = has_blown_up();
   e_.when((e_.is_set(s.sampled) || (e_.is_set(s.first) && equal(e_.get(e_.controls.next_sample), 0.0))) &&
@@ -172,7 +175,9 @@ void Instant::refresh() {
     const Value resume_at = e_.get(stream);
     if (draws_) e_.set(stream, e_.get(stream_at_instant_));
     if (e_.kernel.storage[e_.signals.sliding].written) e_.set(e_.signals.sliding, 0.0);
-    e_.run(e_.passes.refresh);
+    // The first turn may reset a state, and the second then holds the switches for its new value.
+    e_.model.resets_states ? e_.code().count(2, [&](const Value& /*turn*/) { e_.run(e_.passes.refresh); })
+                           : e_.run(e_.passes.refresh);
     if (draws_) e_.set(stream, resume_at);
     e_.set(disturbed_, 0.0);
   });

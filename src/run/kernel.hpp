@@ -103,7 +103,8 @@ struct Controls {
   int is_stiff = 0;
   // What the host remembers across such jumps.
   int unreviewed_steps = 0;
-  int damping_spell = 0;  ///< The length of the latest, in steps; negative once it is over
+  int recovery_steps = 0;  ///< That a multistep method would still need to regain its order
+  int damping_spell = 0;   ///< The length of the latest, in steps; negative once it is over
   // See rodas::Controller.
   int last_length = 0;
   int last_root = 0;

@@ -1,10 +1,9 @@
 #include "run/lag_recorder.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <numbers>
+#include <utility>
 
-#include "model/lags.hpp"
+#include "model/differentiate.hpp"
 #include "run/dense_output.hpp"
 
 namespace orrery::run {
@@ -12,28 +11,24 @@ namespace {
 
 using ir::Expr;
 
-constexpr std::size_t kMostPoints = model::kHistoryDegree + 1;
+constexpr std::size_t kPoints = model::kHistoryDegree + 1;
 
-/// States follow the step's own polynomial, which may need fewer points than any other signal.
-std::size_t points_needed(const Emitter& e) {
-  const auto copies_state = [&](const ir::Assignment* equation) {
-    const ir::Node& value = equation->value.node();
-    return value.kind == ir::Node::Kind::Read && std::ranges::count(e.state, value.access.variable) > 0;
-  };
-  const auto sets_input = [&](const ir::Assignment* equation) {
-    return std::ranges::count(e.model.lags, equation->variable(), &model::Lag::input) > 0;
-  };
-  const auto is_state = [&](const ir::Assignment* equation) {
-    return std::ranges::count(e.state, equation->variable()) > 0;
-  };
-  const bool lags_only_states = std::ranges::all_of(e.passes.instant, [&](const ir::Assignment* equation) {
-    return !is_state(equation) && (!sets_input(equation) || copies_state(equation));
-  });
-  const bool all_are_continuous = std::ranges::none_of(e.passes.discrete, sets_input);
-  const bool is_explicit = e.plan.tableau != nullptr && !e.plan.implicit;
-  return lags_only_states && all_are_continuous && is_explicit
-             ? std::min(e.plan.tableau->dense.size() + 1, kMostPoints)
-             : kMostPoints;
+/// The state of which a lag's input is a plain copy. The step's own polynomial then serves as its record.
+std::optional<Emitter::Element> state_behind(const Emitter& e,
+                                             const std::vector<const model::Equation*>& writers) {
+  if (writers.size() != 1 || writers[0]->timing != model::Equation::Timing::Continuous ||
+      !writers[0]->guard.is_true())
+    return std::nullopt;
+  const ir::Node& value = writers[0]->value.node();
+  if (value.kind != ir::Node::Kind::Read || !value.operands.empty()) return std::nullopt;
+  for (std::size_t block = 0; block < e.model.states.size(); ++block) {
+    const model::State& state = e.model.states[block];
+    const std::int64_t index = value.access.offset - state.offset;
+    if (state.variable == value.access.variable && index >= 0 &&
+        std::cmp_less(index, std::max<std::size_t>(state.size, 1)))
+      return Emitter::Element{block, Value::integer(index)};
+  }
+  return std::nullopt;
 }
 
 /// Row m gives the coefficient of x^m in the polynomial through samples at `points`.
@@ -54,14 +49,24 @@ std::vector<std::vector<double>> power_weights(const std::vector<double>& points
 }  // namespace
 
 LagRecorder::LagRecorder(Emitter& emitter)
-    : e_(emitter),
-      count_(points_needed(emitter)),
-      points_(e_.parameter(count_)),
-      samples_(e_.data(Emitter::Lifetime::Scratch, count_ * e_.model.lags.size())) {
+    : e_(emitter), points_(e_.parameter(kPoints)), probe_(e_.clock(Emitter::Lifetime::Scratch)) {
   std::vector<double>& points = e_.model.variables[points_].table;
-  for (std::size_t j = 0; j < count_; ++j)
-    points.push_back(-std::cos(std::numbers::pi * static_cast<double>(j) / static_cast<double>(count_ - 1)));
+  for (const double fraction : chebyshev_points(model::kHistoryDegree)) points.push_back(2 * fraction - 1);
   to_powers_ = power_weights(points);
+
+  std::vector<std::vector<const model::Equation*>> writers(e_.model.variables.size());
+  for (const model::Equation& equation : e_.model.equations)
+    writers[equation.variable()].push_back(&equation);
+  for (const model::Lag& lag : e_.model.lags) {
+    std::optional<Emitter::Element> state = state_behind(e_, writers[lag.input]);
+    const auto is_continuous = [](const model::Equation* equation) {
+      return equation->timing != model::Equation::Timing::Discrete;
+    };
+    if (state && std::ranges::any_of(writers[e_.state[state->block]], is_continuous)) state.reset();
+    sources_.push_back({state, sample_count_});
+    if (!state) sample_count_ += kPoints;
+  }
+  samples_ = e_.data(Emitter::Lifetime::Scratch, sample_count_);
   e_.mark_written(e_.model.histories);
   for (const model::Lag& lag : e_.model.lags) {
     for (const int variable : {lag.block, lag.capacity, lag.steps, lag.jumps, lag.longest, lag.earliest})
@@ -80,60 +85,110 @@ void LagRecorder::store(const Value& address, const Value& value, std::size_t of
   e_.frame->set(e_.model.histories, value, int_add(to_int(address), Value::integer(offset)));
 }
 
+void LagRecorder::note_jump(const model::Lag& lag, const Value& time) const {
+  const Value place = e_.get(lag.block) + e_.get(lag.capacity) + e_.get(lag.jumps);
+  const Value is_known =
+      e_.is_set(lag.jumps) && e_.frame->get(e_.model.histories, to_int(place - 1.0)) >= time;
+  e_.when(!is_known && e_.get(lag.jumps) < e_.get(lag.steps), [&] {
+    store(place, time);
+    e_.increase(lag.jumps);
+    if (lag.watch) e_.set(lag.watch->lower, max(e_.get(lag.watch->lower), -time));
+  });
+}
+
+/// Two corners may enclose a pulse, over which a later step would pass. So they count as jumps.
+void LagRecorder::append_with_corner(const model::Lag& lag, const Record& record) {
+  const Expr start = Expr::read(e_.controls.step_start);
+  const Expr slope = model::derivative_of(
+      recall(e_.model, lag, start, Expr::read(probe_)),
+      [&](const Expr& read) { return ir::same_element(read.node(), start.node()) ? 1.0 : 0.0; });
+  e_.set(probe_, e_.get(e_.controls.step_start));
+  const Value has_past = e_.is_set(lag.steps);
+  const ir::Local before = e_.code().local(0.0);
+  e_.when(has_past, [&] { before.set(e_.frame->evaluate(slope)); });
+  append(lag, record);
+  const Value after = e_.frame->evaluate(slope);
+  const Value change = abs(after - before.get());
+  const Value length = e_.get(e_.controls.step_finish) - e_.get(e_.controls.step_start);
+  e_.when(has_past && change > 0.5 * max(abs(after), abs(before.get())) &&
+              change * length > 100.0 * tolerance_of(record[2]),
+          [&] { note_jump(lag, e_.get(e_.controls.step_start)); });
+}
+
+Value LagRecorder::tolerance_of(const Value& input) const {
+  return fma(abs(input), e_.get(e_.controls.relative_tolerance), e_.get(e_.controls.absolute_tolerance));
+}
+
 void LagRecorder::note_jumps() {
   const Expr now = Expr::read(e_.signals.time);
   const Value time = e_.get(e_.signals.time);
   for (const model::Lag& lag : e_.model.lags) {
     if (!lag.watch) continue;
-    const int lower = lag.watch->lower;
+
     e_.when(e_.is_set(lag.steps), [&] {
       const Value input = e_.get(lag.input);
-      const Value tolerance =
-          fma(abs(input), e_.get(e_.controls.relative_tolerance), e_.get(e_.controls.absolute_tolerance));
-      e_.when(abs(input - e_.frame->evaluate(recall(e_.model, lag, now, now))) > 10.0 * tolerance &&
-                  e_.get(lag.jumps) < e_.get(lag.steps),
-              [&] {
-                store(e_.get(lag.block) + e_.get(lag.capacity) + e_.get(lag.jumps), time);
-                e_.increase(lag.jumps);
-                e_.set(lower, max(e_.get(lower), -time));
-              });
+
+      e_.when(abs(input - e_.frame->evaluate(recall(e_.model, lag, now, now))) > 10.0 * tolerance_of(input),
+              [&] { note_jump(lag, time); });
     });
   }
 }
 
+LagRecorder::Record LagRecorder::record_of(const Source& source) const {
+  const Controls& c = e_.controls;
+  const Value start = e_.get(c.step_start);
+  const Value length = e_.get(c.step_finish) - start;
+  if (source.state) {
+    Record record = {start, 1.0 / length, e_.get(c.origin, *source.state)};
+    for (std::size_t m = 0; m < c.polynomial.size(); ++m)
+      record.at(m + 3) = e_.get(c.polynomial[m], *source.state);
+    return record;
+  }
+  const auto sample = [&](std::size_t j) {
+    return e_.frame->get(samples_, Value::integer(source.first_sample + j));
+  };
+  Record record = {fma(0.5, length, start), 2.0 / length, sample(0)};
+  for (std::size_t m = 0; m < kPoints; ++m) {
+    for (std::size_t j = 1; j < kPoints; ++j)
+      record[m + 2] = fma(to_powers_[m][j], sample(j) - sample(0), record[m + 2]);
+  }
+  return record;
+}
+
 /// A step that is being repeated replaces its own record.
-void LagRecorder::append(const model::Lag& lag, std::size_t first_sample) {
+void LagRecorder::append(const model::Lag& lag, const Record& record) {
   const Value start = e_.get(e_.controls.step_start);
-  const Value half = 0.5 * (e_.get(e_.controls.step_finish) - start);
   const Value block = e_.get(lag.block);
   const Value count = e_.get(lag.steps);
   const Value last_start = e_.frame->get(e_.model.histories, to_int(block + max(count - 1.0, 0.0)));
-  const Value step = select(count > 0.0 && last_start >= start, count - 1.0, count);
-  const Value record = fma(step, model::kRecordSize, fma(e_.get(lag.capacity), 2.0, block));
-  e_.set(lag.steps, step + 1.0);
+  e_.when(count > 0.0 && last_start >= start, [&] { e_.increase(lag.steps, -1.0); });
+  const Value step = e_.get(lag.steps);
+  const Value place = fma(step, model::kRecordSize, fma(e_.get(lag.capacity), 2.0, block));
+  e_.increase(lag.steps);
   store(block + step, start);
-  store(record, start + half);
-  store(record, 1.0 / half, 1);
+  for (std::size_t i = 0; i < record.size(); ++i) store(place, record[i], i);
+}
 
-  const auto sample = [&](std::size_t j) {
-    return e_.frame->get(samples_, Value::integer(first_sample + j));
+/// It leaves the model at the end of the step.
+void LagRecorder::sample_inputs() {
+  const auto evaluate = [&](const Value& fraction) {
+    move_along_step(e_, fraction);
+    e_.run(e_.passes.watch);
   };
-  for (std::size_t m = 0; m < kMostPoints; ++m) {
-    Value coefficient = m == 0 ? sample(0) : 0.0;
-    for (std::size_t j = 1; j < count_ && m < count_; ++j)
-      coefficient = fma(to_powers_[m][j], sample(j) - sample(0), coefficient);
-    store(record, coefficient, m + 2);
-  }
+  if (sample_count_ == 0) return evaluate(1.0);
+  e_.code().count(kPoints, [&](const Value& j) {
+    evaluate(fma(e_.frame->get(points_, j), 0.5, 0.5));
+    for (std::size_t i = 0; i < sources_.size(); ++i) {
+      if (sources_[i].state) continue;
+      e_.frame->set(samples_, e_.get(e_.model.lags[i].input),
+                    int_add(j, Value::integer(sources_[i].first_sample)));
+    }
+  });
 }
 
 Value LagRecorder::record(const Value& relative_tolerance, const Value& absolute_tolerance) {
   const std::vector<model::Lag>& lags = e_.model.lags;
-  e_.code().count(count_, [&](const Value& j) {
-    move_along_step(e_, fma(e_.frame->get(points_, j), 0.5, 0.5));
-    e_.run(e_.passes.watch);
-    for (std::size_t i = 0; i < lags.size(); ++i)
-      e_.frame->set(samples_, e_.get(lags[i].input), int_add(j, Value::integer(i * count_)));
-  });
+  sample_inputs();
   const ir::Local may_stand = e_.code().local(Value::truth(true));
   const Value length = e_.get(e_.controls.step_finish) - e_.get(e_.controls.step_start);
   for (std::size_t i = 0; i < lags.size(); ++i) {
@@ -148,7 +203,7 @@ Value LagRecorder::record(const Value& relative_tolerance, const Value& absolute
       const Value mistake = abs(e_.frame->evaluate(recall(e_.model, lag, now, now)) - input);
       may_stand.set(may_stand.get() && !(mistake > fma(abs(input), relative_tolerance, absolute_tolerance)));
     });
-    append(lag, i * count_);
+    lag.watch ? append_with_corner(lag, record_of(sources_[i])) : append(lag, record_of(sources_[i]));
   }
   return may_stand.get();
 }

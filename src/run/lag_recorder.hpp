@@ -1,5 +1,9 @@
 #pragma once
 
+#include <array>
+#include <optional>
+
+#include "model/lags.hpp"
 #include "run/emitter.hpp"
 
 namespace orrery::run {
@@ -19,14 +23,29 @@ class LagRecorder {
   [[nodiscard]] static Value needs_room(const Emitter& emitter);
 
  private:
+  using Record = std::array<Value, model::kRecordSize>;
+
+  /// Where a lag's records come from: the polynomial of a state, or else samples along the step.
+  struct Source {
+    std::optional<Emitter::Element> state;
+    std::size_t first_sample;
+  };
+
   void store(const Value& address, const Value& value, std::size_t offset = 0) const;
-  void append(const model::Lag& lag, std::size_t first_sample);
+  [[nodiscard]] Value tolerance_of(const Value& input) const;
+  void note_jump(const model::Lag& lag, const Value& time) const;
+  void sample_inputs();
+  [[nodiscard]] Record record_of(const Source& source) const;
+  void append(const model::Lag& lag, const Record& record);
+  void append_with_corner(const model::Lag& lag, const Record& record);
 
   Emitter& e_;
   std::vector<std::vector<double>> to_powers_;
-  std::size_t count_;  ///< Of the points at which a step is sampled
+  std::vector<Source> sources_;
+  std::size_t sample_count_ = 0;
   int points_;
-  int samples_;
+  int probe_;  ///< A copy of the time that chooses a record, and so has no slope
+  int samples_ = 0;
 };
 
 }  // namespace orrery::run

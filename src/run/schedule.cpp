@@ -115,9 +115,12 @@ void choose_step(const model::Model& model, const Traits& traits, SystemVariable
   }
   if (!is_named(schedule.rule) && !is_positive(step)) step.set(schedule.interval / 2);
   schedule.step = is_positive(step) ? step.value : 0;
-  // Error control cannot see a smooth pulse in time that falls between the stages of a step.
-  schedule.largest_step = is_positive(system.largest_step) ? system.largest_step.value
-                                                           : schedule.span / (traits.reads_time ? 50 : 1);
+  // Error control cannot see a smooth pulse in time that falls between the stages of a step. With a round
+  // number of steps, every stage could fall on a zero of a sine.
+  constexpr double kFewestSteps = 50.618034;
+  schedule.largest_step = is_positive(system.largest_step)
+                              ? system.largest_step.value
+                              : schedule.span / (traits.reads_time ? kFewestSteps : 1);
   if (schedule.plan.is_adaptive() || schedule.span == 0) return;
   schedule.plan.step_may_change = traits.assigns_step && schedule.rule != Rule{1};
   check(model, step, step.value <= schedule.interval * (1 + 1e-9),

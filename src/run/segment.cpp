@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/lags.hpp"
+#include "model/limited_states.hpp"
 #include "model/passes.hpp"
 #include "model/switches.hpp"
 #include "run/ensemble_run.hpp"
@@ -73,12 +74,14 @@ Runner& PreparedSegment::runner(const Plan& plan) {
   model::Model model = model_;
   Plan adjusted = plan;
   if (plan.named) {
+    model::assign_states_first(model);
     model::watch_all_switches(model);
     adjusted.implicit = plan.implicit || std::ranges::count(model.equations, model.signals.sliding,
                                                             &model::Equation::variable) > 0;
   } else {
     model::watch_conditions(model);
   }
+  if (plan.is_adaptive()) model::watch_limits(model);
   model::expand_lags(model, plan.named);
   const Tableau* stages = tableau_of(model::Rule::Rk8);
   if (plan.tableau != nullptr && plan.tableau->is_series() && !suits_series(model, *plan.tableau, *stages))

@@ -4,7 +4,7 @@
 
 namespace orrery::run {
 
-/// Ends a run whose steps have collapsed for good, as those of a numbered rule do on a switch that chatters.
+/// Ends a run whose steps have collapsed for good, as they do on a jump that chatters and is no ramp.
 class StallWatch {
  public:
   explicit StallWatch(Emitter& emitter)

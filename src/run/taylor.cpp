@@ -59,8 +59,8 @@ const Tableau* series_for(double relative_tolerance) {
 bool suits_series(const model::Model& model, const Tableau& series, const Tableau& rival) {
   constexpr std::size_t kMostStates = 24;
   constexpr double kMostOperations = 2500;  // Beyond this, compiling takes longer than most runs
-  if (model.states.size() > kMostStates || !model.watches.empty() || !model.lags.empty() ||
-      !model.clocks.empty())
+  if (model.states.size() > kMostStates || !model.watches.empty() || !model.turns.empty() ||
+      !model.lags.empty() || !model.clocks.empty())
     return false;
   const model::Passes passes(model);
   std::vector<char> moves(model.variables.size());

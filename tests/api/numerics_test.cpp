@@ -154,5 +154,16 @@ d/dt x = 10*x + {0}
   }
 }
 
+TEST(LimitedState, RestsInLongSteps) {
+  // A slide needs BDF, a fast decay needs the slope at the limit, and rule 15 has only BDF.
+  for (const char* rest : {"drun\nDYNAMIC\nd/dt z = sin(t) - 2*swtch(z - 0.5)",
+                           "drun\nDYNAMIC\nd/dt y = 1e6*(x - y)", "irule 15 | drun\nDYNAMIC"}) {
+    const Session session =
+        finished(fmt::format("TMAX = 8 | ERMAX = 1e-6\n{}\nx = lim(x)\nd/dt x = 1e4*(sin(t) - x)\n", rest));
+    EXPECT_NEAR(session.get("x"), std::sin(8) - 1e-4 * std::cos(8), 1e-5) << rest;
+    EXPECT_LT(session.statistics().steps, 2000) << rest;
+  }
+}
+
 }  // namespace
 }  // namespace orrery

@@ -13,8 +13,8 @@ class Method {
 
   /// Takes the step that the Controls describe. False if it cannot be made short enough.
   virtual bool step(bool is_restarted) = 0;
-  /// Where its last step ended, before any limiter.
-  [[nodiscard]] virtual const double* destination() const = 0;
+  /// Whether the last step made it start again, unasked.
+  [[nodiscard]] virtual bool has_restarted() const { return false; }
 };
 
 /// See rodas.hpp. The matrix must be exact.

@@ -10,6 +10,7 @@
 
 #include "run/implicit/iteration.hpp"
 #include "run/implicit/method.hpp"
+#include "run/implicit/overshoots.hpp"
 #include "run/implicit/ramps.hpp"
 #include "run/implicit/sundials_vector.hpp"
 
@@ -18,7 +19,7 @@ namespace {
 
 constexpr int kRetry = 1;  ///< Asks CVODE for a shorter step
 constexpr int kKrylovVectors = 30;
-constexpr double kFewestProducts = 30;  ///< Where factors cost less than this, iterating is not worth a try
+
 constexpr int kMostFailures = 60;
 constexpr double kFinestTolerance = 1e-14;  ///< Rounding swamps the error estimate below this
 
@@ -64,14 +65,15 @@ class Cvode : public Method {
     CVodeSetMaxErrTestFails(cvode(), kMostFailures);
     CVodeSetMaxConvFails(cvode(), kMostFailures);
     matrix.is_exact() ? solve_directly() : precondition();
-    if (matrix.is_exact() && matrix.cost_in_products() > kFewestProducts) iteration_.emplace(system);
+    if (matrix.is_exact() && !matrix.is_cheap()) iteration_.emplace(system);
+    if (system.limits_states()) overshoots_.emplace(system);
   }
 
   bool step(bool is_restarted) override {
     const double start = system_.control(&Controls::step_start);
     const double limit = system_.control(&Controls::step_limit);
     double& finish = system_.control(&Controls::step_finish);
-    if (is_restarted || start != time_ || system_.has_limited(destination())) restart(start);
+    if (is_restarted || start != time_) restart(start);
     if (limit - start <= 0x1p-48 * std::abs(start)) {
       // CVODE refuses a step within rounding of nothing.
       time_ = NAN;
@@ -79,9 +81,15 @@ class Cvode : public Method {
       if (finish > system_.control(&Controls::dense_after)) make_polynomial(start, 0, 0);
       return true;
     }
-    const bool is_taken = advance(start, limit);
+    if (overshoots_) overshoots_->begin_step(elements(y_.get()));
+    bool is_taken = advance(start, limit);
+    has_restarted_ = is_taken && overshoots_ && overshoots_->have_turned(elements(y_.get()));
+    if (has_restarted_) {
+      overshoots_->return_to(start);
+      restart(start);
+      is_taken = advance(start, limit);
+    }
     finish = time_;
-    system_.rates(time_, elements(y_.get()).data(), work_.data());
     CVodeGetCurrentStep(cvode(), &system_.control(&Controls::next_step));
     int order = 0;
     CVodeGetLastOrder(cvode(), &order);
@@ -90,7 +98,7 @@ class Cvode : public Method {
     return is_taken;
   }
 
-  [[nodiscard]] const double* destination() const override { return elements(y_.get()).data(); }
+  [[nodiscard]] bool has_restarted() const override { return has_restarted_; }
 
  private:
   enum class Solving { Iterating, AwaitingFactors, Factored };
@@ -206,8 +214,7 @@ class Cvode : public Method {
     system_.get_states(elements(y_.get()).data());
     CVodeReInit(cvode(), start, y_.get());
     CVodeSetMaxStep(cvode(), system_.control(&Controls::largest_step));
-    // A state that rests on its limit restarts every step, and CVODE's cautious first step would never grow.
-    if (system_.limits_states()) CVodeSetInitStep(cvode(), system_.control(&Controls::next_step));
+    if (overshoots_) overshoots_->clear();
     if (iteration_) begin(Solving::Iterating);
     time_ = start;
     rejections_ = 0;
@@ -226,6 +233,7 @@ class Cvode : public Method {
     CVodeGetNumErrTestFails(cvode(), &rejections);
     const auto total = static_cast<double>(rejections);
     system_.control(&Controls::rejections) += total - std::exchange(rejections_, total);
+    system_.rates(time_, elements(y_.get()).data(), work_.data());
     return outcome >= 0 && time_ > start;
   }
 
@@ -260,12 +268,14 @@ class Cvode : public Method {
   std::vector<double> nodes_;
   std::vector<double> work_;  ///< Its last element stays 0, for a direction that leaves t alone
   std::optional<Iteration> iteration_;
+  std::optional<Overshoots> overshoots_;
   Solving solving_ = Solving::Factored;
   const double* weights_ = nullptr;
   double relative_tolerance_ = 0;
   double absolute_tolerance_ = 0;
   double time_ = NAN;
   double rejections_ = 0;
+  bool has_restarted_ = false;
   std::exception_ptr exception_;
 
   std::shared_ptr<std::remove_pointer_t<SUNContext>> context_;

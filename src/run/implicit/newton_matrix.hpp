@@ -24,6 +24,8 @@ class NewtonMatrix {
   [[nodiscard]] virtual bool is_exact() const { return true; }
   /// How many products with J, in an Iteration, cost as much as a step's share of factoring and solving.
   [[nodiscard]] virtual double cost_in_products() const { return 0; }
+  /// Whether it is exact, and its factors cost so little that iterating is not worth a try.
+  [[nodiscard]] bool is_cheap() const { return is_exact() && cost_in_products() <= 30; }
 };
 
 std::unique_ptr<NewtonMatrix> make_dense_matrix(OdeSystem& system);

@@ -147,18 +147,6 @@ void OdeSystem::get_states(double* y) const {
     y = std::copy_n(&data_.at(state.variable, 0, state.offset), length_of(state), y);
 }
 
-bool OdeSystem::has_limited(const double* y) const {
-  if (!limits_states_) return false;
-  const double relative = control(&Controls::relative_tolerance);
-  const double absolute = control(&Controls::absolute_tolerance);
-  for (const model::State& state : model().states) {
-    for (const double limited : std::span(&data_.at(state.variable, 0, state.offset), length_of(state))) {
-      if (std::abs(*y++ - limited) > relative * std::abs(limited) + absolute) return true;
-    }
-  }
-  return false;
-}
-
 void OdeSystem::set(const Field& field, const double* values) const {
   for (std::size_t block = 0; block < field.size(); ++block) {
     const std::size_t length = length_of(model().states[block]);

@@ -33,9 +33,6 @@ class OdeSystem {
   /// Whether the model assigns a state from its own value, as a limiter does.
   [[nodiscard]] bool limits_states() const { return limits_states_; }
 
-  /// Whether such a limiter has moved the states from `y` by more than their tolerance.
-  [[nodiscard]] bool has_limited(const double* y) const;
-
   /// Finds the Data's arrays again, which may move between runs.
   void rebind();
   /// Takes up native code once `seconds` of interpreting add up to enough.

@@ -42,8 +42,6 @@ class Rosenbrock : public Method {
     return creep(limit);
   }
 
-  [[nodiscard]] const double* destination() const override { return attempt_.destination.data(); }
-
   void rates(double t, const Vector& y, Vector& f) { system_.rates(t, y.data(), f.data()); }
   void solve(Vector& x) { matrix_.solve(x.data()); }
 

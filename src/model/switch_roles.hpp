@@ -1,0 +1,38 @@
+#pragma once
+
+#include <vector>
+
+#include "model/model.hpp"
+
+namespace orrery::model {
+
+/// What the Watcher must know of each variable, to treat the switches around it.
+struct SwitchRoles {
+  /// For the conditions of `when` alone, or for every switch that matters.
+  enum class Scope { Conditions, All };
+
+  SwitchRoles(const Model& model, Scope scope);
+  /// Makes room for the model's new variables, which have no roles.
+  void resize(std::size_t variables);
+
+  /// Whether `value` may have a peak where the states and the time have none.
+  [[nodiscard]] bool may_turn(const Expr& value) const;
+
+  // Where its value goes.
+  std::vector<char> watched;
+  std::vector<char> to_rates;        ///< Other than through an assignment to a state. Its switches may slide
+  std::vector<char> to_assignments;  ///< Of states, in the continuous part
+  std::vector<char> to_switches;     ///< And to corners and exponentials
+  // What it comes from, within a step.
+  std::vector<char> moving;
+  std::vector<char> from_states;
+  std::vector<char> from_assigned;  ///< States that the continuous part assigns
+  std::vector<char> from_jumping;   ///< States that the discrete part assigns
+  std::vector<char> from_turning;
+  std::vector<char> from_partial;  ///< Functions that are undefined for some arguments
+};
+
+/// Whether a switch, a corner or an exponential in `value` has one of `ops` in its argument.
+bool has_in_argument(const Expr& value, std::initializer_list<ir::Op> ops);
+
+}  // namespace orrery::model
