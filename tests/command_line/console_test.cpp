@@ -80,7 +80,7 @@ TEST_F(Console, LetsAPacedRunBeSteered) {
 TEST_F(Console, StopsAnEndlessLoop) {
   Process console(folder, {}, Process::Output::Session);
   ASSERT_TRUE(console.await("> "));
-  console.type("write 6*7 | repeat | n = n + 1 | until 0\n");
+  console.type("n = 0 | write 6*7 | repeat | n = n + 1 | until 0\n");
   ASSERT_TRUE(console.await("42"));
   enter(console, "\x03", "Paused");
   enter(console, "write 100 + (n >= 0)\n", "101");
