@@ -170,7 +170,7 @@ class TableReader {
       if (header == i || first == i) first = i + 1;
     }
     if (first > 0) check_first_value(std::span(sample).first(first), sample[typical]);
-    set_up_columns(header ? without_comment_sign(sample[*header]) : Row(), sample[typical]);
+    set_up_columns(header ? titles_in(sample[*header], sample[typical]) : Row(), sample[typical]);
     return first;
   }
 
@@ -192,6 +192,14 @@ class TableReader {
       header[0].remove_prefix(std::min(header[0].find_first_not_of("# "), header[0].size()));
     }
     return header;
+  }
+
+  /// Blanks also split a title of several words, which would name its neighbours' columns. That is no header.
+  [[nodiscard]] Row titles_in(const Row& header, const Row& typical) const {
+    Row titles = without_comment_sign(header);
+    if (separator_ != ' ' || titles.size() <= typical.size()) return titles;
+    std::erase_if(titles, is_unit);
+    return titles.size() == typical.size() ? titles : Row();
   }
 
   void set_up_columns(const Row& header, const Row& typical) {

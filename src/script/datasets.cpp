@@ -51,7 +51,8 @@ std::vector<Expr> names_of(const command::Table& node, const std::vector<io::Col
                      .where = context.where(),
                      .name = io::name_from_header(columns[i].header)});
     if (names.back().name.empty())
-      throw Error(columns[i].where, "this column has no header to name it by", hint);
+      throw Error(columns[i].where, "this column has no header to name it by",
+                  hint + "; a header between blanks must have one word for each column");
   }
   for (const Expr& name : names) {
     const bool is_system = model::Workspace::is_system(name.name);

@@ -29,6 +29,7 @@ TEST(Table, ReadsEveryExportAlike) {
            "Tank 3\t\nRate\t100\n\nTime\tflow\n(s)\t(l/s)\n0\t1,5\n\n2\t-1234,25\n\n",
            "\"A title, over\ntwo lines\",\n# a remark\nTime , flow\n 0 , +1.5\n2, -1.23425E+03\n",
            "Time,flow\ns,l/s\n0,1.5\n2,-1234.25\n",
+           "Time (s)   flow [l/s]\n0 1.5\n2 -1234.25\n",
            "# Time flow\n  0   1.5\n  2  -1234.25\n",
            "Time,flow\n0,\"1,5\"\n2,\"-1234,25\"\n",
        }) {
@@ -40,6 +41,11 @@ TEST(Table, ReadsEveryExportAlike) {
     EXPECT_THAT(columns[0].values, ElementsAre(0, 2));
     EXPECT_THAT(columns[1].values, ElementsAre(1.5, -1234.25));
   }
+}
+
+TEST(Table, TakesNoNamesFromTitlesThatBlanksHaveSplit) {
+  for (const Column& column : read_table(file_of("water level  flow\n1 2\n3 4\n")))
+    EXPECT_EQ(column.header, "");
 }
 
 TEST(Table, ReadsOneColumnAndUtf16AndText) {
