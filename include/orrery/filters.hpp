@@ -486,7 +486,7 @@ class PWM {
  public:
   double step(double dt, double duty, double period) {
     time_ = is_first_ > 0.0 ? time_ : time_ + dt;
-    const double sawtooth_cycles = time_ / period;
+    const double sawtooth_cycles = time_ / period * 1.000000000000004;
     const double sawtooth_y = sawtooth_cycles - std::floor(sawtooth_cycles);
     const double y = sawtooth_y < duty ? 1.0 : 0.0;
     is_first_ = 0.0;
@@ -1085,7 +1085,7 @@ class Step {
  public:
   double step(double dt, double start2) {
     time_ = is_first_ > 0.0 ? time_ : time_ + dt;
-    const double y = start2 <= time_ ? 1.0 : 0.0;
+    const double y = start2 + -4e-15 * std::abs(start2) <= time_ ? 1.0 : 0.0;
     is_first_ = 0.0;
     return y;
   }
@@ -1125,9 +1125,9 @@ class Pulse {
  public:
   double step(double dt, double start2, double width) {
     time_ = is_first_ > 0.0 ? time_ : time_ + dt;
-    const double step_y = start2 <= time_ ? 1.0 : 0.0;
+    const double step_y = start2 + -4e-15 * std::abs(start2) <= time_ ? 1.0 : 0.0;
     const double step_start = start2 + width;
-    const double step_y2 = step_start <= time_ ? 1.0 : 0.0;
+    const double step_y2 = step_start + -4e-15 * std::abs(step_start) <= time_ ? 1.0 : 0.0;
     const double y = step_y - step_y2;
     is_first_ = 0.0;
     return y;
@@ -1168,7 +1168,7 @@ class Sawtooth {
  public:
   double step(double dt, double period) {
     time_ = is_first_ > 0.0 ? time_ : time_ + dt;
-    const double cycles = time_ / period;
+    const double cycles = time_ / period * 1.000000000000004;
     const double y = cycles - std::floor(cycles);
     is_first_ = 0.0;
     return y;
@@ -1189,7 +1189,7 @@ class Square {
  public:
   double step(double dt, double period) {
     time_ = is_first_ > 0.0 ? time_ : time_ + dt;
-    const double sawtooth_cycles = time_ / period;
+    const double sawtooth_cycles = time_ / period * 1.000000000000004;
     const double sawtooth_y = sawtooth_cycles - std::floor(sawtooth_cycles);
     const double pwm_y = sawtooth_y < 0.5 ? 1.0 : 0.0;
     const double y = -1.0 + 2.0 * pwm_y;
