@@ -58,7 +58,7 @@ template <class T>
 T between(const T& x, const T& x0, const T& x1, const T& y0, const T& y1) {
   // The division does not wait for x.
   const T slope = select(x0 < x1, (y1 - y0) / max(x1 - x0, 0x1p-1022), 0.0);
-  return select(x < x1, fma(max(x - x0, 0.0), slope, y0), y1);
+  return select(x < x1, fma(max(0.0, x - x0), slope, y0), y1);
 }
 
 template <class T>

@@ -64,7 +64,7 @@ std::optional<Stability> analyse_stability(PreparedSegment& segment, const Sched
     throw syntax::Error(model.lags[0].where, "a model with `delayed` has no finite set of poles",
                         "for the analysis, put `delay` or Delay blocks in its place");
   }
-  Sandbox sandbox(model, schedule.plan, segment.context(), caller);
+  Sandbox sandbox(model, schedule.plan, segment.context(), caller, model.states);
   const Spectrum modes =
       model.states.empty() ? Spectrum() : modes_at_start(sandbox, schedule, kMostAnalysedStates);
   const PeriodMap map(model, schedule);

@@ -193,7 +193,7 @@ std::optional<Spectrum> PeriodMap::poles(const Context& context, const Observer&
   Schedule schedule = with_span(schedule_, lead_ + period_);
   if (schedule.plan.is_adaptive()) schedule = with_error_control(schedule, kFinestTolerance);
   const Probe probe = make_probe();
-  Sandbox sandbox(probe.model, schedule.plan, context, caller);
+  Sandbox sandbox(probe.model, schedule.plan, context, caller, model_.states);
   Columns matrix;
   for (const Element& element : elements_) {
     sandbox.begin(schedule);

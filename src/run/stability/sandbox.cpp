@@ -28,9 +28,16 @@ class StepLimit : public SilentObserver {
 /// What a failed run has left infinite would spoil every later one.
 double finite_or_zero(double value) { return std::abs(value) < 1e200 ? value : 0; }
 
+/// Towards 0, or up from it, where roots are mostly defined. Equal states get unequal shifts.
+double nudged(double value, std::size_t number) {
+  const double shift = 2 + irregular(number);
+  return value == 0 ? 1e-100 * shift : value * (1 - 1e-14 * shift);
+}
+
 }  // namespace
 
-Sandbox::Sandbox(model::Model model, const Plan& plan, const Context& context, const Observer& caller)
+Sandbox::Sandbox(model::Model model, const Plan& plan, const Context& context, const Observer& caller,
+                 std::span<const model::State> states_to_nudge)
     : caller_(caller), context_{workspace_, context.settings, totals_, hidden_} {
   workspace_.random = context.workspace.random;
   model.outputs.clear();
@@ -42,25 +49,31 @@ Sandbox::Sandbox(model::Model model, const Plan& plan, const Context& context, c
   std::vector<char> is_written(model.variables.size());
   for (const model::Equation& equation : model.equations) is_written[equation.variable()] = 1;
   for (const model::State& state : model.states) is_written[state.variable] = 1;
+  std::vector<char> is_nudged(is_written.size());
+  for (const model::State& state : states_to_nudge)
+    is_nudged[state.variable] = is_written[state.variable] = 1;
   for (std::size_t i = 0; i < model.variables.size(); ++i) {
     model::Variable& variable = model.variables[i];
     const auto hidden = context.hidden.find(variable.name);
     if (variable.symbol != nullptr) {
-      variable.symbol = copy(*variable.symbol, is_written[i] != 0);
+      variable.symbol = copy(*variable.symbol, is_written[i] != 0, is_nudged[i] != 0);
     } else if (hidden != context.hidden.end() && variable.lifetime != model::Variable::Lifetime::Restarted) {
-      hidden_[variable.name] = *copy(hidden->second, true);
+      hidden_[variable.name] = *copy(hidden->second, true, is_nudged[i] != 0);
     }
   }
   run_.emplace(std::move(model), plan, context_);
 }
 
-model::Symbol* Sandbox::copy(const model::Symbol& original, bool is_written) {
+model::Symbol* Sandbox::copy(const model::Symbol& original, bool is_written, bool is_nudged) {
   Copy& copy = copies_.emplace_back(original, ir::Memory());
   if (!is_written) return &copy.symbol;
-  copy.symbol.value = finite_or_zero(original.value);
+  const auto start_from = [&](double value) {
+    return is_nudged ? nudged(finite_or_zero(value), ++nudges_) : finite_or_zero(value);
+  };
+  copy.symbol.value = start_from(original.value);
   if (original.storage != nullptr) {
     copy.saved = *original.storage;
-    std::ranges::transform(copy.saved.span(), copy.saved.data(), finite_or_zero);
+    std::ranges::transform(copy.saved.span(), copy.saved.data(), start_from);
     copy.symbol.storage = std::make_shared<ir::Memory>(copy.saved.size());
   }
   return &copy.symbol;

@@ -11,7 +11,9 @@ namespace orrery::run {
 class Sandbox {
  public:
   /// Takes the copies. The model's original variables must come first, and the references must outlive it.
-  Sandbox(model::Model model, const Plan& plan, const Context& context, const Observer& caller);
+  /// A nudge moves a state by a rounding error, so that all terms see it on one side of a corner.
+  Sandbox(model::Model model, const Plan& plan, const Context& context, const Observer& caller,
+          std::span<const model::State> states_to_nudge = {});
 
   /// Returns to the values that were copied, ready for `finish`.
   void begin(const Schedule& schedule);
@@ -30,7 +32,7 @@ class Sandbox {
     ir::Memory saved;
   };
 
-  model::Symbol* copy(const model::Symbol& original, bool is_written);
+  model::Symbol* copy(const model::Symbol& original, bool is_written, bool is_nudged);
 
   const Observer& caller_;
   model::Workspace workspace_;
@@ -38,6 +40,7 @@ class Sandbox {
   HiddenSymbols hidden_;
   Context context_;
   std::deque<Copy> copies_;
+  std::size_t nudges_ = 0;
   std::optional<SingleRun> run_;
 };
 
