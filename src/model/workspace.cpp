@@ -109,6 +109,12 @@ void Workspace::clear() {
   symbol("MM").value = 1;
 }
 
+void Workspace::restart_streams() {
+  streams.storage = nullptr;
+  stream_seed = random;
+  stream_seed.symmetric();
+}
+
 std::string Workspace::outline() const {
   std::string text;
   text.reserve(32 * symbols_.size());

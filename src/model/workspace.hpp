@@ -76,6 +76,8 @@ class Workspace {
                std::size_t offset, syntax::Location where);
   /// Undefines everything, as the `clear` statement does.
   void clear();
+  /// Gives the replicas new random streams, which follow from the script's.
+  void restart_streams();
   /// What is defined, and in which shape, but no values. A model holds wherever this is the same.
   [[nodiscard]] std::string outline() const;
 

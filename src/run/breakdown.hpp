@@ -4,8 +4,9 @@
 
 namespace orrery::run {
 
-/// A run failed on its numbers, as by blowing up, and might succeed with other parameters.
+/// A run or a statement failed on its numbers, as by blowing up, and might succeed with other parameters.
 struct Breakdown : syntax::Error {
+  using syntax::Error::Error;
   explicit Breakdown(const syntax::Error& error) : syntax::Error(error) {}
 };
 

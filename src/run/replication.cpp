@@ -122,10 +122,8 @@ void set_replicas(std::size_t count, model::Workspace& workspace, ranks::Ranks& 
     ++workspace.generation;
   }
   // One draw from the script's stream seeds them all, so that a second REPLICATE gives other numbers.
-  workspace.streams.storage = nullptr;
-  if (count == 0) return;
-  workspace.random.symmetric();
-  workspace.stream_seed = workspace.random;
+  workspace.restart_streams();
+  if (count > 0) workspace.random.symmetric();
 }
 
 void start_streams(model::Workspace& workspace, const Share& share, syntax::Location where) {

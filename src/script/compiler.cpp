@@ -7,6 +7,7 @@
 
 #include "ir/word.hpp"
 #include "model/formulas.hpp"
+#include "run/breakdown.hpp"
 #include "run/share.hpp"
 #include "syntax/limits.hpp"
 
@@ -23,8 +24,8 @@ constexpr int kDepthLimit = syntax::limits::kExpressionHeight + 1000;
 constexpr int kSizeLimit = 2'000'000;
 
 [[noreturn]] void divide_by_zero(const Expr& quotient) {
-  throw Error(quotient.where, "division by zero",
-              fmt::format("{} is 0 here", to_string(quotient.operands[1])));
+  throw run::Breakdown(quotient.where, "division by zero",
+                       fmt::format("{} is 0 here", to_string(quotient.operands[1])));
 }
 
 /// The left operand goes first, which fixes the order of random draws.

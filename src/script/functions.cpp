@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cmath>
 
+#include "run/breakdown.hpp"
 #include "run/pooling.hpp"
 #include "script/compiler.hpp"
 #include "script/sample.hpp"
@@ -160,8 +161,8 @@ double apply(const model::Builtin& builtin, const double* arguments, syntax::Loc
   for (const double argument : given) list += fmt::format("{}{:g}", list.empty() ? "" : ", ", argument);
   const std::string text = builtin.name == "pow" ? fmt::format("({:g})^{:g}", given[0], given[1])
                                                  : fmt::format("{}({})", builtin.name, list);
-  throw Error(where, fmt::format("{} has no real value", text),
-              "the argument is outside the function's domain");
+  throw run::Breakdown(where, fmt::format("{} has no real value", text),
+                       "the argument is outside the function's domain");
 }
 
 Value Compiler::call(const Expr& expr) {
@@ -298,6 +299,12 @@ std::optional<Real> Compiler::lookup(const Expr& call) {
   const std::span<const double> xs = array(arguments[3]).elements();
   const std::span<const double> ys = array(arguments[4]).elements();
   require_size(arguments[2], table, xs.size() * ys.size());
+  if (table.shape.size() == 2 && table.shape[0] != xs.size()) {
+    throw Error(arguments[2].where,
+                fmt::format("the table is {} by {}, but has {} and {} breakpoints", table.shape[0],
+                            table.shape[1], xs.size(), ys.size()),
+                "it needs a row for each of the first breakpoints");
+  }
   return Real([x = real(arguments[0]), y = real(arguments[1]), &table, xs, ys] {
     const double first = x();
     return bilinear(first, y(), table.elements(), xs, ys);

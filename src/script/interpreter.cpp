@@ -4,6 +4,8 @@
 #include <new>
 #include <utility>
 
+#include "run/breakdown.hpp"
+#include "script/minimize.hpp"
 #include "script/session.hpp"
 #include "script/statements.hpp"
 
@@ -101,6 +103,9 @@ struct Interpreter::State {
       } while (--session.statements_to_heartbeat > 0 && frame.current != frame.end &&
                !session.signals.any() && stack.back().get() == &frame &&
                !session.lasting.interrupted.load(std::memory_order_relaxed));
+    } catch (const run::Breakdown&) {
+      position = frame.program.script[frame.current].where;
+      if (!abandon_trial(session)) throw;
     } catch (const std::bad_alloc&) {
       position = frame.program.script[frame.current].where;
       throw syntax::Error(position, "there is not enough memory for this statement");

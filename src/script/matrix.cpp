@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "run/breakdown.hpp"
 #include "run/tiered_code.hpp"
 #include "script/compiler.hpp"
 #include "script/statements.hpp"
@@ -199,8 +200,8 @@ class MatrixCompiler {
     const Matrix result = temporary(matrix.rows, matrix.rows);
     steps_.emplace_back([&call, matrix, result, resources = resources_] {
       if (algebra::invert(matrix, result, resources)) return;
-      throw Error(call.where,
-                  fmt::format("{} is singular, or too close to it to invert", to_string(call.operands[0])));
+      throw run::Breakdown(call.where, fmt::format("{} is singular, or too close to it to invert",
+                                                   to_string(call.operands[0])));
     });
     return result;
   }
@@ -229,7 +230,7 @@ class MatrixCompiler {
       case Kind::Multiply: return each(std::multiplies());
       case Kind::Divide:
         steps_.emplace_back([&expr, divisors = elements_of(operands[1])] {
-          if (std::ranges::count(divisors, 0.0) > 0) throw Error(expr.where, "division by zero");
+          if (std::ranges::count(divisors, 0.0) > 0) throw run::Breakdown(expr.where, "division by zero");
         });
         return each(std::divides());
       case Kind::Call: {

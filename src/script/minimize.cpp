@@ -82,9 +82,17 @@ std::vector<study::Unknown> unknowns_of(const command::Minimize& node, const Con
   return unknowns;
 }
 
-/// Gives the variables the search's point, and takes the random numbers back to the start.
-void start_pass(const command::Minimize& node, Minimization& state, const Context& context) {
-  std::span<const double> point = state.search.point();
+std::vector<double> values_of(const command::Minimize& node, const Context& context) {
+  std::vector<double> values;
+  for (const command::Minimize::Variable& variable : node.variables) {
+    const std::span<double> elements = elements_of(variable.name, context);
+    values.insert(values.end(), elements.begin(), elements.end());
+    if (elements.empty()) values.push_back(context.value(variable.name));
+  }
+  return values;
+}
+
+void assign(const command::Minimize& node, std::span<const double> point, const Context& context) {
   for (const command::Minimize::Variable& variable : node.variables) {
     const std::span<double> elements = elements_of(variable.name, context);
     const std::size_t count = std::max<std::size_t>(1, elements.size());
@@ -94,6 +102,11 @@ void start_pass(const command::Minimize& node, Minimization& state, const Contex
     std::ranges::copy(point.first(elements.size()), elements.begin());
     point = point.subspan(count);
   }
+}
+
+/// Gives the variables the search's point, and takes the random numbers back to the start.
+void start_pass(const command::Minimize& node, Minimization& state, const Context& context) {
+  assign(node, state.search.point(), context);
   context.session.workspace.random = state.random;
   context.session.simulator.rewind_streams(state.streams);
   state.scalars.clear();
@@ -133,9 +146,9 @@ std::optional<Trial> find_trial(const Stack& stack) {
 
 std::string summary(const command::Minimize& node, const Minimization& state, const Context& context) {
   const study::Search& search = state.search;
-  std::string text = fmt::format(
-      "{} = {:g} after {} passes{}, at", to_string(node.cost), search.least_cost(), search.trials(),
-      state.abandoned > 0 ? fmt::format(" (a run failed in {})", state.abandoned) : "");
+  std::string text =
+      fmt::format("{} = {:g} after {} passes{}, at", to_string(node.cost), search.least_cost(),
+                  search.trials(), state.abandoned > 0 ? fmt::format(" ({} failed)", state.abandoned) : "");
   std::size_t i = 0;
   for (const command::Minimize::Variable& variable : node.variables) {
     text += fmt::format("{} {} =", i > 0 ? "," : "", to_string(variable.name));
@@ -212,6 +225,31 @@ void end_pass(const command::Minimize& node, const Context& context) {
                                   ? ""
                                   : fmt::format("minimize: pass {}, least {} = {:g}", search.trials() + 1,
                                                 to_string(node.cost), search.least_cost()));
+}
+
+void reset_to_trial(Session& session) {
+  struct Search {
+    const command::Minimize& node;
+    Context context;
+    std::span<const double> point;
+    std::vector<double> before;
+  };
+  std::vector<Search> searches;
+  for (const auto& frame : *session.stack) {
+    for (const auto& [opener, state] : frame->minimizations) {
+      const Context context{session, *frame, opener};
+      if (frame->current <= opener || frame->current > context.command().partner) continue;
+      const auto& node = std::get<command::Minimize>(context.command().node);
+      searches.push_back({node, context, state->search.point(), values_of(node, context)});
+    }
+  }
+  session.simulator.reset();
+  for (const auto& [node, context, point, before] : searches) {
+    std::vector<double> values = values_of(node, context);
+    if (values == before || values.size() != point.size()) continue;
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = values[i] == before[i] ? values[i] : point[i];
+    assign(node, values, context);
+  }
 }
 
 bool abandon_trial(Session& session) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "run/breakdown.hpp"
 #include "run/tableau.hpp"
 #include "script/compiler.hpp"
 #include "script/export.hpp"
@@ -82,14 +81,8 @@ Action compile(const command::Run& node, const Context& context) {
     session.recorder.prepare(caller);
     const bool resumes = session.simulator.would_resume(segment);
     auto complete_paused = std::exchange(session.complete_paused, nullptr);
-    bool paused = false;
-    try {
-      paused =
-          session.simulator.run(segment, session.recorder, session.options.request) == run::Ending::Paused;
-    } catch (const run::Breakdown&) {
-      if (abandon_trial(session)) return;
-      throw;
-    }
+    const bool paused =
+        session.simulator.run(segment, session.recorder, session.options.request) == run::Ending::Paused;
     session.recorder.finish(paused);
     session.host.heartbeat();
     const auto complete = [&session, &node, frame = context.frame.weak_from_this(), index = context.index] {
@@ -110,6 +103,12 @@ Action compile(const command::Algebra& node, const Context& context) {
   const auto& assignment = std::get<syntax::Assignment>(node.statement.node);
   if (assignment.form == syntax::Assignment::Form::Matrix) return compile_matrix(assignment, context);
   return [statement = Export(node.statement, context.session, context.frame.scope)] { statement.execute(); };
+}
+
+void perform(const command::Reset& /*node*/, const Context& context) {
+  reset_to_trial(context.session);
+  // Replicas that were fetched from other ranks are out of date.
+  context.session.signals.names_changed |= context.session.workspace.replicas > 0;
 }
 
 void perform(const command::Rule& node, const Context& context) {

@@ -55,6 +55,7 @@ void trace_after(const Context& context);
 // simulation.cpp
 Action compile(const command::Run& node, const Context& context);
 Action compile(const command::Algebra& node, const Context& context);
+void perform(const command::Reset& node, const Context& context);
 void perform(const command::Rule& node, const Context& context);
 void perform(const command::Replicate& node, const Context& context);
 void perform(const command::Stability& node, const Context& context);
@@ -86,11 +87,6 @@ Action compile_matrix(const syntax::Assignment& node, const Context& context);
 // fft.cpp
 Action compile(const command::Fft& node, const Context& context);
 
-inline void perform(const command::Reset& /*node*/, const Context& context) {
-  context.session.simulator.reset();
-  // Replicas that were fetched from other ranks are out of date.
-  context.session.signals.names_changed |= context.session.workspace.replicas > 0;
-}
 inline void perform(const command::Stop& /*node*/, const Context& context) {
   context.session.signals.halt = Status::Stopped;
 }
@@ -98,7 +94,9 @@ inline void perform(const command::Trace& /*node*/, const Context& context) {
   context.session.tracing = !context.session.tracing;
 }
 inline void perform(const command::Seed& node, const Context& context) {
-  context.session.workspace.random.seed(context.whole(node.value, 0, "a seed"));
+  model::Workspace& workspace = context.session.workspace;
+  workspace.random.seed(context.whole(node.value, 0, "a seed"));
+  workspace.restart_streams();
 }
 inline void perform(const command::Housekeeping& node, const Context& context) {
   if (node.replacement.empty()) return;

@@ -107,7 +107,9 @@ void Search::await(bool as_owner) {
 }
 
 Search::Status Search::interruption() const {
-  if (std::ranges::any_of(best_, [](double x) { return std::abs(x) > kRunaway; })) return Status::Unbounded;
+  for (std::size_t i = 0; i < best_.size(); ++i) {
+    if (std::abs(best_[i]) > kRunaway * std::max(1.0, std::abs(unknowns_[i].start))) return Status::Unbounded;
+  }
   const bool is_spent = abandoned_ || trials_ >= kTrialsPerUnknown * unknowns_.size();
   return is_spent ? Status::OutOfTrials : Status::Searching;
 }

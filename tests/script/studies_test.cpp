@@ -130,7 +130,7 @@ TEST_F(Studies, MinimizesPastRunsThatBlowUp) {
            "PROCEDURE go(n) | reset | drun | end\nk = 2 | minimize (x - 20)^2 over k | call go(1) | end",
            "REPLICATE 9 | x = 1 | end\nk = 2 | minimize (mean(x) - 20)^2 over k | reset | drun | end",
        }) {
-    EXPECT_THAT(output("TMAX = 1 | x = 1 | held = 0\n" + program + model), HasSubstr("a run failed in"));
+    EXPECT_THAT(output("TMAX = 1 | x = 1 | held = 0\n" + program + model), HasSubstr(" failed)"));
     EXPECT_NEAR(number("k"), 0.95, 1e-4) << program;
     EXPECT_THAT(warnings, IsEmpty());
   }
