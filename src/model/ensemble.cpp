@@ -189,6 +189,12 @@ void mark_replicated(Model& model) {
     if (!model.states.empty() && counts_steps) marks[equation.variable()] = 1;
   }
   spread(carriers, marks);
+  // So it is if they end at different times.
+  const auto ends_replica = [&](int condition) { return marks[condition] != 0; };
+  if (std::ranges::any_of(model.terminators, ends_replica)) {
+    std::ranges::transform(marks, passes.recursive, marks.begin(), std::logical_or());
+    spread(carriers, marks);
+  }
   // A lane cannot write to an array that all share.
   const auto apply = [&] {
     for (std::size_t i = 0; i < marks.size(); ++i) model.variables[i].per_lane = marks[i] != 0;

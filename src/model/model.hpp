@@ -69,15 +69,17 @@ struct Watch {
 /// A value whose turning within a step could hide something from error control.
 struct Turn {
   enum class Kind {
-    Corner,    ///< A `min` or `max` changes sides where it passes 0
-    Limit,     ///< It is how far a state has run past its limit
-    Exponent,  ///< Its peak makes a pulse
-    Phase,     ///< Of a sine that feeds one of those or a switch, whose samples must not skip its turns
+    Corner,     ///< A `min` or `max` changes sides where it passes 0
+    Limit,      ///< It is how far a state has run past its limit
+    Exponent,   ///< Its peak makes a pulse
+    Phase,      ///< Of a sine that feeds one of those or a switch, whose samples must not skip its turns
+    Rescaling,  ///< It is what `x = x/norm` takes from a state, which drifts from its scale within a step
   };
 
   Kind kind = Kind::Corner;
   int value = 0;
   int scale = 0;  ///< Of the terms that cancel in it. Both variables have one size
+  bool follows_ramp = false;
 };
 
 /// `due` is 1 at `from`, `from + period`, ... after the start.

@@ -204,14 +204,25 @@ Passes::Passes(const Model& model) {
   });
   watch = slice(repeatable, wanted);
 
+  std::vector<char> is_switched(count);
+
   wanted.assign(count, 0);
-  for (const ir::Assignment* equation : repeatable) {
-    const int target = equation->variable();
+  for (const Equation& equation : model.equations) {
+    const int target = equation.variable();
+    if (model.watches.empty() || equation.timing == Timing::Discrete) continue;
+    is_switched[target] |=
+        static_cast<char>(equation.timing == Timing::Latched || reads_any(equation.value, is_switched) ||
+                          reads_any(equation.guard, is_switched));
     const bool may_be_skipped =
-        !equation->guard.is_true() && (model.variables[target].symbol != nullptr || rates[target] != 0);
-    wanted[target] |= static_cast<char>(may_be_skipped || is_state[target] != 0);
+        !equation.guard.is_true() && (model.variables[target].symbol != nullptr || rates[target] != 0);
+    wanted[target] |= static_cast<char>(may_be_skipped || (is_state[target] & is_switched[target]) != 0);
   }
-  approach = slice(repeatable, wanted);
+  // Any other assignment to a state waits for the instant, at which the lines above it see the old value.
+  Pass early = repeatable;
+  std::erase_if(early, [&](const ir::Assignment* e) {
+    return is_state[e->variable()] != 0 && wanted[e->variable()] == 0;
+  });
+  approach = slice(early, wanted);
 
   // The stepper rewinds the stream, so that the same draws come again.
   const auto repeats = [&](const Equation& e) {

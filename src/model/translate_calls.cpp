@@ -231,7 +231,9 @@ Operand Translator::statistic(const syntax::Expr& expr) {
     case Statistic::Mean: return {total(Op::Add, x) / count};
     case Statistic::Maximum: return {total(Op::Max, x)};
     case Statistic::Minimum: return {-total(Op::Max, x.with(-x.value))};
-    case Statistic::Quantile: throw Error(expr.where, "the quantile of an array belongs in the script");
+    case Statistic::Quantile:
+      throw Error(expr.where, "the quantile of an array belongs in the script, outside any other statistic",
+                  "find it first, as in `middle = quantile(x, 0.5)`");
     default: {
       const Expr first = centred(x);
       return finished(total(Op::Add, x.with(first * (arity == 2 ? centred(operands[1]) : first))) /

@@ -24,6 +24,11 @@ Expr at(const Operand& vector, const Expr& position) {
 
 void Translator::add(const syntax::Output& output) {
   if (output.kind == syntax::Output::Kind::Recover) return add_recovery(output);
+  if (section_.turn != Section::Turn::Rest) {
+    throw syntax::Error(where_,
+                        "an output list acts at the sampling points, so it cannot be in `when` or `every`",
+                        "move it out of the section; to log each event, `store` its values in arrays");
+  }
   // No guard governs an output list, and it shows the values at the end of the pass.
   const Section outer = std::exchange(
       section_, {.timing = Timing::Discrete, .guard = is_set(model_.signals.sampled), .is_sampled = true});
@@ -125,6 +130,11 @@ void Translator::add(const syntax::Get& get) {
 
 void Translator::add(const syntax::Delay& delay) {
   const Signals& signals = model_.signals;
+  if (section_.turn != Section::Turn::Rest) {
+    throw syntax::Error(where_,
+                        "this delay counts sampling points or steps, so it cannot be in `when` or `every`",
+                        "use delayed(x, time) for a time, or Delay(x, start) for one turn");
+  }
   const Operand ring = vector_named(delay.ring);
   const auto size = static_cast<double>(ring.size());
   const Expr target = scalar_target(delay.target);

@@ -52,8 +52,7 @@ class AdaptiveStepper : public Stepper {
     } else if (e_.plan.tableau != nullptr) {
       rule_.emplace(e_, true);
     }
-    // A model that suits a series has nothing to chatter on.
-    if (!series_) stall_watch_.emplace(e_);
+    if (StallWatch::is_needed(e_)) stall_watch_.emplace(e_);
     if (!e_.model.turns.empty()) turn_check_.emplace(e_);
     if (!e_.model.watches.empty())
       search_.emplace(e_, std::max(5, e_.plan.tableau != nullptr ? e_.plan.tableau->order : 0));
@@ -70,7 +69,7 @@ class AdaptiveStepper : public Stepper {
     });
     e_.when(has_new_step.get(), [&] {
       receive_step();
-      e_.when(turn_check_ ? keep_or_shorten(*turn_check_) : Value::truth(true), [&] {
+      e_.when(turn_check_ ? keep_or_shorten(turn_check_->sound_share()) : Value::truth(true), [&] {
         e_.when(recorder_ ? record_or_repeat(*recorder_) : Value::truth(true), [&] { open_step(); });
       });
     });
@@ -128,7 +127,8 @@ class AdaptiveStepper : public Stepper {
     const auto conclude = [&](auto& method) {
       const auto [is_accepted, resized] = try_step(method, h, finish);
       e_.set(c_.next_step, select(is_clipped, max(resized, wanted), resized));
-      if (e_.plan.switches_rule) note_stiffness(method.stiffness(), is_accepted);
+      if (e_.plan.switches_rule)
+        note_stiffness(method.is_stiffer_than(0.8 * e_.plan.tableau->stiffness_bound), is_accepted);
       if (e_.plan.implicit) e_.set(c_.restarted, 1.0);
 
       e_.when(!is_accepted, [&] {
@@ -166,7 +166,7 @@ class AdaptiveStepper : public Stepper {
       log_error = 2.0 * log_error - 0.5 * rough_log2(fma(error, error, 0.01 * coarse * coarse));
       // DOP853's finer estimate is blind to a mode whose rate of decay times the step is near 5.66.
       log_error =
-          select(rule.stiffness() > 5.0 * 5.0, max(log_error, rough_log2(coarse + 1e-30) - 3.0), log_error);
+          select(rule.is_stiffer_than(5), max(log_error, rough_log2(coarse + 1e-30) - 3.0), log_error);
     }
     const Value is_accepted = log_error <= 0.0;
     const Value resized = h * rough_exp2(growth(h, log_error, is_accepted));
@@ -197,16 +197,17 @@ class AdaptiveStepper : public Stepper {
     return clamp(wish, -2.5, select(e_.is_set(was_rejected_), 0.0, 3.0));
   }
 
-  void note_stiffness(const Value& stiffness, const Value& is_accepted) {
+  void note_stiffness(const Value& is_stiff, const Value& is_accepted) {
     constexpr double kEvidence = 15;
-    const double bound = 0.8 * e_.plan.tableau->stiffness_bound;
-    const Value change = select(is_accepted, select(stiffness > bound * bound, 1.0, -0.5), 0.0);
+
+    const Value change = select(is_accepted, select(is_stiff, 1.0, -0.5), 0.0);
     const Value evidence = max(e_.get(stiff_steps_) + change, 0.0);
     e_.set(c_.is_stiff, evidence >= kEvidence);
     e_.set(stiff_steps_, select(evidence >= kEvidence, 0.0, evidence));
   }
 
   void receive_step() {
+    if (turn_check_ || recorder_) e_.set(c_.step_bound, 0.0);
     if (e_.plan.implicit) {
       e_.when(e_.is_set(is_delivered_), [&] {
         if (is_dense_) e_.copy(e_.state, c_.destination);
@@ -222,17 +223,22 @@ class AdaptiveStepper : public Stepper {
     e_.copy(c_.origin, e_.state);
     e_.set(e_.signals.time, start);
     e_.set(c_.next_step, (e_.get(c_.step_finish) - start) * share);
+    e_.set(c_.step_bound, e_.get(c_.next_step));
     e_.increase(c_.rejections);
     instant_.disturb(Value::truth(true));
   }
 
-  /// Whether the step stands.
-  Value keep_or_shorten(TurnCheck& check) {
-    const Value share = check.sound_share();
-    const Value length = e_.get(c_.step_finish) - e_.get(c_.step_start);
-    e_.set(c_.next_step, min(share * length, e_.get(c_.next_step)));
-    e_.when(share < 1.0, [&] { repeat_step(share); });
-    return !(share < 1.0);
+  /// Whether the step stands. If it does, `share` bounds the length of the next.
+  Value keep_or_shorten(const Value& share) {
+    // No step is short enough for a value that jumps.
+    const Value finish = e_.get(c_.step_finish);
+    const Value length = finish - e_.get(c_.step_start);
+    const Value stands = !(share < 1.0 && length > 1e-10 * max(e_.get(e_.signals.span), abs(finish)));
+    const Value bound = select(share < 1.0, 8.0, share) * length;
+    e_.set(c_.next_step, min(bound, e_.get(c_.next_step)));
+    e_.set(c_.step_bound, select(e_.is_set(c_.step_bound), min(bound, e_.get(c_.step_bound)), bound));
+    e_.when(!stands, [&] { repeat_step(share); });
+    return stands;
   }
 
   /// Whether the step stands. One that does not settle on its own record is tried at half the length.
@@ -242,7 +248,10 @@ class AdaptiveStepper : public Stepper {
     const Value repeats = select(stands || e_.get(repeats_) >= kMostRepeats, 0.0, e_.get(repeats_) + 1.0);
     e_.set(repeats_, repeats);
     e_.when(!stands, [&] { repeat_step(select(repeats > 0.0, 1.0, 0.5)); });
-    return stands;
+    if (!e_.plan.named || !recorder.takes_samples()) return stands;
+    const ir::Local fits = e_.code().local(Value::truth(false), e_.plan.lockstep);
+    e_.when(stands, [&] { fits.set(keep_or_shorten(recorder.sound_share())); });
+    return fits.get();
   }
 
   void open_step() {
@@ -252,10 +261,13 @@ class AdaptiveStepper : public Stepper {
     e_.set(e_.signals.step, finish - start);
     e_.set(e_.signals.time, finish);
     e_.set(valid_until_, finish);
-    if (stall_watch_) stall_watch_->note_step(start, finish);
+
     Value has_instants = finish + e_.get(c_.slack) >= min(instant_.next_stop(), e_.get(c_.sample_time));
     if (search_) {
-      const Value crossing = search_->first_crossing();
+      const Value found = search_->first_crossing();
+      // An event within rounding of the run's end would take the last sample before it.
+      const Value is_at_end = fma(found, finish - start, start) + e_.get(c_.slack) >= e_.get(c_.end);
+      const Value crossing = select(found < 1.0 && is_at_end, 1.0, found);
       e_.set(crossing_, crossing);
       e_.set(valid_until_, select(crossing < 1.0, fma(crossing, finish - start, start), finish));
       e_.increase(c_.events, indicator(crossing <= 1.0));
@@ -266,6 +278,7 @@ class AdaptiveStepper : public Stepper {
       const Value longest = select(crossing > 1e-6, in_proportion, finish - start);
       e_.set(c_.next_step, select(crossing <= 1.0, min(longest, e_.get(c_.next_step)), e_.get(c_.next_step)));
     }
+    if (stall_watch_) stall_watch_->note_step(start, e_.get(valid_until_));
     if (skips_quiet_ends_ && examines_steps_) e_.when(!has_instants, [&] { return_to_finish(); });
     e_.set(c_.is_open, skips_quiet_ends_ ? has_instants : Value::truth(true));
   }

@@ -24,11 +24,11 @@ Instant::Instant(Emitter& emitter)
     *variable = e_.parameter();
   }
   for (int* variable :
-       {&c.status,        &c.next_sample, &c.sample_time, &c.until_output,     &c.row_count,
-        &c.steps,         &c.rejections,  &c.events,      &c.passes,           &c.busy_passes,
-        &c.step_start,    &c.step_finish, &c.is_open,     &c.next_step,        &c.step_limit,
-        &c.dense_after,   &c.restarted,   &c.is_stiff,    &c.unreviewed_steps, &c.recovery_steps,
-        &c.damping_spell, &c.last_length, &c.last_root}) {
+       {&c.status,         &c.next_sample,   &c.sample_time, &c.until_output, &c.row_count,
+        &c.steps,          &c.rejections,    &c.events,      &c.passes,       &c.busy_passes,
+        &c.step_start,     &c.step_finish,   &c.is_open,     &c.next_step,    &c.step_limit,
+        &c.step_bound,     &c.dense_after,   &c.restarted,   &c.is_stiff,     &c.unreviewed_steps,
+        &c.recovery_steps, &c.damping_spell, &c.last_length, &c.last_root}) {
     *variable = e_.clock();
   }
   for (const int variable : {s.time, s.stride, s.first, s.fresh, s.stepped, s.sampled})

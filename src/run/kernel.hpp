@@ -98,6 +98,7 @@ struct Controls {
   // `step_finish` is past `dense_after`. It leaves the rates at the end of the step, and clears
   // `restarted`. It counts its steps in `is_stiff`, and clears that to hand back to the explicit rule.
   int step_limit = 0;
+  int step_bound = 0;  ///< On its length, from what the kernel found along the last one; or 0
   int dense_after = 0;
   int restarted = 0;  ///< The state or an input has jumped since the last implicit step
   int is_stiff = 0;

@@ -5,6 +5,7 @@
 
 #include "model/differentiate.hpp"
 #include "run/dense_output.hpp"
+#include "run/step_size.hpp"
 
 namespace orrery::run {
 namespace {
@@ -153,6 +154,20 @@ LagRecorder::Record LagRecorder::record_of(const Source& source) const {
       record[m + 2] = fma(to_powers_[m][j], sample(j) - sample(0), record[m + 2]);
   }
   return record;
+}
+
+Value LagRecorder::sound_share() const {
+  Value error = 1e-30;
+  for (const Source& source : sources_) {
+    if (source.state) continue;
+    // The last two terms of the same polynomial as a Chebyshev series.
+    const Record record = record_of(source);
+    const Value last_terms = abs(record.rbegin()[0]) / 64.0 + abs(record.rbegin()[1]) / 32.0;
+    error = max(last_terms / (10.0 * tolerance_of(abs(record[2]) + abs(record[3]))), error);
+  }
+  const Value share = rough_exp2(clamp(rough_log2(error) * (-1.0 / 6) - 0.3, -3.0, 10.0));
+  // What follows from a ramp is far less accurate than the states.
+  return select(e_.is_set(e_.signals.sliding), 1e30, select(error > 1.0, share, max(share, 1.0)));
 }
 
 /// A step that is being repeated replaces its own record.

@@ -20,6 +20,10 @@ class LagRecorder {
   void note_jumps();
   /// Records the step under way, along its polynomial. Returns whether it may stand.
   Value record(const Value& relative_tolerance, const Value& absolute_tolerance);
+  [[nodiscard]] bool takes_samples() const { return sample_count_ > 0; }
+  /// How much of the recorded step a polynomial can follow within the tolerance. The rule's own error control
+  /// sees only the states.
+  [[nodiscard]] Value sound_share() const;
   [[nodiscard]] static Value needs_room(const Emitter& emitter);
 
  private:

@@ -199,7 +199,7 @@ Value RungeKutta::error(const Tableau::Weights& weights, const Value& h) const {
 
 /// The last stage and the solution are both at the end of the step. Their difference lies along the fastest
 /// mode.
-Value RungeKutta::stiffness() const {
+Value RungeKutta::is_stiffer_than(double bound) const {
   const std::size_t last = rule_.stages;
   Tableau::Weights between = rule_.a[last];
   for (std::size_t j = 0; j < rule_.a[last - 1].size(); ++j) between[j] -= rule_.a[last - 1][j];
@@ -211,7 +211,7 @@ Value RungeKutta::stiffness() const {
       return weighted_sum(weights, element) * weighted_sum(weights, element);
     });
   };
-  return squared_norm(change) / squared_norm(between);
+  return squared_norm(change) > bound * bound * squared_norm(between);
 }
 
 void RungeKutta::make_polynomial(const Value& h) {

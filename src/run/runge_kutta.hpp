@@ -21,8 +21,8 @@ class RungeKutta {
   void take_back();
   /// The largest error estimate, as a multiple of its tolerance.
   [[nodiscard]] Value error(const Tableau::Weights& weights, const Value& h) const;
-  /// The step times the fastest rate of decay, squared. It needs `evaluate_at_finish`.
-  [[nodiscard]] Value stiffness() const;
+  /// Whether the step times the fastest rate of decay exceeds `bound`. It needs `evaluate_at_finish`.
+  [[nodiscard]] Value is_stiffer_than(double bound) const;
   /// Fills Controls::polynomial, and changes the states and rates on the way.
   void make_polynomial(const Value& h);
 

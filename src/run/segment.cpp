@@ -1,6 +1,7 @@
 #include "run/segment.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "model/lags.hpp"
 #include "model/limited_states.hpp"
@@ -53,6 +54,18 @@ void PreparedSegment::update(const model::TranslationOptions& options,
   options_ = options;
   generation_ = workspace.generation;
   context_.totals.build_seconds += stopwatch.seconds();
+}
+
+void PreparedSegment::warn_of_settings(Observer& observer) {
+  if (std::exchange(has_checked_settings_, true)) return;
+  std::vector<char> is_assigned(model_.variables.size());
+  for (const model::Equation& equation : model_.equations) is_assigned[equation.variable()] = 1;
+  for (const model::Setting& setting : model_.settings) {
+    if (!model::reads_any(setting.value, is_assigned)) continue;
+    return observer.warn(setting.where,
+                         "this is read only at the start of a run, although the segment changes it; "
+                         "to go through an array, use `get` or `store`");
+  }
 }
 
 void PreparedSegment::restart() {

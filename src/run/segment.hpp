@@ -17,6 +17,8 @@ class PreparedSegment {
   void update(const model::TranslationOptions& options,
               const std::function<model::Model(const model::TranslationOptions&)>& translate);
   Runner& runner(const Plan& plan);
+  /// Once: of a subscript or a count that the statements change, to no effect on the run.
+  void warn_of_settings(Observer& observer);
   /// Forgets what earlier runs have left behind.
   void restart();
   /// The same for what they have left for each replica.
@@ -35,6 +37,7 @@ class PreparedSegment {
   std::string outline_;        ///< Of the workspace, when the model was built
   model::TranslationOptions options_;
   bool has_loose_subscripts_ = false;
+  bool has_checked_settings_ = false;
   model::Model model_;
   Traits traits_;
   std::vector<std::pair<Plan, std::unique_ptr<Runner>>> runners_;

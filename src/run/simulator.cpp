@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "run/breakdown.hpp"
 #include "run/checkpoint.hpp"
 #include "run/replication.hpp"
 #include "run/resumption.hpp"
@@ -30,8 +31,8 @@ double seconds_on(clockid_t clock) {
 class Unobserved : public SilentObserver {
  public:
   void warn(syntax::Location where, const std::string& message) override {
-    throw syntax::Error(where, message.substr(0, message.find(" at the end")),
-                        "look for a division by zero, or a function outside its domain");
+    throw Breakdown(where, message.substr(0, message.find(" at the end")),
+                    "look for a division by zero, or a function outside its domain");
   }
 };
 
@@ -177,6 +178,7 @@ Ending Simulator::run(const syntax::Segment& segment, Observer& observer, const 
   const std::optional<Schedule> paused = std::exchange(s.paused, std::nullopt);
   const bool is_committed = resumes && s.prepared(&segment).runner(paused->plan).is_under_way();
   PreparedSegment& prepared = is_committed ? s.prepared(&segment) : s.prepare(segment, request);
+  prepared.warn_of_settings(observer);
   Schedule schedule = is_committed ? *paused : s.schedule_for(prepared, span);
   schedule.continued = s.continuable == &segment;
   schedule.seamless = schedule.continued && schedule.start == s.last_end;

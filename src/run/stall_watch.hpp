@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
+
 #include "run/emitter.hpp"
 
 namespace orrery::run {
@@ -9,6 +12,20 @@ class StallWatch {
  public:
   explicit StallWatch(Emitter& emitter)
       : e_(emitter), steps_(e_.clock()), covered_(e_.clock()), longest_(e_.clock()) {}
+
+  /// Not if the derivatives have no way to jump.
+  static bool is_needed(const Emitter& emitter) {
+    using enum ir::Op;
+    bool may_jump = !emitter.model.watches.empty();
+    for (const ir::Assignment* equation : emitter.passes.stage) {
+      visit(equation->value, [&](const ir::Expr& expr) {
+        const bool divides = expr->op == Divide && expr->operands[1]->kind != ir::Node::Kind::Constant;
+        may_jump = may_jump || divides ||
+                   std::ranges::count(std::array{Select, Floor, CopySign, Atan2, Pow}, expr->op) > 0;
+      });
+    }
+    return may_jump || !emitter.plan.named;
+  }
 
   void note_step(const Value& start, const Value& finish) {
     constexpr double kStepsPerReview = 1e6;

@@ -164,9 +164,9 @@ void TaylorSeries::take_back() {
   e_.run(e_.passes.stage);
 }
 
-Value TaylorSeries::stiffness() const {
+Value TaylorSeries::is_stiffer_than(double bound) const {
   const Value ratio = last_term_ / term_before_ * fraction_ * order_;
-  return select(term_before_ > 1e-100, ratio * ratio, 0.0);
+  return term_before_ > 1e-100 && abs(ratio) > bound;
 }
 
 void TaylorSeries::make_polynomial(const Value& h) {

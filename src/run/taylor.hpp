@@ -22,8 +22,8 @@ class TaylorSeries {
   /// multiple of its tolerance, judged by how far the series' slope there is from the rates.
   Value step(const Value& h, const Value& finish);
   void take_back();
-  /// The step times the fastest rate of change, squared.
-  [[nodiscard]] Value stiffness() const;
+  /// Whether the step times the fastest rate of change exceeds `bound`.
+  [[nodiscard]] Value is_stiffer_than(double bound) const;
   /// Fills Controls::polynomial.
   void make_polynomial(const Value& h);
 

@@ -37,6 +37,44 @@ Value hidden_reach(const std::vector<Value>& coefficients) {
   return min(max(above, below), min(highest, -lowest));
 }
 
+/// Whether the samples are too ragged, for their distance from the corner, to show that it was not reached. A
+/// value that is all but on the corner has come there by design.
+Value is_rough_nearby(const std::vector<Value>& coefficients, const Value& tolerance) {
+  std::vector<Value> differences = coefficients;
+  for (; differences.size() > 1; differences.pop_back()) {
+    for (std::size_t i = 0; i + 1 < differences.size(); ++i)
+      differences[i] = 0.5 * (differences[i + 1] - differences[i]);
+  }
+  const Value roughness = abs(differences.front());
+  const Value distance = max(extreme(ir::Op::Min, coefficients), -extreme(ir::Op::Max, coefficients));
+  return distance < roughness && distance > max(0.01 * roughness, tolerance);
+}
+
+/// Two corners may enclose a pulse, so a step that would pass far over one ends about there.
+Value share_to_crossing(const std::vector<Value>& coefficients, const Value& tolerance) {
+  const Value before = abs(coefficients.front());
+  const Value after = abs(coefficients.back());
+  const Value passes = coefficients.front() * coefficients.back() < 0.0 &&
+                       min(before, after) > max(1e-4 * (before + after), tolerance);
+  return select(passes, before / (before + after), kAnyShare);
+}
+
+/// Where a parabola with the same slopes at both ends would turn.
+Value vertex_of(const std::vector<Value>& coefficients) {
+  const Value rise = coefficients[1] - coefficients[0];
+  const Value fall = coefficients.rbegin()[1] - coefficients.back();
+  return select(rise * fall > 0.0, clamp(rise / (rise + fall), 0.01, 0.9), 0.5);
+}
+
+/// Whether an exponent has a peak within the step, or drops so fast that only the first stage sees its pulse.
+Value hides_pulse(const std::vector<Value>& coefficients, const Value& tolerance) {
+  constexpr double kNegligible = -30;
+  constexpr double kSteepestDrop = 8;
+  const Value& start = coefficients.front();
+  return extreme(ir::Op::Max, coefficients) - max(start, coefficients.back()) > 1.0 + tolerance ||
+         (start > kNegligible && start - coefficients.back() > kSteepestDrop + tolerance);
+}
+
 }  // namespace
 
 TurnCheck::TurnCheck(Emitter& emitter) : e_(emitter) {
@@ -58,18 +96,34 @@ Value TurnCheck::place_of(const Value& row, const model::Turn& turn, const Value
   return int_add(element, int_times(row, Value::integer(size_of(turn))));
 }
 
-Value TurnCheck::fails(const model::Turn& turn, const std::vector<Value>& coefficients,
-                       const Value& element) const {
-  const Value tolerance = fma(abs(e_.frame->get(turn.scale, element)), e_.get(e_.controls.relative_tolerance),
-                              e_.get(e_.controls.absolute_tolerance));
-  if (turn.kind == model::Turn::Kind::Limit) return lost_travel(coefficients) > tolerance;
-  const Value is_hidden =
-      turn.kind == model::Turn::Kind::Corner
-          ? hidden_reach(coefficients) > tolerance
-          : extreme(ir::Op::Max, coefficients) - max(coefficients.front(), coefficients.back()) >
-                1.0 + tolerance;
-  // What follows from a ramp is far less accurate than the states.
-  return is_hidden && !e_.is_set(e_.signals.sliding);
+Value TurnCheck::share_within(const model::Turn& turn, const std::vector<Value>& coefficients,
+                              const Value& element) const {
+  using enum model::Turn::Kind;
+  const Value relative = e_.get(e_.controls.relative_tolerance);
+  const Value scale = abs(e_.frame->get(turn.scale, element));
+  const Value tolerance = fma(scale, relative, e_.get(e_.controls.absolute_tolerance));
+  const auto up_to_turn_if = [&](const Value& fails) {
+    return select(fails, vertex_of(coefficients), kAnyShare);
+  };
+  const auto within = [](const Value& room) { return select(room < 0.8, max(room, 0.01), max(room, 1.0)); };
+  switch (turn.kind) {
+    case Limit: return up_to_turn_if(lost_travel(coefficients) > tolerance);
+    case Exponent: return up_to_turn_if(hides_pulse(coefficients, tolerance));
+    case Phase:
+      return within(kWidestPhase /
+                    (extreme(ir::Op::Max, coefficients) - extreme(ir::Op::Min, coefficients) + 1e-30));
+    case Rescaling: {
+      // The error of a step is about the square of what it leaves to be undone.
+      const Value room = fma(0.5 * sqrt(relative), scale, tolerance) / (abs(coefficients.back()) + 1e-300);
+      const Value length = e_.get(e_.controls.step_finish) - e_.get(e_.controls.step_start);
+      return within(max(room, 1e-6 * e_.get(e_.signals.span) / length));
+    }
+    case Corner: break;
+  }
+  const Value share =
+      up_to_turn_if(hidden_reach(coefficients) > tolerance || is_rough_nearby(coefficients, tolerance));
+  // A stop for each element of a vector would cost too much.
+  return size_of(turn) > 1 ? share : min(share, share_to_crossing(coefficients, tolerance));
 }
 
 Value TurnCheck::share_for(const model::Turn& turn, int samples, const Value& element) const {
@@ -83,16 +137,9 @@ Value TurnCheck::share_for(const model::Turn& turn, int samples, const Value& el
       if (weights[j] != 0) coefficient = fma(weights[j], sample(j) - sample(0), coefficient);
     }
   }
-  if (turn.kind == model::Turn::Kind::Phase) {
-    const Value room =
-        kWidestPhase / (extreme(ir::Op::Max, coefficients) - extreme(ir::Op::Min, coefficients) + 1e-30);
-    return select(room < 0.8, room, max(room, 1.0));
-  }
-  // Where a parabola with the same slopes at both ends would turn.
-  const Value rise = coefficients[1] - coefficients[0];
-  const Value fall = coefficients.rbegin()[1] - coefficients.back();
-  const Value vertex = select(rise * fall > 0.0, clamp(rise / (rise + fall), 0.01, 0.9), 0.5);
-  return select(fails(turn, coefficients, element), vertex, kAnyShare);
+  const Value share = share_within(turn, coefficients, element);
+  // What follows from a ramp is far less accurate than the states.
+  return turn.follows_ramp ? select(e_.is_set(e_.signals.sliding), kAnyShare, share) : share;
 }
 
 Value TurnCheck::sound_share() {
@@ -113,10 +160,7 @@ Value TurnCheck::sound_share() {
       return -share_for(turns[i], samples_[i], element);
     }));
   }
-  // No step is short enough for a value that jumps.
-  const Value finish = e_.get(e_.controls.step_finish);
-  const Value shortest = 1e-10 * max(e_.get(e_.signals.span), abs(finish));
-  return select(finish - e_.get(e_.controls.step_start) > shortest, share, kAnyShare);
+  return share;
 }
 
 }  // namespace orrery::run

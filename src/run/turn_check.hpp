@@ -8,8 +8,8 @@ namespace orrery::run {
 ///
 /// The argument of `lim(x)` may cross its corner and come back between two stages, and that of `exp(x)` may
 /// have a peak there. A state that `x = sat(x)` limits runs on past the limit; if it turns there, the way
-/// back is lost travel. The value's Bernstein coefficients bound all three. A step that fails is taken again,
-/// as far as the turn.
+/// back is lost travel. The value's Bernstein coefficients bound each of those. A step that fails is taken
+/// again, as far as the turn.
 class TurnCheck {
  public:
   explicit TurnCheck(Emitter& emitter);
@@ -21,8 +21,8 @@ class TurnCheck {
  private:
   [[nodiscard]] std::size_t size_of(const model::Turn& turn) const;
   [[nodiscard]] Value place_of(const Value& row, const model::Turn& turn, const Value& element) const;
-  [[nodiscard]] Value fails(const model::Turn& turn, const std::vector<Value>& coefficients,
-                            const Value& element) const;
+  [[nodiscard]] Value share_within(const model::Turn& turn, const std::vector<Value>& coefficients,
+                                   const Value& element) const;
   [[nodiscard]] Value share_for(const model::Turn& turn, int samples, const Value& element) const;
 
   Emitter& e_;

@@ -154,6 +154,15 @@ d/dt x = 10*x + {0}
   }
 }
 
+TEST(Subscripts, GetOneWarningIfTheSegmentChangesThem) {
+  std::vector<std::string> warnings;
+  Session session = Session::from_text(
+      "ARRAY u[9] | NN = 3 | i = 1\ndrun | drun\nDYNAMIC\ny = u[i]\ni = i + 1\n",
+      {.callbacks = {.warn = [&](std::string_view text) { warnings.emplace_back(text); }}});
+  session.run();
+  EXPECT_THAT(warnings, ::testing::ElementsAre(::testing::HasSubstr("read only at the start of a run")));
+}
+
 TEST(LimitedState, RestsInLongSteps) {
   // A slide needs BDF, a fast decay needs the slope at the limit, and rule 15 has only BDF.
   for (const char* rest : {"drun\nDYNAMIC\nd/dt z = sin(t) - 2*swtch(z - 0.5)",

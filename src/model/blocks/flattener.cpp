@@ -128,7 +128,14 @@ void Flattener::translate_pass(const syntax::Expr& call, std::vector<Operand>& o
     drain();
   }
   if (fault && !guessed_wrong_) try_second_guesses();
-  if (fault && !guessed_wrong_) throw Error(*fault);
+  if (!fault || guessed_wrong_) return;
+  const auto is_unshaped_memory = [](const Signal* signal) {
+    return (signal->role == Signal::Role::Delay || signal->role == Signal::Role::Integral) &&
+           signal->shape.rank == 0;
+  };
+  if (fault->hint.empty() && std::ranges::any_of(unfinished_, is_unshaped_memory))
+    fault->hint = "a Delay or Integral that holds an array must start from one, such as 0*B";
+  throw Error(*fault);
 }
 
 /// Feedback through a matrix fails if it is taken for a number.

@@ -213,7 +213,7 @@ class Cvode : public Method {
   void restart(double start) {
     system_.get_states(elements(y_.get()).data());
     CVodeReInit(cvode(), start, y_.get());
-    CVodeSetMaxStep(cvode(), system_.control(&Controls::largest_step));
+
     if (overshoots_) overshoots_->clear();
     if (iteration_) begin(Solving::Iterating);
     time_ = start;
@@ -225,6 +225,9 @@ class Cvode : public Method {
     const double factor = system_.is_sliding() ? ramps_.tightening(start, elements(y_.get())) : 1;
     relative_tolerance_ = std::max(factor * system_.control(&Controls::relative_tolerance), kFinestTolerance);
     absolute_tolerance_ = factor * system_.control(&Controls::absolute_tolerance);
+    const double bound = system_.control(&Controls::step_bound);
+    CVodeSetMaxStep(cvode(),
+                    std::min(bound > 0 ? bound : HUGE_VAL, system_.control(&Controls::largest_step)));
     int outcome = CVodeSetStopTime(cvode(), limit);
     for (int tries = 0; outcome >= 0 && time_ <= start && tries < kMostFailures; ++tries)
       outcome = CVode(cvode(), limit, y_.get(), &time_, CV_ONE_STEP);

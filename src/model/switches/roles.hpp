@@ -6,7 +6,7 @@
 
 namespace orrery::model {
 
-/// What the Watcher must know of each variable, to treat the switches around it.
+/// What one must know of each variable, to treat the switches around it.
 struct SwitchRoles {
   /// For the conditions of `when` alone, or for every switch that matters.
   enum class Scope { Conditions, All };
@@ -18,6 +18,11 @@ struct SwitchRoles {
   /// Whether `value` may have a peak where the states and the time have none.
   [[nodiscard]] bool may_turn(const Expr& value) const;
 
+  /// Whether `value` may be constant over a stretch, as `lim(x)` is.
+  [[nodiscard]] bool may_rest(const Expr& value) const;
+
+  Scope scope;
+  std::vector<char> is_state;
   // Where its value goes.
   std::vector<char> watched;
   std::vector<char> to_rates;        ///< Other than through an assignment to a state. Its switches may slide
@@ -28,9 +33,16 @@ struct SwitchRoles {
   std::vector<char> from_states;
   std::vector<char> from_assigned;  ///< States that the continuous part assigns
   std::vector<char> from_jumping;   ///< States that the discrete part assigns
+  std::vector<char> from_corners;   ///< And from assigned states, which may rest at one value too
   std::vector<char> from_turning;
   std::vector<char> from_partial;  ///< Functions that are undefined for some arguments
+  // These two grow as the switches are held.
+  std::vector<char> from_ramps;
+  std::vector<char> may_overrun;  ///< It follows from a held corner or a delay
 };
+
+/// Whether it is a function that is undefined for some arguments.
+bool is_partial(const Expr& expr);
 
 /// Whether a switch, a corner or an exponential in `value` has one of `ops` in its argument.
 bool has_in_argument(const Expr& value, std::initializer_list<ir::Op> ops);

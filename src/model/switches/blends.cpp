@@ -1,6 +1,7 @@
-#include "model/blends.hpp"
+#include "model/switches/blends.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "model/passes.hpp"
 
@@ -14,11 +15,6 @@ using ir::Op;
 constexpr std::size_t kMostRamps = 4;
 
 bool is_switch(Op op) { return op == Op::Less || op == Op::LessEqual || op == Op::Equal || op == Op::Floor; }
-
-bool are_same(const Expr& a, const Expr& b) {
-  return a.is(b) || (a.number() && a.number() == b.number()) ||
-         (a->kind == Node::Kind::Read && same_element(a.node(), b.node()));
-}
 
 Expr folded(Op op, const std::vector<Expr>& operands) {
   if (op == Op::Select && operands[0]->kind == Node::Kind::Constant)
@@ -34,9 +30,13 @@ void Blends::add_ramp(const Expr& condition, const Expr& is_inside, const Expr& 
   nodes_[&condition.node()] = {condition, extents_, {{ramp, Expr::truth(true), Expr::truth(false)}}};
 }
 
+void Blends::oppose(const Expr& condition, const Expr& other) {
+  nodes_[&condition.node()].sides = {{ramps_.at(&other.node()), Expr::truth(false), Expr::truth(true)}};
+}
+
 void Blends::begin(const Equation& equation) {
   extents_ = equation.extents;
-  comparisons_.clear();
+
   // A table is read in the interval of its argument's mean, which suits neither side.
   looks_up_ramp_ = false;
   equation.for_each_read([&](const Node& node) {
@@ -137,25 +137,46 @@ void Blends::join(const Expr& logic) {
 }
 
 void Blends::note_read(const Expr& read) {
-  const auto known = variables_.find(read->access.variable);
-  if (looks_up_ramp_ || known == variables_.end() || !same_element(read.node(), known->second.place.node()))
-    return;
-  if (read->axes == 0 || known->second.extents == extents_)
-    nodes_[&read.node()] = {read, extents_, known->second.sides};
-}
-
-/// `sgn` is made of two comparisons, of which one is true wherever the other is not.
-void Blends::note_comparison(const Expr& node, const Expr& held) {
-  const auto ramp = ramps_.find(&held.node());
-  if (ramp == ramps_.end()) return;
-  for (const auto& [earlier, its_ramp] : comparisons_) {
-    if (!are_same(earlier->operands[0], node->operands[1]) ||
-        !are_same(earlier->operands[1], node->operands[0]))
-      continue;
-    nodes_[&held.node()].sides = {{its_ramp, Expr::truth(false), Expr::truth(true)}};
+  const auto found = variables_.find(read->access.variable);
+  if (looks_up_ramp_ || found == variables_.end()) return;
+  const auto& [place, extents, all] = found->second;
+  if (same_element(read.node(), place.node())) {
+    if (read->axes == 0 || extents == extents_) nodes_[&read.node()] = {read, extents_, all};
     return;
   }
-  comparisons_.emplace_back(node, ramp->second);
+  const std::int64_t element = read->access.offset - place->access.offset;
+  if (read->axes != 0 || !read->operands.empty() || place->access.strides[0] != 1 || element < 0 ||
+      element >= extents[0])
+    return;
+  ir::Rewriter pick([&](const Expr& expr) {
+    if (expr->kind != Node::Kind::Read) return expr;
+    ir::Access access = expr->access;
+    access.offset += element * std::exchange(access.strides[0], 0);
+    return with_access(expr, access);
+  });
+  std::vector<Sides> own = all;
+  bool is_whole = true;
+  for (auto& [ramp, high, low] : own) {
+    for (Expr* part : {&ramp.condition, &ramp.is_inside, &ramp.share, &high, &low}) {
+      *part = pick(*part);
+      is_whole = is_whole && (*part)->axes == 0;
+    }
+  }
+  if (is_whole) nodes_[&read.node()] = {read, extents_, std::move(own)};
+}
+
+/// A watched comparison of a value that a ramp blends, unless it slides itself, is made on both sides of
+/// that.
+void Blends::blend_within_others(const Expr& comparison, const Expr& held) {
+  const auto own = ramps_.find(&held.node());
+  if (own == ramps_.end()) return;
+  for (const Ramp& ramp : ramps_among(comparison->operands)) {
+    const Expr high = indicator(folded(comparison->op, operands_on(&Sides::high, comparison, ramp)));
+    const Expr low = indicator(folded(comparison->op, operands_on(&Sides::low, comparison, ramp)));
+    Ramp& joint = own->second;
+    joint.share = select(joint.is_inside, joint.share, fma(ramp.share, high - low, low));
+    joint.is_inside = joint.is_inside || ramp.is_inside;
+  }
 }
 
 Expr Blends::mean_of(const Expr& node, const Expr& held) {
@@ -164,7 +185,7 @@ Expr Blends::mean_of(const Expr& node, const Expr& held) {
   const Op op = node->op;
   const std::vector<Expr>& in = node->operands;
   if (is_switch(op) && !follows(node)) {
-    if (op == Op::Less || op == Op::LessEqual) note_comparison(node, held);
+    if (op != Op::Floor) blend_within_others(node, held);
     return held;
   }
   if (op == Op::And || op == Op::Or || op == Op::Not) join(node);

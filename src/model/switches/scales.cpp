@@ -1,4 +1,4 @@
-#include "model/scales.hpp"
+#include "model/switches/scales.hpp"
 
 #include "model/passes.hpp"
 

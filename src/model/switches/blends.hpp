@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "model/scales.hpp"
+#include "model/switches/scales.hpp"
 
 namespace orrery::model {
 
@@ -21,6 +21,8 @@ class Blends {
   Blends(Scales& scales, const std::vector<char>& moving) : scales_(scales), moving_(moving) {}
 
   void add_ramp(const Expr& condition, const Expr& is_inside, const Expr& share);
+  /// Of two ramps, the first is true wherever the other is not.
+  void oppose(const Expr& condition, const Expr& other);
   /// These two bracket the nodes of each equation's value.
   void begin(const Equation& equation);
   void end(const Equation& equation, const Store& store);
@@ -60,7 +62,7 @@ class Blends {
   Expr blend(const Ramp& ramp, const Expr& high, const Expr& low, const Expr& otherwise);
   void join(const Expr& logic);
   void note_read(const Expr& read);
-  void note_comparison(const Expr& node, const Expr& held);
+  void blend_within_others(const Expr& comparison, const Expr& held);
 
   Scales& scales_;
   const std::vector<char>& moving_;
@@ -70,7 +72,6 @@ class Blends {
   // Of the present equation.
   std::array<std::int64_t, 2> extents_ = {1, 1};
   bool looks_up_ramp_ = false;
-  std::vector<std::pair<Expr, Ramp>> comparisons_;
 };
 
 }  // namespace orrery::model

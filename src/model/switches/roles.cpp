@@ -1,4 +1,4 @@
-#include "model/switch_roles.hpp"
+#include "model/switches/roles.hpp"
 
 #include <algorithm>
 #include <unordered_set>
@@ -36,8 +36,8 @@ void mark_reads(const Expr& expr, std::vector<char>& marks) {
   });
 }
 
-void find_watched(const Model& model, SwitchRoles::Scope scope, const Pass& instant, SwitchRoles& roles) {
-  const bool is_all = scope == SwitchRoles::Scope::All;
+void find_watched(const Model& model, const Pass& instant, SwitchRoles& roles) {
+  const bool is_all = roles.scope == SwitchRoles::Scope::All;
   if (is_all) {
     for (const State& state : model.states) roles.to_rates[state.rate] = 1;
     for (const Lag& lag : model.lags) roles.to_rates[lag.input] = 1;
@@ -62,9 +62,9 @@ void find_watched(const Model& model, SwitchRoles::Scope scope, const Pass& inst
 
 }  // namespace
 
-SwitchRoles::SwitchRoles(const Model& model, Scope scope) {
+SwitchRoles::SwitchRoles(const Model& model, Scope scope) : scope(scope) {
   resize(model.variables.size());
-  for (const State& state : model.states) from_states[state.variable] = 1;
+  for (const State& state : model.states) is_state[state.variable] = from_states[state.variable] = 1;
   Pass instant;
   std::vector<Equation> continuous;
   for (const Equation& equation : model.equations) {
@@ -75,20 +75,20 @@ SwitchRoles::SwitchRoles(const Model& model, Scope scope) {
       (equation.timing == Timing::Continuous ? from_assigned : from_jumping)[variable] = 1;
   }
   if (scope == Scope::All) to_assignments = from_assigned;
-  find_watched(model, scope, instant, *this);
+  find_watched(model, instant, *this);
 
   moving = from_states;
   moving[model.signals.time] = 1;
-  for (const Lag& lag : model.lags) moving[lag.output] = 1;
+  for (const Lag& lag : model.lags) moving[lag.output] = may_overrun[lag.output] = 1;
   for (std::vector<char>* marks : {&moving, &from_states, &from_assigned, &from_jumping})
     spread(continuous, *marks);
+  from_corners = from_assigned;
   for (const Equation& equation : continuous) {
     if (watched[equation.variable()] == 0) continue;
     visit(equation.value, [&](const Expr& expr) {
-      if (is_one_of(expr, {Op::Sqrt, Op::Pow, Op::Log, Op::Log10, Op::Asin, Op::Acos}) &&
-          moving[equation.variable()] != 0)
-        from_partial[equation.variable()] = 1;
+      if (is_partial(expr) && moving[equation.variable()] != 0) from_partial[equation.variable()] = 1;
     });
+    if (may_rest(equation.value)) from_corners[equation.variable()] = 1;
     if (may_turn(equation.value)) from_turning[equation.variable()] = 1;
     visit_arguments(equation.value, [&](const Expr& expr) {
       if (expr->reads_memory()) to_switches[expr->access.variable] = 1;
@@ -96,6 +96,12 @@ SwitchRoles::SwitchRoles(const Model& model, Scope scope) {
   }
   spread(continuous, from_partial);
   slice(instant, to_switches);
+}
+
+bool SwitchRoles::may_rest(const Expr& value) const {
+  bool found = false;
+  visit(value, [&](const Expr& expr) { found = found || is_one_of(expr, {Op::Min, Op::Max, Op::Abs}); });
+  return reads_any(value, found ? moving : from_corners);
 }
 
 bool SwitchRoles::may_turn(const Expr& value) const {
@@ -115,9 +121,14 @@ bool SwitchRoles::may_turn(const Expr& value) const {
 }
 
 void SwitchRoles::resize(std::size_t variables) {
-  for (std::vector<char>* marks : {&watched, &to_rates, &to_assignments, &to_switches, &moving, &from_states,
-                                   &from_assigned, &from_jumping, &from_turning, &from_partial})
+  for (std::vector<char>* marks :
+       {&is_state, &watched, &to_rates, &to_assignments, &to_switches, &moving, &from_states, &from_assigned,
+        &from_jumping, &from_corners, &from_turning, &from_partial, &from_ramps, &may_overrun})
     marks->resize(variables);
+}
+
+bool is_partial(const Expr& expr) {
+  return is_one_of(expr, {Op::Sqrt, Op::Pow, Op::Log, Op::Log10, Op::Asin, Op::Acos});
 }
 
 bool has_in_argument(const Expr& value, std::initializer_list<Op> ops) {
