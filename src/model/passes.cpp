@@ -1,7 +1,9 @@
 #include "model/passes.hpp"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
+#include <span>
 #include <utility>
 
 namespace orrery::model {
@@ -10,15 +12,45 @@ namespace {
 using Timing = Equation::Timing;
 using Graph = std::vector<std::vector<std::size_t>>;
 
+/// The equations of a pass that may write what a read touches, in order.
+class Writers {
+ public:
+  Writers(const Pass& pass, std::size_t variables) : by_variable_(variables), has_ranges_(variables) {
+    for (std::size_t i = 0; i < pass.size(); ++i) by_variable_[pass[i]->variable()].push_back(i);
+    for (std::size_t i = 0; i < pass.size(); ++i) {
+      const ir::Footprint written(pass[i]->target.node(), pass[i]->extents);
+      if (written.end - written.begin != 1) {
+        has_ranges_[written.variable] = 1;
+      } else if (is_crowded(written.variable)) {
+        by_element_[{written.variable, written.begin}].push_back(i);
+      }
+    }
+  }
+
+  [[nodiscard]] std::span<const std::size_t> of(const ir::Footprint& read) const {
+    if (!is_crowded(read.variable) || has_ranges_[read.variable] != 0 || read.end - read.begin != 1)
+      return by_variable_[read.variable];
+    const auto found = by_element_.find({read.variable, read.begin});
+    return found != by_element_.end() ? found->second : std::span<const std::size_t>();
+  }
+
+ private:
+  /// As is the array into which many scalar states are packed.
+  [[nodiscard]] bool is_crowded(int variable) const { return by_variable_[variable].size() > 8; }
+
+  Graph by_variable_;
+  std::vector<char> has_ranges_;
+  std::map<std::pair<int, std::int64_t>, std::vector<std::size_t>> by_element_;
+};
+
 /// For each equation of a pass that repeats, the equations whose results it may read.
 Graph dependencies(const Pass& pass, std::size_t variables) {
-  Graph writers(variables);
-  for (std::size_t i = 0; i < pass.size(); ++i) writers[pass[i]->variable()].push_back(i);
+  const Writers writers(pass, variables);
   Graph graph(pass.size());
   for (std::size_t i = 0; i < pass.size(); ++i) {
     pass[i]->for_each_read([&](const ir::Node& node) {
       const ir::Footprint read(node, pass[i]->extents);
-      const std::vector<std::size_t>& candidates = writers[read.variable];
+      const std::span<const std::size_t> candidates = writers.of(read);
       const auto earlier =
           static_cast<std::size_t>(std::ranges::lower_bound(candidates, i) - candidates.begin());
       for (std::size_t back = 1; back <= candidates.size(); ++back) {
