@@ -168,6 +168,15 @@ Value Emitter::reduce(ir::Op op, const std::function<Value(const Element&)>& ter
   return total.value_or(0.0);
 }
 
+void Emitter::gather(std::span<const int> variables, int array, Value start) const {
+  for (const int variable : variables) {
+    const std::size_t size = std::max<std::size_t>(1, model.variables[variable].size);
+    code().lanes(size,
+                 [&](const Value& i) { frame->set(array, frame->get(variable, i), int_add(i, start)); });
+    start = int_add(start, Value::integer(size));
+  }
+}
+
 void Emitter::copy(const Field& from, const Field& to) const {
   for_each([&](const Element& element) { set(to, element, get(from, element)); });
 }

@@ -53,6 +53,8 @@ class Emitter {
   void for_each(const std::function<void(const Element&)>& body) const;
   Value reduce(ir::Op op, const std::function<Value(const Element&)>& term) const;
   void copy(const Field& from, const Field& to) const;
+  /// Copies scalars and vectors into `array`, end to end from `start`.
+  void gather(std::span<const int> variables, int array, Value start) const;
 
   Kernel& kernel;
   model::Model& model;

@@ -30,14 +30,10 @@ EventSearch::EventSearch(Emitter& emitter, int degree)
 
 /// Copies one part of every watch into a row of `array`.
 void EventSearch::gather(int model::Watch::*part, int array, const Value& row) {
-  Value start = int_times(row, Value::integer(count_));
-  for (const model::Watch& watch : e_.model.watches) {
-    const std::size_t size = std::max<std::size_t>(1, e_.model.variables[watch.value].size);
-    e_.code().lanes(size, [&](const Value& i) {
-      e_.frame->set(array, e_.frame->get(watch.*part, i), int_add(i, start));
-    });
-    start = int_add(start, Value::integer(size));
-  }
+  std::vector<int> variables;
+  variables.reserve(e_.model.watches.size());
+  for (const model::Watch& watch : e_.model.watches) variables.push_back(watch.*part);
+  e_.gather(variables, array, int_times(row, Value::integer(count_)));
 }
 
 void EventSearch::sample(const Value& fraction, const Value& row) {

@@ -84,29 +84,54 @@ TurnCheck::TurnCheck(Emitter& emitter) : e_(emitter) {
   points.back() = 1 - 0x1p-53;
   points_ = e_.parameter(points.size());
   e_.model.variables[points_].table = points;
-  for (const model::Turn& turn : e_.model.turns)
-    samples_.push_back(e_.data(Emitter::Lifetime::Scratch, size_of(turn) * points.size()));
+  for (const model::Turn& turn : e_.model.turns) {
+    const std::size_t size = e_.model.variables[turn.value].size;
+    auto group = std::ranges::find_if(groups_, [&](const Group& some) {
+      return some.kind == turn.kind && some.follows_ramp == turn.follows_ramp &&
+             some.is_scalar == (size == 0);
+    });
+    if (group == groups_.end()) group = groups_.insert(group, {turn.kind, turn.follows_ramp, size == 0});
+    group->turns.push_back(turn);
+    group->size += std::max<std::size_t>(size, 1);
+  }
+  for (Group& group : groups_)
+    group.samples = e_.data(Emitter::Lifetime::Scratch, group.size * (points.size() + 1));
 }
 
-std::size_t TurnCheck::size_of(const model::Turn& turn) const {
-  return std::max<std::size_t>(1, e_.model.variables[turn.value].size);
+void TurnCheck::gather(const Group& group, int model::Turn::*part, const Value& row) const {
+  std::vector<int> variables;
+  variables.reserve(group.turns.size());
+  for (const model::Turn& turn : group.turns) variables.push_back(turn.*part);
+  e_.gather(variables, group.samples, int_times(row, Value::integer(group.size)));
 }
 
-Value TurnCheck::place_of(const Value& row, const model::Turn& turn, const Value& element) const {
-  return int_add(element, int_times(row, Value::integer(size_of(turn))));
+Value TurnCheck::entry(const Group& group, std::size_t row, const Value& element) const {
+  return e_.frame->get(group.samples, int_add(element, Value::integer(row * group.size)));
 }
 
-Value TurnCheck::share_within(const model::Turn& turn, const std::vector<Value>& coefficients,
-                              const Value& element) const {
+std::vector<Value> TurnCheck::coefficients_of(const Group& group, const Value& element) const {
+  const Value start = entry(group, 0, element);
+  std::vector<Value> coefficients;
+  for (const std::vector<double>& weights : to_bernstein_) {
+    Value& coefficient = coefficients.emplace_back(start);
+    for (std::size_t j = 1; j < weights.size(); ++j) {
+      if (weights[j] != 0) coefficient = fma(weights[j], entry(group, j, element) - start, coefficient);
+    }
+  }
+  return coefficients;
+}
+
+Value TurnCheck::share_for(const Group& group, const Value& element) const {
   using enum model::Turn::Kind;
+  const std::vector<Value> coefficients = coefficients_of(group, element);
   const Value relative = e_.get(e_.controls.relative_tolerance);
-  const Value scale = abs(e_.frame->get(turn.scale, element));
+  const Value scale = abs(entry(group, coefficients.size(), element));
   const Value tolerance = fma(scale, relative, e_.get(e_.controls.absolute_tolerance));
   const auto up_to_turn_if = [&](const Value& fails) {
     return select(fails, vertex_of(coefficients), kAnyShare);
   };
   const auto within = [](const Value& room) { return select(room < 0.8, max(room, 0.01), max(room, 1.0)); };
-  switch (turn.kind) {
+  switch (group.kind) {
     case Limit: return up_to_turn_if(lost_travel(coefficients) > tolerance);
     case Exponent: return up_to_turn_if(hides_pulse(coefficients, tolerance));
     case Phase:
@@ -123,42 +148,23 @@ Value TurnCheck::share_within(const model::Turn& turn, const std::vector<Value>&
   const Value share =
       up_to_turn_if(hidden_reach(coefficients) > tolerance || is_rough_nearby(coefficients, tolerance));
   // A stop for each element of a vector would cost too much.
-  return size_of(turn) > 1 ? share : min(share, share_to_crossing(coefficients, tolerance));
-}
-
-Value TurnCheck::share_for(const model::Turn& turn, int samples, const Value& element) const {
-  const auto sample = [&](std::size_t j) {
-    return e_.frame->get(samples, place_of(Value::integer(j), turn, element));
-  };
-  std::vector<Value> coefficients;
-  for (const std::vector<double>& weights : to_bernstein_) {
-    Value& coefficient = coefficients.emplace_back(sample(0));
-    for (std::size_t j = 1; j < weights.size(); ++j) {
-      if (weights[j] != 0) coefficient = fma(weights[j], sample(j) - sample(0), coefficient);
-    }
-  }
-  const Value share = share_within(turn, coefficients, element);
-  // What follows from a ramp is far less accurate than the states.
-  return turn.follows_ramp ? select(e_.is_set(e_.signals.sliding), kAnyShare, share) : share;
+  return group.is_scalar ? min(share, share_to_crossing(coefficients, tolerance)) : share;
 }
 
 Value TurnCheck::sound_share() {
-  const std::vector<model::Turn>& turns = e_.model.turns;
   ir::Builder& code = e_.code();
   code.count(to_bernstein_.size(), [&](const Value& row) {
     move_along_step(e_, e_.frame->get(points_, row));
     e_.run(e_.passes.watch);
-    for (std::size_t i = 0; i < turns.size(); ++i) {
-      code.lanes(size_of(turns[i]), [&](const Value& element) {
-        e_.frame->set(samples_[i], e_.frame->get(turns[i].value, element), place_of(row, turns[i], element));
-      });
-    }
+    for (const Group& group : groups_) gather(group, &model::Turn::value, row);
   });
   Value share = kAnyShare;
-  for (std::size_t i = 0; i < turns.size(); ++i) {
-    share = min(share, -code.reduce(ir::Op::Max, size_of(turns[i]), [&](const Value& element) {
-      return -share_for(turns[i], samples_[i], element);
-    }));
+  for (const Group& group : groups_) {
+    gather(group, &model::Turn::scale, Value::integer(to_bernstein_.size()));
+    const Value least = -code.reduce(ir::Op::Max, group.size,
+                                     [&](const Value& element) { return -share_for(group, element); });
+    // What follows from a ramp is far less accurate than the states.
+    share = min(share, group.follows_ramp ? select(e_.is_set(e_.signals.sliding), kAnyShare, least) : least);
   }
   return share;
 }

@@ -19,16 +19,25 @@ class TurnCheck {
   Value sound_share();
 
  private:
-  [[nodiscard]] std::size_t size_of(const model::Turn& turn) const;
-  [[nodiscard]] Value place_of(const Value& row, const model::Turn& turn, const Value& element) const;
-  [[nodiscard]] Value share_within(const model::Turn& turn, const std::vector<Value>& coefficients,
-                                   const Value& element) const;
-  [[nodiscard]] Value share_for(const model::Turn& turn, int samples, const Value& element) const;
+  /// Turns that are judged alike, in one loop.
+  struct Group {
+    model::Turn::Kind kind;
+    bool follows_ramp;
+    bool is_scalar;
+    std::vector<model::Turn> turns;
+    std::size_t size = 0;  ///< Their elements
+    int samples = 0;       ///< A row of values for each point, and then one of scales
+  };
+
+  void gather(const Group& group, int model::Turn::*part, const Value& row) const;
+  [[nodiscard]] Value entry(const Group& group, std::size_t row, const Value& element) const;
+  [[nodiscard]] std::vector<Value> coefficients_of(const Group& group, const Value& element) const;
+  [[nodiscard]] Value share_for(const Group& group, const Value& element) const;
 
   Emitter& e_;
   std::vector<std::vector<double>> to_bernstein_;
   int points_;
-  std::vector<int> samples_;  ///< For each Turn, a row of values for each point
+  std::vector<Group> groups_;
 };
 
 }  // namespace orrery::run
