@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cmath>
 #include <condition_variable>
@@ -44,15 +45,17 @@ Options confined(Engine engine) {
 }
 
 /// As a user would with Ctrl-C. A run that does not obey is found by the fuzzer's timeout.
-Status run_briefly(Session& session) {
-  const std::jthread watch([&session](const std::stop_token& done) {
+void run_briefly(Session& session, std::atomic<bool>& is_cut_short) {
+  const std::jthread watch([&](const std::stop_token& done) {
     std::mutex mutex;
     std::unique_lock lock(mutex);
     if (!std::condition_variable_any().wait_for(lock, done, kTimeToRun,
-                                                [&] { return done.stop_requested(); }))
+                                                [&] { return done.stop_requested(); })) {
+      is_cut_short = true;
       session.interrupt();
+    }
   });
-  return session.run();
+  session.run();
 }
 
 /// Nothing if the program does not parse, or is cut short.
@@ -60,9 +63,11 @@ std::optional<Outcome> outcome_of(const std::string& text, Engine engine) {
   prepare_folder();
   std::optional<Session> session;
   Outcome outcome;
+  std::atomic<bool> is_cut_short = false;
   try {
     session = Session::from_text(text, confined(engine), Scratch::folder() / "fuzz.src");
-    if (run_briefly(*session) == Status::Paused) return std::nullopt;
+    run_briefly(*session, is_cut_short);
+    if (is_cut_short) return std::nullopt;
     session->close_files();
     // After an error they depend on how far the run had got when it was noticed.
     for (const Variable& variable : session->variables())
@@ -71,7 +76,8 @@ std::optional<Outcome> outcome_of(const std::string& text, Engine engine) {
     require(error.line > 0, "an error has a place", error.what());
     outcome.text = error.what();
   }
-  if (!session) return std::nullopt;
+  // An interruption also ends the search for the cause of a failure.
+  if (!session || is_cut_short) return std::nullopt;
   for (const Figure& figure : session->figures())
     require(!figure.text().empty() && !figure.json().empty(), "a figure can be drawn");
   outcome.text.insert(0, session->output());
