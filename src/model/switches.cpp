@@ -134,7 +134,7 @@ class Watcher {
     const bool is_long = corner->axes != 0 && d_.owner->extents[0] > kMostHeldCorners;
     if (!holds_abs_ || is_long || latches_.resets(in[0])) return corner;
     note_overrun();
-    return select(latches_.is_above_corner(in[0]), in[0], -in[0]);
+    return latches_.held_abs(in[0]);
   }
 
   void note_overrun() { roles_.may_overrun[d_.owner->variable()] = 1; }

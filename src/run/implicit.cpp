@@ -17,6 +17,8 @@ constexpr std::size_t kMostForRosenbrock = 40;
 constexpr std::size_t kMostForDenseMatrix = 1000;
 /// Of Rosenbrock steps in a larger model.
 constexpr double kShortestSpell = 20;
+/// That BDF takes to regain its order.
+constexpr double kRecoverySteps = 50;
 
 std::unique_ptr<NewtonMatrix> make_matrix(OdeSystem& system) {
   const std::size_t size = system.size();
@@ -93,7 +95,6 @@ class Dispatcher {
   void take_step() {
     const bool is_restarted = std::exchange(system_.control(&Controls::restarted), 0) > 0;
     system_.rebind();
-
     Method& method = choose_method();
     const bool is_taken = method.step(std::exchange(last_method_, &method) != &method || is_restarted);
     system_.control(&Controls::status) =
@@ -112,8 +113,12 @@ class Dispatcher {
 
   [[nodiscard]] bool is_damping() const { return system_.control(&Controls::damping_spell) > 0; }
 
+  [[nodiscard]] bool jumps_often() const {
+    return system_.control(&Controls::recovery_steps) > kRecoverySteps && !system_.is_sliding();
+  }
+
   Method& choose_method() {
-    if (rule_ >= model::Rule::Auto && (suits_rosenbrock() || is_damping())) {
+    if (rule_ >= model::Rule::Auto && (suits_rosenbrock() || is_damping() || jumps_often())) {
       if (!rosenbrock_) rosenbrock_ = make_rosenbrock(system_, *matrix_);
       return *rosenbrock_;
     }
@@ -133,14 +138,9 @@ class Dispatcher {
   /// BDF starts again from order 1 after each jump. Rosenbrock steps take over while jumps come too often for
   /// it to recover, unless factors cost too much.
   void review_restarts(bool is_restarted) {
-    constexpr double kRecovery = 50;
     double& recovery = system_.control(&Controls::recovery_steps);
-    if (is_restarted && recovery > 0 && !suits_rosenbrock() && !system_.is_sliding() && matrix_->is_cheap()) {
-      system_.control(&Controls::unreviewed_steps) = 0;
-      double& spell = system_.control(&Controls::damping_spell);
-      spell = std::max(std::abs(spell), kShortestSpell);
-    }
-    recovery = is_restarted ? kRecovery : recovery - 1;
+    const bool is_soon = recovery > 0 && matrix_->is_cheap();
+    recovery = is_restarted ? kRecoverySteps + (is_soon ? kShortestSpell : 0) : recovery - 1;
   }
 
   /// Above order 2, BDF can keep a fast and lightly damped mode ringing at the level of the tolerance, which

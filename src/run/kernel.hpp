@@ -104,7 +104,7 @@ struct Controls {
   int is_stiff = 0;
   // What the host remembers across such jumps.
   int unreviewed_steps = 0;
-  int recovery_steps = 0;  ///< That a multistep method would still need to regain its order
+  int recovery_steps = 0;  ///< Counts down from the last jump
   int damping_spell = 0;   ///< The length of the latest, in steps; negative once it is over
   // See rodas::Controller.
   int last_length = 0;

@@ -25,6 +25,7 @@ struct Minimization {
   model::Random random;
   run::StreamMark streams;
   std::vector<std::optional<double>> scalars;  ///< Of each symbol, at the start of this pass
+  std::uint64_t runs = 0;                      ///< Of the program, at the start of this pass
   bool is_abandoned = false;                   ///< This pass
   std::size_t abandoned = 0;
 };
@@ -109,6 +110,7 @@ void start_pass(const command::Minimize& node, Minimization& state, const Contex
   assign(node, state.search.point(), context);
   context.session.workspace.random = state.random;
   context.session.simulator.rewind_streams(state.streams);
+  state.runs = context.session.simulator.totals().runs;
   state.scalars.clear();
   for (const model::Symbol& symbol : context.session.workspace.symbols())
     state.scalars.push_back(symbol.defined() ? std::optional(symbol.value) : std::nullopt);
@@ -238,7 +240,9 @@ void reset_to_trial(Session& session) {
   for (const auto& frame : *session.stack) {
     for (const auto& [opener, state] : frame->minimizations) {
       const Context context{session, *frame, opener};
-      if (frame->current <= opener || frame->current > context.command().partner) continue;
+      const bool is_inside = frame->current > opener && frame->current <= context.command().partner;
+      // After a run of this pass, `reset` returns to the start of that.
+      if (!is_inside || state->runs != session.simulator.totals().runs) continue;
       const auto& node = std::get<command::Minimize>(context.command().node);
       searches.push_back({node, context, state->search.point(), values_of(node, context)});
     }

@@ -155,14 +155,21 @@ bool Latches::may_cancel(const Expr& x) const {
   return size->kind != Node::Kind::Apply || size->op != Op::Abs;
 }
 
-Expr Latches::is_above_corner(const Expr& x) { return steady_side(add_watch(x), d_.magnitude(x), false); }
+/// A value that keeps changing sides within the tolerance is left to do so.
+Expr Latches::held_abs(const Expr& x) {
+  const Bounds bounds = add_watch(x);
+  const Expr size = max(d_.magnitude(x), Expr::read(d_.model.signals.tolerance) / kRounding);
+  const Expr is_above = steady_side(bounds, size, false);
+  const Expr is_settled = bounds.lower > -kFar && bounds.upper < kFar;
+  return select((is_settled && x > 0.0) || (!is_settled && is_above), x, -x);
+}
 
 /// `sgn` is made of two comparisons that face opposite ways. If one of them slides, so does the other.
 Expr Latches::is_less(const Expr& a, const Expr& b) {
   // `abs(u - v) < 1e-9` asks for equality, and what rests at 0 must not lie on the ramp.
   const double margin = b.number().value_or(0);
   if (margin > 0 && margin < 1e-6 && d_.roles.may_rest(a)) return is_positive(a - b, true);
-  if (resets(b - a) || !slides(b - a) || d_.roles.may_rest(b - a)) return is_positive(b - a, false);
+  if (resets(b - a) || !slides(b - a) || !may_centre(b - a)) return is_positive(b - a, false);
   const Bounds bounds = add_watch(b - a);
   const Expr width = chatter_width(bounds, b - a);
   const auto opposite = std::ranges::find_if(comparisons_, [&](const Comparison& earlier) {
@@ -186,12 +193,16 @@ Expr Latches::is_positive(const Expr& x, bool negated) {
     const bool is_plain = !may_cancel(x) || reads_any(x, d_.roles.from_jumping);
     return is_plain ? plain_side(bounds, negated) : steady_side(bounds, d_.magnitude(x), negated);
   }
-  return ramp(bounds, chatter_width(bounds, x), negated, !d_.roles.may_rest(x));
+  return ramp(bounds, chatter_width(bounds, x), negated, may_centre(x));
 }
 
-/// A switch that is a ramp while it has a width. Centred ramps on one surface agree, whichever way they
-/// face. But a value that may rest at 0 must find the switch's own value there, so its ramp starts, and is
-/// left, at 0.
+/// Centred ramps on one surface agree, whichever way they face. But a value that may rest at 0 must find the
+/// switch's own value there, and so must a relay with memory, which turns the motion back at 0.
+bool Latches::may_centre(const Expr& x) const {
+  return !d_.roles.may_rest(x) && !d_.has_role(d_.roles.to_memories);
+}
+
+/// A switch that is a ramp while it has a width. One that is not centred starts, and is left, at 0.
 Expr Latches::ramp(const Bounds& bounds, const Expr& width, bool negated, bool is_centred) {
   const double below = is_centred ? 0.5 : 0;
   const Expr& value = bounds.value;
@@ -200,8 +211,9 @@ Expr Latches::ramp(const Bounds& bounds, const Expr& width, bool negated, bool i
   const Expr overrun = 1e-4 * width;
   const Expr foot = -below * width;
   const Expr top = (1 - below) * width;
-  d_.assign(bounds.lower, select(value > top, top - overrun,
-                                 select(value > foot, is_centred ? foot - overrun : 0.0, -kFar)));
+  const Expr exit = is_centred ? foot - overrun : 0.0;
+
+  d_.assign(bounds.lower, select(value > top, top - overrun, select(value > foot, exit, -kFar)));
   d_.assign(bounds.upper, select(value > top, kFar, select(value > foot, top + overrun, foot + overrun)));
   Expr result = negated ? bounds.lower <= -kFar : bounds.lower > -kFar;
 
@@ -229,8 +241,10 @@ Expr Latches::chatter_width(const Bounds& bounds, const Expr& x) {
   const Expr age = (time - last_flip) / Expr::read(d_.model.signals.span);
   const Expr is_live = bounds.lower < bounds.upper;
   const Expr stays = bounds.lower < bounds.value && bounds.value <= bounds.upper;
+  // A ramp that is left right at 0 has no margin for rounding there, and so must be wider.
+  const double finest = may_centre(x) ? 1e-10 : 3e-8;
   const Expr narrowest = max(Expr::read(d_.model.signals.tolerance) * clamp(d_.scales.gain(x), 1e-100, 1.0),
-                             1e-10 * d_.magnitude(x));
+                             finest * d_.magnitude(x));
   const Expr widened = max(narrowest, select(age < 1e-13, 1.5, 1.0) * width);
   // A ramp that came and went in each cycle of an oscillation would act as hysteresis, and keep that going.
   const Expr is_quick = age < select(width > 0.0, 1e-3, 1e-5);

@@ -16,8 +16,7 @@ class Latches {
 
   Expr is_less(const Expr& a, const Expr& b);
   Expr is_positive(const Expr& x, bool negated);
-  /// For a corner, which cannot slide.
-  Expr is_above_corner(const Expr& x);
+  Expr held_abs(const Expr& x);
   Expr stair_of(const Expr& x);
   Expr held_interval(const Expr& search);
 
@@ -49,6 +48,7 @@ class Latches {
   Expr plain_side(const Bounds& bounds, bool negated);
   Expr steady_side(const Bounds& bounds, const Expr& size, bool negated);
   [[nodiscard]] bool may_cancel(const Expr& x) const;
+  [[nodiscard]] bool may_centre(const Expr& x) const;
   Expr ramp(const Bounds& bounds, const Expr& width, bool negated, bool is_centred);
   Expr chatter_width(const Bounds& bounds, const Expr& x);
 

@@ -1,6 +1,7 @@
 #include "model/switches/roles.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_set>
 
 #include "model/passes.hpp"
@@ -21,12 +22,12 @@ void visit_arguments(const Expr& value, const std::function<void(const Expr&)>& 
   std::vector<Expr> operands_first;
   visit(value, [&](const Expr& expr) { operands_first.push_back(expr); });
   std::unordered_set<const Node*> inside;
-  for (auto expr = operands_first.rbegin(); expr != operands_first.rend(); ++expr) {
-    const bool is_inside = inside.contains(&expr->node());
-    if (is_inside) visitor(*expr);
-    if (!is_inside && !is_one_of(*expr, {Op::Less, Op::LessEqual, Op::Floor, Op::Min, Op::Max, Op::Exp}))
+  for (const Expr& expr : std::views::reverse(operands_first)) {
+    const bool is_inside = inside.contains(&expr.node());
+    if (is_inside) visitor(expr);
+    if (!is_inside && !is_one_of(expr, {Op::Less, Op::LessEqual, Op::Floor, Op::Min, Op::Max, Op::Exp}))
       continue;
-    for (const Expr& operand : (*expr)->operands) inside.insert(&operand.node());
+    for (const Expr& operand : expr->operands) inside.insert(&operand.node());
   }
 }
 
@@ -47,6 +48,8 @@ void find_watched(const Model& model, const Pass& instant, SwitchRoles& roles) {
     });
     slice(to_others, roles.to_rates);
     slice(instant, roles.to_assignments);
+    roles.to_memories = Passes(model).recursive;
+    slice(instant, roles.to_memories);
     std::ranges::transform(roles.to_rates, roles.to_assignments, roles.watched.begin(), std::logical_or());
     for (const int condition : model.terminators) roles.watched[condition] = 1;
   }
@@ -121,9 +124,9 @@ bool SwitchRoles::may_turn(const Expr& value) const {
 }
 
 void SwitchRoles::resize(std::size_t variables) {
-  for (std::vector<char>* marks :
-       {&is_state, &watched, &to_rates, &to_assignments, &to_switches, &moving, &from_states, &from_assigned,
-        &from_jumping, &from_corners, &from_turning, &from_partial, &from_ramps, &may_overrun})
+  for (std::vector<char>* marks : {&is_state, &watched, &to_rates, &to_assignments, &to_memories,
+                                   &to_switches, &moving, &from_states, &from_assigned, &from_jumping,
+                                   &from_corners, &from_turning, &from_partial, &from_ramps, &may_overrun})
     marks->resize(variables);
 }
 

@@ -27,6 +27,7 @@ struct SwitchRoles {
   std::vector<char> watched;
   std::vector<char> to_rates;        ///< Other than through an assignment to a state. Its switches may slide
   std::vector<char> to_assignments;  ///< Of states, in the continuous part
+  std::vector<char> to_memories;     ///< Variables that follow from their own last value
   std::vector<char> to_switches;     ///< And to corners and exponentials
   // What it comes from, within a step.
   std::vector<char> moving;

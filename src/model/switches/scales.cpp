@@ -52,6 +52,10 @@ Expr Scales::magnitude(const Expr& x, const Equation& owner, int depth) const {
       return max(of(in[0]), of(in[1]));
     case Op::Abs:
     case Op::Negate: return of(in[0]);
+    case Op::Select: {
+      const bool is_held_abs = in[2]->op == Op::Negate && in[2]->operands[0].is(in[1]);
+      return is_held_abs ? of(in[1]) : abs(x);
+    }
     case Op::Fma: return max(of(in[0]) * of(in[1]), of(in[2]));
     case Op::Multiply: return of(in[0]) * of(in[1]);
     case Op::Divide: return of(in[0]) / abs(in[1]);

@@ -81,10 +81,15 @@ class Cvode : public Method {
       if (finish > system_.control(&Controls::dense_after)) make_polynomial(start, 0, 0);
       return true;
     }
-    if (overshoots_) overshoots_->begin_step(elements(y_.get()));
-    bool is_taken = advance(start, limit);
-    has_restarted_ = is_taken && overshoots_ && overshoots_->have_turned(elements(y_.get()));
+    has_restarted_ = overshoots_ && !overshoots_->begin_step(start, elements(y_.get()));
     if (has_restarted_) {
+      restart(start);
+      // This may happen in every step, and CVODE's cautious first one would never grow.
+      CVodeSetInitStep(cvode(), std::min(system_.control(&Controls::next_step), limit - start));
+    }
+    bool is_taken = advance(start, limit);
+    if (is_taken && overshoots_ && overshoots_->have_turned(elements(y_.get()))) {
+      has_restarted_ = true;
       overshoots_->return_to(start);
       restart(start);
       is_taken = advance(start, limit);
@@ -214,6 +219,7 @@ class Cvode : public Method {
     system_.get_states(elements(y_.get()).data());
     CVodeReInit(cvode(), start, y_.get());
 
+    CVodeSetInitStep(cvode(), 0);
     if (overshoots_) overshoots_->clear();
     if (iteration_) begin(Solving::Iterating);
     time_ = start;

@@ -28,7 +28,18 @@ class StepLimit : public SilentObserver {
 /// What a failed run has left infinite would spoil every later one.
 double finite_or_zero(double value) { return std::abs(value) < 1e200 ? value : 0; }
 
-/// Towards 0, or up from it, where roots are mostly defined. Equal states get unequal shifts.
+/// An infinite slope counts as 0, but one that is merely huge would not.
+bool has_singular_slope(const model::Model& model) {
+  bool found = false;
+  for (const model::Equation& equation : model.equations) {
+    visit(equation.value, [&](const ir::Expr& expr) {
+      found = found || expr->op == ir::Op::Sqrt || expr->op == ir::Op::Pow || expr->op == ir::Op::Atan2;
+    });
+  }
+  return found;
+}
+
+/// Towards 0, or up from it. Equal states get unequal shifts.
 double nudged(double value, std::size_t number) {
   const double shift = 2 + irregular(number);
   return value == 0 ? 1e-100 * shift : value * (1 - 1e-14 * shift);
@@ -50,6 +61,7 @@ Sandbox::Sandbox(model::Model model, const Plan& plan, const Context& context, c
   for (const model::Equation& equation : model.equations) is_written[equation.variable()] = 1;
   for (const model::State& state : model.states) is_written[state.variable] = 1;
   std::vector<char> is_nudged(is_written.size());
+  if (has_singular_slope(model)) states_to_nudge = {};
   for (const model::State& state : states_to_nudge)
     is_nudged[state.variable] = is_written[state.variable] = 1;
   for (std::size_t i = 0; i < model.variables.size(); ++i) {
