@@ -19,8 +19,9 @@ class RoughModel {
     const std::string limit =
         pick({"", "x = sat(x)", "x = 0.4*sat(x/0.4)", "y = lim(y)", "x = min(x, 0.3 + y)",
               "x = min(x, 0.2 + Step(#))", "y = clamp(y, -1, 0.5*sin(#*t))", "y = y*(1 - Pulse(#, #))"});
-    const std::string relay = pick({"0", limit.starts_with('x') ? "x > 0" : "sgn(x - 0.1)", "2*(x > 0.1)",
-                                    "comp(x + 0.3*sin(t), -0.5, 1)"});
+    const std::string relay = pick({"0", limit.starts_with('x') ? "x > 0" : "sgn(x - 0.1)",
+                                    limit.starts_with('x') ? "0" : "sgn(x - 0.2*Triangle(3*#))",
+                                    "2*(x > 0.1)", "comp(x + 0.3*sin(t), -0.5, 1)"});
     const std::string rates = fmt::format(
         "angle = mod(angle, 2*PI)\nu = {}\nd/dt angle = {}\nd/dt x = {} - x - u + {}\nd/dt y = {} - y + {}\n"
         "d/dt effort = u^2 + {}\n{}",

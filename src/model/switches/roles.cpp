@@ -102,9 +102,11 @@ SwitchRoles::SwitchRoles(const Model& model, Scope scope) : scope(scope) {
 }
 
 bool SwitchRoles::may_rest(const Expr& value) const {
-  bool found = false;
-  visit(value, [&](const Expr& expr) { found = found || is_one_of(expr, {Op::Min, Op::Max, Op::Abs}); });
-  return reads_any(value, found ? moving : from_corners);
+  bool found = reads_any(value, from_corners);
+  visit(value, [&](const Expr& expr) {
+    found = found || (is_one_of(expr, {Op::Min, Op::Max, Op::Abs}) && reads_any(expr, from_states));
+  });
+  return found;
 }
 
 bool SwitchRoles::may_turn(const Expr& value) const {

@@ -18,7 +18,7 @@ struct SwitchRoles {
   /// Whether `value` may have a peak where the states and the time have none.
   [[nodiscard]] bool may_turn(const Expr& value) const;
 
-  /// Whether `value` may be constant over a stretch, as `lim(x)` is.
+  /// Whether `value` may stay constant while a state in it changes, as `lim(x)` does.
   [[nodiscard]] bool may_rest(const Expr& value) const;
 
   Scope scope;
