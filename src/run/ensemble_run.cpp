@@ -91,16 +91,30 @@ bool EnsembleRun::work(Observer& observer) {
     context_.totals.threads = std::max(context_.totals.threads, static_cast<int>(threads));
     helpers.emplace();
     for (std::size_t i = 1; i < threads; ++i)
-      helpers->run([this, i] { workers_[i]->work([](double, double) {}); });
+      helpers->run([this, i] { workers_[i]->work([](double, double) {}, [](double) {}); });
   };
 
   // The observer, and the choice of engine, stay with the calling thread.
   double since_poll = 0;
+  const auto share_done = [&] { return static_cast<double>(leg_.members_done) / members; };
+  const auto time_reached = [&] {
+    return std::min(leg_start_ + share_done() * leg_length_, schedule_.end());
+  };
+  const auto heed = [&](double seconds) {
+    since_poll += seconds;
+    if (since_poll < kSecondsBetweenPolls) return;
+    since_poll = 0;
+    leg_.note_failure(share_.ranks().gossip(leg_.first_failure));
+    const double time = time_reached();
+    if (!observer.proceed(time,
+                          schedule_.span > 0 ? (time - schedule_.start) / schedule_.span : share_done()))
+      leg_.is_paused = true;
+  };
   const auto poll = [&](double seconds, double covered) {
     seconds_ += seconds;
     covered_ += covered;
-    const double done = static_cast<double>(leg_.members_done) / members;
-    const double time = std::min(leg_start_ + done * leg_length_, schedule_.end());
+    const double done = share_done();
+    const double time = time_reached();
     const double pace = covered_ > 0 ? seconds_ / covered_ : 0;
     const double seconds_left = schedule_.span > 0 ? pace * members * (schedule_.end() - time)
                                                    : seconds * (1 - done) * members / Groups::kTile;
@@ -113,19 +127,14 @@ bool EnsembleRun::work(Observer& observer) {
                                        : std::min(seconds_left, 4 * seconds_ * members / Groups::kTile));
     const double left_in_leg = schedule_.span > 0 ? pace * members * (1 - done) * leg_length_ : seconds_left;
     if (!helpers && threads > 1 && left_in_leg > kSecondsWorthSharing && !code_.is_compiling()) recruit();
-    since_poll += seconds;
-    if (since_poll < kSecondsBetweenPolls) return;
-    since_poll = 0;
-    leg_.note_failure(share_.ranks().gossip(leg_.first_failure));
-    if (!observer.proceed(time, schedule_.span > 0 ? (time - schedule_.start) / schedule_.span : done))
-      leg_.is_paused = true;
+    heed(seconds);
   };
 
   add_workers(1);
   // Helpers that were paused have members in their lanes.
   if (leg_.is_paused.exchange(false) && workers_.size() > 1) recruit();
   try {
-    workers_[0]->work(poll);
+    workers_[0]->work(poll, heed);
   } catch (...) {
     leg_.is_paused = true;
     if (helpers) helpers->wait();

@@ -1,6 +1,7 @@
 #include "run/worker.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "run/failure.hpp"
 
@@ -9,6 +10,8 @@ namespace {
 
 /// The kernel returns for a refill when no more than this share of its lanes is busy.
 constexpr double kRefillShare = 0.87;
+
+bool is_under_way(Status status) { return status == Status::Running || status == Status::NeedsImplicitStep; }
 
 }  // namespace
 
@@ -118,7 +121,7 @@ void Worker::retire(Range members, std::size_t lane) {
   leg_.members_done.fetch_add(members.size(), std::memory_order_relaxed);
 }
 
-void Worker::empty_lanes() {
+void Worker::empty_lanes(const Heed& heed) {
   const bool lockstep = leg_.kernel.plan.lockstep;
   const auto note_failure = [&](std::size_t member, std::size_t lane) {
     const auto error = leg_.is_rehearsal ? std::nullopt : failure_of(tile_, lane, member + 1);
@@ -147,8 +150,8 @@ void Worker::empty_lanes() {
     const std::size_t member = occupants_[lane];
     if (tile_.status(lane) == Status::NeedsRoom) leg_.histories.make_room(tile_, lane, leg_.is_rehearsal);
     if (statuses[lane] == static_cast<double>(Status::Running) || member == kIdle) continue;
-    if (tile_.status(lane) == Status::NeedsImplicitStep) run_solo(lane);
-    if (tile_.status(lane) == Status::NeedsImplicitStep) continue;
+    if (tile_.status(lane) == Status::NeedsImplicitStep) run_solo(lane, heed);
+    if (is_under_way(tile_.status(lane))) continue;
     note_failure(member, lane);
     backlog_.take(member, tile_, lane);
     retire({member, member + 1}, lane);
@@ -172,7 +175,7 @@ void Worker::take_implicit_steps() {
 }
 
 /// Takes a member to the end of the leg in one lane, where the host can step it.
-void Worker::run_solo(std::size_t lane) {
+void Worker::run_solo(std::size_t lane, const Heed& heed) {
   const auto [kernel, code] = leg_.solo();
   if (!solo_) {
     leg_.roster.load_constants(solo_.emplace(*kernel));
@@ -185,11 +188,14 @@ void Worker::run_solo(std::size_t lane) {
   solo.at(controls_.least_busy) = 0;
   const Stopwatch stopwatch;
   const backend::Executable& engine = code->current();
-  while (solo.status() == Status::Running || solo.status() == Status::NeedsImplicitStep) {
-    if (solo.status() == Status::NeedsImplicitStep) {
-      if (leg_.is_paused) break;
-      implicit_->step();
+  double heeded = 0;
+  for (std::size_t turn = 1; is_under_way(solo.status()) && !leg_.is_paused; ++turn) {
+    // Reading the clock takes as long as a step of a small model.
+    if (turn % 16 == 0) {
+      const double seconds = stopwatch.seconds();
+      heed(seconds - std::exchange(heeded, seconds));
     }
+    if (solo.status() == Status::NeedsImplicitStep) implicit_->step();
     if (solo.status() == Status::Running) engine.run(Kernel::kAdvance, solo.buffers());
     if (solo.status() == Status::NeedsRoom) leg_.histories.make_room(solo, 0, leg_.is_rehearsal);
   }
@@ -200,7 +206,7 @@ void Worker::run_solo(std::size_t lane) {
 
 double Worker::time_sum() const { return sum({&tile_.at(leg_.kernel.model.signals.time), lanes_}); }
 
-void Worker::work(const std::function<void(double seconds, double covered)>& poll) {
+void Worker::work(const std::function<void(double seconds, double covered)>& poll, const Heed& heed) {
   while (!leg_.is_paused && fill_lanes()) {
     const backend::Executable& engine = leg_.code.current();
     tile_.at(controls_.budget) = pacer_.budget();
@@ -219,7 +225,7 @@ void Worker::work(const std::function<void(double seconds, double covered)>& pol
     report_.busy_passes += leg_.kernel.plan.lockstep
                                ? passes * static_cast<double>(occupied_) / static_cast<double>(lanes_)
                                : sum({&tile_.at(controls_.busy_passes), lanes_});
-    empty_lanes();
+    empty_lanes(heed);
     poll(seconds, covered);
   }
 }

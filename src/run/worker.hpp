@@ -63,10 +63,13 @@ class Worker {
 
   explicit Worker(Leg& leg);
 
+  using Heed = std::function<void(double seconds)>;
+
   void start_leg();
   /// Works until no group is left, or the leg is paused. It calls `poll` after each call of the kernel, with
-  /// the seconds that it took and the simulated time that it covered, summed over the lanes.
-  void work(const std::function<void(double seconds, double covered)>& poll);
+  /// the seconds that it took and the simulated time that it covered, summed over the lanes. A member that
+  /// runs alone may take far longer than such a call, so it calls `heed` now and then.
+  void work(const std::function<void(double seconds, double covered)>& poll, const Heed& heed);
 
   [[nodiscard]] const Report& report() const { return report_; }
   [[nodiscard]] const Failure& failure() const { return failure_; }
@@ -78,10 +81,10 @@ class Worker {
   bool take_block();
   bool fill_lanes();
   void wake(std::size_t lane, std::size_t count);
-  void empty_lanes();
+  void empty_lanes(const Heed& heed);
   void retire(Range members, std::size_t lane);
   void take_implicit_steps();
-  void run_solo(std::size_t lane);
+  void run_solo(std::size_t lane, const Heed& heed);
   [[nodiscard]] double time_sum() const;
 
   Leg& leg_;

@@ -154,6 +154,17 @@ TEST(Replication, ResumesAPausedRun) {
   EXPECT_EQ(session->histories().at(0).columns, whole.histories().at(0).columns);
 }
 
+TEST(Replication, ResumesReplicasThatWerePausedWhileSteppedAlone) {
+  std::optional<Session> session;
+  const auto pause = [&](double /*time*/, double /*done*/) { session->interrupt(); };
+  session = Session::from_text(
+      "TMAX = 10\nREPLICATE 20\nx = 0.5\nend\ndrun\nDYNAMIC\ng = 0.5 - swtch(x^2 + y^2 - 1)\n"
+      "d/dt x = g*x - y | d/dt y = g*y + x",
+      {.threads = 1, .callbacks = {.progress = pause}});
+  for (Status status = session->run(); status == Status::Paused;) status = session->go();
+  EXPECT_THAT(values(*session, "x"), Each(::testing::DoubleNear(std::cos(10), 1e-4)));
+}
+
 TEST(Replication, KeepsLanesBusyWhenReplicasDiffer) {
   const Session session =
       run("irule rk5 | TMAX = 1 | NN = 11\nREPLICATE 4000\nw = 2*100^((ran() + 1)/2) | x = 1\nend\ndrun\n"
