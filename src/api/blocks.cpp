@@ -4,10 +4,10 @@
 
 #include "api/errors.hpp"
 #include "api/state.hpp"
+#include "blocks/library.hpp"
 #include "exchange/cpp_class.hpp"
 #include "exchange/diagram.hpp"
 #include "exchange/fmu.hpp"
-#include "model/blocks/library.hpp"
 #include "script/interpreter.hpp"
 
 namespace orrery {
@@ -38,7 +38,7 @@ const syntax::Block& find_block(const std::string& name, script::Interpreter& in
   for (const syntax::Command& command : interpreter.program().script) {
     if (const auto* block = command.as<syntax::Block>()) blocks.push_back(block);
   }
-  std::ranges::copy(model::library_blocks(), std::back_inserter(blocks));
+  std::ranges::copy(blocks::library_blocks(), std::back_inserter(blocks));
   std::vector<std::string> known;
   for (const syntax::Block* block : blocks) {
     if (block->name == name) return *block;
@@ -120,7 +120,7 @@ std::string Blocks::cpp(const std::vector<std::string>& names) const {
 
 std::string Blocks::library_cpp() {
   std::vector<std::string> names;
-  for (const syntax::Block* block : model::library_blocks()) {
+  for (const syntax::Block* block : blocks::library_blocks()) {
     if (takes_numbers(*block)) names.push_back(block->name);
   }
   return Blocks().cpp(names);

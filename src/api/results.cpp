@@ -74,7 +74,7 @@ std::vector<Figure> Session::figures() const {
 std::size_t Session::omitted_figures() const { return state_->experiment->document.omitted_figures(); }
 
 Statistics Session::statistics() const {
-  const run::Totals& totals = state_->experiment->interpreter.totals();
+  const engines::Totals& totals = state_->experiment->interpreter.totals();
   return {.runs = totals.runs,
           .steps = totals.steps,
           .rejected_steps = totals.rejected_steps,

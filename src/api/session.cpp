@@ -8,11 +8,11 @@
 namespace orrery {
 namespace {
 
-run::Engine engine_of(Engine engine) {
+engines::Engine engine_of(Engine engine) {
   switch (engine) {
-    case Engine::Interpret: return run::Engine::Interpret;
-    case Engine::Compile: return run::Engine::Compile;
-    default: return run::Engine::Auto;
+    case Engine::Interpret: return engines::Engine::Interpret;
+    case Engine::Compile: return engines::Engine::Compile;
+    default: return engines::Engine::Auto;
   }
 }
 

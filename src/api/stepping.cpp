@@ -39,9 +39,9 @@ Status Session::step(double span) {
   if (has_not_begun(state_->experiment->interpreter)) start();
   state_->fresh = false;
   return api::with_public_errors([&] {
-    const run::Ending ending = state_->experiment->interpreter.step(span);
-    if (ending == run::Ending::Paused) return Status::Paused;
-    return ending == run::Ending::Terminated ? Status::Stopped : Status::Finished;
+    const runtime::Ending ending = state_->experiment->interpreter.step(span);
+    if (ending == runtime::Ending::Paused) return Status::Paused;
+    return ending == runtime::Ending::Terminated ? Status::Stopped : Status::Finished;
   });
 }
 

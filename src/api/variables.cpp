@@ -5,9 +5,9 @@
 
 #include "api/errors.hpp"
 #include "api/state.hpp"
+#include "ensemble/share.hpp"
 #include "io/atomic_file.hpp"
 #include "io/number.hpp"
-#include "run/share.hpp"
 #include "script/session.hpp"
 
 namespace orrery {
@@ -16,7 +16,8 @@ namespace {
 Variable view_of(model::Symbol& symbol, api::Experiment& experiment) {
   if (symbol.kind != model::Symbol::Kind::Array) return {symbol.name, {}, {&symbol.value, 1}};
   api::with_public_errors([&] {
-    run::Share(experiment.interpreter.workspace().replicas, *experiment.ranks).complete(*symbol.storage, {});
+    ensemble::Share(experiment.interpreter.workspace().replicas, *experiment.ranks)
+        .complete(*symbol.storage, {});
   });
   if (!symbol.has_gaps()) return {symbol.name, symbol.shape, symbol.elements(), false, symbol.replicated};
   std::vector<double>& values = experiment.without_gaps[symbol.name];

@@ -120,7 +120,7 @@ class ClassWriter {
   }
 
   void name_variables() {
-    const model::Component& component = routines_.component;
+    const frontend::Component& component = routines_.component;
     const model::Signals& signals = model_.signals;
     for (std::size_t i = 0; i < component.inputs.size(); ++i) {
       arguments_.push_back(names_.claim(block_.inputs[i]));
@@ -168,7 +168,7 @@ class ClassWriter {
     return text.empty() || text.ends_with("\n\n") ? text : text + '\n';
   }
 
-  [[nodiscard]] std::string statements(const model::Pass& pass) const {
+  [[nodiscard]] std::string statements(const passes::Slice& pass) const {
     return backend::cpp_statements(pass, variables_, names_, 4);
   }
 

@@ -7,11 +7,11 @@
 #include <set>
 #include <utility>
 
+#include "blocks/library.hpp"
+#include "frontend/flattening/component.hpp"
+#include "frontend/flattening/outline.hpp"
 #include "io/process.hpp"
 #include "io/text.hpp"
-#include "model/blocks/component.hpp"
-#include "model/blocks/library.hpp"
-#include "model/blocks/outline.hpp"
 
 namespace orrery::exchange {
 namespace {
@@ -41,7 +41,7 @@ class Drawing {
   Drawing(const syntax::Block& block, model::Workspace& workspace)
       : workspace_(workspace), outline_(block, workspace) {
     try {
-      for (const std::vector<std::string>& loop : model::algebraic_loops(block, workspace))
+      for (const std::vector<std::string>& loop : frontend::algebraic_loops(block, workspace))
         loops_.emplace_back(loop.begin(), loop.end());
       if (!loops_.empty()) note_ = "Algebraic loops are red.";
     } catch (const syntax::Error& error) {
@@ -50,7 +50,7 @@ class Drawing {
   }
 
   std::string dot() {
-    for (const model::Outline::Definition& signal : outline_.signals) {
+    for (const frontend::Outline::Definition& signal : outline_.signals) {
       if (signal.output == 0) draw_definition(signal);
     }
     section_ = nullptr;
@@ -108,7 +108,7 @@ class Drawing {
   [[nodiscard]] const syntax::Block* block_of(const Expr& expr) const {
     if (expr.kind != Kind::Call || workspace_.functions.contains(expr.name)) return nullptr;
     const auto own = workspace_.blocks.find(expr.name);
-    return own != workspace_.blocks.end() ? own->second : model::find_library_block(expr.name);
+    return own != workspace_.blocks.end() ? own->second : blocks::find_library_block(expr.name);
   }
 
   [[nodiscard]] bool is_block(const Expr& expr) const {
@@ -157,7 +157,7 @@ class Drawing {
         from.is_in_loop ? fmt::format(R"(, color="{0}", fontcolor="{0}", penwidth=2)", kRed) : "");
   }
 
-  void draw_definition(const model::Outline::Definition& first) {
+  void draw_definition(const frontend::Outline::Definition& first) {
     section_ = first.section;
     if (first.value == nullptr) {
       producers_[std::string(first.name)] = port(first.name, "#fff4d6", inputs_);
@@ -239,7 +239,7 @@ class Drawing {
   Source draw_block(const Expr& call) {
     static const syntax::Block memory{.inputs = {"u", "ic"}, .outputs = {"y"}};
     const syntax::Block& block = block_of(call) != nullptr ? *block_of(call) : memory;
-    model::check_inputs(block, call);
+    frontend::check_inputs(block, call);
     std::string rows;
     for (std::size_t i = 0; i < std::max(block.inputs.size(), block.outputs.size()); ++i) {
       std::string input = i < block.inputs.size() ? block.inputs[i] : "";
@@ -265,7 +265,7 @@ class Drawing {
   }
 
   model::Workspace& workspace_;
-  model::Outline outline_;
+  frontend::Outline outline_;
   std::vector<Loop> loops_;
   std::string note_;
   const syntax::Statement* section_ = nullptr;  ///< Of the definition being drawn

@@ -27,7 +27,8 @@ void check(const syntax::Block& block, const model::Model& model) {
     if (equation.variable() == model.signals.stream)
       refuse(equation.where, "draws random numbers", "make the noise an input");
   }
-  if (!model.lags.empty()) refuse(model.lags[0].where, "uses `delayed`", "use Delay in an `every` section");
+  if (!model.delays.empty())
+    refuse(model.delays[0].where, "uses `delayed`", "use Delay in an `every` section");
   for (const model::Variable& variable : model.variables) {
     if (variable.size > kMostElements)
       refuse(variable.where, fmt::format("has an array of more than {} elements", kMostElements), "");
@@ -102,7 +103,7 @@ int count_sections(model::Model& model) {
 }  // namespace
 
 Routines::Routines(const syntax::Block& block, model::Workspace& workspace)
-    : component(model::make_component(block, workspace)) {
+    : component(frontend::make_component(block, workspace)) {
   model::Model& model = component.model;
   const model::Signals& signals = model.signals;
   check(block, model);
@@ -118,7 +119,7 @@ Routines::Routines(const syntax::Block& block, model::Workspace& workspace)
   model.equations.insert(model.equations.begin(), opening.begin(), opening.end());
   model.equations.push_back(once(signals.first, 0.0));
 
-  model::Pass all;
+  passes::Slice all;
   for (const model::Equation& equation : model.equations) {
     all.push_back(&equation);
     if (equation.timing == Timing::Continuous && !component.is_plain()) continuous.push_back(&equation);
@@ -126,11 +127,11 @@ Routines::Routines(const syntax::Block& block, model::Workspace& workspace)
   is_used.resize(model.variables.size());
   for (const int output : component.outputs) is_used[output] = 1;
   for (const model::State& state : model.states) is_used[state.variable] = is_used[state.rate] = 1;
-  continuous = model::slice(continuous, is_used);
+  continuous = passes::slice(continuous, is_used);
   if (!component.is_plain()) is_used[signals.time] = is_used[signals.first] = is_used[signals.stride] = 1;
   if (next_tick) is_used[*next_tick] = 1;
   if (sections_run) is_used[*sections_run] = 1;
-  instant = model::slice(all, is_used);
+  instant = passes::slice(all, is_used);
 }
 
 }  // namespace orrery::exchange

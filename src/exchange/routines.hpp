@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "model/blocks/component.hpp"
-#include "model/passes.hpp"
+#include "frontend/flattening/component.hpp"
+#include "passes/slices.hpp"
 
 namespace orrery::exchange {
 
@@ -17,9 +17,9 @@ struct Routines {
   Routines(const Routines&) = delete;
   Routines& operator=(const Routines&) = delete;
 
-  model::Component component;
-  model::Pass instant;     ///< A whole run
-  model::Pass continuous;  ///< The outputs and derivatives again; empty for a plain component
+  frontend::Component component;
+  passes::Slice instant;     ///< A whole run
+  passes::Slice continuous;  ///< The outputs and derivatives again; empty for a plain component
   std::optional<int> next_tick;
   std::optional<int> sections_run;  ///< The instant is repeated until this is 0
   std::vector<char> is_used;        ///< By variable

@@ -60,14 +60,14 @@ struct State {
 };
 
 /// A step must end where `value` leaves (lower, upper]. All are variables of the same size.
-struct Watch {
+struct ZeroCrossing {
   int value = 0;
   int lower = 0;
   int upper = 0;
 };
 
 /// A value whose turning within a step could hide something from error control.
-struct Turn {
+struct Extremum {
   enum class Kind {
     Corner,     ///< A `min` or `max` changes sides where it passes 0
     Limit,      ///< It is how far a state has run past its limit
@@ -91,9 +91,9 @@ struct Clock {
 };
 
 /// A signal whose past `delayed` reads: `output` is `input` at t - `delay`, or `initial` before the start.
-struct Lag {
+struct TransportDelay {
   int input = 0;
-  int delay = 0;
+  int duration = 0;
   int initial = 0;
   int output = 0;
   bool is_constant = false;  ///< The delay does not change during a run
@@ -105,7 +105,7 @@ struct Lag {
   int began = 0;
   int earliest = 0;  ///< The time before which steps have been forgotten
   int longest = 0;   ///< Delay so far
-  std::optional<Watch> watch;
+  std::optional<ZeroCrossing> jump_crossing;
   syntax::Location where;
 };
 
@@ -200,10 +200,10 @@ struct Model {
 
   std::vector<int> conditions;   ///< Of `when` statements
   std::vector<int> terminators;  ///< Conditions of `term` statements in the continuous part
-  std::vector<Watch> watches;
-  std::vector<Turn> turns;
+  std::vector<ZeroCrossing> zero_crossings;
+  std::vector<Extremum> extrema;
   std::vector<Clock> clocks;
-  std::vector<Lag> lags;
+  std::vector<TransportDelay> delays;
   int histories = -1;  ///< The array through which they reach their blocks
   std::vector<Ring> rings;
   std::vector<Expr> sample_counts;  ///< The m of each SAMPLE, and 1 for each OUT

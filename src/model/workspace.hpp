@@ -13,6 +13,7 @@
 
 #include "ir/memory.hpp"
 #include "model/random.hpp"
+#include "model/rule.hpp"
 #include "syntax/segment.hpp"
 
 namespace orrery::model {
@@ -49,9 +50,6 @@ struct Symbol {
 
 /// For a statement of the script that needs an array's elements side by side.
 syntax::Error gaps_error(const Symbol& array, syntax::Location where);
-
-/// What `irule` selects: one of DESIRE's numbers, or a name.
-enum class Rule { Unset = -1, None = 0, Auto = 100, Rk5, Rk8, Stiff };
 
 /// Everything that a program has defined so far.
 class Workspace {

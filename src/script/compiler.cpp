@@ -5,10 +5,10 @@
 #include <array>
 #include <cmath>
 
+#include "ensemble/share.hpp"
 #include "ir/word.hpp"
 #include "model/formulas.hpp"
-#include "run/breakdown.hpp"
-#include "run/share.hpp"
+#include "runtime/breakdown.hpp"
 #include "syntax/limits.hpp"
 
 namespace orrery::script {
@@ -24,8 +24,8 @@ constexpr int kDepthLimit = syntax::limits::kExpressionHeight + 1000;
 constexpr int kSizeLimit = 2'000'000;
 
 [[noreturn]] void divide_by_zero(const Expr& quotient) {
-  throw run::Breakdown(quotient.where, "division by zero",
-                       fmt::format("{} is 0 here", to_string(quotient.operands[1])));
+  throw runtime::Breakdown(quotient.where, "division by zero",
+                           fmt::format("{} is 0 here", to_string(quotient.operands[1])));
 }
 
 /// The left operand goes first, which fixes the order of random draws.

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "model/builtins.hpp"
+#include "frontend/builtins.hpp"
 #include "script/session.hpp"
 
 namespace orrery::script {
@@ -106,9 +106,9 @@ void require_arguments(const syntax::Expr& call, std::size_t count);
 
 /// The built-in that `call` names, which may be the operator `^`. Throws if there is none, or on a wrong
 /// count.
-const model::Builtin& builtin_of(const syntax::Expr& call, const model::Workspace& workspace);
+const frontend::Builtin& builtin_of(const syntax::Expr& call, const model::Workspace& workspace);
 
 /// Throws if an argument is outside the function's domain.
-double apply(const model::Builtin& builtin, const double* arguments, syntax::Location where);
+double apply(const frontend::Builtin& builtin, const double* arguments, syntax::Location where);
 
 }  // namespace orrery::script

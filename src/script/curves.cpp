@@ -7,65 +7,65 @@ namespace {
 
 using Kind = syntax::Output::Kind;
 
-bool shows(const run::Column& column, const std::string& name) {
-  return column.label == (column.role == run::Column::Role::Mean ? "mean(" + name + ')' : name);
+bool shows(const runtime::Column& column, const std::string& name) {
+  return column.label == (column.role == runtime::Column::Role::Mean ? "mean(" + name + ')' : name);
 }
 
 /// A replicated variable has several.
-std::vector<run::Column> columns_of(const run::OutputList& list, const std::string& name) {
+std::vector<runtime::Column> columns_of(const runtime::OutputList& list, const std::string& name) {
   const auto named =
       std::ranges::find_if(list.columns, [&](const auto& column) { return shows(column, name); });
-  std::vector<run::Column> found;
+  std::vector<runtime::Column> found;
   if (named == list.columns.end()) return found;
   std::ranges::copy_if(list.columns, std::back_inserter(found),
-                       [&](const run::Column& column) { return column.item == named->item; });
+                       [&](const runtime::Column& column) { return column.item == named->item; });
   return found;
 }
 
-void append(run::OutputList& list, const std::vector<run::Column>& columns) {
+void append(runtime::OutputList& list, const std::vector<runtime::Column>& columns) {
   const std::size_t item = list.columns.empty() ? 0 : list.columns.back().item + 1;
-  for (const run::Column& column : columns) list.columns.emplace_back(column).item = item;
+  for (const runtime::Column& column : columns) list.columns.emplace_back(column).item = item;
 }
 
 }  // namespace
 
-std::vector<run::OutputList> with_curves(std::span<const run::OutputList> lists,
-                                         std::span<const ExtraCurve> curves) {
+std::vector<runtime::OutputList> with_curves(std::span<const runtime::OutputList> lists,
+                                             std::span<const ExtraCurve> curves) {
   static const syntax::Output kAgainstTime{.kind = Kind::Dispt};
   static const syntax::Output kPhasePlane{.kind = Kind::Dispxy};
 
-  std::vector<run::OutputList> drawn(lists.begin(), lists.end());
+  std::vector<runtime::OutputList> drawn(lists.begin(), lists.end());
   if (drawn.empty() || drawn.back().statement != nullptr) return drawn;
-  const run::OutputList& recorded = lists.back();
+  const runtime::OutputList& recorded = lists.back();
   // What was recorded only for the curves is not drawn a second time.
-  const auto is_for_curve = [&](const run::Column& column) {
+  const auto is_for_curve = [&](const runtime::Column& column) {
     return std::ranges::any_of(curves,
                                [&](const auto& c) { return shows(column, c.x) || shows(column, c.y); });
   };
-  const auto is_named = [](const run::Column& column) {
-    return column.role == run::Column::Role::Value || column.role == run::Column::Role::Mean;
+  const auto is_named = [](const runtime::Column& column) {
+    return column.role == runtime::Column::Role::Value || column.role == runtime::Column::Role::Mean;
   };
-  const auto is_covered = [&](const run::Column& column) {
+  const auto is_covered = [&](const runtime::Column& column) {
     return !is_named(column) || is_for_curve(column);
   };
   if (drawn.size() > 1 && std::ranges::all_of(recorded.columns, is_covered)) drawn.pop_back();
 
   const auto first_history =
       std::ranges::find_if(drawn,
-                           [](const run::OutputList& list) {
+                           [](const runtime::OutputList& list) {
                              return list.statement == nullptr || list.statement->kind == Kind::Dispt;
                            }) -
       drawn.begin();
   const bool has_history = first_history < std::ssize(drawn);
   for (const ExtraCurve& curve : curves) {
-    const std::vector<run::Column> x = columns_of(recorded, curve.x);
-    const std::vector<run::Column> y = columns_of(recorded, curve.y);
+    const std::vector<runtime::Column> x = columns_of(recorded, curve.x);
+    const std::vector<runtime::Column> y = columns_of(recorded, curve.y);
     if (y.empty() || (x.empty() && curve.x != "t")) continue;
     if (x.empty() && has_history && !curve.apart) {
       if (columns_of(drawn[first_history], curve.y).empty()) append(drawn[first_history], y);
       continue;
     }
-    append(drawn.emplace_back(run::OutputList{x.empty() ? &kAgainstTime : &kPhasePlane, {}}), x);
+    append(drawn.emplace_back(runtime::OutputList{x.empty() ? &kAgainstTime : &kPhasePlane, {}}), x);
     append(drawn.back(), y);
   }
   return drawn;

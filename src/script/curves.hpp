@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "run/observer.hpp"
+#include "runtime/observer.hpp"
 
 namespace orrery::script {
 
@@ -16,7 +16,7 @@ struct ExtraCurve {
 };
 
 /// The lists to draw: the run's own, with the extra curves whose variables it has recorded.
-std::vector<run::OutputList> with_curves(std::span<const run::OutputList> lists,
-                                         std::span<const ExtraCurve> curves);
+std::vector<runtime::OutputList> with_curves(std::span<const runtime::OutputList> lists,
+                                             std::span<const ExtraCurve> curves);
 
 }  // namespace orrery::script

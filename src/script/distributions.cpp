@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "run/pooling.hpp"
+#include "ensemble/pooling.hpp"
 #include "script/compiler.hpp"
 #include "script/sample.hpp"
 #include "script/statements.hpp"
@@ -72,7 +72,7 @@ std::optional<Real> Compiler::distribution(const Expr& call) {
       const Sample::Portion own = sample.portion();
       const double low = first();
       return static_cast<double>(
-          run::pooled_count(own.share.ranks(), study::count_within(own.values, low, last())));
+          ensemble::pooled_count(own.share.ranks(), study::count_within(own.values, low, last())));
     });
   }
   return Real([&call, sample, first, last, chooses_width] {

@@ -5,8 +5,8 @@
 #include <chrono>
 #include <cmath>
 
-#include "run/breakdown.hpp"
-#include "run/pooling.hpp"
+#include "ensemble/pooling.hpp"
+#include "runtime/breakdown.hpp"
 #include "script/compiler.hpp"
 #include "script/sample.hpp"
 #include "syntax/limits.hpp"
@@ -51,11 +51,11 @@ constexpr auto kComplexForms = std::to_array<Named<Number(Number)>>({
     {"sqrt", [](Number z) { return std::sqrt(z); }},
 });
 
-constexpr auto kMoments = std::to_array<Named<double(const run::Moments&)>>({
-    {"variance", [](const run::Moments& moments) { return moments.variance(); }},
-    {"sd", [](const run::Moments& moments) { return std::sqrt(moments.variance()); }},
-    {"min", [](const run::Moments& moments) { return moments.min; }},
-    {"max", [](const run::Moments& moments) { return moments.max; }},
+constexpr auto kMoments = std::to_array<Named<double(const runtime::Moments&)>>({
+    {"variance", [](const runtime::Moments& moments) { return moments.variance(); }},
+    {"sd", [](const runtime::Moments& moments) { return std::sqrt(moments.variance()); }},
+    {"min", [](const runtime::Moments& moments) { return moments.min; }},
+    {"max", [](const runtime::Moments& moments) { return moments.max; }},
 });
 
 constexpr auto kSources = std::to_array<Named<double(model::Random&)>>({
@@ -76,7 +76,7 @@ Real quantile(const Expr& call, Sample sample, Real probability) {
       throw Error(call.operands[1].where,
                   fmt::format("a probability lies between 0 and 1, but this is {:g}", p));
     }
-    return run::pooled_quantile(own.share.ranks(), own.values, p);
+    return ensemble::pooled_quantile(own.share.ranks(), own.values, p);
   });
 }
 
@@ -89,7 +89,7 @@ Real covariance(const Expr& call, Sample first, Sample second) {
                   fmt::format("covariance needs samples of one size, but these have {} and {} values",
                               x.share.members(), y.share.members()));
     }
-    return run::pooled_covariance(x.share, x.values, y.values);
+    return ensemble::pooled_covariance(x.share, x.values, y.values);
   });
 }
 
@@ -105,9 +105,9 @@ double bilinear(double x, double y, std::span<const double> table, std::span<con
                 std::span<const double> ys) {
   std::vector<double> column(xs.size());
   for (std::size_t row = 0; row < xs.size(); ++row) {
-    column[row] = model::interpolate(y, ys, table.subspan(row * ys.size(), ys.size()));
+    column[row] = frontend::interpolate(y, ys, table.subspan(row * ys.size(), ys.size()));
   }
-  return model::interpolate(x, xs, column);
+  return frontend::interpolate(x, xs, column);
 }
 
 }  // namespace
@@ -118,7 +118,7 @@ std::vector<std::string> function_names(const model::Workspace& workspace) {
   const auto add = [&](const auto& table) {
     for (const auto& entry : table) names.emplace_back(entry.name);
   };
-  add(model::builtins());
+  add(frontend::builtins());
   add(kComplexParts);
   add(kComplexFunctions);
   add(kMoments);
@@ -134,9 +134,9 @@ void require_arguments(const Expr& call, std::size_t count) {
   }
 }
 
-const model::Builtin& builtin_of(const Expr& call, const model::Workspace& workspace) {
-  if (const model::Builtin* builtin =
-          model::find_builtin(call.kind == Expr::Kind::Power ? "pow" : call.name)) {
+const frontend::Builtin& builtin_of(const Expr& call, const model::Workspace& workspace) {
+  if (const frontend::Builtin* builtin =
+          frontend::find_builtin(call.kind == Expr::Kind::Power ? "pow" : call.name)) {
     require_arguments(call, builtin->arity);
     return *builtin;
   }
@@ -149,7 +149,7 @@ const model::Builtin& builtin_of(const Expr& call, const model::Workspace& works
               hint.empty() ? "define it with FUNCTION before it is used" : hint);
 }
 
-double apply(const model::Builtin& builtin, const double* arguments, syntax::Location where) {
+double apply(const frontend::Builtin& builtin, const double* arguments, syntax::Location where) {
   const double result = builtin.evaluate(arguments);
   if (std::isfinite(result)) return result;
   // An infinity is an overflow, unless it comes from a pole at zero.
@@ -161,8 +161,8 @@ double apply(const model::Builtin& builtin, const double* arguments, syntax::Loc
   for (const double argument : given) list += fmt::format("{}{:g}", list.empty() ? "" : ", ", argument);
   const std::string text = builtin.name == "pow" ? fmt::format("({:g})^{:g}", given[0], given[1])
                                                  : fmt::format("{}({})", builtin.name, list);
-  throw run::Breakdown(where, fmt::format("{} has no real value", text),
-                       "the argument is outside the function's domain");
+  throw runtime::Breakdown(where, fmt::format("{} has no real value", text),
+                           "the argument is outside the function's domain");
 }
 
 Value Compiler::call(const Expr& expr) {
@@ -175,7 +175,7 @@ Value Compiler::call(const Expr& expr) {
   }
   if (std::optional<Value> found = complex_function(expr)) return std::move(*found);
 
-  const model::Builtin& builtin = builtin_of(expr, session_.workspace);
+  const frontend::Builtin& builtin = builtin_of(expr, session_.workspace);
   std::vector<Real> arguments;
   for (const Expr& operand : expr.operands) {
     Value argument = any(operand);
@@ -261,24 +261,24 @@ std::optional<Real> Compiler::statistic(const Expr& call) {
   if (call.name == "sum" || call.name == "mean") {
     return Real([is_mean = call.name == "mean", of = sample(0, 1)] {
       const Sample::Portion own = of.portion();
-      return run::pooled_sum(own.share, own.values) /
+      return ensemble::pooled_sum(own.share, own.values) /
              (is_mean ? static_cast<double>(own.share.members()) : 1);
     });
   }
   auto* const select = find(kMoments, call.name);
   const bool of_numbers =
-      call.operands.size() != 1 && model::find_builtin(call.name) != nullptr;  // min(a, b)
+      call.operands.size() != 1 && frontend::find_builtin(call.name) != nullptr;  // min(a, b)
   if (select == nullptr || of_numbers) return std::nullopt;
   return Real([select, of = sample(0, 1)] {
     const Sample::Portion own = of.portion();
-    return select(run::pooled_moments(own.share, own.values));
+    return select(ensemble::pooled_moments(own.share, own.values));
   });
 }
 
 std::optional<Real> Compiler::lookup(const Expr& call) {
   const std::vector<Expr>& arguments = call.operands;
   const auto linear = [&](std::span<const double> xs, std::span<const double> ys) {
-    return Real([x = real(arguments[0]), xs, ys] { return model::interpolate(x(), xs, ys); });
+    return Real([x = real(arguments[0]), xs, ys] { return frontend::interpolate(x(), xs, ys); });
   };
   if (call.name == "func1") {
     require_arguments(call, 2);
@@ -290,7 +290,7 @@ std::optional<Real> Compiler::lookup(const Expr& call) {
   if (call.name == "interp") {
     require_arguments(call, 3);
     require_size(arguments[2], array(arguments[2]), array(arguments[1]).size());
-    model::require_rising(array(arguments[1]), arguments[1].where);
+    frontend::require_rising(array(arguments[1]), arguments[1].where);
     return linear(array(arguments[1]).elements(), array(arguments[2]).elements());
   }
   if (call.name != "func2") return std::nullopt;

@@ -8,21 +8,23 @@ namespace orrery::script {
 namespace {
 
 using Kind = syntax::Output::Kind;
-using Role = run::Column::Role;
+using Role = runtime::Column::Role;
 using Style = plot::Series::Style;
 
-Kind kind_of(const run::OutputList& list) {
+Kind kind_of(const runtime::OutputList& list) {
   return list.statement != nullptr ? list.statement->kind : Kind::Dispt;
 }
 
 bool is_drawn(Kind kind) { return kind == Kind::Dispt || kind == Kind::Dispxy || kind == Kind::DispxyPairs; }
 
-bool is_main(const run::Column& column) { return column.role == Role::Value || column.role == Role::Mean; }
+bool is_main(const runtime::Column& column) {
+  return column.role == Role::Value || column.role == Role::Mean;
+}
 
 /// The positions of the replicas that are drawn beside a mean.
-std::vector<std::size_t> paths_of(const run::Column& mean, const run::OutputList& list) {
+std::vector<std::size_t> paths_of(const runtime::Column& mean, const runtime::OutputList& list) {
   std::vector<std::size_t> positions;
-  for (const run::Column& column : list.columns) {
+  for (const runtime::Column& column : list.columns) {
     if (column.item == mean.item && column.role == Role::Path) positions.push_back(column.position);
   }
   return positions;
@@ -105,12 +107,12 @@ void Graphics::apply_scale(const Canvas& canvas) const {
   if (!canvas.against_time) canvas.figure->x.limits = range;
 }
 
-void Graphics::begin(const run::RunStart& run) {
+void Graphics::begin(const runtime::RunStart& run) {
   curves_.clear();
   areas_.clear();
   if (!on()) return;
   std::size_t count = 0;
-  for (const run::OutputList& list : with_curves(run.lists, extras_)) {
+  for (const runtime::OutputList& list : with_curves(run.lists, extras_)) {
     if (!is_drawn(kind_of(list)) || list.columns.empty()) continue;
     if (count == canvases_.size()) canvases_.emplace_back();
     Canvas& canvas = canvases_[count++];
@@ -128,14 +130,14 @@ void Graphics::begin(const run::RunStart& run) {
   }
 }
 
-void Graphics::add_histories(plot::Figure& figure, const run::OutputList& list) {
+void Graphics::add_histories(plot::Figure& figure, const runtime::OutputList& list) {
   if (figure.x.label.empty()) figure.x.label = "t";
   const bool is_alone = std::ranges::count_if(list.columns, is_main) == 1;
   const bool replicated = !std::ranges::all_of(list.columns, is_main);
   std::size_t bands = 0;
   std::size_t paths = 0;
   std::size_t low = 0;
-  for (const run::Column& column : list.columns) {
+  for (const runtime::Column& column : list.columns) {
     const auto colour = replicated ? static_cast<plot::Colour>(column.item) : plot::kNextColour;
     if (is_main(column)) {
       plot::Series& series = figure.series_named(entry(column.label, is_alone), plot::Trace::Kind::History);
@@ -153,13 +155,13 @@ void Graphics::add_histories(plot::Figure& figure, const run::OutputList& list) 
   }
 }
 
-void Graphics::add_paths(plot::Figure& figure, const run::OutputList& list) {
+void Graphics::add_paths(plot::Figure& figure, const runtime::OutputList& list) {
   const bool in_pairs = kind_of(list) == Kind::DispxyPairs;
   const bool is_alone = std::ranges::count_if(list.columns, is_main) == 2;
-  const run::Column* x = nullptr;
+  const runtime::Column* x = nullptr;
   plot::Colour colour = 0;
   std::size_t paths = 0;
-  for (const run::Column& column : list.columns) {
+  for (const runtime::Column& column : list.columns) {
     if (!is_main(column)) continue;
     if (x == nullptr || (in_pairs && column.item % 2 == 0)) {
       x = &column;

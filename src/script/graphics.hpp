@@ -32,7 +32,7 @@ class Graphics {
   [[nodiscard]] bool is_in_trial() const { return is_in_trial_(); }
 
   /// Prepares the curves of a run's lists, to which `draw` adds rows.
-  void begin(const run::RunStart& run);
+  void begin(const runtime::RunStart& run);
   void draw(std::span<const double> rows, std::size_t width);
 
   /// `plot`. Points that have `y`'s text and a colour in common are one series.
@@ -88,8 +88,8 @@ class Graphics {
   plot::Figure& figure_for_picture();
   plot::Figure& figure_for_distribution(const std::string& quantity, bool may_join);
   void apply_scale(const Canvas& canvas) const;
-  void add_histories(plot::Figure& figure, const run::OutputList& list);
-  void add_paths(plot::Figure& figure, const run::OutputList& list);
+  void add_histories(plot::Figure& figure, const runtime::OutputList& list);
+  void add_paths(plot::Figure& figure, const runtime::OutputList& list);
 
   plot::Document* document_;
   const model::Symbol& scale_;

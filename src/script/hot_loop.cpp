@@ -6,17 +6,17 @@
 #include <bit>
 #include <limits>
 
-#include "run/tiered_code.hpp"
+#include "engines/tiered_code.hpp"
 #include "script/loop_code.hpp"
 
 namespace orrery::script {
 
 struct CompiledLoop {
-  CompiledLoop(ir::Function function, run::Simulator& simulator)
+  CompiledLoop(ir::Function function, simulator::Simulator& simulator)
       : module{{std::move(function)}}, code(module, simulator.settings(), simulator.totals()) {}
 
   ir::Module module;
-  run::TieredCode code;
+  engines::TieredCode code;
 };
 
 struct HotLoop {
@@ -87,14 +87,14 @@ std::int64_t call(HotLoop& hot, const Context& loop) {
   controls[LoopCode::kStream] = std::bit_cast<double>(random.state);
   hot.buffers[0] = controls.data();
   const auto work = [&] { return std::bit_cast<std::int64_t>(controls[LoopCode::kWork]); };
-  run::TieredCode& code = hot.compiled->code;
+  engines::TieredCode& code = hot.compiled->code;
   const backend::Executable& executable = code.current();
   if (code.is_final()) {
     executable.run(0, hot.buffers.data());
   } else {
     const Loop& count = loop.frame.slot(loop.index).loop;
     const double first_pass = count.pass;
-    const run::Stopwatch stopwatch;
+    const engines::Stopwatch stopwatch;
     executable.run(0, hot.buffers.data());
     const double seconds = stopwatch.seconds();
     // Only a `for` loop that has used a whole call tells how long it will go on.
@@ -112,12 +112,12 @@ std::int64_t call(HotLoop& hot, const Context& loop) {
 void run_hot(const Context& loop) {
   Session& session = loop.session;
   Frame::Slot& slot = loop.frame.slot(loop.index);
-  const run::Engine engine = session.simulator.settings().engine;
+  const engines::Engine engine = session.simulator.settings().engine;
   slot.passes_to_wait = kLongRest;
-  if (engine == run::Engine::Interpret || session.tracing) return;
+  if (engine == engines::Engine::Interpret || session.tracing) return;
   if (slot.hot == nullptr) {
     slot.hot = std::make_shared<HotLoop>();
-    slot.passes_to_wait = engine == run::Engine::Auto ? kWarmUp : 0;
+    slot.passes_to_wait = engine == engines::Engine::Auto ? kWarmUp : 0;
     return;
   }
   HotLoop& hot = *slot.hot;

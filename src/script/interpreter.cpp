@@ -4,7 +4,7 @@
 #include <new>
 #include <utility>
 
-#include "run/breakdown.hpp"
+#include "runtime/breakdown.hpp"
 #include "script/minimize.hpp"
 #include "script/session.hpp"
 #include "script/statements.hpp"
@@ -103,7 +103,7 @@ struct Interpreter::State {
       } while (--session.statements_to_heartbeat > 0 && frame.current != frame.end &&
                !session.signals.any() && stack.back().get() == &frame &&
                !session.lasting.interrupted.load(std::memory_order_relaxed));
-    } catch (const run::Breakdown&) {
+    } catch (const runtime::Breakdown&) {
       position = frame.program.script[frame.current].where;
       if (!abandon_trial(session)) throw;
     } catch (const std::bad_alloc&) {
@@ -203,7 +203,7 @@ Status Interpreter::execute(std::string line) {
   return state_->run_line(std::move(stack));
 }
 
-run::Ending Interpreter::step(double span) {
+runtime::Ending Interpreter::step(double span) {
   Session& session = state_->session;
   const syntax::Segment& segment = session.segment("", {});
   const Context context{session, *state_->script.front(), 0};
@@ -211,8 +211,9 @@ run::Ending Interpreter::step(double span) {
                                 [&context](const syntax::Expr& number) { return context.channel(number); }};
   lasting_->forget_interruption();
   session.recorder.prepare(caller);
-  const run::Ending ending = session.simulator.run(segment, session.recorder, session.options.request, span);
-  session.recorder.finish(ending == run::Ending::Paused);
+  const runtime::Ending ending =
+      session.simulator.run(segment, session.recorder, session.options.request, span);
+  session.recorder.finish(ending == runtime::Ending::Paused);
   lasting_->forget_interruption();
   return ending;
 }
@@ -237,6 +238,6 @@ Session& Interpreter::session() { return state_->session; }
 
 model::Workspace& Interpreter::workspace() { return state_->session.workspace; }
 
-const run::Totals& Interpreter::totals() const { return state_->session.simulator.totals(); }
+const engines::Totals& Interpreter::totals() const { return state_->session.simulator.totals(); }
 
 }  // namespace orrery::script

@@ -8,9 +8,9 @@
 
 #include "model/workspace.hpp"
 #include "plot/figure.hpp"
-#include "run/simulator.hpp"
 #include "script/curves.hpp"
 #include "script/host.hpp"
+#include "simulator/simulator.hpp"
 #include "syntax/program.hpp"
 
 namespace orrery::script {
@@ -19,7 +19,7 @@ struct Lasting;
 struct Session;
 
 struct Options {
-  run::Settings settings;
+  engines::Settings settings;
   model::Generator generator = model::Generator::SplitMix;
   /// As if the program began with `SEED n`.
   std::optional<std::uint64_t> seed;
@@ -28,7 +28,7 @@ struct Options {
   /// Those of the overrides that take one value for each replica.
   std::map<std::string, std::vector<double>> sweep;
   /// Histories to record besides the segments' output lists. They reach the figures and the history sink.
-  run::Request request;
+  simulator::Request request;
   std::vector<ExtraCurve> curves;     ///< Their variables must be in `request`
   plot::Document* figures = nullptr;  ///< Null draws nothing, at no cost
   HistorySink* history = nullptr;
@@ -59,7 +59,7 @@ class Interpreter {
   /// If the line is paused, the next `run` finishes it and no more.
   Status execute(std::string line);
   /// Continues the unlabelled segment for `span` of t.
-  run::Ending step(double span);
+  runtime::Ending step(double span);
   /// Pauses `run` or `execute` soon. Safe from another thread or a signal handler.
   void interrupt();
   /// Paces runs to the wall clock, in units of t per second; 0 does not. Safe from another thread.
@@ -77,7 +77,7 @@ class Interpreter {
   [[nodiscard]] const syntax::Program& program() const;
   [[nodiscard]] Session& session();
   [[nodiscard]] model::Workspace& workspace();
-  [[nodiscard]] const run::Totals& totals() const;
+  [[nodiscard]] const engines::Totals& totals() const;
 
  private:
   struct State;

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "model/builtins.hpp"
+#include "frontend/builtins.hpp"
 #include "model/formulas.hpp"
 
 namespace orrery::script {
@@ -40,7 +40,7 @@ Value expand(std::string_view builtin, const std::vector<Value>& arguments) {
   std::vector<ir::Expr> variables;
   variables.reserve(arguments.size());
   for (int i = 0; i < std::ssize(arguments); ++i) variables.push_back(ir::Expr::read(i));
-  return lower(model::find_builtin(builtin)->expand(variables.data()), arguments);
+  return lower(frontend::find_builtin(builtin)->expand(variables.data()), arguments);
 }
 
 Value all_of(const std::vector<Value>& conditions) {
@@ -230,7 +230,7 @@ Value LoopExpressions::call(const Expr& expr) {
   }
   if (expr.name == "size" && expr.operands[0].kind == Kind::Name && variable(expr.operands[0]).is_array())
     return static_cast<double>(variable(expr.operands[0]).symbol->size());
-  const model::Builtin* known = model::find_builtin(expr.name);
+  const frontend::Builtin* known = frontend::find_builtin(expr.name);
   if (known == nullptr || known->arity != std::ssize(expr.operands)) return decline();
   std::vector<Value> arguments;
   arguments.reserve(expr.operands.size());

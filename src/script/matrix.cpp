@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <functional>
 
-#include "run/breakdown.hpp"
-#include "run/tiered_code.hpp"
+#include "engines/tiered_code.hpp"
+#include "runtime/breakdown.hpp"
 #include "script/compiler.hpp"
 #include "script/statements.hpp"
 
@@ -72,7 +72,7 @@ class MatrixCompiler {
       : node_(node),
         context_(context),
         target_(view(node.target, context)),
-        resources_{static_cast<int>(run::wanted_threads(context.session.simulator.settings())),
+        resources_{static_cast<int>(engines::wanted_threads(context.session.simulator.settings())),
                    context.session.simulator.settings().cpu.empty()} {}
 
   Action compile() && {
@@ -112,7 +112,7 @@ class MatrixCompiler {
     if (expr.kind == Kind::Name) return !context_.variable(expr.name).is_array();
     if (expr.kind == Kind::Transpose || is_draw(expr)) return false;
     const bool statistic = expr.kind == Kind::Call && expr.name != "$In" &&
-                           (model::find_builtin(expr.name) == nullptr || is_extreme(expr));
+                           (frontend::find_builtin(expr.name) == nullptr || is_extreme(expr));
     // From the right, since a long sum leans to the left.
     return statistic || expr.kind == Kind::Element ||
            std::all_of(expr.operands.rbegin(), expr.operands.rend(),
@@ -200,8 +200,8 @@ class MatrixCompiler {
     const Matrix result = temporary(matrix.rows, matrix.rows);
     steps_.emplace_back([&call, matrix, result, resources = resources_] {
       if (algebra::invert(matrix, result, resources)) return;
-      throw run::Breakdown(call.where, fmt::format("{} is singular, or too close to it to invert",
-                                                   to_string(call.operands[0])));
+      throw runtime::Breakdown(call.where, fmt::format("{} is singular, or too close to it to invert",
+                                                       to_string(call.operands[0])));
     });
     return result;
   }
@@ -230,11 +230,11 @@ class MatrixCompiler {
       case Kind::Multiply: return each(std::multiplies());
       case Kind::Divide:
         steps_.emplace_back([&expr, divisors = elements_of(operands[1])] {
-          if (std::ranges::count(divisors, 0.0) > 0) throw run::Breakdown(expr.where, "division by zero");
+          if (std::ranges::count(divisors, 0.0) > 0) throw runtime::Breakdown(expr.where, "division by zero");
         });
         return each(std::divides());
       case Kind::Call: {
-        const model::Builtin& builtin = builtin_of(expr, context_.session.workspace);
+        const frontend::Builtin& builtin = builtin_of(expr, context_.session.workspace);
         return function(expr, builtin, operands, result(true));
       }
       default:
@@ -243,7 +243,7 @@ class MatrixCompiler {
     }
   }
 
-  Matrix function(const Expr& call, const model::Builtin& builtin, const std::vector<Matrix>& operands,
+  Matrix function(const Expr& call, const frontend::Builtin& builtin, const std::vector<Matrix>& operands,
                   const Matrix& result) {
     steps_.emplace_back(
         [&call, &builtin, operands, result, arguments = std::vector<double>(operands.size())]() mutable {

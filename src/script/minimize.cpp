@@ -23,7 +23,7 @@ struct Minimization {
 
   study::Search search;
   model::Random random;
-  run::StreamMark streams;
+  simulator::StreamMark streams;
   std::vector<std::optional<double>> scalars;  ///< Of each symbol, at the start of this pass
   std::uint64_t runs = 0;                      ///< Of the program, at the start of this pass
   bool is_abandoned = false;                   ///< This pass

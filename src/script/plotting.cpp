@@ -26,7 +26,7 @@ bool is_array(const Expr& expr, const Context& context) {
   if (expr.kind == Expr::Kind::Element) return false;
   if (expr.kind == Expr::Kind::Call && !context.session.workspace.functions.contains(expr.name)) {
     // The others are statistics and tables, which make one number of an array.
-    const model::Builtin* builtin = model::find_builtin(expr.name);
+    const frontend::Builtin* builtin = frontend::find_builtin(expr.name);
     if (builtin == nullptr || builtin->arity != std::ssize(expr.operands)) return false;
   }
   return std::ranges::any_of(expr.operands, [&](const Expr& operand) { return is_array(operand, context); });

@@ -13,21 +13,21 @@ namespace {
 
 using Kind = syntax::Output::Kind;
 
-bool is(const run::OutputList& list, Kind kind) {
+bool is(const runtime::OutputList& list, Kind kind) {
   return list.statement != nullptr && list.statement->kind == kind;
 }
 
 /// Those of t and of the list's columns.
-std::vector<std::size_t> positions_of(const run::OutputList& list) {
+std::vector<std::size_t> positions_of(const runtime::OutputList& list) {
   std::vector<std::size_t> positions = {0};
-  for (const run::Column& column : list.columns) positions.push_back(column.position);
+  for (const runtime::Column& column : list.columns) positions.push_back(column.position);
   return positions;
 }
 
 }  // namespace
 
-void Recorder::begin(const run::RunStart& start) {
-  run::RunStart run = start;
+void Recorder::begin(const runtime::RunStart& start) {
+  runtime::RunStart run = start;
   if (std::exchange(broken_off_, false)) run.continued = false;
   const bool resumed = std::exchange(paused_, false) && run.continued;
   pace_.start(run.start);
@@ -37,7 +37,7 @@ void Recorder::begin(const run::RunStart& start) {
   stashed_.clear();
   if (!resumed) stash_.reset();
   graphics_.begin(run);
-  for (const run::OutputList& list : run.lists) {
+  for (const runtime::OutputList& list : run.lists) {
     if (is(list, Kind::Type)) begin_listing(list, run.continued, resumed);
     if (is(list, Kind::Stash) && caller_->stash) {
       stashed_ = positions_of(list);
@@ -48,22 +48,22 @@ void Recorder::begin(const run::RunStart& start) {
   if (history_ != nullptr && !graphics_.is_in_trial()) begin_history(run);
 }
 
-void Recorder::begin_listing(const run::OutputList& list, bool continued, bool resumed) {
+void Recorder::begin_listing(const runtime::OutputList& list, bool continued, bool resumed) {
   Listing& listing =
       listings_.emplace_back(Listing{.positions = positions_of(list), .bare = list.statement->bare});
   if (const auto& channel = list.statement->channel)
     listing.file = &channels_.output(caller_->channel(*channel), channel->where);
   if (listing.bare || resumed || (continued && listing.file == nullptr)) return;
   std::string header = fmt::format("{:>12}", "t");
-  for (const run::Column& column : list.columns) header += fmt::format("  {:>12}", column.label);
+  for (const runtime::Column& column : list.columns) header += fmt::format("  {:>12}", column.label);
   send(listing, header + '\n');
 }
 
-void Recorder::begin_history(const run::RunStart& run) {
+void Recorder::begin_history(const runtime::RunStart& run) {
   std::vector<std::string> labels = {"t"};
   recorded_ = {0};
-  for (const run::OutputList& list : run.lists) {
-    for (const run::Column& column : list.columns) {
+  for (const runtime::OutputList& list : run.lists) {
+    for (const runtime::Column& column : list.columns) {
       if (std::ranges::find(labels, column.label) != labels.end()) continue;
       labels.push_back(column.label);
       recorded_.push_back(column.position);

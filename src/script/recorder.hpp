@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "run/observer.hpp"
+#include "runtime/observer.hpp"
 #include "script/channels.hpp"
 #include "script/graphics.hpp"
 #include "script/host.hpp"
@@ -15,7 +15,7 @@
 namespace orrery::script {
 
 /// Routes a run's rows to figures, listings, the stash file and the history sink.
-class Recorder : public run::Observer {
+class Recorder : public runtime::Observer {
  public:
   /// What one `drun` statement decides.
   struct Caller {
@@ -39,7 +39,7 @@ class Recorder : public run::Observer {
   /// The next run starts new curves and a new history, even if the model carries on.
   void break_off() { broken_off_ = true; }
 
-  void begin(const run::RunStart& start) override;
+  void begin(const runtime::RunStart& start) override;
   void rows(std::span<const double> values) override;
   void show(const model::Symbol& array, std::size_t columns) override { graphics_.show(array, columns); }
   std::vector<double> recover(std::size_t columns, std::size_t rows, syntax::Location where) override;
@@ -57,8 +57,8 @@ class Recorder : public run::Observer {
     bool bare = false;
   };
 
-  void begin_listing(const run::OutputList& list, bool continued, bool resumed);
-  void begin_history(const run::RunStart& run);
+  void begin_listing(const runtime::OutputList& list, bool continued, bool resumed);
+  void begin_history(const runtime::RunStart& run);
   void list(const Listing& listing, std::span<const double> values);
   void send(const Listing& listing, std::string_view text);
   std::span<const double> select(const double* row, const Positions& positions);

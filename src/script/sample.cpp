@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/builtins.hpp"
+#include "frontend/builtins.hpp"
 
 namespace orrery::script {
 
@@ -28,7 +28,7 @@ bool Sample::find_replicated(const syntax::Expr& expr, const Scope& scope) {
       return symbol->shape.size() == (symbol->replicated ? 1U : 0U);
     }
     case Kind::Call: {
-      const model::Builtin* builtin = model::find_builtin(expr.name);
+      const frontend::Builtin* builtin = frontend::find_builtin(expr.name);
       if (builtin == nullptr || builtin->arity != std::ssize(expr.operands) ||
           session_.workspace.functions.contains(expr.name))
         return false;
@@ -63,7 +63,7 @@ ir::Memory Sample::copy() const {
 
 Sample::Portion Sample::portion(bool may_spread) const {
   if (is_spread() && may_spread) {
-    const run::Share share = session_.simulator.share();
+    const ensemble::Share share = session_.simulator.share();
     const auto storage = array_ != nullptr
                              ? share.pack(array_->storage, where_)
                              : std::make_shared<ir::Memory>(computed_->own_elements(replicated_));

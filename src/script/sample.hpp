@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "run/share.hpp"
+#include "ensemble/share.hpp"
 #include "script/export.hpp"
 
 namespace orrery::script {
@@ -15,7 +15,7 @@ class Sample {
  public:
   /// One rank's values, for the statistics of run/pooling.hpp.
   struct Portion {
-    run::Share share;
+    ensemble::Share share;
     std::span<double> values;
     std::shared_ptr<ir::Memory> storage;
 

@@ -34,7 +34,7 @@ struct CompiledLoop;
 
 /// What outlasts a restart of the script, so that its models need not be built and compiled again.
 struct Lasting {
-  Lasting(syntax::Program parsed, const run::Settings& settings)
+  Lasting(syntax::Program parsed, const engines::Settings& settings)
       : program(std::move(parsed)), simulator(workspace, settings) {}
 
   const Landmarks& landmarks_of(const syntax::Program& text) {
@@ -53,7 +53,7 @@ struct Lasting {
   std::map<std::pair<const void*, std::string>, syntax::Statement> renamed;  ///< See Export
 
   model::Workspace workspace;
-  run::Simulator simulator;
+  simulator::Simulator simulator;
   std::map<const syntax::Command*, std::vector<std::shared_ptr<CompiledLoop>>> loops;
   std::atomic<bool> interrupted = false;
   Pace pace;
@@ -83,7 +83,7 @@ struct Session {
   Lasting& lasting;
   const syntax::Program& program = lasting.program;
   model::Workspace& workspace = lasting.workspace;
-  run::Simulator& simulator = lasting.simulator;
+  simulator::Simulator& simulator = lasting.simulator;
   Host& host;
   Options options;
   Channels channels;

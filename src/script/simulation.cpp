@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "run/tableau.hpp"
+#include "integrators/tableau.hpp"
 #include "script/compiler.hpp"
 #include "script/export.hpp"
 #include "script/minimize.hpp"
@@ -18,22 +18,22 @@ using syntax::Expr;
 
 model::Rule rule_of(const Expr& choice, const Context& context) {
   const auto unknown = [&](std::string_view name) {
-    return Error(
-        choice.where, fmt::format("there is no integration rule {}", name),
-        fmt::format("choose {}, or a number from 0 to 16 other than 6", fmt::join(run::rule_names(), ", ")));
+    return Error(choice.where, fmt::format("there is no integration rule {}", name),
+                 fmt::format("choose {}, or a number from 0 to 16 other than 6",
+                             fmt::join(integrators::rule_names(), ", ")));
   };
   if (choice.kind == Expr::Kind::Name && !context.variable(choice.name).symbol->defined()) {
-    const std::optional<model::Rule> named = run::find_rule(choice.name);
+    const std::optional<model::Rule> named = integrators::find_rule(choice.name);
     if (!named) throw unknown(choice.name);
     return *named;
   }
   const double number = model::whole(context.value(choice));
-  if (std::isnan(number) || number < 0 || number > 16 || number == 6)
-    throw unknown(fmt::format("{:g}", number));
-  return static_cast<model::Rule>(static_cast<int>(number));
+  const std::optional<model::Rule> numbered = model::numbered_rule(number);
+  if (!numbered) throw unknown(fmt::format("{:g}", number));
+  return *numbered;
 }
 
-std::string_view verdict(const run::Stability& result) {
+std::string_view verdict(const analysis::Stability& result) {
   constexpr double kRounding = 1e-9;
   if (result.radius > 1 + kRounding) return "unstable";
   const bool alternates =
@@ -41,7 +41,7 @@ std::string_view verdict(const run::Stability& result) {
   return alternates ? "stable, but ringing" : "stable";
 }
 
-std::string report(run::Stability result) {
+std::string report(analysis::Stability result) {
   constexpr std::size_t kListed = 20;
   std::ranges::stable_sort(result.poles, std::greater(), [](auto pole) { return std::abs(pole); });
   std::string text = fmt::format("Poles over a period of {:g}:\n{:>14}{:>14}{:>14}\n", result.period, "real",
@@ -82,7 +82,7 @@ Action compile(const command::Run& node, const Context& context) {
     const bool resumes = session.simulator.would_resume(segment);
     auto complete_paused = std::exchange(session.complete_paused, nullptr);
     const bool paused =
-        session.simulator.run(segment, session.recorder, session.options.request) == run::Ending::Paused;
+        session.simulator.run(segment, session.recorder, session.options.request) == runtime::Ending::Paused;
     session.recorder.finish(paused);
     session.host.heartbeat();
     const auto complete = [&session, &node, frame = context.frame.weak_from_this(), index = context.index] {
@@ -116,7 +116,7 @@ void perform(const command::Rule& node, const Context& context) {
   if (node.rule) {
     rule = rule_of(*node.rule, context);
   } else {
-    context.session.host.print(fmt::format("irule {}\n", run::name_of(rule)));
+    context.session.host.print(fmt::format("irule {}\n", integrators::name_of(rule)));
   }
 }
 
@@ -129,7 +129,7 @@ void perform(const command::Replicate& node, const Context& context) {
 
 void perform(const command::Stability& node, const Context& context) {
   Session& session = context.session;
-  const std::optional<run::Stability> result =
+  const std::optional<analysis::Stability> result =
       session.simulator.stability(session.segment(node.label, context.where()), session.recorder);
   if (!result) {
     context.frame.next = context.index;

@@ -37,7 +37,7 @@ Snapshot::Snapshot(Session& session)
     : rule_(session.workspace.rule),
       random_(session.workspace.random),
       streams_(session.simulator.mark_streams()),
-      recollection_(session.simulator.recollect(session.program.segment(""))),
+      carried_(session.simulator.save_state(session.program.segment(""))),
       program_(hash_of(session.program)) {
   for (const Symbol& symbol : session.workspace.symbols()) {
     if (!session.typed.contains(symbol.name))
@@ -65,7 +65,7 @@ void Snapshot::restore(Session& session) const {
   session.workspace.rule = rule_;
   session.workspace.random = random_;
   session.simulator.rewind_streams(streams_);
-  session.simulator.recall(session.program.segment(""), recollection_);
+  session.simulator.recall(session.program.segment(""), carried_);
   session.recorder.break_off();
 }
 

@@ -18,8 +18,8 @@ class Snapshot {
   std::vector<model::Symbol> variables_;
   model::Rule rule_;
   model::Random random_;
-  run::StreamMark streams_;
-  run::Recollection recollection_;
+  simulator::StreamMark streams_;
+  simulator::SegmentState carried_;
   std::size_t program_;  ///< A hash of its text
 };
 

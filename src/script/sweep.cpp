@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "run/replication.hpp"
+#include "ensemble/replication.hpp"
 #include "script/compiler.hpp"
 #include "script/export.hpp"
 
@@ -25,7 +25,7 @@ void spread(const Expr& target, std::span<const double> values, const Context& c
   const Variable variable = context.variable(target.name);
   model::Symbol& symbol = *variable.symbol;
   if (workspace.replicas == 0)
-    run::set_replicas(values.size(), workspace, context.session.simulator.share().ranks(), target.where);
+    ensemble::set_replicas(values.size(), workspace, context.session.simulator.share().ranks(), target.where);
   if (variable.owned || model::Workspace::is_system(symbol.name) ||
       symbol.shape.size() != (symbol.replicated ? 1 : 0) || values.size() != workspace.replicas) {
     throw Error(target.where,

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <ctime>
 
+#include "ensemble/share.hpp"
 #include "io/number.hpp"
-#include "run/share.hpp"
 #include "script/compiler.hpp"
 #include "script/statements.hpp"
 

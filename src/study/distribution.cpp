@@ -6,7 +6,7 @@
 #include <numbers>
 
 #include "ir/word.hpp"
-#include "run/statistics.hpp"
+#include "runtime/statistics.hpp"
 
 namespace orrery::study {
 namespace {
@@ -14,12 +14,12 @@ namespace {
 constexpr double kMostChosenBins = 100;
 
 std::pair<double, double> range_of(std::span<const double> sample) {
-  const run::Moments moments = run::moments(sample);
+  const runtime::Moments moments = runtime::moments(sample);
   return {moments.min, moments.max};
 }
 
 double interquartile_range(std::span<const double> sample) {
-  return run::quantile(sample, 0.75) - run::quantile(sample, 0.25);
+  return runtime::quantile(sample, 0.75) - runtime::quantile(sample, 0.25);
 }
 
 [[gnu::always_inline]] inline double window(double distance, double width) {
@@ -86,7 +86,7 @@ Histogram histogram(std::span<const double> sample, std::size_t bins) {
 }
 
 double window_width(std::span<const double> sample) {
-  const run::Moments moments = run::moments(sample);
+  const runtime::Moments moments = runtime::moments(sample);
   if (moments.min == moments.max) return nominal_width(moments.min);
   const double deviation = std::sqrt(moments.variance());
   const double robust = interquartile_range(sample) / 1.34;
@@ -99,7 +99,7 @@ double density(std::span<const double> sample, double x, double width) {
   for (std::size_t first = 0; first < sample.size(); first += terms.size()) {
     const std::size_t count = std::min(terms.size(), sample.size() - first);
     for (std::size_t i = 0; i < count; ++i) terms[i] = window(x - sample[first + i], width);
-    total += run::sum(std::span(terms).first(count));
+    total += runtime::sum(std::span(terms).first(count));
   }
   return total / static_cast<double>(sample.size());
 }

@@ -6,12 +6,12 @@
 #include <random>
 
 #include "fixture.hpp"
-#include "model/builtins.hpp"
+#include "frontend/builtins.hpp"
 
 namespace orrery::script {
 namespace {
 
-using run::Engine;
+using engines::Engine;
 using testing::HasSubstr;
 
 class HotLoops : public Script {
@@ -86,7 +86,7 @@ TEST_F(HotLoops, FindTheLongestCollatzChain) {
 
 TEST_F(HotLoops, HaveEveryBuiltinFunction) {
   std::string body;
-  for (const model::Builtin& builtin : model::builtins()) {
+  for (const frontend::Builtin& builtin : frontend::builtins()) {
     body += fmt::format("y{0} = {0}(x{1}{2})\n", builtin.name, builtin.arity > 1 ? ", 0.3" : "",
                         builtin.arity > 2 ? ", 0.6" : "");
     body += fmt::format("s = s + y{}\n", builtin.name);

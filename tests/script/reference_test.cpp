@@ -7,9 +7,9 @@
 #include <set>
 #include <sstream>
 
-#include "model/blocks/library.hpp"
-#include "model/translator.hpp"
-#include "run/tableau.hpp"
+#include "blocks/library.hpp"
+#include "frontend/translator.hpp"
+#include "integrators/tableau.hpp"
 #include "script/compiler.hpp"
 
 namespace orrery::script {
@@ -41,21 +41,21 @@ TEST(Reference, HasEveryStatement) {
 
 TEST(Reference, HasEveryFunction) {
   const std::set<std::string> documented = entries("Function");
-  for (const auto& names : {function_names(model::Workspace()), model::special_function_names()}) {
+  for (const auto& names : {function_names(model::Workspace()), frontend::special_function_names()}) {
     for (const std::string& name : names) EXPECT_TRUE(documented.contains(name)) << name;
   }
 }
 
 TEST(Reference, HasEveryRule) {
   const std::set<std::string> documented = entries("Rule");
-  for (const std::string_view name : run::rule_names())
+  for (const std::string_view name : integrators::rule_names())
     EXPECT_TRUE(documented.contains(std::string(name))) << name;
 }
 
 TEST(Reference, HasEveryLibraryBlock) {
   const std::string page =
       (std::ostringstream() << std::ifstream(ORRERY_SOURCE_DIR "/docs/library.md").rdbuf()).str();
-  for (const syntax::Block* block : model::library_blocks())
+  for (const syntax::Block* block : blocks::library_blocks())
     EXPECT_NE(page.find(block->name + '('), std::string::npos) << block->name;
 }
 

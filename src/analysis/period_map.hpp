@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+
+#include "analysis/spectrum.hpp"
+#include "runtime/runner.hpp"
+
+namespace orrery::analysis {
+
+/// The linear map that takes small changes of a model's states and held values through one period.
+///
+/// It runs the model's tangent equations under the model's own rule and clocks, once for each column, while
+/// the d/dt variables themselves stand still.
+class PeriodMap {
+ public:
+  /// The arguments must outlive it. Throws if the clocks have no common period, or the states are too many.
+  PeriodMap(const model::Model& model, const runtime::Schedule& schedule);
+
+  [[nodiscard]] double period() const { return period_; }
+  /// Whether nothing but the integration rule acts on the states, so that the poles follow from the modes.
+  [[nodiscard]] bool is_plain() const;
+  /// Nothing if a change overflows within the period, or if the caller interrupts.
+  [[nodiscard]] std::optional<Spectrum> poles(const runtime::Context& context,
+                                              const runtime::Observer& caller) const;
+
+ private:
+  struct Element {
+    int variable;
+    std::size_t index;
+    auto operator<=>(const Element&) const = default;
+  };
+  struct Probe;
+
+  void find_period();
+  void find_elements();
+  [[nodiscard]] Probe make_probe() const;
+  [[nodiscard]] std::vector<double> read_column(const Probe& probe, const integrators::Arena& arena) const;
+  void drop_bystanders(Columns& matrix) const;
+
+  const model::Model& model_;
+  const runtime::Schedule& schedule_;
+  double period_ = 0;
+  double lead_ = 0;  ///< From the start until every section has had its first turn
+  bool is_clocked_ = false;
+  std::vector<Element> elements_;  ///< Those of d/dt variables come first
+  std::size_t integrated_ = 0;
+};
+
+}  // namespace orrery::analysis

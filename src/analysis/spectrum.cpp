@@ -1,0 +1,122 @@
+#include "analysis/spectrum.hpp"
+
+#include <Eigen/Eigenvalues>
+#include <algorithm>
+#include <cmath>
+#include <random>
+#include <utility>
+
+#include "passes/slices.hpp"
+
+namespace orrery::analysis {
+namespace {
+
+/// Rescales the states by powers of two until rows and columns are of like size. Without that, the choice of
+/// units would limit the accuracy.
+void balance(Eigen::MatrixXd& matrix) {
+  for (bool has_changed = true; has_changed;) {
+    has_changed = false;
+    for (Eigen::Index i = 0; i < matrix.rows(); ++i) {
+      const double diagonal = std::exchange(matrix(i, i), 0);
+      const double column = matrix.col(i).lpNorm<1>();
+      const double row = matrix.row(i).lpNorm<1>();
+      const double factor = std::exp2(std::round(0.5 * std::log2(row / column)));
+      if (column * factor + row / factor < 0.95 * (column + row)) {
+        matrix.col(i) *= factor;
+        matrix.row(i) /= factor;
+        has_changed = true;
+      }
+      matrix(i, i) = diagonal;
+    }
+  }
+}
+
+void add_eigenvalues(Eigen::MatrixXd matrix, Spectrum& spectrum, syntax::Location where) {
+  balance(matrix);
+  const Eigen::EigenSolver<Eigen::MatrixXd> solver(matrix, false);
+  if (solver.info() != Eigen::Success)
+    throw syntax::Error(where, "the search for the poles does not converge");
+  const double rounding = 1e-15 * matrix.lpNorm<Eigen::Infinity>();
+  for (const std::complex<double> value : solver.eigenvalues())
+    spectrum.push_back(std::abs(value) > rounding ? value : 0);
+}
+
+}  // namespace
+
+/// Each loop of feedback is solved alone, which keeps the repeated poles of a cascade exact.
+Spectrum eigenvalues(const Columns& matrix, std::size_t first_optional, syntax::Location where) {
+  std::vector<std::vector<std::size_t>> graph(matrix.size());
+  for (std::size_t j = 0; j < matrix.size(); ++j) {
+    for (std::size_t i = 0; i < matrix.size(); ++i) {
+      if (matrix[j][i] != 0) graph[j].push_back(i);
+    }
+  }
+  Spectrum spectrum;
+  for (const std::vector<std::size_t>& loop : passes::strong_components(graph)) {
+    const auto size = std::ssize(loop);
+    if (size == 1 && loop[0] >= first_optional && matrix[loop[0]][loop[0]] == 0) continue;
+    const auto entry = [&](Eigen::Index i, Eigen::Index j) { return matrix[loop[j]][loop[i]]; };
+    add_eigenvalues(Eigen::MatrixXd::NullaryExpr(size, size, entry), spectrum, where);
+  }
+  return spectrum;
+}
+
+Spectrum outer_eigenvalues(std::size_t size, const std::function<void(const double*, double*)>& multiply,
+                           syntax::Location where) {
+  constexpr std::size_t kMostNumbers = 50'000'000;
+  auto count = static_cast<Eigen::Index>(std::clamp<std::size_t>(kMostNumbers / size, 4, 50));
+  Eigen::MatrixXd basis(size, count + 1);
+  Eigen::MatrixXd projection = Eigen::MatrixXd::Zero(count + 1, count);
+  std::minstd_rand generator;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the result must repeat
+  for (double& element : basis.col(0)) element = std::generate_canonical<double, 30>(generator) - 0.5;
+  basis.col(0).normalize();
+  for (Eigen::Index j = 0; j < count; ++j) {
+    auto next = basis.col(j + 1);
+    multiply(basis.col(j).data(), next.data());
+    const double length = next.norm();
+    for (Eigen::Index i = 0; i <= j; ++i) {
+      projection(i, j) = basis.col(i).dot(next);
+      next -= projection(i, j) * basis.col(i);
+    }
+    projection(j + 1, j) = next.norm();
+    if (projection(j + 1, j) <= 1e-8 * length) count = j + 1;
+    next.normalize();
+  }
+  Spectrum spectrum;
+  add_eigenvalues(projection.topLeftCorner(count, count), spectrum, where);
+  return spectrum;
+}
+
+std::complex<double> change_in_step(const integrators::Tableau& rule, std::complex<double> z) {
+  Spectrum slopes;
+  std::complex<double> change;
+  for (std::size_t row = 0; row <= rule.stages; ++row) {
+    change = 0;
+    for (std::size_t j = 0; j < rule.a[row].size(); ++j) change += rule.a[row][j] * slopes[j];
+    slopes.push_back(z * (1.0 + change));
+  }
+  return change;
+}
+
+double largest_stable_step(const integrators::Tableau& rule, const Spectrum& modes) {
+  constexpr double kRounding = 1e-12;
+  constexpr double kStride = 0.02;
+  double fastest = 0;
+  for (const std::complex<double> mode : modes) fastest = std::max(fastest, std::abs(mode));
+  double largest = HUGE_VAL;
+  for (const std::complex<double> mode : modes) {
+    if (mode.real() >= -kRounding * fastest) continue;
+    const auto grows = [&](double step) {
+      const std::complex<double> change = change_in_step(rule, step * mode);
+      return 2 * change.real() + std::norm(change) > 0;
+    };
+    double stable = 0;
+    const double stride = kStride / std::abs(mode);
+    while (stable < largest && !grows(stable + stride)) stable += stride;
+    for (double gap = stride / 2; gap > 1e-17 * stable; gap /= 2) stable += grows(stable + gap) ? 0 : gap;
+    largest = std::min(largest, stable);
+  }
+  return largest;
+}
+
+}  // namespace orrery::analysis

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <complex>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "integrators/tableau.hpp"
+#include "syntax/source.hpp"
+
+namespace orrery::analysis {
+
+using Spectrum = std::vector<std::complex<double>>;
+
+/// The most numbers that an analysis takes as states.
+inline constexpr std::size_t kMostAnalysedStates = 1000;
+
+/// A square matrix, by columns.
+using Columns = std::vector<std::vector<double>>;
+
+/// Leaves out the zeros of the elements from `first_optional` on that are in no loop of feedback.
+Spectrum eigenvalues(const Columns& matrix, std::size_t first_optional, syntax::Location where);
+
+/// Estimates of the outermost eigenvalues of a large matrix, by Arnoldi's method.
+Spectrum outer_eigenvalues(std::size_t size,
+                           const std::function<void(const double* x, double* product)>& multiply,
+                           syntax::Location where);
+
+/// What one step of a rule adds to the solution 1 of x' = lambda x, where z is lambda times the step.
+std::complex<double> change_in_step(const integrators::Tableau& rule, std::complex<double> z);
+
+/// The largest step up to which a rule keeps all decaying modes from growing. Infinite if none decays.
+double largest_stable_step(const integrators::Tableau& rule, const Spectrum& modes);
+
+}  // namespace orrery::analysis

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+namespace orrery::ranks {
+class Ranks;
+}
+
+namespace orrery::engines {
+
+enum class Engine { Auto, Interpret, Compile };
+
+struct Settings {
+  Engine engine = Engine::Auto;
+  int threads = 0;                      ///< 0 is all cores
+  std::string cpu;                      ///< Empty is this machine's
+  std::shared_ptr<ranks::Ranks> ranks;  ///< That share the replicas. Null is this process alone
+};
+
+/// Sums over all runs, for `--stats`.
+struct Totals {
+  std::uint64_t runs = 0;
+  std::uint64_t steps = 0;  ///< Counted once per replica
+  std::uint64_t rejected_steps = 0;
+  std::uint64_t events = 0;
+  double build_seconds = 0;    ///< From syntax to IR
+  double compile_seconds = 0;  ///< From IR to native code
+  double run_seconds = 0;
+  bool native = false;  ///< Whether native code ran
+  int vector_width = 1;
+  int threads = 1;
+  double busy_lanes = 1;  ///< The share of an ensemble's vector lanes that did useful work
+};
+
+}  // namespace orrery::engines

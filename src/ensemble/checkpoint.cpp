@@ -1,0 +1,87 @@
+#include "ensemble/checkpoint.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "ensemble/replication.hpp"
+
+namespace orrery::ensemble {
+
+Checkpoint::Saved& Checkpoint::add(model::Symbol& symbol, std::size_t offset) {
+  if (count_ == saved_.size()) saved_.emplace_back();
+  Saved& saved = saved_[count_++];
+  saved.symbol = &symbol;
+  saved.value = symbol.value;
+  saved.offset = offset;
+  return saved;
+}
+
+void Checkpoint::save(model::Symbol& symbol, std::size_t offset, std::size_t count) {
+  Saved& saved = add(symbol, offset);
+  if (std::exchange(saved.replicas, 0) > 0 || saved.elements.size() != count)
+    saved.elements = ir::Memory(count);
+  if (count > 0) std::copy_n(symbol.storage->data() + offset, count, saved.elements.data());
+}
+
+void Checkpoint::save_replicas(model::Symbol& symbol, const Share& share, syntax::Location where) {
+  const auto has_same_storage = [&](const Saved& other) { return other.symbol->storage == symbol.storage; };
+  if (std::ranges::any_of(std::span(saved_).first(count_), has_same_storage)) return;
+  Saved& saved = add(symbol, 0);
+  const std::size_t size = symbol.storage->size();
+  if (std::exchange(saved.replicas, share.members()) != share.members() || saved.elements.size() != size) {
+    saved.elements = {};
+    saved.elements = std::move(*share.allocate(size / share.members(), where));
+  }
+  share.copy(*symbol.storage, saved.elements);
+}
+
+void Checkpoint::take(const model::Model& model, runtime::HiddenSymbols& hidden,
+                      runtime::SystemVariables& system, const Share& share) {
+  count_ = 0;
+  save(system.time, 0, 0);
+  save(system.step, 0, 0);
+  const auto keep = [&](model::Symbol& symbol, std::size_t offset, std::size_t count) {
+    symbol.replicated ? save_replicas(symbol, share, model.where) : save(symbol, offset, count);
+  };
+  try {
+    for (const model::State& state : model.states) {
+      if (model::Symbol* symbol = model.variables[state.variable].symbol)
+        keep(*symbol, state.offset, state.size);
+    }
+    for (const model::Variable& variable : model.variables) {
+      if (variable.lifetime != model::Variable::Lifetime::Rewound) continue;
+      model::Symbol& home = *runtime::home_of(variable, hidden);
+      keep(home, 0, home.storage ? home.storage->size() : 0);
+    }
+  } catch (const std::bad_alloc&) {
+    count_ = 0;
+    throw syntax::Error(model.where, "there is not enough memory to keep the initial states for `reset`");
+  }
+}
+
+void Checkpoint::restore(const Share& share) const {
+  for (const Saved& saved : std::span(saved_).first(count_)) {
+    model::Symbol& symbol = *saved.symbol;
+    const std::size_t replicas = symbol.replicated ? share.members() : 0;
+    if (replicas > 0 && replicas == saved.replicas && saved.elements.size() == symbol.storage->size()) {
+      share.copy(saved.elements, *symbol.storage);
+      continue;
+    }
+    // The symbol may have been allocated since, or the number of replicas changed.
+    std::vector<double> first;
+    if (saved.replicas > 0) first = first_replica(saved.elements, {saved.replicas, share.ranks()});
+    symbol.value = first.empty() ? saved.value : first[0];
+    if (symbol.storage == nullptr) continue;
+    const std::size_t width = symbol.storage->size() / std::max<std::size_t>(replicas, 1);
+    if (saved.elements.size() == 0) first.assign(width, saved.value);
+    const std::span<const double> values = first.empty() ? saved.elements.span() : first;
+    if (saved.offset + values.size() > width) continue;
+    if (replicas > 0) {
+      share.fill(*symbol.storage, values, saved.offset);
+    } else {
+      std::ranges::copy(values, symbol.storage->data() + saved.offset);
+    }
+  }
+}
+
+}  // namespace orrery::ensemble

@@ -1,0 +1,131 @@
+#include "ensemble/tally.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "ensemble/pooling.hpp"
+
+namespace orrery::ensemble {
+
+using model::Statistic;
+
+Tally::Tally(const passes::Ensemble& ensemble, const Share& share)
+    : ensemble_(ensemble), share_(share), accounts_(ensemble.summaries.size()) {}
+
+std::size_t Tally::most_rows() const {
+  constexpr std::size_t kKeptValues = 1 << 22;
+  if (ensemble_.rehearsals > 0) return 1;
+  if (std::ranges::count(ensemble_.summaries, Statistic::Quantile, &passes::Summary::kind) == 0)
+    return ensemble_.rows_per_batch;
+  // Each batch loads all members anew, so a few rows are worth more memory.
+  const std::size_t fewest = std::clamp<std::size_t>(8 * kKeptValues / ensemble_.size, 1, 8);
+  return std::clamp<std::size_t>(kKeptValues / ensemble_.size, fewest, ensemble_.rows_per_batch);
+}
+
+std::size_t Tally::keeper_of(std::size_t summary) const {
+  const std::vector<passes::Summary>& all = ensemble_.summaries;
+  const auto has_same_values = [&](const passes::Summary& other) {
+    return other.kind == Statistic::Quantile && other.probes == all[summary].probes;
+  };
+  return all[summary].kind == Statistic::Quantile ? std::ranges::find_if(all, has_same_values) - all.begin()
+                                                  : summary;
+}
+
+void Tally::start_run(std::size_t rows_per_batch) {
+  rows_ = rows_per_batch;
+  for (std::size_t s = 0; s < accounts_.size(); ++s) {
+    const passes::Summary& summary = ensemble_.summaries[s];
+    Account& account = accounts_[s];
+    const double value = account.parameter =
+        ensemble_.overview.evaluate(summary.parameter, "the quantile's probability", summary.where);
+    if (summary.kind == Statistic::Quantile && !(value >= 0 && value <= 1)) {
+      throw syntax::Error(summary.where, fmt::format("the quantile's probability is {:g}", value),
+                          "it must be from 0 to 1");
+    }
+    if (keeper_of(s) != s) continue;
+    if (summary.kind != Statistic::Quantile && summary.kind != Statistic::Element) {
+      account.partials.resize(share_.slots() * rows_);
+    } else if (const std::size_t size = rows_ * (summary.kind == Statistic::Quantile ? share_.size() : 1);
+               account.kept.size() != size) {
+      account.kept = ir::Memory(size);
+    }
+  }
+}
+
+void Tally::add(Range members, std::size_t rows, const Values& values) {
+  const std::size_t group = share_.groups().group_of(members.begin);
+  const bool is_first = members.begin == share_.groups().members(group).begin;
+  const std::size_t slot = share_.slot(group);
+  for (std::size_t s = 0; s < accounts_.size(); ++s) {
+    const passes::Summary& summary = ensemble_.summaries[s];
+    Account& account = accounts_[s];
+    const auto member = static_cast<std::size_t>(account.parameter);
+    if (keeper_of(s) != s) continue;
+    if (summary.kind == Statistic::Element && (member < members.begin || member >= members.end)) continue;
+    for (std::size_t row = 0; row < rows; ++row) {
+      const std::span x(values(summary.probes[0], row), members.size());
+      const auto sums = [&]() -> Partial& {
+        Partial& partial = account.partials[slot * rows_ + row];
+        if (is_first) partial = {};
+        return partial;
+      };
+      switch (summary.kind) {
+        case Statistic::Element: account.kept[row] = x[member - members.begin]; break;
+        case Statistic::Quantile:
+          std::ranges::copy(x, &account.kept[row * share_.size() + share_.packed(members.begin)]);
+          break;
+        case Statistic::Covariance:
+          sums().co_moments.merge(runtime::co_moments(x, {values(summary.probes[1], row), x.size()}));
+          break;
+        case Statistic::Sum:
+        case Statistic::Mean: sums().moments.sum += runtime::sum(x); break;
+        default: sums().moments.merge(runtime::moments(x));
+      }
+    }
+  }
+}
+
+void Tally::pool(std::size_t summary, std::span<double> results) {
+  const Statistic kind = ensemble_.summaries[summary].kind;
+  Account& account = accounts_[summary];
+  if (kind == Statistic::Element) {
+    std::copy_n(account.kept.data(), results.size(), results.begin());
+    return share_.ranks().broadcast(results, share_.holder(static_cast<std::size_t>(account.parameter)));
+  }
+  if (kind == Statistic::Quantile) {
+    for (std::size_t row = 0; row < results.size(); ++row) {
+      results[row] = pooled_quantile(
+          share_.ranks(),
+          accounts_[keeper_of(summary)].kept.span().subspan(row * share_.size(), share_.size()),
+          account.parameter);
+    }
+    return;
+  }
+  share_.ranks().exchange(std::span(account.partials));
+  std::vector<Partial> all(results.size());
+  for (std::size_t group = 0; group < share_.groups().count(); ++group) {
+    const Partial* parts = &account.partials[share_.slot(group) * rows_];
+    for (std::size_t row = 0; row < all.size(); ++row) {
+      if (kind == Statistic::Sum || kind == Statistic::Mean) all[row].moments.sum += parts[row].moments.sum;
+      all[row].moments.merge(parts[row].moments);
+      all[row].co_moments.merge(parts[row].co_moments);
+    }
+  }
+  std::ranges::transform(all, results.begin(), [&](const Partial& sums) { return result(kind, sums); });
+}
+
+double Tally::result(Statistic kind, const Partial& all) const {
+  switch (kind) {
+    case Statistic::Sum: return all.moments.sum;
+    case Statistic::Mean: return all.moments.sum / static_cast<double>(ensemble_.size);
+    case Statistic::Variance: return all.moments.variance();
+    case Statistic::Minimum: return all.moments.min;
+    case Statistic::Maximum: return all.moments.max;
+    default: return all.co_moments.covariance();
+  }
+}
+
+}  // namespace orrery::ensemble

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "ensemble/share.hpp"
+#include "passes/ensemble.hpp"
+#include "runtime/statistics.hpp"
+
+namespace orrery::ensemble {
+
+/// Gathers an ensemble's statistics for each row of a batch.
+class Tally {
+ public:
+  /// The values of a probe in one row, for a run of members.
+  using Values = std::function<const double*(std::size_t probe, std::size_t row)>;
+
+  Tally(const passes::Ensemble& ensemble, const Share& share);
+
+  /// Fewer than usual if the members read statistics, or if a quantile must keep every value.
+  [[nodiscard]] std::size_t most_rows() const;
+  void start_run(std::size_t rows_per_batch);
+  [[nodiscard]] std::size_t rows_per_batch() const { return rows_; }
+  /// A group's members must come in order, a tile at a time, from one thread.
+  void add(Range members, std::size_t rows, const Values& values);
+  /// A summary's values over all ranks, in the batch's first rows.
+  void pool(std::size_t summary, std::span<double> results);
+
+ private:
+  struct Partial {
+    runtime::Moments moments;
+    runtime::CoMoments co_moments;
+  };
+
+  /// What is known of one summary.
+  struct Account {
+    double parameter = 0;
+    std::vector<Partial> partials;  ///< By a group's slot, then by row
+    ir::Memory kept;                ///< By row: this rank's values for a quantile, or one member's
+  };
+
+  [[nodiscard]] double result(model::Statistic kind, const Partial& all) const;
+
+  /// Quantiles of one value share the first one's copy of it.
+  [[nodiscard]] std::size_t keeper_of(std::size_t summary) const;
+
+  const passes::Ensemble& ensemble_;
+  const Share& share_;
+  std::size_t rows_ = 0;
+  std::vector<Account> accounts_;
+};
+
+}  // namespace orrery::ensemble

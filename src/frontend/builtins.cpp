@@ -1,0 +1,112 @@
+#include "frontend/builtins.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "ir/word.hpp"
+#include "model/formulas.hpp"
+
+namespace orrery::frontend {
+namespace {
+
+using ir::Op;
+
+template <class T, class Formula, std::size_t... kIndices, class Argument>
+T call(std::index_sequence<kIndices...> /*indices*/, const Argument* arguments) {
+  return Formula{}(T(arguments[kIndices])...);
+}
+
+/// Makes both the script's function and the model's from one formula.
+template <int kArity, class Formula>
+constexpr Builtin define(std::string_view name, Formula /*formula*/) {
+  using Indices = std::make_index_sequence<kArity>;
+  return {name, kArity,
+          [](const double* arguments) { return call<ir::Word, Formula>(Indices(), arguments).real(); },
+          [](const ir::Expr* arguments) { return call<ir::Expr, Formula>(Indices(), arguments); }};
+}
+
+template <Op op>
+constexpr auto kOperation =
+    []<class T, class... More>(const T& x, const More&... more) { return T::template apply<op>(x, more...); };
+
+// Jumps are written as `select` on one comparison, which is the form in which the rules locate them.
+constexpr auto kSwitch = [](const auto& x) { return indicator(x > 0.0); };
+
+constexpr std::array kBuiltins = {
+    define<1>("abs", kOperation<Op::Abs>),
+    define<1>("sqrt", kOperation<Op::Sqrt>),
+    define<1>("exp", kOperation<Op::Exp>),
+    define<1>("expm1", kOperation<Op::Expm1>),
+    define<1>("ln", kOperation<Op::Log>),
+    define<1>("log", kOperation<Op::Log10>),
+    define<2>("pow", kOperation<Op::Pow>),
+    define<1>("sin", kOperation<Op::Sin>),
+    define<1>("cos", kOperation<Op::Cos>),
+    define<1>("tan", kOperation<Op::Tan>),
+    define<1>("asin", kOperation<Op::Asin>),
+    define<1>("acos", kOperation<Op::Acos>),
+    define<1>("atan", kOperation<Op::Atan>),
+    define<2>("atan2", kOperation<Op::Atan2>),
+    define<1>("sinh", kOperation<Op::Sinh>),
+    define<1>("cosh", kOperation<Op::Cosh>),
+    define<1>("tanh", kOperation<Op::Tanh>),
+    define<1>("sinc", [](const auto& x) { return select(equal(x, 0.0), 1.0, sin(x) / x); }),
+    define<1>("sigmoid", [](const auto& x) { return 1.0 / (1.0 + exp(-x)); }),
+    define<1>("SIGMOID", [](const auto& x) { return max(0.0, x) * max(0.0, x) / (1.0 + x * x); }),
+    define<1>("recip", [](const auto& x) { return 1.0 / x; }),
+
+    define<1>("floor", kOperation<Op::Floor>),
+    define<1>("ceil", [](const auto& x) { return 0.0 - floor(-x); }),
+    define<1>("trnc", [](const auto& x) { return model::formulas::truncate(x); }),
+    define<1>("round", [](const auto& x) { return copysign(floor(abs(x) + 0.49999999999999994), x); }),
+    define<2>("mod",
+              [](const auto& x, const auto& divisor) { return model::formulas::remainder(x, divisor); }),
+
+    define<2>("min", kOperation<Op::Min>),
+    define<2>("max", kOperation<Op::Max>),
+    define<3>("clamp", [](const auto& x, const auto& low, const auto& high) { return clamp(x, low, high); }),
+    define<1>("lim", [](const auto& x) { return max(0.0, x); }),
+    define<1>("sat", [](const auto& x) { return clamp(x, -1.0, 1.0); }),
+    define<1>("SAT", [](const auto& x) { return clamp(x, 0.0, 1.0); }),
+    define<1>("deadz", [](const auto& x) { return x - clamp(x, -1.0, 1.0); }),
+    define<1>("tri", [](const auto& x) { return 1.0 - abs(x); }),
+
+    define<1>("swtch", kSwitch),
+    define<1>("sgn", [](const auto& x) { return kSwitch(x) - indicator(x < 0.0); }),
+    define<1>("deadc", [](const auto& x) { return indicator(x > 1.0) - indicator(x < -1.0); }),
+    define<1>("rect", [](const auto& x) { return indicator(x > -1.0) * indicator(x < 1.0); }),
+    define<3>("comp", [](const auto& x, const auto& minus,
+                         const auto& plus) { return select(x > 0.0, plus, minus); }),
+};
+
+}  // namespace
+
+std::span<const Builtin> builtins() { return kBuiltins; }
+
+const Builtin* find_builtin(std::string_view name) {
+  const auto* const found = std::ranges::find(kBuiltins, name, &Builtin::name);
+  return found != kBuiltins.end() ? found : nullptr;
+}
+
+double interpolate(double x, std::span<const double> abscissas, std::span<const double> ordinates) {
+  if (abscissas.size() < 2) return ordinates[0];
+  const auto i = std::upper_bound(abscissas.begin() + 1, abscissas.end() - 1, x) - abscissas.begin() - 1;
+  return model::formulas::between<ir::Word>(x, abscissas[i], abscissas[i + 1], ordinates[i], ordinates[i + 1])
+      .real();
+}
+
+void require_rising(const model::Symbol& abscissas, syntax::Location where) {
+  if (abscissas.replicated) return;
+  const std::span<const double> values = abscissas.elements();
+  const auto fall = std::ranges::is_sorted_until(values);
+  if (fall == values.end()) return;
+  throw syntax::Error(where,
+                      fmt::format("abscissas must rise, but {}[{}] is {:g}, after {:g}", abscissas.name,
+                                  fall - values.begin() + 1, *fall, fall[-1]),
+                      "sort the table by this column");
+}
+
+}  // namespace orrery::frontend

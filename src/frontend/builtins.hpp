@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "ir/expr.hpp"
+#include "model/workspace.hpp"
+
+namespace orrery::frontend {
+
+/// A pure function of real numbers, defined once for the script and for segments.
+struct Builtin {
+  std::string_view name;
+  int arity;
+  double (*evaluate)(const double* arguments);
+  ir::Expr (*expand)(const ir::Expr* arguments);
+};
+
+/// Includes "pow", which is the operator `^`.
+std::span<const Builtin> builtins();
+const Builtin* find_builtin(std::string_view name);
+
+/// Linear interpolation in a table of rising abscissas, clamped at the ends. A repeated abscissa is a jump.
+double interpolate(double x, std::span<const double> abscissas, std::span<const double> ordinates);
+
+/// Throws if the abscissas fall anywhere.
+void require_rising(const model::Symbol& abscissas, syntax::Location where);
+
+}  // namespace orrery::frontend

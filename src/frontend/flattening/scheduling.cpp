@@ -1,0 +1,134 @@
+// Places the equations of a flattened call in the sections of its segment.
+
+#include <utility>
+
+#include "blocks/coefficients.hpp"
+#include "blocks/sorting.hpp"
+#include "frontend/flattening/flattener.hpp"
+
+namespace orrery::frontend {
+
+Operand Flattener::delayed(std::vector<Operand> operands, syntax::Location where) {
+  for (Operand& operand : operands) operand = t_.stored(operand);
+  keep(operands[0].value->access.variable);
+  if (operands.size() == 2) {
+    operands.push_back(t_.new_temporary({}, Lifetime::Rewound));
+    t_.assign(operands[2], operands[0].value);
+    memories_.insert(operands[2].value->access.variable);
+    group_->has_memory = true;
+  }
+  // This is its value at the first run, and reads all that it needs at any other.
+  Operand output = t_.new_temporary({}, Lifetime::Run);
+  t_.assign(output, fma(operands[1].value, 0.0, operands[2].value));
+  delays_[output.value->access.variable] = {operands, where};
+  return output;
+}
+
+void Flattener::keep(int variable) {
+  Lifetime& lifetime = t_.model_.variables[variable].lifetime;
+  if (lifetime == Lifetime::Scratch) lifetime = Lifetime::Kept;
+}
+
+void Flattener::emit(std::vector<Operand>& outputs) {
+  Group& own = groups_.front();
+  for (const Signal* integral : integrals_) {
+    t_.model_.states.push_back({.variable = integral->variable,
+                                .size = integral->shape.size(),
+                                .rate = integral->rate,
+                                .where = t_.model_.variables[integral->variable].where});
+  }
+  if (!integrals_.empty() && !t_.section_.guard.is_true()) t_.has_guarded_rate_ = true;
+  if (own.delay) {
+    if (own.timing == Timing::Continuous && !t_.continuous_delay_) t_.continuous_delay_ = own.delay;
+    // The equations rest at an instant that is repeated, while their results are still read.
+    t_.collector_ = &own.equations;
+    const Expr guard = std::exchange(t_.section_.guard, Expr::truth(true));
+    for (Operand& output : outputs) {
+      if (output.value.number()) continue;
+      if (!is_plain(output)) output = t_.stored(output);
+      if (t_.model_.variables[output.value->access.variable].symbol == nullptr)
+        keep(output.value->access.variable);
+    }
+    t_.section_.guard = guard;
+    t_.collector_ = nullptr;
+    if (groups_.size() > 1) {
+      for (const Equation& equation : own.equations) keep(equation.variable());
+    }
+  }
+  const std::size_t first = t_.model_.equations.size();
+  emit(own);
+  if (!integrals_.empty()) t_.integrating_calls_.emplace_back(first, t_.model_.equations.size());
+  if (groups_.size() > 1) emit_sections();
+}
+
+void Flattener::emit(Group& group) {
+  const Translator::Section section = t_.section_;
+  Expr guard = section.guard;
+  Expr is_first = Expr::truth(false);
+  if (group.elapsed) t_.assign(*group.elapsed, t_.time_since_last_run());
+  if (group.has_memory) {
+    const Translator::Pace& pace = t_.pace();
+    is_first = pace.is_first;
+    if (group.delay) guard = pace.advances;
+  }
+  group.equations = blocks::sorted(group.equations, memories_, is_first, t_.model_, t_.loops_);
+  if (group.delay && group.elapsed && is_simulated_) {
+    const auto is_parameter = [&](int index) {
+      const Variable& variable = t_.model_.variables[index];
+      return variable.symbol != nullptr && variable.size == 0 && index != t_.model_.signals.time &&
+             !t_.assigned_.contains(variable.symbol);
+    };
+    blocks::remember_coefficients(
+        group.equations, {(*group.elapsed)->access.variable, t_.pace().is_uneven, is_parameter}, t_.model_);
+  }
+  // Neighbours with the same guard share its test. That of a first run implies the section's.
+  std::map<const ir::Node*, std::pair<Expr, Expr>> guards = {{&is_first.node(), {is_first, is_first}}};
+  const auto append = [&](std::vector<Equation>& equations) {
+    for (Equation& equation : equations) {
+      const Expr own = equation.guard;
+      if (const auto delay = delays_.find(equation.variable()); delay != delays_.end() && !own.is(is_first)) {
+        if (!equation.is_watched)
+          throw syntax::Error(delay->second.where, "the delay or the initial value depends on the result",
+                              "pass it through an Integral");
+        equation.value = t_.add_delay(delay->second.operands, delay->second.where).value;
+      }
+      equation.guard =
+          own.is_true() ? guard : guards.try_emplace(&own.node(), own, guard && own).first->second.second;
+      if (group.delay && equation.timing == Timing::Continuous) equation.timing = Timing::Once;
+      t_.append(equation);
+    }
+  };
+  append(group.equations);
+  append(group.updates);
+}
+
+void Flattener::emit_sections() {
+  // A clock is set before the run, so its period must be given in the script's variables.
+  std::map<int, Expr> formulas;
+  ir::Rewriter inlined([&](const Expr& expr) {
+    const auto formula =
+        expr->kind == ir::Node::Kind::Read ? formulas.find(expr->access.variable) : formulas.end();
+    return formula != formulas.end() ? formula->second : expr;
+  });
+  for (const Equation& equation : groups_.front().equations) {
+    if (t_.model_.variables[equation.variable()].size == 0 && equation.is_scalar() && equation.is_watched &&
+        !memories_.contains(equation.variable())) {
+      formulas[equation.variable()] = inlined(equation.value);
+    }
+  }
+
+  const Translator::Section outer = t_.section_;
+  const syntax::Location where = t_.where_;
+  for (auto group = groups_.begin() + 1; group != groups_.end(); ++group) {
+    t_.where_ = group->statement->where;
+    const auto& [first, second] = group->trigger;
+    t_.section_ = std::holds_alternative<syntax::When>(group->statement->node)
+                      ? t_.open_when(first)
+                      : t_.open_every(inlined(first), inlined(second), t_.where_);
+    emit(*group);
+    t_.section_ = outer;
+  }
+  t_.where_ = where;
+}
+
+}  // namespace orrery::frontend

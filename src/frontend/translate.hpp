@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+
+#include "frontend/vocabulary.hpp"
+
+namespace orrery::frontend {
+
+struct TranslationOptions {
+  /// Subscripts become run-time values. That is slower, but lets a script change them without a new build.
+  bool loose_subscripts = false;
+  /// The statements are those of one replica. Otherwise a replicated variable is an array, as the script sees
+  /// it.
+  bool replicated = false;
+  /// `term` is tested at sampling points only.
+  bool term_at_samples = false;
+  /// Scalars to output besides the segment's own lists.
+  std::vector<std::string> histories;
+  bool all_histories_if_no_list = false;
+  /// The rows that `recover` may need.
+  std::size_t samples = 0;
+
+  bool operator==(const TranslationOptions&) const = default;
+};
+
+/// Resolves the names and shapes of a segment, or of statements that the script runs once.
+Model translate(std::span<const syntax::Statement> statements, syntax::Location where,
+                model::Workspace& workspace, const TranslationOptions& options = {});
+
+/// A model that assigns each element of `expression` to the symbol `result`, which it declares.
+Model translate(const syntax::Expr& expression, model::Workspace& workspace, model::Symbol& result);
+
+}  // namespace orrery::frontend

@@ -1,0 +1,250 @@
+// Calls of users' functions, and of the built-in ones that are more than a formula.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "blocks/library.hpp"
+#include "frontend/builtins.hpp"
+#include "frontend/distributions.hpp"
+#include "frontend/translator.hpp"
+#include "model/formulas.hpp"
+
+namespace orrery::frontend {
+namespace {
+
+using ir::Op;
+using syntax::Error;
+
+constexpr std::size_t kDeepestCall = 100;
+
+constexpr std::array<std::pair<std::string_view, model::Statistic>, 8> kStatistics = {{
+    {"sum", model::Statistic::Sum},
+    {"mean", model::Statistic::Mean},
+    {"variance", model::Statistic::Variance},
+    {"sd", model::Statistic::Variance},
+    {"min", model::Statistic::Minimum},
+    {"max", model::Statistic::Maximum},
+    {"quantile", model::Statistic::Quantile},
+    {"covariance", model::Statistic::Covariance},
+}};
+
+const auto* find_statistic(std::string_view name) {
+  return std::ranges::find(kStatistics, name, &std::pair<std::string_view, model::Statistic>::first);
+}
+
+void check_arity(const syntax::Expr& call, std::size_t fewest, std::size_t most) {
+  if (call.operands.size() >= fewest && call.operands.size() <= most) return;
+  throw Error(call.where,
+              fmt::format("{} takes {} argument{}, not {}", call.name,
+                          fewest == most ? fmt::format("{}", most) : fmt::format("{} or {}", fewest, most),
+                          most == 1 ? "" : "s", call.operands.size()));
+}
+
+/// Entry `position + shift` of a vector.
+Expr entry(const Operand& vector, const Expr& position, std::int64_t shift = 0) {
+  const ir::Access& all = vector.value->access;
+  return Expr::read({.variable = all.variable, .offset = all.offset + shift, .lookup_stride = 1}, position);
+}
+
+/// The interval of a table in which x lies.
+Expr interval_of(const Operand& abscissas, const Expr& x, syntax::Location where) {
+  if (abscissas.extents[0] < 2) throw Error(where, "a table needs at least two points");
+  return Expr::search(entry(abscissas, 0.0)->access, abscissas.extents[0], x);
+}
+
+}  // namespace
+
+std::vector<std::string> special_function_names() {
+  std::vector<std::string> names = {"ran",   "gauss",   "white", "size",  "func1",   "interp",
+                                    "func2", "delayed", "slice", "Delay", "Integral"};
+  for (const auto& [name, statistic] : kStatistics) names.emplace_back(name);
+  return names;
+}
+
+Operand Translator::call(const syntax::Expr& expr) {
+  const std::string& name = expr.name;
+  if (!is_in_library()) {
+    if (const auto own = workspace_.functions.find(name); own != workspace_.functions.end())
+      return call_function(*own->second, expr);
+    if (workspace_.blocks.contains(name)) return call_block(expr);
+  }
+  const Builtin* builtin = find_builtin(name);
+  if (find_statistic(name) != kStatistics.end() && (builtin == nullptr || expr.operands.size() == 1))
+    return statistic(expr);
+  if (builtin != nullptr) {
+    const std::vector<Operand> operands = arguments_of(expr, builtin->arity, builtin->arity);
+    std::vector<Expr> values;
+    std::ranges::transform(operands, std::back_inserter(values), &Operand::value);
+    return common_shape(operands, expr.where).with(builtin->expand(values.data()));
+  }
+  if (name == "ran" || name == "gauss") return random(expr);
+  if (name == "white") return white_noise(expr);
+  if (name == "histogram" || name == "density") return operand(as_moment(expr));
+  if (name == "size") return size_of(expr);
+  if (name == "func1" || name == "interp") return table_lookup(expr);
+  if (name == "func2") return table_lookup_2d(expr);
+  if (name == "delayed") return delayed(expr);
+  if (name == "slice") return slice_of(expr);
+  if (name == "require" && is_in_library()) return requirement(expr);
+  if (name == "Delay" || name == "Integral" || find_block(name) != nullptr) return call_block(expr);
+
+  std::vector<std::string> known = special_function_names();
+  for (const Builtin& other : builtins()) known.emplace_back(other.name);
+  for (const auto& [other, function] : workspace_.functions) known.push_back(other);
+  for (const auto& [other, block] : workspace_.blocks) known.push_back(other);
+  for (const syntax::Block* block : blocks::library_blocks()) known.push_back(block->name);
+  const model::Symbol* symbol = workspace_.find(name);
+  throw Error(expr.where, fmt::format("'{}' is not a function that a segment can use", name),
+              symbol != nullptr && symbol->kind == model::Symbol::Kind::Array
+                  ? "subscripts go in square brackets"
+                  : syntax::suggest(name, known));
+}
+
+std::vector<Operand> Translator::arguments_of(const syntax::Expr& expr, std::size_t fewest,
+                                              std::size_t most) {
+  check_arity(expr, fewest, most);
+  std::vector<Operand> operands;
+  operands.reserve(expr.operands.size());
+  for (const syntax::Expr& argument : expr.operands) operands.push_back(operand(argument));
+  return operands;
+}
+
+Operand Translator::call_function(const syntax::Function& function, const syntax::Expr& expr) {
+  const int neighbours = std::exchange(called_height_, 0);
+  const std::vector<Operand> operands =
+      arguments_of(expr, function.parameters.size(), function.parameters.size());
+  if (std::ranges::count(calls_, &function) > 0)
+    throw Error(expr.where, fmt::format("'{}' calls itself", function.name));
+  if (calls_.size() >= kDeepestCall)
+    throw Error(expr.where, fmt::format("functions nest past the limit of {}", kDeepestCall));
+  Extent extent = extent_of(function.body);
+  extent.height += std::exchange(called_height_, 0);
+  auto outer = std::exchange(arguments_, {});
+  for (std::size_t i = 0; i < operands.size(); ++i) arguments_[function.parameters[i]] = operands[i];
+  calls_.push_back(&function);
+  Operand result = operand(function.body);
+  calls_.pop_back();
+  extent.height += called_height_;
+  expansion_.add(extent, expr.where);
+  called_height_ = std::max(neighbours, extent.height);
+  arguments_ = std::move(outer);
+  return result;
+}
+
+Expr Translator::draw() { return Expr(ir::Node{.kind = ir::Node::Kind::Draw, .detail = draws_++}); }
+
+Operand Translator::random(const syntax::Expr& expr) {
+  check_arity(expr, 0, 1);
+  const Expr first = draw();
+  return {expr.name == "ran" ? model::formulas::symmetric(first) : model::formulas::normal(first, draw())};
+}
+
+/// One normal draw per step, held through its stages. Ordinary rules then converge to Stratonovich's
+/// solution.
+Operand Translator::white_noise(const syntax::Expr& expr) {
+  check_arity(expr, 0, 0);
+  if (section_.timing != Timing::Continuous)
+    throw Error(expr.where, "white() belongs in the continuous part", "use gauss() for sampled noise");
+  const Operand held = new_temporary(noise_shape_, Lifetime::Run);
+  once_if(Expr::truth(true), [&] {
+    const Expr first = draw();
+    assign(held, model::formulas::normal(first, draw()));
+  });
+  model_.noises.push_back(held.value->access.variable);
+  model_.noise_place = expr.where;
+  model_.counts_steps = true;
+  return held.with(held.value * (1.0 / sqrt(Expr::read(model_.signals.stride))));
+}
+
+Operand Translator::size_of(const syntax::Expr& expr) {
+  return {static_cast<double>(std::max<std::size_t>(1, arguments_of(expr, 1, 1)[0].size()))};
+}
+
+Operand Translator::table_lookup(const syntax::Expr& expr) {
+  const std::size_t arity = expr.name == "func1" ? 2 : 3;
+  check_arity(expr, arity, arity);
+  const Operand x = stored(operand(expr.operands[0]));
+  Operand abscissas = vector_named(expr.operands[1]);
+  const Operand ordinates = arity == 2 ? abscissas : vector_named(expr.operands[2]);
+  common_shape(std::array{abscissas, ordinates}, expr.where);
+  if (arity == 3) require_rising(array_named(expr.operands[1]), expr.operands[1].where);
+  const std::int64_t first = arity == 2 ? abscissas.extents[0] /= 2 : 0;
+  const Expr j = interval_of(abscissas, x.value, expr.where);
+  return x.with(model::formulas::between(x.value, entry(abscissas, j), entry(abscissas, j, 1),
+                                         entry(ordinates, j, first), entry(ordinates, j, first + 1)));
+}
+
+Operand Translator::table_lookup_2d(const syntax::Expr& expr) {
+  check_arity(expr, 5, 5);
+  const std::array inputs = {stored(operand(expr.operands[0])), stored(operand(expr.operands[1]))};
+  const Operand matrix = matrix_named(expr.operands[2]);
+  const Operand values = vector_named(expr.operands[2]);
+  const Operand xs = vector_named(expr.operands[3]);
+  const Operand ys = vector_named(expr.operands[4]);
+  if (matrix.extents != std::array{xs.extents[0], ys.extents[0]}) {
+    throw Error(expr.where, fmt::format("the table is {}, but has {} and {} breakpoints", matrix.describe(),
+                                        xs.extents[0], ys.extents[0]));
+  }
+  const Expr i = interval_of(xs, inputs[0].value, expr.where);
+  const Expr k = interval_of(ys, inputs[1].value, expr.where);
+  const std::int64_t columns = ys.extents[0];
+  const Expr corner = fma(i, static_cast<double>(columns), k);
+  const auto along_row = [&](std::int64_t row) {
+    return model::formulas::between(inputs[1].value, entry(ys, k), entry(ys, k, 1),
+                                    entry(values, corner, row * columns),
+                                    entry(values, corner, row * columns + 1));
+  };
+  return common_shape(inputs, expr.where)
+      .with(model::formulas::between(inputs[0].value, entry(xs, i), entry(xs, i, 1), along_row(0),
+                                     along_row(1)));
+}
+
+Operand Translator::statistic(const syntax::Expr& expr) {
+  const model::Statistic kind = find_statistic(expr.name)->second;
+  const std::size_t arity =
+      kind == model::Statistic::Quantile || kind == model::Statistic::Covariance ? 2 : 1;
+  std::vector<Operand> operands = arguments_of(expr, arity, arity);
+  const auto finished = [&](const Expr& value) { return Operand{expr.name == "sd" ? sqrt(value) : value}; };
+
+  if (operands[0].rank == 0) {
+    if (!options_.replicated)
+      throw Error(expr.where, fmt::format("{} needs an array, or a replicated model", expr.name));
+    if (!section_.is_sampled) {
+      throw Error(expr.where, "a statistic over replicas belongs in the script or a sampled section",
+                  "put OUT before it");
+    }
+    std::vector<Expr> values = {stored(operands[0]).value};
+    if (arity == 2)
+      values.push_back((kind == model::Statistic::Quantile ? operands[1] : stored(operands[1])).value);
+    return finished(stored(model::statistic_of(kind, std::move(values))));
+  }
+
+  const auto count = static_cast<double>(common_shape(operands, expr.where).size());
+  const auto total = [&](Op op, const Operand& terms) {
+    const Operand columns = reduce(op, terms);
+    return (terms.rank == 2 ? reduce(op, columns) : columns).value;
+  };
+  const auto centred = [&](const Operand& values) {
+    const Operand fixed = stored(values);
+    return fixed.value - total(Op::Add, fixed) / count;
+  };
+  const Operand& x = operands[0];
+  switch (kind) {
+    case model::Statistic::Sum: return {total(Op::Add, x)};
+    case model::Statistic::Mean: return {total(Op::Add, x) / count};
+    case model::Statistic::Maximum: return {total(Op::Max, x)};
+    case model::Statistic::Minimum: return {-total(Op::Max, x.with(-x.value))};
+    case model::Statistic::Quantile:
+      throw Error(expr.where, "the quantile of an array belongs in the script, outside any other statistic",
+                  "find it first, as in `middle = quantile(x, 0.5)`");
+    default: {
+      const Expr first = centred(x);
+      return finished(total(Op::Add, x.with(first * (arity == 2 ? centred(operands[1]) : first))) /
+                      (count - 1));
+    }
+  }
+}
+
+}  // namespace orrery::frontend

@@ -1,0 +1,220 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "frontend/expansion.hpp"
+#include "frontend/translate.hpp"
+
+namespace orrery::frontend {
+
+class Flattener;
+struct Component;
+struct Outline;
+
+/// An expression with its shape. A vector runs along axis 0; a matrix has its rows on 0 and its columns on 1.
+struct Operand {
+  Expr value;
+  int rank = 0;
+  std::array<std::int64_t, 2> extents = {1, 1};
+
+  /// As Variable::size counts it.
+  [[nodiscard]] std::size_t size() const {
+    return rank == 0 ? 0 : static_cast<std::size_t>(extents[0] * extents[1]);
+  }
+  [[nodiscard]] Operand with(const Expr& other) const { return {other, rank, extents}; }
+  [[nodiscard]] std::string describe() const;
+  /// All of a variable that has this shape.
+  [[nodiscard]] ir::Access dense(int variable) const;
+};
+
+/// Turns syntax into a Model. Its jobs are spread over the files translate_*.cpp.
+class Translator {
+ public:
+  Translator(model::Workspace& workspace, syntax::Location where, TranslationOptions options);
+
+  Model translate(std::span<const syntax::Statement> statements);
+  Model translate(const syntax::Expr& expression, model::Symbol& result);
+  Component translate(const syntax::Block& block, bool is_plain);
+  /// The signals of each algebraic loop so far.
+  [[nodiscard]] const std::vector<std::vector<std::string>>& loops() const { return loops_; }
+
+ private:
+  friend Flattener;
+  using Lifetime = Variable::Lifetime;
+  using Timing = Equation::Timing;
+  /// What `*` means between arrays.
+  enum class Products { Inner, Outer };
+
+  /// Where the statements now being translated run.
+  struct Section {
+    Timing timing = Timing::Continuous;
+    Expr guard = Expr::truth(true);
+    /// Discrete sections run in this order, whatever the order written.
+    enum class Phase { When, Every, Rest } phase = Phase::Rest;
+    bool is_sampled = false;
+    std::optional<Expr> period;  ///< Between its runs, unless that is a step
+  };
+
+  /// What the blocks of a section know of its runs.
+  struct Pace {
+    Expr section_guard;
+    Expr advances;  ///< It runs, at a new instant
+    Expr is_first;
+    std::optional<Expr> elapsed;
+    Expr is_uneven;  ///< `elapsed` may differ from the time before
+  };
+
+  // Names and arrays.
+  /// As one replica sees it.
+  [[nodiscard]] std::span<const std::size_t> shape_of(const model::Symbol& symbol) const;
+  [[nodiscard]] std::size_t copies_of(const model::Symbol& symbol) const;
+  int variable_of(model::Symbol& symbol);
+  int hidden(const std::string& purpose, Lifetime lifetime, std::size_t size = 0);
+  model::Symbol& array_named(const syntax::Expr& name);
+  Operand view(model::Symbol& array);
+  Operand array_or_signal(const syntax::Expr& name);
+  Operand vector_named(const syntax::Expr& name);
+  Operand matrix_named(const syntax::Expr& name);
+  Operand named(const syntax::Expr& name);
+  [[nodiscard]] bool mentions_replica(const syntax::Expr& expr) const;
+  Expr element(const syntax::Expr& expr);
+  Expr scalar_target(const syntax::Expr& target);
+  Expr setting(const syntax::Expr& expr, const std::string& what, double lowest, double highest,
+               bool may_vary);
+  Operand shifted(const syntax::Expr& expr);
+  Operand pattern_row(const syntax::Expr& expr);
+
+  // Expressions.
+  Operand operand(const syntax::Expr& expr);
+  Expr scalar(const syntax::Expr& expr);
+  Operand sum(const syntax::Expr& expr);
+  Operand product(const syntax::Expr& expr);
+  Operand matrix_times_vector(const Operand& matrix, const Operand& vector, syntax::Location where);
+  Operand as_row(const Operand& vector);
+  Operand power(const syntax::Expr& expr);
+  Operand comparison(const syntax::Expr& expr);
+  static Operand common_shape(std::span<const Operand> operands, syntax::Location where);
+  static Expr fused_sum(const Expr& a, const Expr& b, bool subtract);
+  static Expr truth_of(const Expr& value);
+
+  // Calls.
+  Operand call(const syntax::Expr& expr);
+  Operand call_function(const syntax::Function& function, const syntax::Expr& expr);
+  std::vector<Operand> arguments_of(const syntax::Expr& expr, std::size_t fewest, std::size_t most);
+  Operand random(const syntax::Expr& expr);
+  Operand white_noise(const syntax::Expr& expr);
+  Operand size_of(const syntax::Expr& expr);
+  Operand table_lookup(const syntax::Expr& expr);
+  Operand table_lookup_2d(const syntax::Expr& expr);
+  Operand statistic(const syntax::Expr& expr);
+  Operand delayed(const syntax::Expr& expr);
+  Operand add_delay(std::span<const Operand> operands, syntax::Location where);
+  Expr draw();
+
+  // Blocks.
+  [[nodiscard]] bool is_in_library() const;
+  [[nodiscard]] const syntax::Block* find_block(const std::string& name) const;
+  Operand call_block(const syntax::Expr& expr);
+  /// A signal or `delta_t`, if that is what the name means here.
+  std::optional<Operand> block_name(const syntax::Expr& name);
+  [[nodiscard]] bool defines_delta_t() const;
+  Operand slice_of(const syntax::Expr& expr);
+  Operand requirement(const syntax::Expr& expr);
+  Pace& pace();
+  Expr time_since_last_run();
+  void check_blocks() const;
+  void check_inputs_are_current() const;
+
+  // Equations.
+  void emit(Equation equation);
+  void append(Equation equation);
+  void assign(const Operand& target, const Expr& value);
+  void assign(const Expr& target, const Expr& value) { assign(Operand{target}, value); }
+  Operand new_temporary(const Operand& shape, Lifetime lifetime = Lifetime::Scratch);
+  /// Evaluates it here and now.
+  Operand stored(const Operand& operand);
+  Expr stored(const Expr& value) { return stored(Operand{value}).value; }
+  /// Combines along axis 0.
+  Operand reduce(ir::Op op, const Operand& terms);
+  /// The highest index at which `scores` is largest.
+  Expr best_index(const Operand& scores);
+  /// Returns how many there are.
+  std::uint64_t place_draws(Equation& equation);
+  void fail_if(const Expr& condition, const std::string& message, const std::string& hint = {});
+  /// Translates `body` to run once at each instant where `condition` holds.
+  void once_if(const Expr& condition, const std::function<void()>& body);
+
+  // Statements.
+  void translate_all(std::span<const syntax::Statement> statements);
+  void translate_body(std::span<const syntax::Statement> body, Section section);
+  void add(const syntax::Assignment& assignment);
+  void add(const syntax::MultipleAssignment& assignment);
+  void add(const syntax::Guard& guard);
+  void add(const syntax::Term& term);
+  void add(const syntax::Output& output);
+  void add(const syntax::Show& show);
+  void add(const syntax::Store& store);
+  void add(const syntax::Get& get);
+  void add(const syntax::Delay& delay);
+  void add(const syntax::TrackHold& hold);
+  void add(const syntax::Learn& learn);
+  static void add(const syntax::Invoke& /*expanded earlier*/) {}
+  void add(const syntax::When& when);
+  void add(const syntax::Every& every);
+  static void add(const syntax::Invalid& invalid);
+  Section open_when(const Expr& value);
+  Section open_every(const Expr& period, const Expr& from, syntax::Location where);
+  void assign_array(const syntax::Assignment& assignment);
+  void declare_state(const syntax::Assignment& assignment);
+  Expr rate_of(const Expr& state);
+  void add_recovery(const syntax::Output& output);
+  void add_histories();
+  void add_delay_inputs();
+  std::optional<Expr> plain_value(const std::string& text);
+  void detect_pile_up(const Expr& condition, const Expr& armed, const Section& continuous);
+  void declare_held(std::span<const syntax::Statement> body);
+  void compete(const syntax::Learn& learn, const Expr& rate, const Operand& output, const Operand& weights,
+               const Operand& input);
+  void learn_principal_axes(const Expr& rate, const Operand& output, const Operand& weights,
+                            const Operand& input);
+  Model finish();
+
+  model::Workspace& workspace_;
+  TranslationOptions options_;
+  Model model_;
+  Section section_;
+  syntax::Location where_;
+  Products products_ = Products::Inner;
+  Operand noise_shape_;  ///< Of the array being assigned, each of whose elements has a noise of its own
+  std::array<std::vector<Equation>, 3> discrete_;  ///< By Section::Turn
+
+  std::map<const void*, int> variables_;  ///< By a scalar's symbol, or an array's storage
+  std::set<const model::Symbol*> assigned_;
+  std::vector<const model::Symbol*> computed_;             ///< The scalars of `assigned_`, in order
+  std::map<int, std::size_t> states_;                      ///< By variable
+  std::map<std::string, Operand, std::less<>> arguments_;  ///< Of the FUNCTION being expanded
+  std::vector<const syntax::Function*> calls_;
+  std::vector<Expr> delay_inputs_;
+  Expansion expansion_;
+  int called_height_ = 0;  ///< The most that calls of functions add to the present expression
+  int guards_ = 0;
+  ir::Int draws_ = 0;
+  bool has_term_ = false;
+  bool has_guarded_rate_ = false;
+
+  Flattener* flattener_ = nullptr;
+  std::vector<Equation>* collector_ = nullptr;  ///< Takes the equations that are yet to be sorted
+  std::map<const syntax::Block*, std::shared_ptr<const Outline>> outlines_;
+  std::map<const ir::Node*, Pace> paces_;                               ///< By the section's guard
+  std::vector<std::pair<std::size_t, std::size_t>> integrating_calls_;  ///< Their equations
+  std::vector<std::vector<std::string>> loops_;
+  std::size_t signal_count_ = 0;
+  std::optional<syntax::Location> continuous_delay_;
+  syntax::Location delta_t_place_;
+};
+
+/// The functions that segments know besides `builtins()`.
+std::vector<std::string> special_function_names();
+
+}  // namespace orrery::frontend

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <span>
+
+#include "implicit/ode_system.hpp"
+
+namespace orrery::implicit {
+
+/// Solves with I - gamma J by van der Vorst's BiCGSTAB, which needs only products with J. On a mildly stiff
+/// grid that is far quicker than factors, which fill in.
+class Iteration {
+ public:
+  struct Problem {
+    double t;
+    const double* y;  ///< Where J is taken
+    double gamma;
+    const double* weights;  ///< The inverse of each state's tolerance
+    int most_products;
+  };
+
+  explicit Iteration(OdeSystem& system);
+
+  /// In place. Returns the number of products, which is above the most allowed if it has failed.
+  int solve(const Problem& problem, std::span<double> x);
+
+ private:
+  OdeSystem& system_;
+  // The first two are directions, whose extra element for t stays 0.
+  ir::Memory search_;
+  ir::Memory residual_;
+  ir::Memory shadow_;
+  ir::Memory moved_search_;
+  ir::Memory moved_residual_;
+  ir::Memory rates_;
+};
+
+}  // namespace orrery::implicit

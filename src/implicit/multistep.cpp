@@ -1,0 +1,305 @@
+#include <cvode/cvode.h>
+#include <sunlinsol/sunlinsol_spgmr.h>
+
+#include <algorithm>
+#include <cmath>
+#include <exception>
+#include <numbers>
+#include <optional>
+#include <utility>
+
+#include "implicit/iteration.hpp"
+#include "implicit/method.hpp"
+#include "implicit/overshoots.hpp"
+#include "implicit/ramps.hpp"
+#include "implicit/sundials_vector.hpp"
+
+namespace orrery::implicit {
+namespace {
+
+constexpr int kRetry = 1;  ///< Asks CVODE for a shorter step
+constexpr int kKrylovVectors = 30;
+
+constexpr int kMostFailures = 60;
+constexpr double kFinestTolerance = 1e-14;  ///< Rounding swamps the error estimate below this
+
+/// Takes ownership of a SUNDIALS object.
+template <class T, class Free>
+std::shared_ptr<T> owned(T* object, Free free) {
+  if (object == nullptr) throw std::bad_alloc();
+  return {object, free};
+}
+
+/// The coefficients of u, u^2, ... in the monic polynomial that vanishes at `degree + 1` Chebyshev points of
+/// [0, 1], both ends among them.
+std::vector<double> node_polynomial(std::size_t degree) {
+  std::vector<double> product = {1};
+  for (std::size_t j = 1; j <= degree; ++j) {
+    const double node =
+        0.5 - 0.5 * std::cos(std::numbers::pi * static_cast<double>(j) / static_cast<double>(degree));
+    product.insert(product.begin(), 0);
+    for (std::size_t m = 0; m < j; ++m) product[m] -= node * product[m + 1];
+  }
+  return product;
+}
+
+class Cvode : public Method {
+ public:
+  Cvode(Multistep family, OdeSystem& system, NewtonMatrix& matrix)
+      : system_(system),
+        matrix_(matrix),
+        ramps_(system),
+        fields_(system.arena().kernel().controls.polynomial),
+        nodes_(node_polynomial(fields_.size())),
+        work_(system.size() + 1) {
+    SUNContext context = nullptr;
+    SUNContext_Create(nullptr, &context);
+    context_ = owned(context, [](SUNContext owned) { SUNContext_Free(&owned); });
+    y_ = new_vector();
+    memory_ = owned(CVodeCreate(family == Multistep::Adams ? CV_ADAMS : CV_BDF, context),
+                    [](void* owned) { CVodeFree(&owned); });
+    if (CVodeInit(cvode(), rates, 0, y_.get()) != CV_SUCCESS) throw std::bad_alloc();
+    CVodeSetUserData(cvode(), this);
+    CVodeWFtolerances(cvode(), weigh);
+    CVodeSetErrFile(cvode(), nullptr);
+    CVodeSetMaxErrTestFails(cvode(), kMostFailures);
+    CVodeSetMaxConvFails(cvode(), kMostFailures);
+    matrix.is_exact() ? solve_directly() : precondition();
+    if (matrix.is_exact() && !matrix.is_cheap()) iteration_.emplace(system);
+    if (system.limits_states()) overshoots_.emplace(system);
+  }
+
+  bool step(bool is_restarted) override {
+    const double start = system_.control(&integrators::Controls::step_start);
+    const double limit = system_.control(&integrators::Controls::step_limit);
+    double& finish = system_.control(&integrators::Controls::step_finish);
+    if (is_restarted || start != time_) restart(start);
+    if (limit - start <= 0x1p-48 * std::abs(start)) {
+      // CVODE refuses a step within rounding of nothing.
+      time_ = NAN;
+      finish = limit;
+      if (finish > system_.control(&integrators::Controls::dense_after)) make_polynomial(start, 0, 0);
+      return true;
+    }
+    has_restarted_ = overshoots_ && !overshoots_->begin_step(start, elements(y_.get()));
+    if (has_restarted_) {
+      restart(start);
+      // This may happen in every step, and CVODE's cautious first one would never grow.
+      CVodeSetInitStep(cvode(), std::min(system_.control(&integrators::Controls::next_step), limit - start));
+    }
+    bool is_taken = advance(start, limit);
+    if (is_taken && overshoots_ && overshoots_->have_turned(elements(y_.get()))) {
+      has_restarted_ = true;
+      overshoots_->return_to(start);
+      restart(start);
+      is_taken = advance(start, limit);
+    }
+    finish = time_;
+    CVodeGetCurrentStep(cvode(), &system_.control(&integrators::Controls::next_step));
+    int order = 0;
+    CVodeGetLastOrder(cvode(), &order);
+    if (is_taken && finish > system_.control(&integrators::Controls::dense_after))
+      make_polynomial(start, finish - start, order);
+    return is_taken;
+  }
+
+  [[nodiscard]] bool has_restarted() const override { return has_restarted_; }
+
+ private:
+  enum class Solving { Iterating, AwaitingFactors, Factored };
+  using Vector = std::shared_ptr<std::remove_pointer_t<N_Vector>>;
+
+  [[nodiscard]] void* cvode() const { return memory_.get(); }
+  [[nodiscard]] Vector new_vector() const {
+    return owned(make_sundials_vector(system_.size(), context_.get()), N_VDestroy);
+  }
+
+  static int rates(double t, N_Vector y, N_Vector f, void* self) {
+    static_cast<Cvode*>(self)->system_.rates(t, elements(y).data(), elements(f).data());
+    const auto is_finite = [](double rate) { return std::abs(rate) < HUGE_VAL; };
+    // Counting, unlike searching, is done in vectors.
+    return std::ranges::count_if(elements(f), is_finite) == std::ssize(elements(f)) ? 0 : kRetry;
+  }
+
+  static int weigh(N_Vector y, N_Vector weights, void* self) {
+    static_cast<Cvode*>(self)->weights_ = elements(weights).data();
+    const double relative = static_cast<Cvode*>(self)->relative_tolerance_;
+    const double absolute = static_cast<Cvode*>(self)->absolute_tolerance_;
+    std::ranges::transform(elements(y), elements(weights).begin(),
+                           [=](double x) { return 1 / std::fma(relative, std::abs(x), absolute); });
+    return 0;
+  }
+
+  /// No exception may pass through CVODE.
+  static int set_up(double t, N_Vector y, N_Vector /*f*/, int may_reuse, int* is_fresh, double gamma,
+                    void* self) {
+    Cvode& method = *static_cast<Cvode*>(self);
+    if (method.solving_ == Solving::Iterating) {
+      *is_fresh = SUNFALSE;
+      return 0;
+    }
+    if (method.solving_ == Solving::AwaitingFactors) {
+      method.begin(Solving::Factored);
+      may_reuse = 0;
+    }
+    *is_fresh = may_reuse != 0 ? SUNFALSE : SUNTRUE;
+    try {
+      if (may_reuse == 0) method.matrix_.linearise(t, elements(y).data(), method.work_.data());
+      return method.matrix_.factor(gamma) ? 0 : kRetry;
+    } catch (...) {
+      method.exception_ = std::current_exception();
+      return -1;
+    }
+  }
+
+  static int solve(void* self, N_Vector right_side, N_Vector x) {
+    Cvode& method = *static_cast<Cvode*>(self);
+    N_VScale(1, right_side, x);
+    if (method.solving_ != Solving::Factored) return method.iterate(elements(x));
+    method.matrix_.solve(elements(x).data());
+    return 0;
+  }
+
+  /// Iterates until a solution costs more than factors would. Steps mostly grow, and the cost with them.
+  int iterate(std::span<double> x) {
+    Iteration::Problem problem{.weights = weights_,
+                               .most_products = static_cast<int>(std::min(matrix_.cost_in_products(), 1e6))};
+    N_Vector y = nullptr;
+    CVodeGetCurrentTime(cvode(), &problem.t);
+    CVodeGetCurrentGamma(cvode(), &problem.gamma);
+    CVodeGetCurrentState(cvode(), &y);
+    problem.y = elements(y).data();
+    if (iteration_->solve(problem, x) <= problem.most_products) return 0;
+    solving_ = Solving::AwaitingFactors;
+    return SUNLS_CONV_FAIL;
+  }
+
+  /// CVODE corrects a solution for an outdated gamma, which only factors have.
+  void begin(Solving solving) {
+    solving_ = solving;
+    CVodeSetLinearSolutionScaling(cvode(), solving == Solving::Factored ? SUNTRUE : SUNFALSE);
+  }
+
+  /// CVODE sees a matrix and a direct solver, which are only names for the NewtonMatrix.
+  void solve_directly() {
+    placeholder_ = owned(SUNMatNewEmpty(context_.get()), SUNMatFreeEmpty);
+    placeholder_->ops->getid = [](SUNMatrix) { return SUNMATRIX_CUSTOM; };
+    solver_ = owned(SUNLinSolNewEmpty(context_.get()), SUNLinSolFreeEmpty);
+    solver_->content = this;
+    solver_->ops->gettype = [](SUNLinearSolver) { return SUNLINEARSOLVER_DIRECT; };
+    solver_->ops->solve = [](SUNLinearSolver solver, SUNMatrix, N_Vector x, N_Vector b, double) {
+      return solve(solver->content, b, x);
+    };
+    if (CVodeSetLinearSolver(cvode(), solver_.get(), placeholder_.get()) != CV_SUCCESS)
+      throw std::bad_alloc();
+    CVodeSetLinSysFn(cvode(), [](double t, N_Vector y, N_Vector f, SUNMatrix, int may_reuse, int* is_fresh,
+                                 double gamma, void* self, N_Vector, N_Vector,
+                                 N_Vector) { return set_up(t, y, f, may_reuse, is_fresh, gamma, self); });
+  }
+
+  void precondition() {
+    solver_ = owned(SUNLinSol_SPGMR(y_.get(), SUN_PREC_LEFT, kKrylovVectors, context_.get()), SUNLinSolFree);
+    if (CVodeSetLinearSolver(cvode(), solver_.get(), nullptr) != CV_SUCCESS) throw std::bad_alloc();
+    CVodeSetLSNormFactor(cvode(), 1);
+    CVodeSetPreconditioner(cvode(), set_up,
+                           [](double, N_Vector, N_Vector, N_Vector r, N_Vector z, double, double, int,
+                              void* self) { return solve(self, r, z); });
+    CVodeSetJacTimes(
+        cvode(), nullptr,
+        [](N_Vector v, N_Vector product, double t, N_Vector y, N_Vector, void* self, N_Vector spare) {
+          Cvode& method = *static_cast<Cvode*>(self);
+          std::ranges::copy(elements(v), method.work_.begin());
+          method.system_.tangents(t, elements(y).data(), elements(spare).data(), method.work_,
+                                  elements(product).data());
+          return 0;
+        });
+  }
+
+  void restart(double start) {
+    system_.get_states(elements(y_.get()).data());
+    CVodeReInit(cvode(), start, y_.get());
+
+    CVodeSetInitStep(cvode(), 0);
+    if (overshoots_) overshoots_->clear();
+    if (iteration_) begin(Solving::Iterating);
+    time_ = start;
+    rejections_ = 0;
+  }
+
+  /// In a sharp transient, some steps may be too short to move the time.
+  bool advance(double start, double limit) {
+    const double factor = system_.is_sliding() ? ramps_.tightening(start, elements(y_.get())) : 1;
+    relative_tolerance_ =
+        std::max(factor * system_.control(&integrators::Controls::relative_tolerance), kFinestTolerance);
+    absolute_tolerance_ = factor * system_.control(&integrators::Controls::absolute_tolerance);
+    const double bound = system_.control(&integrators::Controls::step_bound);
+    CVodeSetMaxStep(cvode(), std::min(bound > 0 ? bound : HUGE_VAL,
+                                      system_.control(&integrators::Controls::largest_step)));
+    int outcome = CVodeSetStopTime(cvode(), limit);
+    for (int tries = 0; outcome >= 0 && time_ <= start && tries < kMostFailures; ++tries)
+      outcome = CVode(cvode(), limit, y_.get(), &time_, CV_ONE_STEP);
+    if (exception_) std::rethrow_exception(std::exchange(exception_, nullptr));
+    long rejections = 0;  // NOLINT(google-runtime-int): CVODE's type
+    CVodeGetNumErrTestFails(cvode(), &rejections);
+    const auto total = static_cast<double>(rejections);
+    system_.control(&integrators::Controls::rejections) += total - std::exchange(rejections_, total);
+    system_.rates(time_, elements(y_.get()).data(), work_.data());
+    return outcome >= 0 && time_ > start;
+  }
+
+  /// Taylor's series of CVODE's interpolant. Terms beyond the kernel's degree are folded into the others.
+  void make_polynomial(double start, double h, int order) {
+    const std::size_t degree = fields_.size();
+    const std::size_t count = std::max<std::size_t>(order, degree);
+    while (terms_.size() < count) terms_.push_back(new_vector());
+    double scale = 1;
+    for (int power = 1; std::cmp_less_equal(power, count); ++power) {
+      N_Vector term = terms_[power - 1].get();
+      scale *= h / power;
+      if (power <= order && CVodeGetDky(cvode(), start, power, term) == CV_SUCCESS) {
+        N_VScale(scale, term, term);
+      } else {
+        N_VConst(0, term);
+      }
+    }
+    for (std::size_t top = count; top-- > degree;) {
+      for (std::size_t m = 0; m < degree; ++m) {
+        N_Vector lower = terms_[top - degree + m].get();
+        N_VLinearSum(1, lower, -nodes_[m], terms_[top].get(), lower);
+      }
+    }
+    for (std::size_t m = 0; m < degree; ++m) system_.set(fields_[m], elements(terms_[m].get()).data());
+  }
+
+  OdeSystem& system_;
+  NewtonMatrix& matrix_;
+  Ramps ramps_;
+  const std::vector<integrators::Field>& fields_;
+  std::vector<double> nodes_;
+  std::vector<double> work_;  ///< Its last element stays 0, for a direction that leaves t alone
+  std::optional<Iteration> iteration_;
+  std::optional<Overshoots> overshoots_;
+  Solving solving_ = Solving::Factored;
+  const double* weights_ = nullptr;
+  double relative_tolerance_ = 0;
+  double absolute_tolerance_ = 0;
+  double time_ = NAN;
+  double rejections_ = 0;
+  bool has_restarted_ = false;
+  std::exception_ptr exception_;
+
+  std::shared_ptr<std::remove_pointer_t<SUNContext>> context_;
+  Vector y_;
+  std::vector<Vector> terms_;
+  std::shared_ptr<std::remove_pointer_t<SUNMatrix>> placeholder_;
+  std::shared_ptr<std::remove_pointer_t<SUNLinearSolver>> solver_;
+  std::shared_ptr<void> memory_;
+};
+
+}  // namespace
+
+std::unique_ptr<Method> make_multistep(Multistep family, OdeSystem& system, NewtonMatrix& matrix) {
+  return std::make_unique<Cvode>(family, system, matrix);
+}
+
+}  // namespace orrery::implicit

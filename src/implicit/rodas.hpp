@@ -1,0 +1,202 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <span>
+#include <vector>
+
+#include "integrators/step_size.hpp"
+
+/// Steinebach's Rodas5P: L-stable, stiffly accurate, and of order 5. The formulas are written once, for
+/// numbers that the host computes and for values of generated code.
+namespace orrery::implicit::rodas {
+
+// Stage s solves (I/(gamma h) - J) k[s] = f(t + node[s] h, y + sum(A[s][j] k[j])) + sum(C[s][j] k[j])/h +
+// drift[s] h df/dt. The last row of A gives the solution, and the last stage is the error estimate.
+inline constexpr std::size_t kStages = 8;
+using Weights = std::array<double, kStages>;
+inline constexpr double kGamma = 0.21193756319429014;
+// clang-format off
+inline constexpr Weights kNode = {0, 0.6358126895828704, 0.4095798393397535, 0.9769306725060716, 0.4288403609558664, 1, 1, 1};
+inline constexpr Weights kDrift = {kGamma, -0.42387512638858027, -0.3384627126235924, 1.8046452872882734, 2.325825639765069};
+inline constexpr std::array<Weights, kStages + 1> kA = {{
+  {},
+  {3},
+  {2.849394379747939, 0.45842242204463923},
+  {-6.954028509809101, 2.489845061869568, -10.358996098473584},
+  {2.8029986275628964, 0.5072464736228206, -0.3988312541770524, -0.04721187230404641},
+  {-7.502846399306121, 2.561846144803919, -11.627539656261098, -0.18268767659942256, 0.030198172008377946},
+  {-7.502846399306121, 2.561846144803919, -11.627539656261098, -0.18268767659942256, 0.030198172008377946, 1},
+  {-7.502846399306121, 2.561846144803919, -11.627539656261098, -0.18268767659942256, 0.030198172008377946, 1, 1},
+  {-7.502846399306121, 2.561846144803919, -11.627539656261098, -0.18268767659942256, 0.030198172008377946, 1, 1, 1}}};
+inline constexpr std::array<Weights, kStages> kC = {{
+  {},
+  {-14.155112264123755},
+  {-17.97296035885952, -2.859693295451294},
+  {147.12150275711716, -1.41221402718213, 71.68940251302358},
+  {165.43517024871676, -0.4592823456491126, 42.90938336958603, -5.961986721573306},
+  {24.854864614690072, -3.0009227002832186, 47.4931110020768, 5.5814197821558125, -0.6610691825249471},
+  {30.91273214028599, -3.1208243349937974, 77.79954646070892, 34.28646028294783, -19.097331116725623,
+   -28.087943162872662},
+  {37.80277123390563, -3.2571969029072276, 112.26918849496327, 66.9347231244047, -40.06618937091002,
+   -54.66780262877968, -9.48861652309627}}};
+/// At a fraction u of the step, the state departs from the chord by u (1 - u) sum(u^m bulge[m][j] k[j]).
+inline constexpr std::array<Weights, 3> kBulge = {{
+  {25.948786856663858, -2.5579724845846235, 10.433815404888879, -2.3679251022685204, 0.524948541321073,
+   1.1241088310450404, 0.4272876194431874, -0.17202221070155493},
+  {-9.91568850695171, -0.9689944594115154, 3.0438037242978453, -24.495224566215796, 20.176138334709044,
+   15.98066361424651, -6.789040303419874, -6.710236069923372},
+  {11.419903575922262, 2.8879645146136994, 72.92137995996029, 80.12511834622643, -52.072871366152654,
+   -59.78993625266729, -0.15582684282751913, 4.883087185713722}}};
+// clang-format on
+inline constexpr std::size_t kDegree = kBulge.size() + 1;
+inline constexpr double kHugeError = 1e10;
+
+using std::abs;
+using std::fma;
+using std::max;
+inline double select(bool condition, double a, double b) { return condition ? a : b; }
+
+/// One try at a step. `Equations` has `rates(t, y, f)`, and `solve(x)` with I - kGamma h J.
+template <class Number>
+class Attempt {
+ public:
+  using Vector = std::vector<Number>;
+
+  explicit Attempt(std::size_t size)
+      : origin(size), destination(size), rate(size), stages_(kStages, origin), point_(size), work_(size) {
+    polynomial.fill(origin);
+  }
+
+  /// Sets `destination`, and returns its error. `drift` is df/dt, or empty if that is 0.
+  template <class Equations>
+  Number solve_stages(Equations& equations, const Vector& first_rate, std::span<const Number> drift) {
+    const Number h = finish - start;
+    const Number scale = kGamma * h;
+#pragma GCC unroll 8
+    for (std::size_t s = 0; s < kStages; ++s) {
+      if (s > 0) equations.rates(kNode[s] == 1 ? finish : start + kNode[s] * h, destination, rate);
+      Vector& stage = stages_[s];
+      for (std::size_t i = 0; i < origin.size(); ++i) {
+        Number known = combination(kC[s], kGamma, s, i);
+        if (!drift.empty() && kDrift[s] != 0) known = fma(kDrift[s] * h * scale, drift[i], known);
+        stage[i] = fma(scale, s > 0 ? rate[i] : first_rate[i], known);
+      }
+      equations.solve(stage);
+      for (std::size_t i = 0; i < origin.size(); ++i) {
+        const bool adds_one_term = s > 0 && kA[s + 1][0] == kA[s][0];
+        const Number base = adds_one_term ? destination[i] : origin[i] + combination(kA[s + 1], 1, s, i);
+        destination[i] = fma(kA[s + 1][s], stage[i], base);
+      }
+    }
+    return norm(stages_.back());
+  }
+
+  /// The largest element as a multiple of its tolerance. What is not a number counts as huge.
+  [[nodiscard]] Number norm(const Vector& error) const {
+    Number largest = 0.0;
+    for (std::size_t i = 0; i < origin.size(); ++i) {
+      const Number size = max(abs(destination[i]), abs(origin[i]));
+      const Number ratio = abs(error[i]) / fma(size, relative_tolerance, absolute_tolerance);
+      largest = max(largest, select(ratio < kHugeError, ratio, kHugeError));
+    }
+    return largest;
+  }
+
+  /// Without `bulges` it is the chord.
+  void make_polynomial(bool bulges = true) {
+    for (std::size_t i = 0; i < origin.size(); ++i) {
+      Number lower = origin[i] - destination[i];
+      for (std::size_t m = 0; m < kDegree; ++m) {
+        const Number bulge = bulges && m < kBulge.size() ? combination(kBulge[m], 1, kStages, i) : 0.0;
+        polynomial[m][i] = bulge - lower;
+        lower = bulge;
+      }
+    }
+  }
+
+  /// A very stiff state is right at the end of any step, so the error estimate cannot see what the polynomial
+  /// does on the way. One Newton correction of the polynomial's defect does.
+  template <class Equations>
+  Number interpolation_error(Equations& equations, const Number& check) {
+    const Number u = fma(check, 0.35, 0.15);
+    const Number h = finish - start;
+    for (std::size_t i = 0; i < origin.size(); ++i) {
+      Number value = polynomial.back()[i];
+      Number slope = double{kDegree} * value;
+      for (std::size_t m = kDegree - 1; m-- > 0;) {
+        value = fma(value, u, polynomial[m][i]);
+        slope = fma(slope, u, static_cast<double>(m + 1) * polynomial[m][i]);
+      }
+      point_[i] = fma(value, u, origin[i]);
+      work_[i] = slope;
+    }
+    equations.rates(fma(u, h, start), point_, rate);
+    for (std::size_t i = 0; i < origin.size(); ++i) work_[i] = kGamma * fma(h, rate[i], -work_[i]);
+    equations.solve(work_);
+    return norm(work_);
+  }
+  static constexpr int kChecks = 3;
+
+  Number start = 0.0;
+  Number finish = 0.0;
+  Number relative_tolerance = 0.0;
+  Number absolute_tolerance = 0.0;
+  Vector origin;
+  Vector destination;
+  Vector rate;
+  std::array<Vector, kDegree> polynomial;
+
+ private:
+  [[nodiscard]] Number combination(const Weights& weights, double factor, std::size_t count,
+                                   std::size_t element) const {
+    Number sum = 0.0;
+    for (std::size_t j = 0; j < count; ++j) sum = fma(factor * weights[j], stages_[j][element], sum);
+    return sum;
+  }
+
+  std::vector<Vector> stages_;
+  Vector point_;
+  Vector work_;
+};
+
+/// Gustafsson's controller, which also follows the trend of the last two steps. `Number` is an
+/// ir::Arithmetic.
+template <class Number>
+struct Controller {
+  /// Sets `next`, after an attempt that wanted to go that far and went `length`.
+  void note(const Number& length, const Number& error, const Number& was_rejected) {
+    const Number is_accepted = error <= 1.0;
+    const Number root = -0.2 * integrators::rough_log2(max(error, 1e-10));
+    const Number trend =
+        select(last_length > 0.0, integrators::rough_log2(length / last_length) + root - last_root, 0.0);
+    const Number growth = clamp(root - 0.15 + min(trend, 0.0), -2.3, select(was_rejected, 0.0, 2.6));
+    // An error that outlasts a cut does not shrink with the step: there is a transient to resolve.
+    const Number cut = clamp(root - 0.15, -3.3, select(was_rejected, -2.3, -0.15));
+    const Number resized = length * integrators::rough_exp2(select(is_accepted, growth, cut));
+    next = select(is_accepted && is_clipped, max(resized, next), resized);
+    last_length = select(is_accepted, length, last_length);
+    last_root = select(is_accepted, min(root, 1.3), last_root);
+  }
+
+  /// The end of the next attempt.
+  Number aim(const Number& start, const Number& limit, const Number& largest) {
+    next = min(next, largest);
+    is_clipped = fma(next, 1.001, start) >= limit;
+    return select(is_clipped, limit, start + next);
+  }
+
+  /// Whether t can tell the ends of the next step apart. 0 stands for a first step.
+  Number prepare(const Number& start, const Number& limit) {
+    next = select(next <= 0.0, 1e-4 * (limit - start), next);
+    return next > fma(abs(start), 0x1p-50, 1e-200);
+  }
+
+  Number next;
+  Number last_length;  ///< 0 if no step precedes
+  Number last_root;    ///< The binary logarithm of the factor that its error allowed
+  Number is_clipped = 0.0;
+};
+
+}  // namespace orrery::implicit::rodas

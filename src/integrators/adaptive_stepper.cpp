@@ -1,0 +1,346 @@
+#include <algorithm>
+#include <limits>
+#include <optional>
+
+#include "integrators/delay_recorder.hpp"
+#include "integrators/dense_output.hpp"
+#include "integrators/event_search.hpp"
+#include "integrators/extremum_check.hpp"
+#include "integrators/runge_kutta.hpp"
+#include "integrators/stall_detector.hpp"
+#include "integrators/step_size.hpp"
+#include "integrators/stepper.hpp"
+#include "integrators/taylor.hpp"
+
+namespace orrery::integrators {
+namespace {
+
+using Element = Emitter::Element;
+
+constexpr double kNever = std::numeric_limits<double>::infinity();
+
+/// Takes steps whose error is controlled, and then visits the instants along each: sampling points, the first
+/// event, and its end. An instant that changes the derivatives ends the step there.
+class AdaptiveStepper : public Stepper {
+ public:
+  AdaptiveStepper(Emitter& emitter, Instant& instant)
+      : e_(emitter),
+        c_(emitter.controls),
+        instant_(instant),
+        passes_samples_(e_.plan.passes_samples && !e_.slices.samples_disturb),
+        examines_steps_(!e_.model.zero_crossings.empty() || !e_.model.extrema.empty() ||
+                        !e_.model.delays.empty()),
+        is_dense_(passes_samples_ || examines_steps_),
+        skips_quiet_ends_(e_.plan.named && !e_.model.counts_steps && !e_.slices.has_recursion &&
+                          !e_.model.resets_states),
+        valid_until_(e_.control()),
+        crossing_(e_.control()),
+        last_error_(e_.control()),
+        last_step_(e_.control()),
+        was_rejected_(e_.control()),
+        stiff_steps_(e_.control()),
+        is_delivered_(e_.control()) {
+    declare_step(e_, is_dense_);
+    e_.kernel.ignores_quiet_steps = skips_quiet_ends_ && !examines_steps_;
+    e_.mark_written(e_.signals.step);
+
+    if (!e_.model.delays.empty()) {
+      recorder_.emplace(e_);
+      repeats_ = e_.control();
+    }
+    if (e_.plan.tableau != nullptr && e_.plan.tableau->is_series()) {
+      series_.emplace(e_);
+    } else if (e_.plan.tableau != nullptr) {
+      rule_.emplace(e_, true);
+    }
+    if (StallDetector::is_needed(e_)) stall_detector_.emplace(e_);
+    if (!e_.model.extrema.empty()) extremum_check_.emplace(e_);
+    if (!e_.model.zero_crossings.empty())
+      search_.emplace(e_, std::max(5, e_.plan.tableau != nullptr ? e_.plan.tableau->order : 0));
+  }
+
+  void iterate(const ir::Local& /*budget*/) override {
+    const Value is_first = e_.is_set(e_.signals.first);
+    const Value was_delivered = e_.plan.implicit ? e_.is_set(is_delivered_) : Value::truth(false);
+    const ir::Local has_new_step = e_.code().local(was_delivered, e_.plan.lockstep);
+    e_.when(!is_first && !e_.is_set(c_.is_open) && !was_delivered, [&] {
+      if (e_.plan.implicit) e_.set(c_.restarted, e_.is_set(c_.restarted) || instant_.is_disturbed());
+      instant_.refresh();
+      e_.when(!instant_.is_pending(), [&] { has_new_step.set(start_step()); });
+    });
+    e_.when(has_new_step.get(), [&] {
+      receive_step();
+      e_.when(extremum_check_ ? keep_or_shorten(extremum_check_->sound_share()) : Value::truth(true), [&] {
+        e_.when(recorder_ ? record_or_repeat(*recorder_) : Value::truth(true), [&] { open_step(); });
+      });
+    });
+    e_.when(is_first || e_.is_set(c_.is_open) || instant_.is_pending(),
+            [&] { visit_next_instant(is_first); });
+  }
+
+ private:
+  /// Whether a step was taken.
+  Value start_step() {
+    const Value time = e_.get(e_.signals.time);
+    const Value sample_time = e_.get(c_.sample_time);
+    Value limit = instant_.next_stop();
+    if (!passes_samples_) limit = select(sample_time + e_.get(c_.slack) < limit, sample_time, limit);
+    e_.set(c_.step_start, time);
+    if (recorder_) recorder_->note_jumps();
+    e_.set(c_.dense_after,
+           examines_steps_ ? -kNever : (passes_samples_ ? sample_time + e_.get(c_.slack) : kNever));
+
+    const bool is_explicit = e_.plan.tableau != nullptr;
+    Value is_implicit = Value::truth(!is_explicit);
+    if (e_.plan.implicit) {
+      if (is_explicit) is_implicit = e_.is_set(c_.is_stiff) || e_.is_set(e_.signals.sliding);
+      e_.when(is_implicit, [&] {
+        e_.set(c_.step_limit, limit);
+        e_.set(is_delivered_, 1.0);
+        e_.set(c_.status, static_cast<double>(Status::NeedsImplicitStep));
+        if (is_dense_) e_.copy(e_.state, c_.origin);
+      });
+    }
+    const ir::Local is_taken = e_.code().local(Value::truth(false), e_.plan.lockstep);
+    if (is_explicit) e_.when(!is_implicit, [&] { is_taken.set(attempt(time, limit)); });
+    return is_taken.get();
+  }
+
+  /// A first step in which no state should change by more than a small part of its size.
+  void choose_first_step() {
+    const Value floor = e_.get(c_.absolute_tolerance) / e_.get(c_.relative_tolerance);
+    const Value speed = e_.reduce(ir::Op::Max, [&](const Element& element) {
+      return abs(e_.get(e_.rate, element)) / (abs(e_.get(e_.state, element)) + floor);
+    });
+    const Value span = e_.get(e_.signals.span);
+    e_.set(c_.next_step, min(max(0.1 / speed, 1e-4 * span), 0.02 * span));
+  }
+
+  Value attempt(const Value& start, const Value& limit) {
+    e_.when(e_.get(c_.next_step) <= 0.0, [&] { choose_first_step(); });
+    const Value longest = min(e_.get(c_.next_step), e_.get(c_.largest_step));
+    const Value wanted = series_ ? series_->expand(longest) : longest;
+    const Value is_clipped = fma(wanted, 1.001, start) >= limit;
+    const Value finish = select(is_clipped, limit, start + wanted);
+    const Value h = finish - start;
+    e_.set(c_.step_finish, finish);
+    e_.set(e_.signals.stride, h);
+    const auto conclude = [&](auto& method) {
+      const auto [is_accepted, resized] = try_step(method, h, finish);
+      e_.set(c_.next_step, select(is_clipped, max(resized, wanted), resized));
+      if (e_.plan.switches_rule)
+        note_stiffness(method.is_stiffer_than(0.8 * e_.plan.tableau->stiffness_bound), is_accepted);
+      if (e_.plan.implicit) e_.set(c_.restarted, 1.0);
+
+      e_.when(!is_accepted, [&] {
+        e_.set(e_.signals.time, start);
+        e_.set(c_.next_step, resized);
+        method.take_back();
+        e_.increase(c_.rejections);
+      });
+      e_.set_status(!(e_.get(c_.next_step) > fma(abs(start), 0x1p-50, 1e-200)), Status::StepTooSmall);
+      e_.when(Value::truth(is_dense_) && is_accepted && finish > e_.get(c_.dense_after), [&] {
+        e_.copy(e_.state, c_.destination);
+        method.make_polynomial(h);
+      });
+      return is_accepted;
+    };
+    if (series_) return conclude(*series_);
+    return rule_ ? conclude(*rule_) : Value::truth(false);
+  }
+
+  struct Verdict {
+    Value is_accepted;
+    Value next_step;
+  };
+
+  Verdict try_step(RungeKutta& rule, const Value& h, const Value& finish) {
+    const Tableau& tableau = *e_.plan.tableau;
+    rule.step(h, finish);
+    const bool knows_final_rate = is_dense_ || tableau.error.size() > tableau.stages || e_.plan.named;
+    if (knows_final_rate) rule.evaluate_at_finish();
+
+    const Value error = rule.error(tableau.error, h) + 1e-30;
+    Value log_error = rough_log2(error);
+    if (!tableau.coarse_error.empty()) {
+      const Value coarse = rule.error(tableau.coarse_error, h);
+      log_error = 2.0 * log_error - 0.5 * rough_log2(fma(error, error, 0.01 * coarse * coarse));
+      // DOP853's finer estimate is blind to a mode whose rate of decay times the step is near 5.66.
+      log_error =
+          select(rule.is_stiffer_than(5), max(log_error, rough_log2(coarse + 1e-30) - 3.0), log_error);
+    }
+    const Value is_accepted = log_error <= 0.0;
+    const Value resized = h * rough_exp2(growth(h, log_error, is_accepted));
+    e_.set(was_rejected_, !is_accepted);
+    return {is_accepted, resized};
+  }
+
+  /// A series finds its own step, so the one that is passed on is only a bound.
+  Verdict try_step(TaylorSeries& series, const Value& h, const Value& finish) {
+    const Value error = series.step(h, finish);
+    // With a branch rather than a selection, the next step need not wait for this one's error.
+    const ir::Local bound = e_.code().local(3.0 * h, e_.plan.lockstep);
+    e_.when(error > 1.0, [&] { bound.set(h * select(error < 10.0, 0.75, 0.25)); });
+    return {error <= 1.0, bound.get()};
+  }
+
+  /// The binary logarithm of the factor on the step, from a proportional-integral controller. While the steps
+  /// that would just pass are shrinking, it expects that to go on, as Gustafsson's controller does.
+  Value growth(const Value& h, const Value& log_error, const Value& is_accepted) {
+    const double order = e_.plan.tableau->error_order;
+    const Value memory = select(is_accepted, e_.get(last_error_), log_error);
+    const Value steady = fma(log_error, -1.15 / order, fma(memory, 0.3 / order, -0.2));
+    const Value trend = rough_log2(h / e_.get(last_step_)) - (log_error - memory) * (1 / order);
+    const Value predicted = fma(log_error, -1 / order, fma(trend, 0.8, -0.3));
+    const Value wish = select(is_accepted, min(predicted, steady), steady);
+    e_.set(last_error_, select(is_accepted, max(log_error, -10.0), e_.get(last_error_)));
+    e_.set(last_step_, select(is_accepted, h, e_.get(last_step_)));
+    return clamp(wish, -2.5, select(e_.is_set(was_rejected_), 0.0, 3.0));
+  }
+
+  void note_stiffness(const Value& is_stiff, const Value& is_accepted) {
+    constexpr double kEvidence = 15;
+
+    const Value change = select(is_accepted, select(is_stiff, 1.0, -0.5), 0.0);
+    const Value evidence = max(e_.get(stiff_steps_) + change, 0.0);
+    e_.set(c_.is_stiff, evidence >= kEvidence);
+    e_.set(stiff_steps_, select(evidence >= kEvidence, 0.0, evidence));
+  }
+
+  void receive_step() {
+    if (extremum_check_ || recorder_) e_.set(c_.step_bound, 0.0);
+    if (e_.plan.implicit) {
+      e_.when(e_.is_set(is_delivered_), [&] {
+        if (is_dense_) e_.copy(e_.state, c_.destination);
+        if (rule_ && examines_steps_) rule_->keep_final_rate();
+        e_.set(is_delivered_, 0.0);
+      });
+    }
+  }
+
+  /// Returns to the start of a step that the rule has accepted, to try a share of its length.
+  void repeat_step(const Value& share) {
+    const Value start = e_.get(c_.step_start);
+    e_.copy(c_.origin, e_.state);
+    e_.set(e_.signals.time, start);
+    e_.set(c_.next_step, (e_.get(c_.step_finish) - start) * share);
+    e_.set(c_.step_bound, e_.get(c_.next_step));
+    e_.increase(c_.rejections);
+    instant_.disturb(Value::truth(true));
+  }
+
+  /// Whether the step stands. If it does, `share` bounds the length of the next.
+  Value keep_or_shorten(const Value& share) {
+    // No step is short enough for a value that jumps.
+    const Value finish = e_.get(c_.step_finish);
+    const Value length = finish - e_.get(c_.step_start);
+    const Value stands = !(share < 1.0 && length > 1e-10 * max(e_.get(e_.signals.span), abs(finish)));
+    const Value bound = select(share < 1.0, 8.0, share) * length;
+    e_.set(c_.next_step, min(bound, e_.get(c_.next_step)));
+    e_.set(c_.step_bound, select(e_.is_set(c_.step_bound), min(bound, e_.get(c_.step_bound)), bound));
+    e_.when(!stands, [&] { repeat_step(share); });
+    return stands;
+  }
+
+  /// Whether the step stands. One that does not settle on its own record is tried at half the length.
+  Value record_or_repeat(DelayRecorder& recorder) {
+    constexpr double kMostRepeats = 4;
+    const Value stands = recorder.record(e_.get(c_.relative_tolerance), e_.get(c_.absolute_tolerance));
+    const Value repeats = select(stands || e_.get(repeats_) >= kMostRepeats, 0.0, e_.get(repeats_) + 1.0);
+    e_.set(repeats_, repeats);
+    e_.when(!stands, [&] { repeat_step(select(repeats > 0.0, 1.0, 0.5)); });
+    if (!e_.plan.named || !recorder.takes_samples()) return stands;
+    const ir::Local fits = e_.code().local(Value::truth(false), e_.plan.lockstep);
+    e_.when(stands, [&] { fits.set(keep_or_shorten(recorder.sound_share())); });
+    return fits.get();
+  }
+
+  void open_step() {
+    const Value start = e_.get(c_.step_start);
+    const Value finish = e_.get(c_.step_finish);
+    e_.increase(c_.steps);
+    e_.set(e_.signals.step, finish - start);
+    e_.set(e_.signals.time, finish);
+    e_.set(valid_until_, finish);
+
+    Value has_instants = finish + e_.get(c_.slack) >= min(instant_.next_stop(), e_.get(c_.sample_time));
+    if (search_) {
+      const Value found = search_->first_crossing();
+      // An event within rounding of the run's end would take the last sample before it.
+      const Value is_at_end = fma(found, finish - start, start) + e_.get(c_.slack) >= e_.get(c_.end);
+      const Value crossing = select(found < 1.0 && is_at_end, 1.0, found);
+      e_.set(crossing_, crossing);
+      e_.set(valid_until_, select(crossing < 1.0, fma(crossing, finish - start, start), finish));
+      e_.increase(c_.events, indicator(crossing <= 1.0));
+      has_instants = has_instants || crossing <= 1.0;
+      // Steps far longer than the gaps between events would hide the next gap in their rounding.
+      const Value in_proportion =
+          max((finish - start) * max(8.0 * crossing, 0.01), 1e-9 * e_.get(e_.signals.span));
+      const Value longest = select(crossing > 1e-6, in_proportion, finish - start);
+      e_.set(c_.next_step, select(crossing <= 1.0, min(longest, e_.get(c_.next_step)), e_.get(c_.next_step)));
+    }
+    if (stall_detector_) stall_detector_->note_step(start, e_.get(valid_until_));
+    if (skips_quiet_ends_ && examines_steps_) e_.when(!has_instants, [&] { return_to_finish(); });
+    e_.set(c_.is_open, skips_quiet_ends_ ? has_instants : Value::truth(true));
+  }
+
+  /// Undoes what looking along the step did to the states, the rates and the time.
+  void return_to_finish() {
+    e_.set(e_.signals.time, e_.get(c_.step_finish));
+    e_.copy(c_.destination, e_.state);
+    if (rule_) rule_->recall_final_rate();
+  }
+
+  void visit_next_instant(const Value& is_first) {
+    const Value is_open = e_.is_set(c_.is_open);
+    const Value until = e_.get(valid_until_);
+    const Value sample_time = e_.get(c_.sample_time);
+    const Value is_inside =
+        passes_samples_ ? is_open && sample_time + e_.get(c_.slack) < until : Value::truth(false);
+    if (is_dense_) {
+      const Value start = e_.get(c_.step_start);
+      e_.when(is_open && e_.get(c_.step_finish) > e_.get(c_.dense_after), [&] {
+        const Value at_sample = (sample_time - start) / (e_.get(c_.step_finish) - start);
+        move_along_step(e_, select(is_inside, at_sample, search_ ? e_.get(crossing_) : 1.0));
+        e_.set(e_.signals.time, select(is_inside, sample_time, until));
+        if (search_ && e_.plan.named && !e_.slices.approach.empty())
+          e_.when(!is_inside && e_.get(crossing_) <= 1.0, [&] { e_.run(e_.slices.approach); });
+      });
+    }
+    const Value is_sample =
+        select(is_first, e_.get(e_.signals.fresh), indicator(is_open && instant_.has_reached_sample())) > 0.0;
+    instant_.settle(is_first || (is_open && !is_inside), is_sample);
+    if (search_) instant_.disturb(is_open && !is_inside && e_.get(crossing_) <= 1.0);
+    e_.set(c_.is_open, is_inside && !instant_.is_disturbed());
+  }
+
+  Emitter& e_;
+  Controls& c_;
+  Instant& instant_;
+  bool passes_samples_;
+  bool examines_steps_;  ///< Something looks along each of them
+  bool is_dense_;
+  bool skips_quiet_ends_;  ///< The end of a step at which nothing is due needs no settling
+  std::optional<RungeKutta> rule_;
+  std::optional<TaylorSeries> series_;
+  std::optional<EventSearch> search_;
+  std::optional<ExtremumCheck> extremum_check_;
+  std::optional<DelayRecorder> recorder_;
+  std::optional<StallDetector> stall_detector_;
+  int repeats_ = 0;
+  int valid_until_;
+  int crossing_;
+  int last_error_;
+  int last_step_;
+  int was_rejected_;
+  int stiff_steps_;
+  int is_delivered_;  ///< The host has been asked for a step
+};
+
+}  // namespace
+
+std::unique_ptr<Stepper> make_adaptive_stepper(Emitter& emitter, Instant& instant) {
+  return std::make_unique<AdaptiveStepper>(emitter, instant);
+}
+
+}  // namespace orrery::integrators

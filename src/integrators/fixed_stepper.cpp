@@ -1,0 +1,211 @@
+#include <optional>
+
+#include "integrators/delay_recorder.hpp"
+#include "integrators/dense_output.hpp"
+#include "integrators/event_search.hpp"
+#include "integrators/runge_kutta.hpp"
+#include "integrators/stepper.hpp"
+
+namespace orrery::integrators {
+namespace {
+
+/// Steps along the grid origin + count * spacing. Ticks, events and the end of the run cut a step short, and
+/// the rest of it follows.
+class FixedStepper : public Stepper {
+ public:
+  FixedStepper(Emitter& emitter, Instant& instant)
+      : e_(emitter),
+        instant_(instant),
+        origin_(e_.control()),
+        count_(e_.control()),
+        spacing_(e_.control()),
+        off_grid_(e_.control()) {
+    if (!e_.model.zero_crossings.empty()) search_.emplace(e_, 4);
+    if (!e_.model.delays.empty()) recorder_.emplace(e_);
+    declare_step(e_, is_dense());
+    if (e_.plan.tableau != nullptr) rule_.emplace(e_, is_dense());
+  }
+
+  void iterate(const ir::Local& budget) override {
+    if (has_events()) instant_.refresh();
+    const Value moves = !e_.is_set(e_.signals.first) && !instant_.is_pending();
+    const Stretch stretch = plan_stretch(moves);
+    if (goes_one_by_one()) return take_step(stretch, moves);
+    // Until something is due, the steps are all alike, and this loop does little else.
+    const Value counted = e_.get(count_);
+    const Value affordable = min(stretch.count, counted + budget.get());
+    if (e_.evaluates_first && !e_.slices.acts_each_step && !e_.plan.samples_each_step && rule_) {
+      take_quiet_steps(*rule_, stretch, moves, affordable);
+    } else {
+      e_.code().repeat_together([&] {
+        take_step(stretch, moves);
+        return e_.get(count_) < affordable && instant_.can_go_on() && !DelayRecorder::needs_room(e_);
+      });
+    }
+    budget.set(budget.get() - max(e_.get(count_) - counted - 1.0, 0.0));
+  }
+
+ private:
+  /// Equal steps up to the next instant at which something is due.
+  struct Stretch {
+    Value step;
+    Value increment;  ///< Of the count, by each step
+    Value count;      ///< At its end
+    Value finish;
+    Value ends_on_sample;
+    Value origin;
+    Value spacing;
+  };
+
+  [[nodiscard]] bool is_dense() const { return search_ || recorder_; }
+  /// A `when` on held values alone needs no search, but fires at the instant at which they change.
+  [[nodiscard]] bool has_events() const {
+    return search_ || (rule_ && !e_.model.conditions.empty() && e_.slices.may_disturb);
+  }
+  [[nodiscard]] bool goes_one_by_one() const {
+    return has_events() || !e_.plan.lockstep || e_.plan.step_may_change;
+  }
+
+  Stretch plan_stretch(const Value& moves) {
+    const Value time = e_.get(e_.signals.time);
+    const Value slack = e_.get(e_.controls.slack);
+    Value wanted = e_.get(e_.controls.next_step);
+    if (e_.plan.step_may_change)
+      wanted =
+          select(e_.get(e_.signals.step) > 0.0, e_.get(e_.signals.step), 0.5 * e_.get(e_.signals.interval));
+    e_.when(!equal(wanted, e_.get(spacing_)), [&] {
+      e_.set(origin_, time);
+      e_.set(spacing_, wanted);
+      e_.set(count_, 0.0);
+      e_.set(off_grid_, 0.0);
+    });
+    const Value origin = e_.get(origin_);
+    const Value count = e_.get(count_);
+    const Value stop = instant_.next_stop();
+    const Value sample_time = e_.get(e_.controls.sample_time);
+    const Value inverse = 1.0 / wanted;
+
+    const Value last_fitting = floor((stop - origin + slack) * inverse);
+    Value last = last_fitting;
+    if (!e_.plan.samples_each_step) last = min(last, -floor((origin + slack - sample_time) * inverse));
+    const Value reaches_grid = moves && last_fitting > count;
+    const Value is_whole = reaches_grid && !e_.is_set(off_grid_);
+    last = select(reaches_grid,
+                  goes_one_by_one() ? count + 1.0 : select(is_whole, max(last, count + 1.0), count + 1.0),
+                  count);
+
+    const Value grid_time = fma(last, wanted, origin);
+    const Value finish =
+        select(moves, select(reaches_grid && grid_time + slack < stop, grid_time, stop), time);
+    e_.set(off_grid_, select(moves, indicator(!reaches_grid), e_.get(off_grid_)));
+    const Value may_sample = reaches_grid || finish >= e_.get(e_.controls.end);
+    const Value is_sample = select(moves, indicator(may_sample && finish + slack >= sample_time),
+                                   e_.get(e_.signals.first) * e_.get(e_.signals.fresh)) > 0.0;
+    return {select(is_whole, wanted, finish - time),
+            indicator(reaches_grid),
+            last,
+            finish,
+            is_sample,
+            origin,
+            wanted};
+  }
+
+  /// Nothing happens between these steps, so only the last is settled.
+  void take_quiet_steps(RungeKutta& rule, const Stretch& stretch, const Value& moves,
+                        const Value& affordable) {
+    const Value counted = e_.get(count_);
+    e_.when(moves, [&] {
+      e_.set(e_.signals.stride, stretch.step);
+      e_.code().repeat_together([&] {
+        const Value count = e_.get(count_) + stretch.increment;
+        e_.set(count_, count);
+        const Value sum = rule.step(
+            stretch.step,
+            select(count < stretch.count, fma(count, stretch.spacing, stretch.origin), stretch.finish));
+        return count < affordable && !instant_.is_unbounded(sum);
+      });
+      e_.increase(e_.controls.steps, max(e_.get(count_) - counted, 1.0));
+    });
+    instant_.settle(Value::truth(true), e_.get(count_) >= stretch.count && stretch.ends_on_sample);
+  }
+
+  void take_step(const Stretch& stretch, const Value& moves) {
+    const Value count = e_.get(count_) + stretch.increment;
+    const Value is_last = count >= stretch.count;
+    e_.set(count_, count);
+    const ir::Local is_cut = e_.code().local(Value::truth(false), e_.plan.lockstep);
+    e_.when(moves, [&] {
+      const Value finish = select(is_last, stretch.finish, fma(count, stretch.spacing, stretch.origin));
+      if (!e_.model.noises.empty()) instant_.disturb(!equal(e_.get(e_.signals.stride), stretch.step));
+      e_.set(e_.signals.stride, stretch.step);
+      if (!has_events() || !e_.model.noises.empty()) instant_.refresh();
+      e_.increase(e_.controls.steps);
+      if (is_dense()) {
+        take_dense_step(stretch.step, finish);
+      } else if (rule_) {
+        rule_->step(stretch.step, finish);
+      }
+      e_.set(e_.signals.time, finish);
+      if (search_) is_cut.set(cut_at_event(stretch));
+    });
+    const Value is_sample =
+        e_.plan.samples_each_step ? moves || stretch.ends_on_sample : is_last && stretch.ends_on_sample;
+    instant_.settle(moves || e_.is_set(e_.signals.first), is_sample && !is_cut.get());
+  }
+
+  void take_dense_step(const Value& step, const Value& finish) {
+    constexpr double kMostRepeats = 8;
+    const Value start = e_.get(e_.signals.time);
+    e_.set(e_.controls.step_start, start);
+    e_.set(e_.controls.step_finish, finish);
+    const auto attempt = [&] {
+      if (!rule_) return;
+      rule_->step(step, finish);
+      e_.copy(e_.state, e_.controls.destination);
+      rule_->evaluate_at_finish();
+      rule_->make_polynomial(step);
+    };
+    if (!recorder_) return attempt();
+    const ir::Local repeats = e_.code().local(0.0);
+    e_.code().repeat([&] {
+      attempt();
+      repeats.set(repeats.get() + 1.0);
+      const Value again = !recorder_->record(1e-13, 0.0) && repeats.get() < kMostRepeats;
+      e_.when(again, [&] {
+        if (rule_) rule_->take_back();
+        e_.set(e_.signals.time, start);
+      });
+      return again;
+    });
+  }
+
+  Value cut_at_event(const Stretch& stretch) {
+    const Value crossing = search_ ? search_->first_crossing() : 1.0;
+    move_along_step(e_, crossing);
+    const Value is_cut = e_.get(e_.signals.time) < stretch.finish;
+    e_.increase(e_.controls.events, indicator(crossing <= 1.0));
+    e_.when(is_cut, [&] {
+      e_.increase(count_, -stretch.increment);
+      e_.set(off_grid_, 1.0);
+    });
+    return is_cut;
+  }
+
+  Emitter& e_;
+  Instant& instant_;
+  std::optional<RungeKutta> rule_;
+  std::optional<EventSearch> search_;
+  std::optional<DelayRecorder> recorder_;
+  int origin_;
+  int count_;
+  int spacing_;
+  int off_grid_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stepper> make_fixed_stepper(Emitter& emitter, Instant& instant) {
+  return std::make_unique<FixedStepper>(emitter, instant);
+}
+
+}  // namespace orrery::integrators

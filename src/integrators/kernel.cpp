@@ -1,0 +1,65 @@
+#include "integrators/kernel.hpp"
+
+#include <algorithm>
+
+#include "integrators/delay_recorder.hpp"
+#include "integrators/stepper.hpp"
+#include "passes/layout.hpp"
+
+namespace orrery::integrators {
+namespace {
+
+void emit_main_loop(Emitter& e, Instant& instant, Stepper& stepper) {
+  ir::Builder& code = e.code();
+  const ir::Local budget = code.local(e.get(e.controls.budget), true);
+  code.repeat_together([&] {
+    const bool has_delays = !e.model.delays.empty();
+    if (has_delays) e.set_status(instant.can_go_on() && DelayRecorder::needs_room(e), Status::NeedsRoom);
+    e.when(has_delays || (e.plan.lanes > 1 && !e.plan.lockstep) ? instant.can_go_on() : Value::truth(true),
+           [&] {
+             stepper.iterate(budget);
+             if (!e.plan.lockstep) e.increase(e.controls.busy_passes);
+           });
+    budget.set(budget.get() - 1.0);
+    return budget.get() > 0.0 && code.share(instant.can_go_on()) > e.get(e.controls.least_busy);
+  });
+  e.increase(e.controls.passes, e.get(e.controls.budget) - budget.get());
+}
+
+}  // namespace
+
+void declare_step(Emitter& emitter, bool dense) {
+  const auto lifetime = dense ? Emitter::Lifetime::Run : Emitter::Lifetime::Scratch;
+  Controls& controls = emitter.controls;
+  controls.origin = emitter.field(lifetime);
+  if (!dense) return;
+  controls.destination = emitter.field(lifetime);
+  const Plan& plan = emitter.plan;
+  const std::size_t implicit_degree = plan.named ? 4 : 7;
+  const std::size_t degree =
+      std::max(plan.tableau != nullptr ? plan.tableau->dense.size() : 0, plan.implicit ? implicit_degree : 0);
+  for (std::size_t power = 0; power < degree; ++power) controls.polynomial.push_back(emitter.field(lifetime));
+}
+
+Kernel::Kernel(model::Model source, const Plan& plan) : model(std::move(source)), plan(plan) {
+  if (!plan.is_brief) passes::choose_matrix_layouts(model);
+  passes::pack_states(model);
+
+  Emitter emitter(*this);
+  Instant instant(emitter);
+  const auto stepper =
+      plan.is_adaptive() ? make_adaptive_stepper(emitter, instant) : make_fixed_stepper(emitter, instant);
+  emitter.prepare();
+
+  ir::Builder code("advance");
+  code.lanes(plan.lanes, [&](const Value& lane) {
+    ir::Frame frame(code, storage, plan.lanes, lane);
+    emitter.frame = &frame;
+    emit_main_loop(emitter, instant, *stepper);
+    frame.save();
+  });
+  emitter.finish();
+  module.functions[kAdvance] = code.finish();
+}
+
+}  // namespace orrery::integrators

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+
+#include "integrators/emitter.hpp"
+
+namespace orrery::integrators {
+
+/// Expands a tableau around the model. A step starts with the derivatives in the model's rates.
+class RungeKutta {
+ public:
+  /// With `keeps_stages`, it can also estimate its error, take a step back, and give dense output.
+  RungeKutta(Emitter& emitter, bool keeps_stages);
+
+  /// Leaves the states and the time at `finish`, which is `h` later. Returns the sum of the states.
+  Value step(const Value& h, const Value& finish);
+  /// Evaluates the derivatives at the end of the step, once, and leaves them in the rates.
+  void evaluate_at_finish();
+  void keep_final_rate();
+  void recall_final_rate();
+  void take_back();
+  /// The largest error estimate, as a multiple of its tolerance.
+  [[nodiscard]] Value error(const Tableau::Weights& weights, const Value& h) const;
+  /// Whether the step times the fastest rate of decay exceeds `bound`. It needs `evaluate_at_finish`.
+  [[nodiscard]] Value is_stiffer_than(double bound) const;
+  /// Fills Controls::polynomial, and changes the states and rates on the way.
+  void make_polynomial(const Value& h);
+
+ private:
+  using Element = Emitter::Element;
+
+  void defer_rates();
+  void evaluate(std::size_t row, const Value& time);
+  Value next_from_running_sum(std::size_t row, const Value& h, const Value& k, const Value& start,
+                              const Element& element);
+  Value combine(std::size_t row, const Value& h);
+  [[nodiscard]] Value weighted_sum(const Tableau::Weights& weights, const Element& element) const;
+
+  Emitter& e_;
+  const Tableau& rule_;
+  bool keeps_stages_;
+  std::vector<Field> stages_;
+  Field sum_;
+
+  /// A deferred derivative is computed in the loop that uses it, and never stored. The array states then
+  /// alternate between two buffers, so that a stencil does not read what the same loop wrote.
+  std::vector<std::optional<ir::Expr>> deferred_;
+  std::array<Field, 2> buffers_;
+};
+
+}  // namespace orrery::integrators

@@ -1,2 +1,0 @@
-file(GLOB library CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/library/*.src)
-orrery_embed(orrery_model kLibrary ${library})

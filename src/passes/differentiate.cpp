@@ -1,0 +1,161 @@
+#include "passes/differentiate.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numbers>
+#include <unordered_map>
+#include <utility>
+
+namespace orrery::passes {
+namespace {
+
+using ir::Node;
+using ir::Op;
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+bool is_zero(const Expr& x) { return x.number() == 0; }
+Expr plus(const Expr& a, const Expr& b) { return is_zero(a) ? b : (is_zero(b) ? a : a + b); }
+Expr times(const Expr& slope, const Expr& tangent) { return is_zero(tangent) ? tangent : slope * tangent; }
+Expr minus(const Expr& a, const Expr& b) { return is_zero(b) ? a : (is_zero(a) ? -b : a - b); }
+
+/// An infinite slope, such as that of sqrt at 0, would turn the tangents of all other directions into NaN.
+Expr finite(const Expr& slope) { return select(abs(slope) < kInfinity, slope, 0.0); }
+
+/// The derivative of a function of one argument, whose value at `x` is `y`.
+Expr slope_of(Op op, const Expr& x, const Expr& y) {
+  switch (op) {
+    case Op::Negate: return -1.0;
+    case Op::Abs: return select(x < 0.0, -1.0, 1.0);
+    case Op::Sqrt: return finite(0.5 / y);
+    case Op::Exp: return y;
+    case Op::Expm1: return y + 1.0;
+    case Op::Log: return finite(1.0 / x);
+    case Op::Log10: return finite(std::numbers::log10e / x);
+    case Op::Sin: return cos(x);
+    case Op::Cos: return -sin(x);
+    case Op::Tan: return fma(y, y, 1.0);
+    case Op::Asin: return finite(1.0 / sqrt(fma(-x, x, 1.0)));
+    case Op::Acos: return finite(-1.0 / sqrt(fma(-x, x, 1.0)));
+    case Op::Atan: return 1.0 / fma(x, x, 1.0);
+    case Op::Sinh: return Expr::apply<Op::Cosh>(x);
+    case Op::Cosh: return Expr::apply<Op::Sinh>(x);
+    case Op::Tanh: return fma(-y, y, 1.0);
+    default: return 0.0;
+  }
+}
+
+/// The tangent of an operation, given those of its operands.
+Expr chain(const Expr& y, const std::array<Expr, 3>& d) {
+  const std::vector<Expr>& x = y->operands;
+  switch (y->op) {
+    case Op::Add: return plus(d[0], d[1]);
+    case Op::Subtract: return minus(d[0], d[1]);
+    case Op::Multiply:
+    case Op::Fma: return plus(plus(times(x[1], d[0]), times(x[0], d[1])), d[2]);
+    case Op::Divide: return times(finite(1.0 / x[1]), minus(d[0], times(finite(y), d[1])));
+    case Op::CopySign: return times(copysign(1.0, x[0]) * copysign(1.0, x[1]), d[0]);
+    case Op::Min: return select(x[0] < x[1], d[0], d[1]);
+    case Op::Max: return select(x[0] > x[1], d[0], d[1]);
+    case Op::Select: return select(x[0], d[1], d[2]);
+    case Op::Atan2:
+      return times(finite(1.0 / fma(x[0], x[0], x[1] * x[1])), minus(times(x[1], d[0]), times(x[0], d[1])));
+    case Op::Pow:
+      return plus(times(finite(x[1] * pow(x[0], x[1] - 1.0)), d[0]), times(finite(y * log(x[0])), d[1]));
+    default: {
+      const Expr slope = slope_of(y->op, x[0], y);
+      return is_zero(slope) ? slope : slope * d[0];
+    }
+  }
+}
+
+Expr with_variable(const Expr& read, int variable) {
+  ir::Access access = read->access;
+  access.variable = variable;
+  return with_access(read, access);
+}
+
+Expr tangent_of(const Expr& value, const Tangents& tangents) {
+  return derivative_of(value, [&](const Expr& read) {
+    const int tangent = tangents[read->access.variable];
+    return tangent != kConstant ? with_variable(read, tangent) : Expr(0.0);
+  });
+}
+
+/// Appends an equation and its tangent. The tangent comes first, while the operands have their old values,
+/// unless it needs the result.
+template <class Assignment>
+void append_with_tangent(const Assignment& equation, const Tangents& tangents,
+                         std::vector<Assignment>& list) {
+  list.push_back(equation);
+  // An iteration only finds a point; the step that follows it carries the tangent.
+  if (tangents[equation.variable()] == kConstant || equation.repeat_while) return;
+  Assignment tangent = equation;
+  tangent.target = with_variable(equation.target, tangents[equation.variable()]);
+  tangent.value = tangent_of(equation.value, tangents);
+  const bool is_maximum = equation.reduction == Op::Max;
+  if (is_maximum) tangent.value = select(equation.value < equation.target, -kInfinity, tangent.value);
+  list.insert(list.end() - (is_maximum || equation.in_order ? 0 : 1), tangent);
+}
+
+}  // namespace
+
+Expr derivative_of(const Expr& value, const std::function<Expr(const Expr& read)>& tangent_of_read) {
+  std::unordered_map<const Node*, Expr> known;
+  visit(value, [&](const Expr& expr) {
+    Expr& tangent = known[&expr.node()];
+    if (expr->kind == Node::Kind::Read) tangent = tangent_of_read(expr);
+    if (expr->kind != Node::Kind::Apply || expr->type != ir::Type::Real) return;
+    std::array<Expr, 3> of_operands;
+    std::ranges::transform(expr->operands, of_operands.begin(),
+                           [&](const Expr& operand) { return known[&operand.node()]; });
+    if (!std::ranges::all_of(of_operands, is_zero)) tangent = chain(expr, of_operands);
+  });
+  return known[&value.node()];
+}
+
+TangentSlice differentiate(const Model& model, const Slice& pass, Tangents seeds,
+                           const std::function<int(int variable)>& declare) {
+  TangentSlice result{.tangents = std::move(seeds)};
+  for (const ir::Assignment* assignment : pass) {
+    const int variable = assignment->variable();
+    int& tangent = result.tangents[variable];
+    if (tangent == kConstant && !assignment->repeat_while &&
+        !is_zero(tangent_of(assignment->value, result.tangents))) {
+      tangent = declare(variable);
+      const std::size_t size = model.variables[variable].size;
+      const Equation clear = model::equation(with_variable(model.whole(variable), tangent), 0.0, size,
+                                             Equation::Timing::Continuous);
+      const bool sets_all =
+          assignment->guard.is_true() && ir::Footprint(assignment->target.node(), assignment->extents)
+                                             .covers({clear.target.node(), clear.extents});
+      bool reads_itself = false;
+      assignment->for_each_read([&](const Node& node) { reads_itself |= node.access.variable == variable; });
+      if (!sets_all || reads_itself) result.equations.push_back(clear);
+    }
+    append_with_tangent(*assignment, result.tangents, result.equations);
+  }
+  return result;
+}
+
+Tangents add_tangents(Model& model, std::vector<char> marked) {
+  for (const model::State& state : model.states) marked[state.variable] = marked[state.rate] = 1;
+  spread(model.equations, marked);
+  Tangents tangents(marked.size(), kConstant);
+  for (std::size_t i = 0; i < marked.size(); ++i) {
+    if (marked[i] == 0) continue;
+    const bool is_scratch = model.variables[i].lifetime == Variable::Lifetime::Scratch;
+    tangents[i] = model.add("tangent", is_scratch ? Variable::Lifetime::Scratch : Variable::Lifetime::Run,
+                            model.variables[i].size);
+  }
+  for (const Equation& equation : std::exchange(model.equations, {}))
+    append_with_tangent(equation, tangents, model.equations);
+  for (model::State state : std::vector(model.states)) {
+    state.variable = tangents[state.variable];
+    state.rate = tangents[state.rate];
+    model.states.push_back(state);
+  }
+  return tangents;
+}
+
+}  // namespace orrery::passes

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "passes/slices.hpp"
+
+/// Forward-mode differentiation. A variable's tangent is its rate of change along one direction in the space
+/// of the inputs. It is a variable of the same shape, so arrays stay loops.
+namespace orrery::passes {
+
+/// For each variable, the variable that holds its tangent, or `kConstant`.
+using Tangents = std::vector<int>;
+inline constexpr int kConstant = -1;
+
+/// The tangent of an expression, given that of each thing that it reads.
+Expr derivative_of(const Expr& value, const std::function<Expr(const Expr& read)>& tangent_of_read);
+
+struct TangentSlice {
+  std::vector<ir::Assignment> equations;  ///< The pass's own, and those of the tangents
+  Tangents tangents;
+};
+
+/// Differentiates one run through a pass. `seeds` has the tangents of the inputs, and `declare` makes one for
+/// another variable.
+TangentSlice differentiate(const Model& model, const Slice& pass, Tangents seeds,
+                           const std::function<int(int variable)>& declare);
+
+/// Extends a model so that running it also carries a small change of the `marked` variables through time.
+/// The tangents of states become states.
+Tangents add_tangents(Model& model, std::vector<char> marked);
+
+}  // namespace orrery::passes

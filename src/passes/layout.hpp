@@ -1,0 +1,14 @@
+#pragma once
+
+#include "passes/vocabulary.hpp"
+
+namespace orrery::passes {
+
+/// Stores each matrix with its longer side contiguous and aligned, so that products and updates fill whole
+/// vectors.
+void choose_matrix_layouts(Model& model);
+
+/// Gathers many scalar states into one array, so that the stepper's code does not grow with their number.
+void pack_states(Model& model);
+
+}  // namespace orrery::passes

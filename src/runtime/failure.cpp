@@ -1,0 +1,95 @@
+#include "runtime/failure.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace orrery::runtime {
+namespace {
+
+constexpr double kHuge = 1e290;
+
+struct Culprit {
+  std::string name;
+  syntax::Location where;
+  double value = 0;
+};
+
+std::string element_name(const model::Variable& variable, std::size_t position) {
+  if (variable.symbol == nullptr) return variable.name.substr(0, variable.name.find('#'));
+  const model::Symbol& symbol = *variable.symbol;
+  if (variable.size == 0 || position < symbol.offset || position - symbol.offset >= symbol.size())
+    return symbol.name;
+  return fmt::format("{}[{}]", symbol.name, position - symbol.offset + 1);
+}
+
+/// The first state that is not finite, or else the one that changes fastest for its size.
+Culprit find_culprit(const integrators::Arena& arena, std::size_t lane) {
+  const model::Model& model = arena.kernel().model;
+  const model::State* worst_state = nullptr;
+  std::size_t worst_element = 0;
+  double worst_speed = -1;
+  for (const model::State& state : model.states) {
+    for (std::size_t i = 0; i < std::max<std::size_t>(state.size, 1); ++i) {
+      const double value = arena.at(state.variable, lane, state.offset + i);
+      double speed = std::abs(arena.at(state.rate, lane, i)) / (std::abs(value) + 1e-9);
+      speed = std::abs(value) < kHuge ? std::fmin(speed, 1e300) : HUGE_VAL;
+      if (speed <= worst_speed) continue;
+      worst_state = &state;
+      worst_element = state.offset + i;
+      worst_speed = speed;
+    }
+  }
+  if (worst_state == nullptr) return {"t", model.where};
+  const double value = arena.at(worst_state->variable, lane, worst_element);
+  for (const auto& [variable, access] : model.packed) {
+    if (access.variable == worst_state->variable &&
+        static_cast<std::size_t>(access.offset) == worst_element) {
+      return {element_name(model.variables[variable], 0), model.variables[variable].where, value};
+    }
+  }
+  return {element_name(model.variables[worst_state->variable], worst_element), worst_state->where, value};
+}
+
+}  // namespace
+
+std::optional<syntax::Error> failure_of(const integrators::Arena& arena, std::size_t lane,
+                                        std::size_t number) {
+  const model::Model& model = arena.kernel().model;
+  const integrators::Status status = arena.status(lane);
+  if (status != integrators::Status::Faulted && status != integrators::Status::NotFinite &&
+      status != integrators::Status::StepTooSmall)
+    return std::nullopt;
+  const bool is_replicated = model.is_replicated;
+  const auto fault = static_cast<std::size_t>(arena.at(model.signals.fault, lane));
+  const std::string when =
+      fmt::format("at t = {:.6g}{}",
+                  arena.at(fault > 0 && model.faults[fault - 1].time >= 0 ? model.faults[fault - 1].time
+                                                                          : model.signals.time,
+                           lane),
+                  number > 0 && is_replicated ? fmt::format(" in replica {}", number) : "");
+  if (fault > 0) {
+    const model::Fault& problem = model.faults[fault - 1];
+    return syntax::Error(problem.where, fmt::format("{} {}", problem.message, when), problem.hint);
+  }
+  Culprit culprit = find_culprit(arena, lane);
+  if (number > 0 && !is_replicated) culprit.name += fmt::format("[{}]", number);
+  if (status == integrators::Status::StepTooSmall && std::isfinite(culprit.value)) {
+    return syntax::Error(
+        culprit.where, fmt::format("'{}' cannot be followed past {:g} {}", culprit.name, culprit.value, when),
+        fmt::format(
+            "the step has shrunk to nothing; the solution may blow up here, or its derivative be undefined{}",
+            arena.kernel().plan.named
+                ? "; if it chatters, as v/abs(v) does, use sgn(v) or add a little to the divisor"
+                : "; for a switch that chatters, or a stiff model, use irule auto"));
+  }
+  // The kernel tests the sum of the states, which may overflow just before any of them does.
+  if (std::abs(culprit.value) < kHuge) return std::nullopt;
+  return syntax::Error(
+      culprit.where,
+      fmt::format("'{}' is {} {}", culprit.name, std::isnan(culprit.value) ? "not a number" : "infinite",
+                  when),
+      "look for a division by zero, a function outside its domain, or a solution that blows up");
+}
+
+}  // namespace orrery::runtime

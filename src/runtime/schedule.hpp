@@ -1,0 +1,67 @@
+#pragma once
+
+#include "integrators/kernel.hpp"
+#include "model/model.hpp"
+
+namespace orrery::runtime {
+
+/// The system variables that govern a run.
+struct SystemVariables {
+  explicit SystemVariables(model::Workspace& workspace);
+
+  model::Symbol& time;
+  model::Symbol& span;
+  model::Symbol& step;
+  model::Symbol& samples;
+  model::Symbol& output_period;
+  model::Symbol& relative_tolerance;
+  model::Symbol& absolute_tolerance;
+  model::Symbol& largest_step;
+};
+
+/// What a model's text says about how it should be run.
+struct Traits {
+  Traits() = default;
+  explicit Traits(const model::Model& model);
+
+  bool is_timed = false;  ///< Its t is a time rather than a count of trials
+  bool counts_steps = false;
+  bool assigns_step = false;
+  bool reads_time = false;
+  bool has_matrices = false;
+  bool is_smooth = false;  ///< Nothing stands in the way of long steps of high order
+  bool acts_at_samples = false;
+  bool has_samples = false;  ///< Something happens at sampling points
+};
+
+/// The times, steps and tolerances of one run.
+struct Schedule {
+  model::Rule rule = model::Rule::None;
+  integrators::Plan plan;
+  double start = 0;
+  double span = 0;
+  double last_sample = 0;
+  double interval = 0;
+  double step = 0;  ///< 0 lets an adaptive rule choose
+  double largest_step = 0;
+  double output_period = 1;
+  double relative_tolerance = 0;
+  double absolute_tolerance = 0;
+  bool continued = false;  ///< Nothing has been reset since this segment's last run
+  bool seamless = false;   ///< And t is where that run ended
+  bool resumed = false;    ///< This is the rest of a paused run, under the same rule, steps and samples
+
+  [[nodiscard]] double end() const { return start + span; }
+};
+
+/// Gives the unset system variables their defaults. Throws if they do not describe a run.
+Schedule make_schedule(const model::Model& model, const Traits& traits, model::Rule rule,
+                       SystemVariables& system);
+
+/// The schedule that runs a model's statements once.
+Schedule single_pass(double time);
+
+/// See Plan::is_brief.
+bool is_brief(const Schedule& schedule, const Traits& traits);
+
+}  // namespace orrery::runtime

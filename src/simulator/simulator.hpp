@@ -1,0 +1,86 @@
+#pragma once
+
+#include <complex>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/poles.hpp"
+#include "engines/settings.hpp"
+#include "ensemble/share.hpp"
+#include "model/workspace.hpp"
+#include "runtime/observer.hpp"
+#include "syntax/segment.hpp"
+
+namespace orrery::simulator {
+
+/// What to record besides the segment's own output lists.
+struct Request {
+  std::vector<std::string> histories;  ///< Scalars and elements; those that are not defined are skipped
+  bool all_if_no_list = false;         ///< Every scalar that a segment without an output list computes
+
+  bool operator==(const Request&) const = default;
+};
+
+/// A place in every replica's random stream.
+struct StreamMark {
+  model::Random seed;
+  std::shared_ptr<const ir::Memory> states;
+};
+
+/// What a segment carries from one run into the next, besides the script's variables.
+struct SegmentState {
+  std::map<std::string, model::Symbol> hidden;
+  std::map<double, ir::Memory> delay_blocks;  ///< See Histories
+  std::vector<std::string> delay_indices;     ///< The hidden symbols that refer to those blocks
+  std::optional<double> end;                  ///< Of the run that the next one continues
+};
+
+/// Runs segments on a Workspace. The syntax trees that it is given must outlive it.
+class Simulator {
+ public:
+  Simulator(model::Workspace& workspace, engines::Settings settings);
+  ~Simulator();
+
+  /// `drun`. After a pause, it takes that run to its end instead. A `span` stands in for TMAX.
+  runtime::Ending run(const syntax::Segment& segment, runtime::Observer& observer,
+                      const Request& request = {}, std::optional<double> span = {});
+  /// Builds the model, so that its variables have their final shapes, and its states a value.
+  void prepare(const syntax::Segment& segment, const Request& request);
+  /// `segment` may be null. Throws during a pause.
+  [[nodiscard]] SegmentState save_state(const syntax::Segment* segment) const;
+  void recall(const syntax::Segment* segment, const SegmentState& carried);
+  [[nodiscard]] bool would_resume(const syntax::Segment& segment) const;
+  /// Forgets every run, for a script that starts again, but keeps what was built and compiled.
+  void restart();
+  /// `reset`
+  void reset();
+  /// A Vector, DOT or AVG statement of the script.
+  void execute(const syntax::Statement& statement);
+  /// `REPLICATE count`, with its body.
+  void replicate(std::size_t count, const std::vector<syntax::Statement>& body, syntax::Location where);
+  [[nodiscard]] StreamMark mark_streams() const;
+  /// Makes the replicas draw the same numbers again.
+  void rewind_streams(const StreamMark& mark);
+  /// The value of `expression` for each element, or each replica, of the arrays in it.
+  ir::Memory elements(const syntax::Expr& expression);
+  /// The same for this rank's replicas alone. It must be elementwise in `variables`, which are replicated.
+  ir::Memory own_elements(const syntax::Expr& expression, const std::vector<model::Symbol*>& variables);
+  /// The replicas that this rank holds.
+  [[nodiscard]] ensemble::Share share() const;
+  /// `stability`. Nothing if the observer interrupts it.
+  std::optional<analysis::Stability> stability(const syntax::Segment& segment,
+                                               const runtime::Observer& observer);
+
+  [[nodiscard]] const engines::Settings& settings() const;
+  [[nodiscard]] engines::Totals& totals() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace orrery::simulator
