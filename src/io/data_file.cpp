@@ -2,7 +2,6 @@
 
 #include <fast_float/fast_float.h>
 #include <fmt/core.h>
-#include <iconv.h>
 
 #include <algorithm>
 #include <array>
@@ -15,16 +14,13 @@
 #include <utility>
 
 #include "io/reserve.hpp"
+#include "io/text.hpp"
 
 namespace orrery::io {
 namespace {
 
 using syntax::Error;
 constexpr std::size_t kNowhere = std::string_view::npos;
-
-bool is_utf16(std::string_view bytes) {
-  return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
-}
 
 std::string read_bytes(const std::string& name, syntax::Location where) {
   const auto refuse = [&](std::string_view reason, std::string hint) {
@@ -53,20 +49,6 @@ std::string read_bytes(const std::string& name, syntax::Location where) {
   }
   if (std::ferror(file.get()) != 0) throw failure();
   return bytes;
-}
-
-void convert_from_utf16(syntax::Source& source, syntax::Location where) {
-  std::string text(2 * source.text.size(), '\0');
-  char* from = source.text.data();
-  char* to = text.data();
-  std::size_t unread = source.text.size();
-  std::size_t room = text.size();
-  const std::unique_ptr<void, int (*)(iconv_t)> converter(iconv_open("UTF-8", "UTF-16"), iconv_close);
-  if (iconv(converter.get(), &from, &unread, &to, &room) != 0) {
-    throw Error(where, fmt::format("cannot convert '{}' from UTF-16", source.name), "save it as UTF-8");
-  }
-  text.resize(text.size() - room);
-  source.text = std::move(text);
 }
 
 void unify_line_ends(std::string& text) {
@@ -130,8 +112,10 @@ std::optional<Numeral> read_regional(std::string text) {
 }  // namespace
 
 syntax::Source read_data_file(const std::filesystem::path& path, syntax::Location where) {
-  syntax::Source source{path.string(), read_bytes(path.string(), where)};
-  if (is_utf16(source.text)) convert_from_utf16(source, where);
+  std::optional<std::string> text = to_utf8(read_bytes(path.string(), where));
+  if (!text)
+    throw Error(where, fmt::format("cannot convert '{}' to UTF-8", path.string()), "save it as UTF-8");
+  syntax::Source source{path.string(), std::move(*text)};
   if (source.text.starts_with(syntax::kByteOrderMark)) source.text.erase(0, syntax::kByteOrderMark.size());
   unify_line_ends(source.text);
   return source;

@@ -12,7 +12,7 @@ namespace orrery::io {
 
 inline constexpr std::size_t kDataFileBytes = std::size_t{1} << 30U;
 
-/// A text file's contents, with plain line ends and no byte-order mark. `where` is the place that asked.
+/// A text file in UTF-8, with plain line ends and no byte-order mark. `where` is the place that asked.
 syntax::Source read_data_file(const std::filesystem::path& path, syntax::Location where);
 
 /// Finds the places of views into a source's text. They must come in the text's order.

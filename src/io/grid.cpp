@@ -69,7 +69,7 @@ class GridReader {
     if (double value = 0; read_plain_number(word_, '.', value) == word_.end()) return value;
     if (const std::optional<Numeral> numeral = read_numeral(word_)) return numeral->value;
     if (const std::string name = lower_case(word_); name == "nan" || name == "-nan") return kNaN;
-    throw error(word_, fmt::format("`{}` is not a number", printable_line(word_.substr(0, 40))));
+    throw error(word_, quoted_start(word_) + " is not a number");
   }
 
   [[nodiscard]] const Entry& entry(const std::string& key) const {

@@ -58,8 +58,6 @@ bool holds_units_of(const Row& row, const Row& names) {
          std::ranges::all_of(row, [](std::string_view cell) { return cell.size() <= kLongestUnit; });
 }
 
-std::string quoted(std::string_view cell) { return fmt::format("`{}`", printable_line(cell.substr(0, 40))); }
-
 /// A header such as `O2` is one slip from a number too, so a leading letter needs more evidence.
 bool is_mistyped_value(std::string_view cell, bool has_text_above) {
   if (cell.empty() || cell == "(1)" || cell == "[1]") return false;
@@ -181,7 +179,7 @@ class TableReader {
     const Row& last = preamble.back();
     if (column >= last.size() || !is_mistyped_value(last[column], preamble.size() > 1)) return;
     throw error(last[column],
-                fmt::format("{} in column {} is not a number", quoted(last[column]), column + 1),
+                fmt::format("{} in column {} is not a number", quoted_start(last[column]), column + 1),
                 "correct it or, if it is the header, make it less like a number");
   }
 
@@ -280,17 +278,17 @@ class TableReader {
     }
     const std::optional<Numeral> numeral = read_numeral(cell);
     if (!numeral) {
-      throw error(cell, fmt::format("{} in column {} is not a number", quoted(cell), column + 1),
+      throw error(cell, fmt::format("{} in column {} is not a number", quoted_start(cell), column + 1),
                   "correct it, or remove its row");
     }
     if (numeral->mark == 0 || numeral->mark == mark_) return numeral->value;
     const std::string_view expected = mark_ == '.' ? "points" : "commas";
-    throw error(
-        cell,
-        numeral->is_ambiguous
-            ? fmt::format("{} is ambiguous: its mark may be decimal, or may group thousands", quoted(cell))
-            : fmt::format("{} does not fit a table with decimal {}", quoted(cell), expected),
-        fmt::format("write every number with decimal {}, and without grouping", expected));
+    throw error(cell,
+                numeral->is_ambiguous
+                    ? fmt::format("{} is ambiguous: its mark may be decimal, or may group thousands",
+                                  quoted_start(cell))
+                    : fmt::format("{} does not fit a table with decimal {}", quoted_start(cell), expected),
+                fmt::format("write every number with decimal {}, and without grouping", expected));
   }
 
   const syntax::Source& source_;

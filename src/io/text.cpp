@@ -1,33 +1,53 @@
 #include "io/text.hpp"
 
+#include <iconv.h>
 #include <utf8.h>
 
 #include <algorithm>
 #include <iterator>
+#include <memory>
 
 namespace orrery::io {
 
-std::string printable(std::string_view text) {
+std::optional<std::string> to_utf8(std::string bytes) {
+  if (utf8::is_valid(bytes.begin(), bytes.end())) return bytes;
+  iconv_t converter = iconv_open("UTF-8", is_utf16(bytes) ? "UTF-16" : "ISO-8859-1");
+  if (converter == reinterpret_cast<iconv_t>(-1)) return std::nullopt;
+  const std::unique_ptr<void, int (*)(iconv_t)> closer(converter, iconv_close);
+  std::string text(2 * bytes.size(), '\0');
+  char* from = bytes.data();
+  char* to = text.data();
+  std::size_t unread = bytes.size();
+  std::size_t room = text.size();
+  if (iconv(converter, &from, &unread, &to, &room) != 0) return std::nullopt;
+  text.resize(text.size() - room);
+  return text;
+}
+
+std::string printable(std::string_view bytes) {
+  const std::string text = to_utf8(std::string(bytes)).value_or("\uFFFD");
   std::string result;
   result.reserve(text.size());
-  const auto keep = [&](char32_t code) {
+  for (auto next = text.begin(); next != text.end();) {
+    const char32_t code = utf8::unchecked::next(next);
     const bool is_control = code < ' ' || (code >= 0x7F && code < 0xA0);
     if (!is_control || code == '\t' || code == '\n')
       utf8::unchecked::append(code, std::back_inserter(result));
-  };
-  const char* const end = text.data() + text.size();
-  for (const char* next = text.data(); next != end;) {
-    for (const char* stray = utf8::find_invalid(next, end); next != stray;) keep(utf8::unchecked::next(next));
-    if (next != end) keep(static_cast<unsigned char>(*next++));
   }
   return result;
 }
 
-std::string printable_line(std::string_view text) {
-  std::string line = printable(text);
+std::string printable_line(std::string_view bytes) {
+  std::string line = printable(bytes);
   std::ranges::replace_if(
       line, [](char c) { return c == '\t' || c == '\n'; }, ' ');
   return line;
+}
+
+std::string quoted_start(std::string_view text) {
+  std::size_t end = std::min<std::size_t>(text.size(), 40);
+  while (end < text.size() && is_continuation(text[end])) ++end;
+  return '`' + printable_line(text.substr(0, end)) + '`';
 }
 
 std::string escaped_markup(std::string_view text) {

@@ -132,6 +132,20 @@ TEST(Text, BecomesValidAndHarmless) {
   EXPECT_EQ(length("é→😀x"), 4);
 }
 
+TEST(Text, IsReadInEachEncoding) {
+  using namespace std::string_literals;
+  EXPECT_EQ(to_utf8("é→😀"), "é→😀");
+  EXPECT_EQ(to_utf8("\xB0\xE9\xFF"), "°éÿ");
+  EXPECT_EQ(to_utf8("\xFF\xFE\xE9\0\x92\x21\x3D\xD8\0\xDE"s), "é→😀");
+  EXPECT_EQ(to_utf8("\xFE\xFF\0\xE9\x21\x92\xD8\x3D\xDE\0"s), "é→😀");
+  EXPECT_EQ(to_utf8("\xFF\xFE\x3D\xD8"), std::nullopt);  // Half of a surrogate pair
+}
+
+TEST(Text, IsCutBetweenCharacters) {
+  const std::string start = "é" + std::string(37, 'x') + "→";
+  EXPECT_EQ(quoted_start(start + "yz"), '`' + start + '`');
+}
+
 TEST(Process, FiltersMoreThanAPipeHolds) {
   EXPECT_EQ(filter_through({"tr", "a", "b"}, std::string(1000000, 'a'), "coreutils"),
             std::string(1000000, 'b'));

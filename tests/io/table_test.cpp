@@ -59,6 +59,15 @@ TEST(Table, ReadsOneColumnAndUtf16AndText) {
   EXPECT_THAT(columns[1].values, ElementsAre(1.125, 2));
 }
 
+TEST(Table, ReadsLatin1InHeadersAndNumbers) {
+  const Column column =
+      read_table(file_of("T [\xB0"
+                         "C];p\n1\xA0"
+                         "234,5;2\n"))[0];
+  EXPECT_EQ(column.header, "T [°C]");
+  EXPECT_THAT(column.values, ElementsAre(1234.5));
+}
+
 TEST(Table, KeepsHeadersThatHoldDigits) {
   for (const std::string header : {"O2", "2nd", "10 m wind", "Tank 3\nx1", "share\n[1]"})
     EXPECT_THAT(read_table(file_of(header + "\n1\n2\n"))[0].values, ElementsAre(1, 2)) << header;
