@@ -1,3 +1,4 @@
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/ExecutionEngine/Orc/CompileUtils.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
 #include <llvm/MC/MCSubtargetInfo.h>
@@ -5,6 +6,7 @@
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/TargetParser/Host.h>
 
+#include <set>
 #include <stdexcept>
 
 #include "backend/executable.hpp"
@@ -102,11 +104,13 @@ void check_processor(const std::string& cpu) {
   if (here.getTargetTriple().isX86() && !wanted->checkFeatures("+avx2,+fma")) {
     throw std::invalid_argument("'" + cpu + "' lacks AVX2 and FMA; the oldest processor is x86-64-v3");
   }
+  std::set<std::string> lacking;
   for (const auto& [feature, present] : llvm::sys::getHostCPUFeatures()) {
-    if (!present && feature.starts_with("avx") && wanted->checkFeatures("+" + feature.str())) {
-      throw std::invalid_argument("this machine cannot run code for '" + cpu + "': it lacks " +
-                                  feature.str());
-    }
+    if (!present && wanted->checkFeatures("+" + feature.str())) lacking.insert(feature.str());
+  }
+  if (!lacking.empty()) {
+    throw std::invalid_argument("this machine cannot run code for '" + cpu + "': it lacks " +
+                                llvm::join(lacking, ", "));
   }
 }
 
