@@ -6,11 +6,27 @@
 #include <algorithm>
 #include <iterator>
 #include <memory>
+#include <span>
 
 namespace orrery::io {
+namespace {
+
+/// A long table is ASCII below its header, and checking that part by characters would add half to its
+/// reading.
+bool is_utf8(std::string_view bytes) {
+  constexpr std::size_t kBlock = 128;
+  for (; bytes.size() >= kBlock; bytes.remove_suffix(kBlock)) {
+    unsigned char bits = 0;
+    for (const char byte : std::span(bytes).last<kBlock>()) bits |= byte;
+    if (bits >= 0x80) break;
+  }
+  return utf8::is_valid(bytes.begin(), bytes.end());
+}
+
+}  // namespace
 
 std::optional<std::string> to_utf8(std::string bytes) {
-  if (utf8::is_valid(bytes.begin(), bytes.end())) return bytes;
+  if (is_utf8(bytes)) return bytes;
   iconv_t converter = iconv_open("UTF-8", is_utf16(bytes) ? "UTF-16" : "ISO-8859-1");
   if (converter == reinterpret_cast<iconv_t>(-1)) return std::nullopt;
   const std::unique_ptr<void, int (*)(iconv_t)> closer(converter, iconv_close);

@@ -136,6 +136,9 @@ TEST(Text, IsReadInEachEncoding) {
   using namespace std::string_literals;
   EXPECT_EQ(to_utf8("é→😀"), "é→😀");
   EXPECT_EQ(to_utf8("\xB0\xE9\xFF"), "°éÿ");
+  const std::string rows(1000, '1');
+  EXPECT_EQ(to_utf8("é" + rows), "é" + rows);
+  EXPECT_EQ(to_utf8(rows + "\xE9" + rows), rows + "é" + rows);
   EXPECT_EQ(to_utf8("\xFF\xFE\xE9\0\x92\x21\x3D\xD8\0\xDE"s), "é→😀");
   EXPECT_EQ(to_utf8("\xFE\xFF\0\xE9\x21\x92\xD8\x3D\xDE\0"s), "é→😀");
   EXPECT_EQ(to_utf8("\xFF\xFE\x3D\xD8"), std::nullopt);  // Half of a surrogate pair
