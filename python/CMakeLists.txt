@@ -2,8 +2,11 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 2.10 REQUIRED CONFIG)
 
-Python_add_library(orrery_python MODULE WITH_SOABI binding/module.cpp binding/outcome.cpp)
+file(GLOB sources CONFIGURE_DEPENDS binding/*.cpp)
+Python_add_library(orrery_python MODULE WITH_SOABI ${sources})
 target_link_libraries(orrery_python PRIVATE orrery::orrery pybind11::headers)
+# binding/gil.cpp says why.
+target_link_options(orrery_python PRIVATE LINKER:--wrap=__cxa_atexit)
 orrery_export_only(orrery_python ${CMAKE_CURRENT_SOURCE_DIR}/binding/exports.map)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/orrery)
 set_target_properties(orrery_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})

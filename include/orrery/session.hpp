@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -106,6 +107,8 @@ class Session {
   [[nodiscard]] Variable variable(std::string_view name) const;
   /// A scalar's value.
   [[nodiscard]] double get(std::string_view name) const;
+  /// The value of a plain real scalar among `variables`. For any other name it gives nothing, and no Error.
+  [[nodiscard]] std::optional<double> find_number(std::string_view name) const;
   /// Sets an existing scalar, or every element of an array.
   void set(std::string_view name, double value);
   /// Sets an existing array, which must have as many elements.

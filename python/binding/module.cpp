@@ -1,11 +1,9 @@
 // orrery._core: the C++ interface, as the package in python/orrery needs it. _core.pyi lists what is here.
 
-#include <pybind11/functional.h>
 #include <pybind11/stl.h>
 
-#include "guarded_session.hpp"
-#include "outcome.hpp"
-#include "quick_method.hpp"
+#include "base_types.hpp"
+#include "slots.hpp"
 
 namespace orrery::python {
 namespace {
@@ -19,21 +17,25 @@ std::vector<double> numbers_of(const py::buffer& array) {
   return {first, first + view.size};
 }
 
-void translate_error(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param)
-  try {
-    if (thrown) std::rethrow_exception(thrown);
-  } catch (const Error& error) {
-    const py::object type = py::module_::import("orrery._errors").attr("Error");
-    PyErr_SetObject(type.ptr(), type(decoded(error.what()), decoded(error.file), error.line, error.column,
-                                     decoded(error.message), decoded(error.hint))
-                                    .ptr());
-  }
-}
-
 std::function<void(std::string_view)> text_sink(py::function sink) {
   return [sink = std::move(sink)](std::string_view text) {
-    const py::gil_scoped_acquire locked;
-    sink(decoded(text));
+    const HeldGil held;
+    call(sink, decoded(text));
+  };
+}
+
+void on_input(Options& options, py::function ask) {
+  options.callbacks.read_line = [ask = std::move(ask)](std::string_view prompt) {
+    const HeldGil held;
+    return call(ask, decoded(prompt)).cast<std::optional<std::string>>();
+  };
+}
+
+void on_shell(Options& options, py::function shell) {
+  options.callbacks.shell = [shell = std::move(shell)](const std::string& line,
+                                                       const std::filesystem::path& folder) {
+    const HeldGil held;
+    return call(shell, py::str(line), py::str(folder.string())).cast<int>();
   };
 }
 
@@ -61,13 +63,8 @@ void bind_options(py::module_& module) {
            [](Options& self, py::function sink) { self.callbacks.print = text_sink(std::move(sink)); })
       .def("on_warning",
            [](Options& self, py::function sink) { self.callbacks.warn = text_sink(std::move(sink)); })
-      .def("on_input", [](Options& self,
-                          decltype(Callbacks::read_line) ask) { self.callbacks.read_line = std::move(ask); })
-      .def("on_shell", [](Options& self, const std::function<int(std::string, std::string)>& shell) {
-        self.callbacks.shell = [shell](const std::string& line, const std::filesystem::path& folder) {
-          return shell(line, folder);
-        };
-      });
+      .def("on_input", &on_input)
+      .def("on_shell", &on_shell);
 }
 
 /// A method that makes `kAction(session, arguments...)` without the GIL, and says whether it finished.
@@ -82,25 +79,12 @@ Status start(Session& session) {
   return Status::Finished;
 }
 
-py::object get(GuardedSession& self, std::string_view name) {
-  return number_or_array(self.idle().variable(name));
-}
-
-py::none set_number(GuardedSession& self, std::string_view name, double value) {
-  self.idle().set(name, value);
-  return {};
-}
-
-py::none set_parameters(GuardedSession& self, std::map<std::string, double> numbers,
-                        const std::map<std::string, py::buffer>& arrays) {
+void set_parameters(GuardedSession& self, std::map<std::string, double> numbers,
+                    const std::map<std::string, py::buffer>& arrays) {
   std::map<std::string, std::vector<double>> sweep;
   for (const auto& [name, array] : arrays) sweep[name] = numbers_of(array);
-  self.idle().set_parameters(std::move(numbers));
-  self.idle().set_sweep(std::move(sweep));
-  return {};
+  self.set_parameters(std::move(numbers), std::move(sweep));
 }
-
-py::object outcome_of(GuardedSession& self) { return py::cast(std::make_unique<Outcome>(self.idle())); }
 
 std::map<std::string, double> constants_of(GuardedSession& self) {
   std::map<std::string, double> values;
@@ -113,23 +97,20 @@ void bind_session(py::module_& module) {
   using Name = const std::string&;
   const py::class_<Snapshot> snapshot(module, "Snapshot", "A model's state at one instant.");
 
-  py::class_<Self> session(module, "Session");
-  def_quick<&set_parameters>(session, "set_parameters");
-  def_quick<&driven<&Session::run>>(session, "run");
-  def_quick<&driven<&Session::step, double>>(session, "step");
-  def_quick<&get>(session, "get");
-  def_quick<&set_number>(session, "set_number");
-  def_quick<&outcome_of>(session, "outcome");
-  session.def(py::init<Name, std::optional<std::string>, Options>())
+  py::class_<Self>(module, "Session")
+      .def(py::init<Name, std::optional<std::string>, Options>())
+      .def("set_parameters", &set_parameters)
       .def("go", &driven<&Session::go>)
       .def("start", &driven<&start>)
       .def("execute", &driven<&Session::execute, Name>)
       .def("close_files", [](Self& self) { self.idle().close_files(); })
       .def("snapshot", [](Self& self) { return self.idle().snapshot(); })
-      .def("restore", [](Self& self, const Snapshot& state) { self.idle().restore(state); })
+      .def("restore", [](Self& self, const Snapshot& state) { self.changing().restore(state); })
       .def("constants", &constants_of)
-      .def("set_array",
-           [](Self& self, Name name, const py::buffer& array) { self.idle().set(name, numbers_of(array)); })
+      .def("get", [](Self& self, Name name) { return value_of(self.idle().variable(name)); })
+      .def("set_number", [](Self& self, Name name, double value) { self.changing().set(name, value); })
+      .def("set_array", [](Self& self, Name name,
+                           const py::buffer& array) { self.changing().set(name, numbers_of(array)); })
       .def("save_report", [](Self& self, Name file) { self.idle().save_report(file); })
       // A session may still be drawing on a figure that it has handed out.
       .def("figure_json",
@@ -150,4 +131,6 @@ PYBIND11_MODULE(_core, module) {
   bind_options(module);
   bind_outcome(module);
   bind_session(module);
+  add_model_base(module);
+  add_result_base(module);
 }

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "quick_method.hpp"
+#include "gil.hpp"
 
 namespace orrery::python {
 namespace {
@@ -20,12 +20,15 @@ py::buffer_info buffer_of(Array& array) {
   return {array.values.data(), array.shape, strides};
 }
 
-py::object find_variable(Outcome& outcome, std::string_view name) {
-  const auto found = std::ranges::find(outcome.variables, name, &std::pair<std::string, Array>::first);
-  if (found == outcome.variables.end()) throw py::key_error(std::string(name));
-  Array& array = found->second;
-  if (array.shape.empty()) return py::float_(array.values[0]);
-  return py::cast(&array, py::return_value_policy::reference_internal, py::cast(&outcome));
+const Value* find_value(const Outcome& outcome, std::string_view name) {
+  const auto found = std::ranges::find(outcome.variables, name, &std::pair<std::string, Value>::first);
+  return found == outcome.variables.end() ? nullptr : &found->second;
+}
+
+const Value& variable_of(const Outcome& outcome, const std::string& name) {
+  const Value* value = find_value(outcome, name);
+  if (value == nullptr) throw py::key_error(name);
+  return *value;
 }
 
 py::dict statistics_of(const Outcome& outcome) {
@@ -43,7 +46,7 @@ Outcome::Outcome(const Session& session)
     : figures(session.figures()), output(session.output()), statistics(session.statistics()) {
   const std::vector<Variable> all = session.variables();
   variables.reserve(all.size());
-  for (const Variable& variable : all) variables.emplace_back(variable.name, Array(variable));
+  for (const Variable& variable : all) variables.emplace_back(variable.name, value_of(variable));
   for (History& history : session.copy_histories()) {
     auto& columns = histories.emplace_back();
     for (std::size_t i = 0; i < history.names.size(); ++i)
@@ -51,14 +54,18 @@ Outcome::Outcome(const Session& session)
   }
 }
 
-py::object number_or_array(const Variable& variable) {
-  return variable.shape.empty() ? py::float_(variable.values[0]) : py::cast(Array(variable));
+std::optional<double> Outcome::find_number(std::string_view name) const {
+  const double* number = std::get_if<double>(find_value(*this, name));
+  return number != nullptr ? std::optional(*number) : std::nullopt;
+}
+
+Value value_of(const Variable& variable) {
+  if (variable.shape.empty()) return variable.values[0];
+  return Array(variable);
 }
 
 py::str decoded(std::string_view text) {
-  PyObject* result = PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace");
-  if (result == nullptr) throw py::error_already_set();
-  return py::reinterpret_steal<py::str>(result);
+  return owned(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
 }
 
 void bind_outcome(py::module_& module) {
@@ -69,9 +76,9 @@ void bind_outcome(py::module_& module) {
 
   const py::class_<Figure> figure(module, "Figure");
 
-  py::class_<Outcome> type(module, "Outcome");
-  def_quick<&find_variable>(type, "variable");
-  type.def_readonly("variables", &Outcome::variables)
+  py::class_<Outcome, std::shared_ptr<Outcome>>(module, "Outcome")
+      .def("variable", &variable_of, py::return_value_policy::reference_internal)
+      .def_readonly("variables", &Outcome::variables)
       .def_readonly("histories", &Outcome::histories)
       .def_readonly("figures", &Outcome::figures)
       .def_property_readonly("output", [](const Outcome& outcome) { return decoded(outcome.output); })

@@ -2,6 +2,9 @@
 
 #include <pybind11/pybind11.h>
 
+#include <optional>
+#include <variant>
+
 #include "orrery/session.hpp"
 
 namespace orrery::python {
@@ -21,19 +24,22 @@ struct Array {
   bool is_replicated = false;
 };
 
+/// A plain number needs no memory of its own.
+using Value = std::variant<double, Array>;
+Value value_of(const Variable& variable);
+
 /// What a run has produced, copied so that it outlasts the next. Python objects are made only on demand.
 struct Outcome {
   explicit Outcome(const Session& session);
+  /// As `Session::find_number`.
+  [[nodiscard]] std::optional<double> find_number(std::string_view name) const;
 
-  std::vector<std::pair<std::string, Array>> variables;
+  std::vector<std::pair<std::string, Value>> variables;
   std::vector<std::vector<std::pair<std::string, Array>>> histories;
   std::vector<Figure> figures;
   std::string output;
   Statistics statistics;
 };
-
-/// Plain numbers, which loops ask for, skip the making of an Array.
-pybind11::object number_or_array(const Variable& variable);
 
 /// A program may print bytes that are not UTF-8.
 pybind11::str decoded(std::string_view text);

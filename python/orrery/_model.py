@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import traceback
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, TypeVar
@@ -18,13 +19,16 @@ Choice = TypeVar("Choice")
 _NUMBER = (float, int)
 
 
-class Model:
+class Model(_core.ModelBase):
     """A program that is read once and run many times. New parameter values compile nothing.
 
     `source` is a path or the program's text. `record` names scalars to keep histories of, besides those in
     the program's output lists; True records every scalar of a segment that has no list. `echo` prints the
     program's output as it comes, and `ask` answers its `input` statements. The other options are those of
     `orrery run`.
+
+    `model[name]` is a copy of a variable's present value. Assigning to it sets an existing variable, by
+    NumPy's rules of broadcasting.
     """
 
     def __init__(
@@ -57,7 +61,7 @@ class Model:
         options.engine = _choose("engine", engine, _core.Engine.__members__)
         options.threads = threads
         options.cpu = cpu
-        options.on_warning(lambda text: warnings.warn(text, ModelWarning, stacklevel=3))
+        options.on_warning(_warn)
         if echo:
             options.on_print(lambda text: sys.stdout.write(text))
         if ask:
@@ -74,30 +78,18 @@ class Model:
         """The names to which the script first gives a plain number, with those numbers."""
         return self._session.constants()
 
-    def run(self, /, **parameters: ArrayLike) -> Result:
-        """Runs the script afresh. Its first assignment to each name takes the given value instead.
-
-        Arrays, which must be equally long, make a sweep: each replica takes one element of each.
-        """
-        self._set_parameters(parameters)
-        return Result(self._session, stopped=not self._session.run())
-
     def go(self) -> Result:
         """Goes on after `start`, a STOP statement or Ctrl-C."""
-        return Result(self._session, stopped=not self._session.go())
+        return self._result(not self._session.go())
 
     def execute(self, line: str) -> Result:
         """Runs a line of statements, such as "gain = 3 | drun", on the live state."""
-        return Result(self._session, stopped=not self._session.execute(line))
+        return self._result(not self._session.execute(line))
 
     def start(self, /, **parameters: ArrayLike) -> None:
         """Like `run`, but waits before the first `drun`, for `step` or `go`."""
         self._set_parameters(parameters)
         self._session.start()
-
-    def step(self, span: float) -> bool:
-        """Advances the model by `span` of t. False if `term` has ended the step early."""
-        return self._session.step(span)
 
     def snapshot(self) -> _core.Snapshot:
         """A copy of the variables, time, delays, clocks and random streams."""
@@ -109,7 +101,7 @@ class Model:
 
     def result(self) -> Result:
         """What there is so far, as after some steps, an error or Ctrl-C."""
-        return Result(self._session, stopped=False)
+        return self._result(False)
 
     def save_report(self, file: Source) -> None:
         """Writes the figures, the output and the listing as one HTML page."""
@@ -119,17 +111,13 @@ class Model:
         """Puts in place the files that a script has left connected at a STOP."""
         self._session.close_files()
 
-    def __getitem__(self, name: str) -> Any:
-        """A copy of a variable's present value."""
-        value = self._session.get(name)
-        return value if isinstance(value, float) else value_of(value)
+    # The base class calls these three for what is not a plain number.
 
-    def __setitem__(self, name: str, value: ArrayLike) -> None:
-        """Sets an existing variable, by NumPy's rules of broadcasting."""
-        if isinstance(value, _NUMBER):
-            self._session.set_number(name, value)
-            return
-        present = np.asarray(self[name])
+    def _get(self, name: str) -> Any:
+        return value_of(self._session.get(name))
+
+    def _set(self, name: str, value: ArrayLike) -> None:
+        present = np.asarray(self._get(name))
         values = np.empty_like(present)
         values[...] = doubles_of(name, value, present.dtype.type)
         if values.ndim == 0 and values.dtype == np.float64:
@@ -158,6 +146,13 @@ def run(source: Source, /, **parameters: ArrayLike) -> Result:
     result = model.run(**parameters)
     model.close_files()
     return result
+
+
+def _warn(text: str) -> None:
+    """Blames the nearest caller outside this module."""
+    frames = enumerate(traceback.walk_stack(sys._getframe()), 1)
+    level = next((level for level, (frame, _) in frames if frame.f_globals is not globals()), 1)
+    warnings.warn(text, ModelWarning, stacklevel=level)
 
 
 def _names_a_file(source: str) -> bool:

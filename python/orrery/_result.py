@@ -32,16 +32,11 @@ class History(dict[str, NDArray[np.float64]]):
         return pandas.DataFrame(dict(self)).set_index("t")
 
 
-class Result(Mapping[str, Any]):
+class Result(_core.ResultBase, Mapping[str, Any]):
     """The final variables of a run, by name, and all else that it produced. Later runs leave it alone."""
 
-    def __init__(self, session: _core.Session, stopped: bool) -> None:
-        self._session = session
-        self._outcome = session.outcome()
-        self.stopped = stopped
-        """Whether the script is at a STOP, from which `Model.go` goes on."""
-
-    def __getitem__(self, name: str) -> Any:
+    def _get(self, name: str) -> Any:
+        """The base class calls this for what is not a plain number."""
         return value_of(self._outcome.variable(name))
 
     def __iter__(self) -> Iterator[str]:
@@ -81,7 +76,11 @@ class Result(Mapping[str, Any]):
         import pandas
 
         if rows == "replicas":
-            arrays = {name: value_of(array) for name, array in self._outcome.variables if array.is_replicated}
+            arrays = {
+                name: value_of(value)
+                for name, value in self._outcome.variables
+                if isinstance(value, _core.Array) and value.is_replicated
+            }
             if not arrays:
                 raise LookupError("this run has no replicas")
             table = pandas.DataFrame({name: values for name, values in arrays.items() if values.ndim == 1})

@@ -1,8 +1,11 @@
+import inspect
 import math
 import pickle
 import runpy
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pytest
@@ -38,6 +41,69 @@ def test_reruns_build_nothing_and_leave_earlier_results_alone() -> None:
     np.testing.assert_allclose(first.history["y"], 2 * np.exp(-2 * t), rtol=1e-7)
     np.testing.assert_allclose(second.history["x"], np.exp(-t), rtol=1e-7)
     assert model.parameters["gain"] == 1
+
+
+@pytest.mark.parametrize(
+    "change", ["run", "start", "step", "execute", "restore", "number", "array", "result"]
+)
+def test_nothing_changes_a_result(change: str) -> None:
+    model = orrery.Model("ARRAY a[2]\na[2] = 5 | write 7\n" + DECAY)
+    model.start()
+    saved = model.snapshot()
+    result = model.run(gain=2)
+    changes: dict[str, Callable[[], object]] = {
+        "run": model.run,
+        "start": model.start,
+        "step": lambda: model.step(1),
+        "execute": lambda: model.execute("a[2] = 0 | write 8 | drun"),
+        "restore": lambda: model.restore(saved),
+        "number": lambda: model.__setitem__("x", 9),
+        "array": lambda: model.__setitem__("a", [1, 2]),
+        "result": lambda: (model.result(), model.run()),
+    }
+    changes[change]()
+    assert result["x"] == pytest.approx(math.exp(-2))
+    assert result["a"].tolist() == [0, 5]
+    assert (result.output, len(result.history["t"]), result.statistics["runs"]) == ("7\n", 11, 1)
+
+
+def test_a_result_has_the_same_names_before_and_after_it_is_copied() -> None:
+    result = orrery.Model("INTEGER n\nn = 3\n" + DECAY).run()
+    assert result["x"] == pytest.approx(math.exp(-1))
+    for _ in range(2):
+        assert not any(name in result for name in ("x'", "DTMIN", "absent"))
+        assert result["n"] == 3
+
+
+def test_parameters_hold_for_one_run() -> None:
+    model = orrery.Model("a = 1 | b = 2 | c = 10*a + b")
+    calls: list[dict[str, Any]] = [
+        {"a": 3},
+        {"a": 4},
+        {"b": 5},
+        {"b": 6, "a": 7},
+        {"a": 7, "b": np.int8(8)},
+        {},
+    ]
+    assert [model.run(**given)["c"] for given in calls] == [32, 42, 15, 76, 78, 12]
+    model = orrery.Model(DECAY)
+    assert [np.shape(model.run(gain=gain)["x"]) for gain in (1, [1, 2], 1)] == [(), (2,), ()]
+
+
+def test_a_subclass_may_extend_the_methods() -> None:
+    class Doubled(orrery.Model):
+        def step(self, span: float) -> bool:
+            return super().step(span=2 * span)
+
+        def __getitem__(self, name: str) -> Any:
+            return 2 * super().__getitem__(name)
+
+    model = Doubled(DECAY)
+    model.step(0.5)
+    assert model["x"] == pytest.approx(2 * math.exp(-1))
+    assert str(inspect.signature(model.run)) == "(**parameters)"
+    with pytest.raises(TypeError, match="initialised"):
+        Doubled.__new__(Doubled).step(1)
 
 
 def test_an_array_is_a_sweep() -> None:
@@ -96,6 +162,10 @@ def test_a_loop_hears_of_its_mistakes() -> None:
         model.step(-1)
     with pytest.raises(TypeError, match="str"):
         model.step("1")  # type: ignore[arg-type]
+    with pytest.raises(TypeError, match="span"):
+        model.step(spam=1)  # type: ignore[call-arg]
+    with pytest.raises(TypeError, match="by name"):
+        model.run(1)  # type: ignore[call-arg]
     assert model.step(1)
     assert model["x"] == pytest.approx(math.exp(-1))
 
@@ -122,8 +192,9 @@ def test_reaches_its_surroundings_only_if_asked(capsys: pytest.CaptureFixture[st
 
 
 def test_warns_of_infinities() -> None:
-    with pytest.warns(orrery.ModelWarning, match="'y' is not finite"):
+    with pytest.warns(orrery.ModelWarning, match="'y' is not finite") as caught:
         orrery.run("a = 0 | NN = 2 | drun\nDYNAMIC\ny = 1/a")
+    assert caught[0].filename == __file__
 
 
 def test_the_example_finds_the_true_parameters(monkeypatch: pytest.MonkeyPatch) -> None:

@@ -51,6 +51,13 @@ TEST(Stepping, FollowsTheHostsInput) {
   EXPECT_EQ(session.get("TMAX"), 1);
 }
 
+TEST(Stepping, FindsPlainNumbersWithoutErrors) {
+  Session session = Session::from_text("ARRAY a[2]\nCOMPLEX z\nk = 3");
+  session.run();
+  EXPECT_EQ(session.find_number("k"), 3);
+  for (const char* name : {"a", "z", "absent"}) EXPECT_EQ(session.find_number(name), std::nullopt) << name;
+}
+
 TEST(Stepping, NeedsNoStartNorTmaxNorDrun) {
   Session session = Session::from_text("x = 1\nDYNAMIC\nd/dt x = -x\nterm 0.5 - x\n");
   EXPECT_EQ(session.step(0.5), Status::Finished);
