@@ -4,7 +4,7 @@
 
 #include "api/errors.hpp"
 #include "api/state.hpp"
-#include "script/snapshot.hpp"
+#include "script/runs/snapshot.hpp"
 
 namespace orrery {
 namespace {

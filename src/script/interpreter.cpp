@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "runtime/breakdown.hpp"
-#include "script/minimize.hpp"
+#include "script/runs/minimize.hpp"
 #include "script/session.hpp"
 #include "script/statements.hpp"
 
@@ -58,8 +58,7 @@ void discard_actions(const Stack& stack) {
 }  // namespace
 
 struct Interpreter::State {
-  State(Lasting& lasting, Host& host, Options options)
-      : session(lasting, host, std::move(options)), script{std::make_shared<Frame>(session.program)} {}
+  State(Lasting& lasting, Host& host, Options options) : session(lasting, host, std::move(options)) {}
 
   /// Runs `stack`, or the script's if it jumps there.
   Status run(Stack& stack) {
@@ -156,7 +155,7 @@ struct Interpreter::State {
   }
 
   Session session;
-  Stack script;
+  Stack& script = session.script;
   Stack paused_line;
   syntax::Location position;
 };
@@ -201,21 +200,6 @@ Status Interpreter::execute(std::string line) {
   stack.front()->scope = state_->script.back()->scope;
   lasting_->forget_interruption();
   return state_->run_line(std::move(stack));
-}
-
-runtime::Ending Interpreter::step(double span) {
-  Session& session = state_->session;
-  const syntax::Segment& segment = session.segment("", {});
-  const Context context{session, *state_->script.front(), 0};
-  const Recorder::Caller caller{segment.where, false,
-                                [&context](const syntax::Expr& number) { return context.channel(number); }};
-  lasting_->forget_interruption();
-  session.recorder.prepare(caller);
-  const runtime::Ending ending =
-      session.simulator.run(segment, session.recorder, session.options.request, span);
-  session.recorder.finish(ending == runtime::Ending::Paused);
-  lasting_->forget_interruption();
-  return ending;
 }
 
 void Interpreter::interrupt() { lasting_->interrupted = true; }

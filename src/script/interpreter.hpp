@@ -8,8 +8,8 @@
 
 #include "model/workspace.hpp"
 #include "plot/figure.hpp"
-#include "script/curves.hpp"
 #include "script/host.hpp"
+#include "script/plots/curves.hpp"
 #include "simulator/simulator.hpp"
 #include "syntax/program.hpp"
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "script/compiler.hpp"
-#include "script/sweep.hpp"
+#include "script/expressions/compiler.hpp"
+#include "script/runs/sweep.hpp"
 
 namespace orrery::script {
 namespace {

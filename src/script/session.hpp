@@ -9,11 +9,11 @@
 #include <utility>
 
 #include "script/channels.hpp"
-#include "script/frame.hpp"
-#include "script/graphics.hpp"
+#include "script/control/frame.hpp"
+#include "script/control/landmarks.hpp"
 #include "script/interpreter.hpp"
-#include "script/landmarks.hpp"
-#include "script/recorder.hpp"
+#include "script/output/recorder.hpp"
+#include "script/plots/graphics.hpp"
 
 namespace orrery::algebra {
 class Fourier;
@@ -102,6 +102,7 @@ struct Session {
   bool waits_at_run = false;  ///< Pauses the script once, before a `drun` of the unlabelled segment
   /// Completes the `drun` that was paused, should another one take its run to the end.
   std::function<void()> complete_paused;
+  Stack script = {std::make_shared<Frame>(program)};
   Stack* stack = nullptr;  ///< The one that is running
   // Compiled statements own these, and share them through here.
   std::map<std::size_t, std::weak_ptr<ir::Memory>> matrix_rooms;

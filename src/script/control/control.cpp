@@ -1,0 +1,233 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "ir/word.hpp"
+#include "script/control/hot_loop.hpp"
+#include "script/expressions/compiler.hpp"
+#include "script/statements.hpp"
+#include "syntax/limits.hpp"
+
+namespace orrery::script {
+namespace {
+
+using syntax::Error;
+using syntax::Expr;
+
+Action jump(const Context& context, std::size_t target) {
+  return [&frame = context.frame, target] { frame.next = target; };
+}
+
+Action jump_unless(const Expr& condition, const Context& context, std::size_t target) {
+  return [&frame = context.frame, target, test = Compiler(context).real(condition)] {
+    if (!holds(test())) frame.next = target;
+  };
+}
+
+/// The command that opened the structure which `context` closes or leaves.
+const syntax::Command& opener_of(const Context& context) {
+  const syntax::Command& opener = context.frame.program.script[context.command().partner];
+  if (const auto* invalid = opener.as<syntax::Invalid>()) throw Error(invalid->error);
+  return opener;
+}
+
+model::Symbol& loop_variable(const command::For& node, const Context& context) {
+  const Variable variable = context.variable(node.variable.name);
+  if (variable.is_array() || variable.type == Variable::Type::Complex) {
+    throw Error(node.variable.where,
+                fmt::format("'{}' cannot count a loop, as it is no real scalar", node.variable.name));
+  }
+  return *variable.symbol;
+}
+
+void count_from(Loop& loop, double first) {
+  loop.first = loop.value = first;
+  loop.pass = 0;
+  loop.last_pass = last_pass_of<ir::Word>(first, loop.last, loop.step).real();
+}
+
+/// The command that opened the loop which `context` closes.
+Context loop_of(const Context& context) {
+  return {context.session, context.frame, context.command().partner};
+}
+
+Session::Place find_label(const Expr& name, const Context& context) {
+  std::vector<std::string> labels;
+  for (const syntax::Program* program : {&context.frame.program, &std::as_const(context.session.program)}) {
+    const Landmarks::Names& known = context.session.lasting.landmarks_of(*program).labels;
+    if (const auto label = known.find(name.name); label != known.end()) return {program, label->second};
+    for (const auto& [label, command] : known) labels.push_back(label);
+  }
+  const bool of_segment = context.session.program.segment(name.name) != nullptr;
+  throw Error(name.where, fmt::format("the script has no label '{}'", name.name),
+              of_segment ? fmt::format("run that segment with `drun {}`", name.name)
+                         : syntax::suggest(name.name, labels));
+}
+
+bool is_label(const Expr& place) { return place.kind == Expr::Kind::Name && !place.parenthesized; }
+
+void go_to(Session::Place place, const Context& context) {
+  Frame& frame = context.frame;
+  if (frame.contains(*place.program, place.command)) {
+    frame.next = place.command;
+  } else {
+    context.session.signals.jump = place;
+  }
+}
+
+Session::Place find_procedure(const command::Call& node, const Context& context) {
+  const Session& session = context.session;
+  if (const auto known = session.procedures.find(node.name); known != session.procedures.end())
+    return known->second;
+  // A program may keep its procedures at its end, where the script never passes.
+  const Landmarks::Names& all = session.lasting.landmarks_of(session.program).procedures;
+  if (const auto found = all.find(node.name); found != all.end()) return {&session.program, found->second};
+  std::vector<std::string> names;
+  for (const auto& [name, command] : all) names.push_back(name);
+  throw Error(context.where(), fmt::format("there is no procedure '{}'", node.name),
+              syntax::suggest(node.name, names));
+}
+
+}  // namespace
+
+Session::Place find_place(const Expr& place, const Context& context) {
+  if (is_label(place)) return find_label(place, context);
+  const syntax::Program& program = context.session.program;
+  const double number = model::whole(context.value(place));
+  const auto& lines = context.session.lasting.landmarks_of(program).lines;
+  const auto line = lines.find(number);
+  if (line == lines.end() || std::isnan(number)) {
+    throw Error(place.where, fmt::format("the script has no line numbered {:g}", number),
+                "unnumbered lines count as 210, 220, ...; a `label` is safer");
+  }
+  return {&program, line->second};
+}
+
+Action compile(const command::If& node, const Context& context) {
+  return jump_unless(node.condition, context, context.command().partner + 1);
+}
+
+Action compile(const command::Else& /*node*/, const Context& context) {
+  return jump(context, context.command().partner + 1);
+}
+
+Action compile(const command::While& node, const Context& context) {
+  return jump_unless(node.condition, context, context.command().partner + 1);
+}
+
+Action compile(const command::EndWhile& /*node*/, const Context& context) {
+  return [loop = loop_of(context), &slot = context.frame.slot(context.command().partner)] {
+    loop.frame.next = loop.index;
+    go_round(loop, slot);
+  };
+}
+
+Action compile(const command::Until& node, const Context& context) {
+  return [loop = loop_of(context), &slot = context.frame.slot(context.command().partner),
+          test = Compiler(context).real(node.condition)] {
+    if (holds(test())) return;
+    loop.frame.next = loop.index + 1;
+    go_round(loop, slot);
+  };
+}
+
+Action compile(const command::Exit& /*node*/, const Context& context) {
+  // The end of a procedure is also the end of its frame.
+  return jump(context, opener_of(context).partner + 1);
+}
+
+Action compile(const command::For& node, const Context& context) {
+  Compiler compiler(context);
+  return [&node, context, &variable = loop_variable(node, context), first = compiler.real(node.first),
+          last = compiler.real(node.last), step = node.step ? compiler.real(*node.step) : Real(1.0)] {
+    const double start = first();
+    Loop loop{.last = last(), .step = step()};
+    if (loop.step == 0) throw Error(node.step->where, "a loop's step must not be 0");
+    count_from(loop, start);
+    if (std::isnan(loop.last_pass)) throw Error(context.where(), "this loop's limits are not numbers");
+    context.frame.slot(context.index).loop = loop;
+    variable.set(start);
+    if (!loop.is_active()) context.frame.next = context.command().partner + 1;
+  };
+}
+
+Action compile(const command::Next& /*node*/, const Context& context) {
+  return [context, opener = loop_of(context), &slot = context.frame.slot(context.command().partner),
+          &variable = loop_variable(*opener_of(context).as<command::For>(), context)] {
+    Loop& loop = slot.loop;
+    if (!loop.is_active()) {
+      throw Error(context.where(), "this `next` was reached without its `for`",
+                  "jump to the `for`, not into its loop");
+    }
+    if (variable.value != loop.value) count_from(loop, variable.value);
+    ++loop.pass;
+    if (!loop.is_active()) return;
+    loop.value = value_in_pass<ir::Word>(loop.pass, loop.first, loop.last, loop.step).real();
+    variable.set(loop.value);
+    context.frame.next = opener.index + 1;
+    go_round(opener, slot);
+  };
+}
+
+Action compile(const command::GoTo& node, const Context& context) {
+  if (is_label(node.place) || node.place.kind == Expr::Kind::Number) {
+    return [context, place = find_place(node.place, context)] { go_to(place, context); };
+  }
+  return [context, &node] { go_to(find_place(node.place, context), context); };
+}
+
+void perform(const command::Procedure& node, const Context& context) {
+  Session& session = context.session;
+  session.procedures[node.name] = {&context.frame.program, context.index};
+  session.signals.names_changed = true;
+  context.frame.next = context.command().partner + 1;
+}
+
+void perform(const command::End& /*node*/, const Context& context) {
+  if (const auto* minimize = opener_of(context).as<command::Minimize>()) return end_pass(*minimize, context);
+  if (context.command().partner < context.frame.first) return;
+  throw Error(context.where(), "this `end` was reached without a `call`", "do not jump into a procedure");
+}
+
+/// Procedures do not recurse, so each call keeps a frame of its own, with the body compiled for its
+/// arguments.
+Action compile(const command::Call& node, const Context& context) {
+  const Session::Place place = find_procedure(node, context);
+  const auto& procedure = *(*place).as<command::Procedure>();
+  if (node.values.size() != procedure.values.size() ||
+      node.references.size() != procedure.references.size()) {
+    throw Error(
+        context.where(),
+        fmt::format(
+            "'{}' takes {} and {} arguments before and after the semicolon, but here it has {} and {}",
+            node.name, procedure.values.size(), procedure.references.size(), node.values.size(),
+            node.references.size()));
+  }
+  const auto callee = std::make_shared<Frame>(*place.program, place.command + 1, (*place).partner + 1);
+  const Stack& callers = *context.session.stack;
+  const auto is_callee = [&](const auto& frame) {
+    return &frame->program == place.program && frame->first == callee->first;
+  };
+  if (std::ranges::any_of(callers, is_callee)) {
+    throw Error(context.where(), fmt::format("'{}' calls itself", node.name), "use a loop instead");
+  }
+  if (callers.size() > syntax::limits::kNesting)
+    throw Error(context.where(), "procedures call each other too deeply");
+
+  std::vector<Action> bindings;
+  bindings.reserve(node.values.size());
+  for (std::size_t i = 0; i < node.values.size(); ++i) {
+    bindings.push_back(Compiler(context).bind(procedure.values[i], node.values[i], callee->scope));
+  }
+  for (std::size_t i = 0; i < node.references.size(); ++i) {
+    callee->scope[procedure.references[i]] = context.variable(node.references[i].name);
+  }
+  return [&session = context.session, callee, bindings = std::move(bindings)] {
+    for (const Action& binding : bindings) binding();
+    callee->current = callee->first;
+    session.stack->push_back(callee);
+  };
+}
+
+}  // namespace orrery::script

@@ -1,0 +1,147 @@
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "script/expressions/compiler.hpp"
+#include "script/runs/sweep.hpp"
+#include "script/statements.hpp"
+
+namespace orrery::script {
+namespace {
+
+using syntax::Error;
+using syntax::Expr;
+using Type = command::Declare::Type;
+using Shape = std::vector<std::size_t>;
+
+Shape shape_of(const Expr& part, const Context& context) {
+  Shape shape;
+  for (const Expr& extent : part.operands) shape.push_back(context.whole(extent, 1, "a dimension"));
+  return shape;
+}
+
+/// A double, since the product of sizes that are too large must not wrap.
+double count(const Shape& shape) {
+  double product = 1;
+  for (const std::size_t extent : shape) product *= static_cast<double>(extent);
+  return product;
+}
+
+void declare_complex(const command::Declare::Item& item, const Context& context) {
+  if (item.whole) throw Error(item.whole->where, "a COMPLEX array has no subvectors or equivalents");
+  const Expr& part = item.parts.front();
+  Session& session = context.session;
+  const Shape shape = shape_of(part, context);
+  require_new(part, context);
+  model::Workspace::allocate(2 * count(shape), part.where);  // Refuses a size that would wrap
+  session.typed[part.name] = Variable::local(part.name, Variable::Type::Complex, shape, part.where);
+  if (!context.variable("j").symbol->defined()) {
+    (session.typed["j"] = Variable::local("j", Variable::Type::Complex)).complex_elements()[0] = {0, 1};
+  }
+}
+
+void mark(const Expr& name, Type type, const Context& context) {
+  model::Symbol& symbol = *context.variable(name.name).symbol;
+  if (type == Type::State) symbol.state = true;
+  if (type == Type::Integer) context.session.typed[symbol.name] = {&symbol, Variable::Type::Integer};
+}
+
+void declare_scalar(const Expr& name, Type type, const Context& context) {
+  const Variable variable = context.variable(name.name);
+  if (variable.owned || (variable.is_array() && !variable.symbol->replicated)) require_new(name, context);
+  if (!variable.symbol->defined()) variable.symbol->set(0);
+  mark(name, type, context);
+  variable.symbol->value = context.variable(name.name).convert(variable.symbol->value);
+}
+
+/// The parts lie end to end in one storage, and the whole is a vector over all of it.
+void declare_arrays(const command::Declare::Item& item, Type type, const Context& context) {
+  std::vector<Shape> shapes;
+  double total = 0;
+  for (const Expr& part : item.parts) {
+    if (part.operands.empty()) throw Error(part.where, fmt::format("'{}' needs a size", part.name));
+    require_new(part, context);
+    total += count(shapes.emplace_back(shape_of(part, context)));
+  }
+  if (item.whole) require_new(*item.whole, context);
+
+  const auto storage = model::Workspace::allocate(total, item.parts.front().where);
+  const auto declare = [&](const Expr& name, const Shape& shape, std::size_t offset) {
+    context.session.workspace.declare(*context.variable(name.name).symbol, shape, storage, offset,
+                                      name.where);
+    mark(name, type, context);
+  };
+  std::size_t offset = 0;
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    declare(item.parts[i], shapes[i], offset);
+    offset += static_cast<std::size_t>(count(shapes[i]));
+  }
+  if (item.whole) declare(*item.whole, {offset}, 0);
+}
+
+void redefined(Session& session) {
+  ++session.workspace.generation;
+  session.signals.names_changed = true;
+}
+
+template <class Table, class Definition>
+void define(Table& table, const Definition& definition, Session& session) {
+  if (std::exchange(table[definition.name], &definition) != &definition) redefined(session);
+}
+
+}  // namespace
+
+void require_new(const Expr& name, const Context& context) {
+  if (model::Workspace::is_system(name.name)) {
+    throw Error(name.where, fmt::format("'{}' is a system variable", name.name), "choose another name");
+  }
+  if (context.variable(name.name).symbol->defined()) {
+    throw Error(name.where, fmt::format("'{}' is already defined", name.name),
+                "choose another name, or `clear` all definitions first");
+  }
+}
+
+Action compile(const command::Assign& node, const Context& context) {
+  if (!context.frame.scope.contains(node.target.name)) {
+    if (const std::optional<double> value = context.session.override_for(node.target)) {
+      return store_override(node.target, *value, context);
+    }
+  }
+  return compile_assignment(node, context);
+}
+
+void perform(const command::Declare& node, const Context& context) {
+  redefined(context.session);
+  for (const command::Declare::Item& item : node.items) {
+    if (node.type == Type::Complex) {
+      declare_complex(item, context);
+    } else if (item.whole || !item.parts.front().operands.empty()) {
+      declare_arrays(item, node.type, context);
+    } else {
+      declare_scalar(item.parts.front(), node.type, context);
+    }
+  }
+}
+
+void perform(const command::Clear& /*node*/, const Context& context) {
+  Session& session = context.session;
+  session.workspace.clear();
+  session.typed.clear();
+  session.procedures.clear();
+  session.graphics.map.reset();
+  redefined(session);
+}
+
+void perform(const syntax::Function& node, const Context& context) {
+  define(context.session.workspace.functions, node, context.session);
+}
+
+void perform(const syntax::Submodel& node, const Context& context) {
+  define(context.session.workspace.submodels, node, context.session);
+}
+
+void perform(const syntax::Block& node, const Context& context) {
+  define(context.session.workspace.blocks, node, context.session);
+}
+
+}  // namespace orrery::script

@@ -1,0 +1,63 @@
+#include "script/expressions/export.hpp"
+
+#include <fmt/core.h>
+
+namespace orrery::script {
+
+Export::Export(const syntax::Statement& assignment, Session& session, const Scope& scope)
+    : session_(session) {
+  adopt(&assignment, assignment, scope);
+}
+
+Export::Export(const syntax::Expr& expression, Session& session, const Scope& scope) : session_(session) {
+  adopt(&expression, {expression.where, syntax::Assignment{.value = expression}}, scope);
+}
+
+/// The simulator knows a tree by its address, so each renaming is made once and kept.
+void Export::adopt(const void* origin, syntax::Statement statement, const Scope& scope) {
+  auto& assignment = std::get<syntax::Assignment>(statement.node);
+  std::string signature;
+  rename(assignment.target, scope, signature);
+  rename(assignment.value, scope, signature);
+  if (assignment.mask) rename(*assignment.mask, scope, signature);
+  for (syntax::Expr& limit : assignment.limits) rename(limit, scope, signature);
+  statement_ = &session_.lasting.renamed.try_emplace({origin, signature}, std::move(statement)).first->second;
+}
+
+void Export::rename(syntax::Expr& expr, const Scope& scope, std::string& signature) {
+  for (syntax::Expr& operand : expr.operands) rename(operand, scope, signature);
+  if (expr.name.empty() || expr.kind == syntax::Expr::Kind::Call) return;
+  const Variable variable = session_.variable(expr.name, scope);
+  if (variable.type == Variable::Type::Complex) {
+    throw syntax::Error(expr.where, fmt::format("'{}' is complex, and array operations are real", expr.name));
+  }
+  expr.name = variable.symbol->name;
+  if (variable.owned) {
+    // No program can spell this name.
+    expr.name += '\'';
+    copies_.emplace_back(variable.symbol, &session_.workspace.symbol(expr.name));
+  }
+  signature.append(expr.name).append(" ");
+}
+
+void Export::copy_in() const {
+  for (const auto& [local, shared] : copies_) shared->set(local->value);
+}
+
+void Export::execute() const {
+  copy_in();
+  session_.simulator.execute(*statement_);
+  for (const auto& [local, shared] : copies_) local->value = shared->value;
+}
+
+ir::Memory Export::elements() const {
+  copy_in();
+  return session_.simulator.elements(std::get<syntax::Assignment>(statement_->node).value);
+}
+
+ir::Memory Export::own_elements(const std::vector<model::Symbol*>& variables) const {
+  copy_in();
+  return session_.simulator.own_elements(std::get<syntax::Assignment>(statement_->node).value, variables);
+}
+
+}  // namespace orrery::script

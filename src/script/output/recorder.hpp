@@ -1,0 +1,85 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/observer.hpp"
+#include "script/channels.hpp"
+#include "script/host.hpp"
+#include "script/plots/graphics.hpp"
+#include "script/runs/pace.hpp"
+
+namespace orrery::script {
+
+/// Routes a run's rows to figures, listings, the stash file and the history sink.
+class Recorder : public runtime::Observer {
+ public:
+  /// What one `drun` statement decides.
+  struct Caller {
+    syntax::Location where;
+    bool stash = true;
+    std::function<int(const syntax::Expr&)> channel;  ///< Evaluates the number in `type #n`
+  };
+
+  Recorder(Host& host, Channels& channels, Graphics& graphics, HistorySink* history,
+           const std::atomic<bool>& interrupted, Pace& pace)
+      : host_(host),
+        channels_(channels),
+        graphics_(graphics),
+        history_(history),
+        interrupted_(interrupted),
+        pace_(pace) {}
+
+  /// Brackets each run. The stash file is replaced only by a run that reaches its end.
+  void prepare(const Caller& caller) { caller_ = &caller; }
+  void finish(bool paused);
+  /// The next run starts new curves and a new history, even if the model carries on.
+  void break_off() { broken_off_ = true; }
+
+  void begin(const runtime::RunStart& start) override;
+  void rows(std::span<const double> values) override;
+  void show(const model::Symbol& array, std::size_t columns) override { graphics_.show(array, columns); }
+  std::vector<double> recover(std::size_t columns, std::size_t rows, syntax::Location where) override;
+  void warn(syntax::Location where, const std::string& message) override { host_.warn(where, message); }
+  bool proceed(double time, double fraction_done) override;
+  [[nodiscard]] bool is_interrupted() const override { return interrupted_.load(std::memory_order_relaxed); }
+  [[nodiscard]] double stretch() const override { return pace_.stretch(); }
+
+ private:
+  using Positions = std::vector<std::size_t>;
+
+  struct Listing {
+    Positions positions;
+    io::AtomicFile* file = nullptr;  ///< Null for the host's output
+    bool bare = false;
+  };
+
+  void begin_listing(const runtime::OutputList& list, bool continued, bool resumed);
+  void begin_history(const runtime::RunStart& run);
+  void list(const Listing& listing, std::span<const double> values);
+  void send(const Listing& listing, std::string_view text);
+  std::span<const double> select(const double* row, const Positions& positions);
+
+  Host& host_;
+  Channels& channels_;
+  Graphics& graphics_;
+  HistorySink* history_;
+  const std::atomic<bool>& interrupted_;
+  Pace& pace_;
+
+  const Caller* caller_ = nullptr;
+  bool paused_ = false;
+  bool broken_off_ = false;
+  std::size_t width_ = 1;
+  double span_ = 0;
+  std::vector<Listing> listings_;
+  Positions recorded_;
+  Positions stashed_;
+  std::optional<io::AtomicFile> stash_;
+  std::vector<double> selected_;
+};
+
+}  // namespace orrery::script

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <complex>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "io/grid.hpp"
+#include "model/workspace.hpp"
+#include "plot/figure.hpp"
+#include "script/plots/curves.hpp"
+
+namespace orrery::script {
+
+/// DESIRE's graph window: decides which figure a run, `plot` or SHOW draws on.
+class Graphics {
+ public:
+  Graphics(plot::Document* document, const model::Symbol& scale, std::span<const ExtraCurve> extras,
+           std::function<bool()> is_in_trial)
+      : document_(document), scale_(scale), extras_(extras), is_in_trial_(std::move(is_in_trial)) {}
+
+  /// `display`. Colours and dot sizes are the renderer's choice, so those options do nothing.
+  void set(char option);
+  [[nodiscard]] bool on() const { return document_ != nullptr && on_ && !is_in_trial(); }
+  /// See Session::is_in_trial.
+  [[nodiscard]] bool is_in_trial() const { return is_in_trial_(); }
+
+  /// Prepares the curves of a run's lists, to which `draw` adds rows.
+  void begin(const runtime::RunStart& run);
+  void draw(std::span<const double> rows, std::size_t width);
+
+  /// `plot`. Points that have `y`'s text and a colour in common are one series.
+  void point(plot::Point point, const syntax::Expr& y, int colour);
+  /// `plot` of arrays.
+  void curve(std::span<const double> xs, std::span<const double> ys, const std::string& x_label,
+             const std::string& label);
+  void show(const model::Symbol& array, std::size_t columns);
+  /// One value for each valid cell of `map`.
+  void show_on_map(const std::string& label, std::span<const double> values);
+  void histogram(const std::string& quantity, plot::Bars bars);
+  /// It joins a histogram of the same quantity that was drawn last.
+  void density(const std::string& quantity, std::span<const double> xs, std::span<const double> densities);
+  void poles(std::span<const std::complex<double>> poles);
+
+  /// `figure`. What is drawn from now on is overlaid on it, until the next figure, heading or prose.
+  void start_figure(std::string title);
+  /// The one that `axis` applies to, which is started if there is none. Null if the display is off.
+  plot::Figure* current_figure();
+  /// Names the curves that are drawn on this figure from now on.
+  void set_legend(std::string text) { legend_ = std::move(text); }
+  void heading(std::string text);
+  void prose(std::string text);
+
+  std::optional<io::Map> map;  ///< That of the first GRID
+
+ private:
+  /// A figure that later runs and points may add to.
+  struct Canvas {
+    std::shared_ptr<plot::Figure> figure;
+    const syntax::Output* list = nullptr;
+    bool against_time = false;
+    bool is_requested = false;  ///< By `figure`, so that it takes whatever is drawn
+    std::map<std::tuple<const syntax::Expr*, int, std::string>, plot::Series*> points;
+  };
+  struct Curve {
+    plot::Trace* trace;
+    std::size_t x;
+    std::size_t y;
+  };
+  struct Area {
+    plot::Band* band;
+    std::size_t low;
+    std::size_t high;
+  };
+
+  void open(Canvas& canvas, bool against_time);
+  void close();
+  /// The canvas that `plot` draws on.
+  Canvas& canvas_for_points();
+  /// The legend's entry for a quantity that is drawn alone, or with others.
+  [[nodiscard]] std::string entry(const std::string& label, bool is_alone) const;
+  plot::Figure& figure_for_picture();
+  plot::Figure& figure_for_distribution(const std::string& quantity, bool may_join);
+  void apply_scale(const Canvas& canvas) const;
+  void add_histories(plot::Figure& figure, const runtime::OutputList& list);
+  void add_paths(plot::Figure& figure, const runtime::OutputList& list);
+
+  plot::Document* document_;
+  const model::Symbol& scale_;
+  std::span<const ExtraCurve> extras_;
+  std::function<bool()> is_in_trial_;
+  bool on_ = true;
+  bool overlay_ = false;
+  std::string legend_;
+  std::vector<Canvas> canvases_;  ///< One for each list of the latest run
+  std::vector<Curve> curves_;
+  std::vector<Area> areas_;
+};
+
+}  // namespace orrery::script

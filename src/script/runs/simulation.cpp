@@ -1,0 +1,165 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "integrators/tableau.hpp"
+#include "script/expressions/compiler.hpp"
+#include "script/expressions/export.hpp"
+#include "script/runs/minimize.hpp"
+#include "script/runs/sweep.hpp"
+#include "script/statements.hpp"
+
+namespace orrery::script {
+namespace {
+
+using syntax::Error;
+using syntax::Expr;
+
+model::Rule rule_of(const Expr& choice, const Context& context) {
+  const auto unknown = [&](std::string_view name) {
+    return Error(choice.where, fmt::format("there is no integration rule {}", name),
+                 fmt::format("choose {}, or a number from 0 to 16 other than 6",
+                             fmt::join(integrators::rule_names(), ", ")));
+  };
+  if (choice.kind == Expr::Kind::Name && !context.variable(choice.name).symbol->defined()) {
+    const std::optional<model::Rule> named = integrators::find_rule(choice.name);
+    if (!named) throw unknown(choice.name);
+    return *named;
+  }
+  const double number = model::whole(context.value(choice));
+  const std::optional<model::Rule> numbered = model::numbered_rule(number);
+  if (!numbered) throw unknown(fmt::format("{:g}", number));
+  return *numbered;
+}
+
+std::string_view verdict(const analysis::Stability& result) {
+  constexpr double kRounding = 1e-9;
+  if (result.radius > 1 + kRounding) return "unstable";
+  const bool alternates =
+      std::ranges::any_of(result.poles, [](auto pole) { return pole.real() < -kRounding; });
+  return alternates ? "stable, but ringing" : "stable";
+}
+
+std::string report(analysis::Stability result) {
+  constexpr std::size_t kListed = 20;
+  std::ranges::stable_sort(result.poles, std::greater(), [](auto pole) { return std::abs(pole); });
+  std::string text = fmt::format("Poles over a period of {:g}:\n{:>14}{:>14}{:>14}\n", result.period, "real",
+                                 "imaginary", "magnitude");
+  for (const auto pole : std::span(result.poles).first(std::min(kListed, result.poles.size()))) {
+    text += fmt::format("{:14.6g}{:14.6g}{:14.6g}\n", pole.real(), pole.imag(), std::abs(pole));
+  }
+  if (result.poles.size() > kListed)
+    text += fmt::format("and {} smaller ones\n", result.poles.size() - kListed);
+  text += fmt::format("The system is {}: RADIUS = {:g}", verdict(result), result.radius);
+  if (std::isnormal(result.largest_stable_step))
+    text += fmt::format(", DTSTABLE = {:g}", result.largest_stable_step);
+  return text + '\n';
+}
+
+void publish(const char* name, double value, const Context& context) {
+  const Expr target{.kind = Expr::Kind::Name, .where = context.where(), .name = name};
+  Compiler(context).store(target, Real(value))();
+}
+
+}  // namespace
+
+Action compile(const command::Run& node, const Context& context) {
+  if (context.session.options.stops_at_drun) return [context] { perform(command::Stop(), context); };
+  Recorder::Caller caller{context.where(), node.stash,
+                          [context](const Expr& number) { return context.channel(number); }};
+  return [&node, context, &segment = context.session.segment(node.label, context.where()),
+          caller = std::move(caller)] {
+    Session& session = context.session;
+    if (node.label.empty() && std::exchange(session.waits_at_run, false)) {
+      context.frame.next = context.index;
+      session.signals.halt = Status::Paused;
+      return;
+    }
+    // A replicated run turns what it assigns into arrays.
+    session.signals.names_changed |= session.workspace.replicas > 0;
+    session.recorder.prepare(caller);
+    const bool resumes = session.simulator.would_resume(segment);
+    auto complete_paused = std::exchange(session.complete_paused, nullptr);
+    const bool paused =
+        session.simulator.run(segment, session.recorder, session.options.request) == runtime::Ending::Paused;
+    session.recorder.finish(paused);
+    session.host.heartbeat();
+    const auto complete = [&session, &node, frame = context.frame.weak_from_this(), index = context.index] {
+      if (node.reset) session.simulator.reset();
+      if (const auto waiting = frame.lock(); waiting && waiting->current == index) ++waiting->current;
+    };
+    if (paused) {
+      context.frame.next = context.index;
+      session.complete_paused = resumes ? std::move(complete_paused) : complete;
+      return;
+    }
+    if (resumes) complete_paused();
+    if (node.reset) session.simulator.reset();
+  };
+}
+
+Action compile(const command::Algebra& node, const Context& context) {
+  const auto& assignment = std::get<syntax::Assignment>(node.statement.node);
+  if (assignment.form == syntax::Assignment::Form::Matrix) return compile_matrix(assignment, context);
+  return [statement = Export(node.statement, context.session, context.frame.scope)] { statement.execute(); };
+}
+
+void perform(const command::Reset& /*node*/, const Context& context) {
+  reset_to_trial(context.session);
+  // Replicas that were fetched from other ranks are out of date.
+  context.session.signals.names_changed |= context.session.workspace.replicas > 0;
+}
+
+void perform(const command::Rule& node, const Context& context) {
+  model::Rule& rule = context.session.workspace.rule;
+  if (node.rule) {
+    rule = rule_of(*node.rule, context);
+  } else {
+    context.session.host.print(fmt::format("irule {}\n", integrators::name_of(rule)));
+  }
+}
+
+void perform(const command::Replicate& node, const Context& context) {
+  context.session.signals.names_changed = true;
+  const std::size_t count = context.whole(node.count, 0, "a number of replicas");
+  check_replicas(count, context);
+  context.session.simulator.replicate(count, node.body, context.where());
+}
+
+void perform(const command::Stability& node, const Context& context) {
+  Session& session = context.session;
+  const std::optional<analysis::Stability> result =
+      session.simulator.stability(session.segment(node.label, context.where()), session.recorder);
+  if (!result) {
+    context.frame.next = context.index;
+    return;
+  }
+  publish("RADIUS", result->radius, context);
+  publish("DTSTABLE", result->largest_stable_step, context);
+  session.host.print(report(*result));
+  session.graphics.poles(result->poles);
+}
+
+void perform(const command::Display& node, const Context& context) {
+  context.session.graphics.set(node.option);
+}
+
+void perform(const syntax::Show& node, const Context& context) {
+  if (!node.array) return;
+  const model::Symbol& array = context.array(*node.array);
+  context.session.graphics.show(array,
+                                node.columns ? context.whole(*node.columns, 0, "a number of columns") : 0);
+}
+
+void perform(const command::Shell& node, const Context& context) {
+  Host& host = context.session.host;
+  const std::optional<int> status = host.shell(node.line, context.session.channels.folder());
+  if (!status) {
+    throw Error(context.where(), "this program wants to run a shell command",
+                "if you trust it, run it with --allow-shell");
+  }
+  if (*status != 0) host.warn(context.where(), fmt::format("the command ended with status {}", *status));
+}
+
+}  // namespace orrery::script
