@@ -53,7 +53,7 @@ struct Blocks::State {
   State(syntax::Source source, const std::map<std::string, double>& parameters)
       : origin(std::filesystem::path(source.name).filename()),
         interpreter(syntax::parse_program(std::move(source)), host,
-                    {.overrides = parameters, .stops_at_drun = true}) {
+                    {.overrides = parameters, .stops_at_drun = 0}) {
     interpreter.run();
     for (const syntax::Command& command : interpreter.program().script) {
       const auto* block = command.as<syntax::Block>();

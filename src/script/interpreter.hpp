@@ -32,7 +32,9 @@ struct Options {
   std::vector<ExtraCurve> curves;     ///< Their variables must be in `request`
   plot::Document* figures = nullptr;  ///< Null draws nothing, at no cost
   HistorySink* history = nullptr;
-  bool stops_at_drun = false;  ///< For a caller that wants only the definitions and parameters
+  /// For a caller that wants only the definitions and parameters: a `drun` acts as STOP once the script,
+  /// outside all procedures, has come as far as this command.
+  std::optional<std::size_t> stops_at_drun;
 };
 
 enum class Status {

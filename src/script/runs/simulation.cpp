@@ -65,7 +65,11 @@ void publish(const char* name, double value, const Context& context) {
 }  // namespace
 
 Action compile(const command::Run& node, const Context& context) {
-  if (context.session.options.stops_at_drun) return [context] { perform(command::Stop(), context); };
+  // A frame that has made a call already stands at the command after it.
+  const Stack& stack = *context.session.stack;
+  const std::size_t reached = stack.front()->current - (stack.size() > 1 ? 1 : 0);
+  if (const auto stop = context.session.options.stops_at_drun; stop && reached >= *stop)
+    return [context] { perform(command::Stop(), context); };
   Recorder::Caller caller{context.where(), node.stash,
                           [context](const Expr& number) { return context.channel(number); }};
   return [&node, context, &segment = context.session.segment(node.label, context.where()),
