@@ -176,7 +176,7 @@ void Worker::take_implicit_steps() {
   });
   const auto tiles_left =
       static_cast<double>(batch_.share.size() - batch_.members_done) / static_cast<double>(lanes_);
-  if (batch_.unrolled) batch_.unrolled->step(tile_, unrolled_room_, 4 * tiles_left);
+  if (batch_.unrolled) batch_.unrolled->step(tile_, unrolled_buffers_, 4 * tiles_left);
 }
 
 /// Takes a member to the end of the batch in one lane, where the host can step it.

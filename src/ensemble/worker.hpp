@@ -102,7 +102,7 @@ class Worker {
   std::size_t occupied_ = 0;
   Backlog backlog_;
 
-  implicit::UnrolledRosenbrock::Room unrolled_room_;
+  std::optional<implicit::SolverBuffers> unrolled_buffers_;
   std::optional<integrators::Arena> solo_;
   engines::Totals solo_totals_;
   std::unique_ptr<implicit::ImplicitRule> implicit_;

@@ -2,23 +2,24 @@
 
 #include <memory>
 
-#include "implicit/newton_matrix.hpp"
+#include "implicit/host_system.hpp"
+#include "implicit/stiffness.hpp"
 
 namespace orrery::implicit {
 
-/// An implicit method of integration. Its system and its matrix must outlive it.
+/// An implicit method of integration on the host. What it is made from must outlive it.
 class Method {
  public:
   virtual ~Method() = default;
 
-  /// Takes the step that the Controls describe. False if it cannot be made short enough.
-  virtual bool step(bool is_restarted) = 0;
-  /// Whether the last step made it start again, unasked.
+  /// Takes the step that the Controls describe, and sets their `status`.
+  virtual void step() = 0;
+  /// Whether a limited state made it start again in the last step.
   [[nodiscard]] virtual bool has_restarted() const { return false; }
 };
 
-/// See rodas.hpp. The matrix must be exact.
-std::unique_ptr<Method> make_rosenbrock(OdeSystem& system, NewtonMatrix& matrix);
+/// The system's matrix must be exact.
+std::unique_ptr<Method> make_rosenbrock(HostSystem& system, StiffnessDetector<HostSystem>& stiffness);
 
 enum class Multistep { Adams, Bdf };
 

@@ -8,7 +8,7 @@
 #include <optional>
 #include <utility>
 
-#include "implicit/iteration.hpp"
+#include "implicit/bicgstab.hpp"
 #include "implicit/method.hpp"
 #include "implicit/overshoots.hpp"
 #include "implicit/ramps.hpp"
@@ -16,6 +16,8 @@
 
 namespace orrery::implicit {
 namespace {
+
+using integrators::Controls;
 
 constexpr int kRetry = 1;  ///< Asks CVODE for a shorter step
 constexpr int kKrylovVectors = 30;
@@ -51,7 +53,8 @@ class Cvode : public Method {
         ramps_(system),
         fields_(system.arena().kernel().controls.polynomial),
         nodes_(node_polynomial(fields_.size())),
-        work_(system.size() + 1) {
+        work_(system.size() + 1),
+        left_(system.size()) {
     SUNContext context = nullptr;
     SUNContext_Create(nullptr, &context);
     context_ = owned(context, [](SUNContext owned) { SUNContext_Free(&owned); });
@@ -65,27 +68,53 @@ class Cvode : public Method {
     CVodeSetMaxErrTestFails(cvode(), kMostFailures);
     CVodeSetMaxConvFails(cvode(), kMostFailures);
     matrix.is_exact() ? solve_directly() : precondition();
-    if (matrix.is_exact() && !matrix.is_cheap()) iteration_.emplace(system);
+    if (matrix.is_exact() && !matrix.is_cheap()) {
+      bicgstab_.emplace(system);
+      weights_ = new_vector();
+    }
     if (system.limits_states()) overshoots_.emplace(system);
   }
 
-  bool step(bool is_restarted) override {
-    const double start = system_.control(&integrators::Controls::step_start);
-    const double limit = system_.control(&integrators::Controls::step_limit);
-    double& finish = system_.control(&integrators::Controls::step_finish);
-    if (is_restarted || start != time_) restart(start);
+  void step() override {
+    const integrators::Status status =
+        try_step() ? integrators::Status::Running : integrators::Status::StepTooSmall;
+    system_.control(&Controls::status) = static_cast<double>(status);
+    system_.get_states(left_.data());
+  }
+
+  [[nodiscard]] bool has_restarted() const override { return has_restarted_; }
+
+ private:
+  enum class Solving { Iterating, AwaitingFactors, Factored };
+  using Vector = std::shared_ptr<std::remove_pointer_t<N_Vector>>;
+
+  /// Whether the time and the states are as the last step left them, so that CVODE's history holds. A model
+  /// that limits its states assigns them at every instant, and `overshoots_` judges those changes.
+  bool is_undisturbed(double start) {
+    if (start != time_) return false;
+    system_.get_states(work_.data());
+    return overshoots_ || std::equal(left_.begin(), left_.end(), work_.begin());
+  }
+
+  /// False if no step is short enough.
+  bool try_step() {
+    const bool is_restarted = std::exchange(system_.control(&Controls::restarted), 0) > 0;
+    const double start = system_.control(&Controls::step_start);
+    const double limit = system_.control(&Controls::step_limit);
+    double& finish = system_.control(&Controls::step_finish);
+    if (is_restarted || !is_undisturbed(start)) restart(start);
     if (limit - start <= 0x1p-48 * std::abs(start)) {
       // CVODE refuses a step within rounding of nothing.
       time_ = NAN;
       finish = limit;
-      if (finish > system_.control(&integrators::Controls::dense_after)) make_polynomial(start, 0, 0);
+      if (finish > system_.control(&Controls::dense_after)) make_polynomial(start, 0, 0);
       return true;
     }
     has_restarted_ = overshoots_ && !overshoots_->begin_step(start, elements(y_.get()));
     if (has_restarted_) {
       restart(start);
-      // This may happen in every step, and CVODE's cautious first one would never grow.
-      CVodeSetInitStep(cvode(), std::min(system_.control(&integrators::Controls::next_step), limit - start));
+      // This may happen in every step, and the steps would then never grow past CVODE's cautious first one.
+      CVodeSetInitStep(cvode(), std::min(system_.control(&Controls::next_step), limit - start));
     }
     bool is_taken = advance(start, limit);
     if (is_taken && overshoots_ && overshoots_->have_turned(elements(y_.get()))) {
@@ -95,19 +124,13 @@ class Cvode : public Method {
       is_taken = advance(start, limit);
     }
     finish = time_;
-    CVodeGetCurrentStep(cvode(), &system_.control(&integrators::Controls::next_step));
+    CVodeGetCurrentStep(cvode(), &system_.control(&Controls::next_step));
     int order = 0;
     CVodeGetLastOrder(cvode(), &order);
-    if (is_taken && finish > system_.control(&integrators::Controls::dense_after))
+    if (is_taken && finish > system_.control(&Controls::dense_after))
       make_polynomial(start, finish - start, order);
     return is_taken;
   }
-
-  [[nodiscard]] bool has_restarted() const override { return has_restarted_; }
-
- private:
-  enum class Solving { Iterating, AwaitingFactors, Factored };
-  using Vector = std::shared_ptr<std::remove_pointer_t<N_Vector>>;
 
   [[nodiscard]] void* cvode() const { return memory_.get(); }
   [[nodiscard]] Vector new_vector() const {
@@ -117,12 +140,11 @@ class Cvode : public Method {
   static int rates(double t, N_Vector y, N_Vector f, void* self) {
     static_cast<Cvode*>(self)->system_.rates(t, elements(y).data(), elements(f).data());
     const auto is_finite = [](double rate) { return std::abs(rate) < HUGE_VAL; };
-    // Counting, unlike searching, is done in vectors.
+    // The compiler vectorises a count, but not a search.
     return std::ranges::count_if(elements(f), is_finite) == std::ssize(elements(f)) ? 0 : kRetry;
   }
 
   static int weigh(N_Vector y, N_Vector weights, void* self) {
-    static_cast<Cvode*>(self)->weights_ = elements(weights).data();
     const double relative = static_cast<Cvode*>(self)->relative_tolerance_;
     const double absolute = static_cast<Cvode*>(self)->absolute_tolerance_;
     std::ranges::transform(elements(y), elements(weights).begin(),
@@ -160,27 +182,29 @@ class Cvode : public Method {
     return 0;
   }
 
-  /// Iterates until a solution costs more than factors would. Steps mostly grow, and the cost with them.
+  /// Solves by BiCGSTAB. Once that takes more products than factors would cost, it fails, and factors serve
+  /// until the next restart: steps mostly grow, and the iterations with them.
   int iterate(std::span<double> x) {
-    Iteration::Problem problem{.weights = weights_,
-                               .most_products = static_cast<int>(std::min(matrix_.cost_in_products(), 1e6))};
+    CVodeGetErrWeights(cvode(), weights_.get());
+    Bicgstab::Problem problem{.weights = elements(weights_.get()).data(),
+                              .most_products = static_cast<int>(std::min(matrix_.cost_in_products(), 1e6))};
     N_Vector y = nullptr;
     CVodeGetCurrentTime(cvode(), &problem.t);
     CVodeGetCurrentGamma(cvode(), &problem.gamma);
     CVodeGetCurrentState(cvode(), &y);
     problem.y = elements(y).data();
-    if (iteration_->solve(problem, x) <= problem.most_products) return 0;
+    if (bicgstab_->solve(problem, x) <= problem.most_products) return 0;
     solving_ = Solving::AwaitingFactors;
     return SUNLS_CONV_FAIL;
   }
 
-  /// CVODE corrects a solution for an outdated gamma, which only factors have.
+  /// CVODE scales a solution by 2/(1 + gamma/gamma_old), which is right only for factors made at gamma_old.
   void begin(Solving solving) {
     solving_ = solving;
     CVodeSetLinearSolutionScaling(cvode(), solving == Solving::Factored ? SUNTRUE : SUNFALSE);
   }
 
-  /// CVODE sees a matrix and a direct solver, which are only names for the NewtonMatrix.
+  /// Gives CVODE an empty matrix and a direct solver, whose calls go to the NewtonMatrix.
   void solve_directly() {
     placeholder_ = owned(SUNMatNewEmpty(context_.get()), SUNMatFreeEmpty);
     placeholder_->ops->getid = [](SUNMatrix) { return SUNMATRIX_CUSTOM; };
@@ -197,6 +221,7 @@ class Cvode : public Method {
                                  N_Vector) { return set_up(t, y, f, may_reuse, is_fresh, gamma, self); });
   }
 
+  /// GMRES on exact products with J, preconditioned by the NewtonMatrix.
   void precondition() {
     solver_ = owned(SUNLinSol_SPGMR(y_.get(), SUN_PREC_LEFT, kKrylovVectors, context_.get()), SUNLinSolFree);
     if (CVodeSetLinearSolver(cvode(), solver_.get(), nullptr) != CV_SUCCESS) throw std::bad_alloc();
@@ -218,10 +243,9 @@ class Cvode : public Method {
   void restart(double start) {
     system_.get_states(elements(y_.get()).data());
     CVodeReInit(cvode(), start, y_.get());
-
     CVodeSetInitStep(cvode(), 0);
     if (overshoots_) overshoots_->clear();
-    if (iteration_) begin(Solving::Iterating);
+    if (bicgstab_) begin(Solving::Iterating);
     time_ = start;
     rejections_ = 0;
   }
@@ -229,12 +253,11 @@ class Cvode : public Method {
   /// In a sharp transient, some steps may be too short to move the time.
   bool advance(double start, double limit) {
     const double factor = system_.is_sliding() ? ramps_.tightening(start, elements(y_.get())) : 1;
-    relative_tolerance_ =
-        std::max(factor * system_.control(&integrators::Controls::relative_tolerance), kFinestTolerance);
-    absolute_tolerance_ = factor * system_.control(&integrators::Controls::absolute_tolerance);
-    const double bound = system_.control(&integrators::Controls::step_bound);
-    CVodeSetMaxStep(cvode(), std::min(bound > 0 ? bound : HUGE_VAL,
-                                      system_.control(&integrators::Controls::largest_step)));
+    relative_tolerance_ = std::max(factor * system_.control(&Controls::relative_tolerance), kFinestTolerance);
+    absolute_tolerance_ = factor * system_.control(&Controls::absolute_tolerance);
+    const double bound = system_.control(&Controls::step_bound);
+    CVodeSetMaxStep(cvode(),
+                    std::min(bound > 0 ? bound : HUGE_VAL, system_.control(&Controls::largest_step)));
     int outcome = CVodeSetStopTime(cvode(), limit);
     for (int tries = 0; outcome >= 0 && time_ <= start && tries < kMostFailures; ++tries)
       outcome = CVode(cvode(), limit, y_.get(), &time_, CV_ONE_STEP);
@@ -242,12 +265,13 @@ class Cvode : public Method {
     long rejections = 0;  // NOLINT(google-runtime-int): CVODE's type
     CVodeGetNumErrTestFails(cvode(), &rejections);
     const auto total = static_cast<double>(rejections);
-    system_.control(&integrators::Controls::rejections) += total - std::exchange(rejections_, total);
+    system_.control(&Controls::rejections) += total - std::exchange(rejections_, total);
     system_.rates(time_, elements(y_.get()).data(), work_.data());
     return outcome >= 0 && time_ > start;
   }
 
-  /// Taylor's series of CVODE's interpolant. Terms beyond the kernel's degree are folded into the others.
+  /// The Taylor series of CVODE's interpolant, reduced modulo `node_polynomial` to the kernel's degree. The
+  /// remainder interpolates it at Chebyshev points.
   void make_polynomial(double start, double h, int order) {
     const std::size_t degree = fields_.size();
     const std::size_t count = std::max<std::size_t>(order, degree);
@@ -277,10 +301,10 @@ class Cvode : public Method {
   const std::vector<integrators::Field>& fields_;
   std::vector<double> nodes_;
   std::vector<double> work_;  ///< Its last element stays 0, for a direction that leaves t alone
-  std::optional<Iteration> iteration_;
+  std::vector<double> left_;  ///< The states after the last step
+  std::optional<Bicgstab> bicgstab_;
   std::optional<Overshoots> overshoots_;
   Solving solving_ = Solving::Factored;
-  const double* weights_ = nullptr;
   double relative_tolerance_ = 0;
   double absolute_tolerance_ = 0;
   double time_ = NAN;
@@ -290,6 +314,7 @@ class Cvode : public Method {
 
   std::shared_ptr<std::remove_pointer_t<SUNContext>> context_;
   Vector y_;
+  Vector weights_;  ///< For BiCGSTAB
   std::vector<Vector> terms_;
   std::shared_ptr<std::remove_pointer_t<SUNMatrix>> placeholder_;
   std::shared_ptr<std::remove_pointer_t<SUNLinearSolver>> solver_;

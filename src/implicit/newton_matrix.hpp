@@ -15,14 +15,14 @@ class NewtonMatrix {
   /// Takes J at a point, and gives the rates there.
   virtual void linearise(double t, const double* y, double* f) = 0;
   /// The partial derivative of the rates with respect to t, at that point.
-  [[nodiscard]] virtual const double* time_derivative() const = 0;
+  [[nodiscard]] virtual double* time_derivative() = 0;
   /// False if the matrix is singular.
   virtual bool factor(double gamma) = 0;
   /// In place.
   virtual void solve(double* x) = 0;
   /// If not, J lacks some rows, and serves only to precondition an iteration.
   [[nodiscard]] virtual bool is_exact() const { return true; }
-  /// How many products with J, in an Iteration, cost as much as a step's share of factoring and solving.
+  /// How many products with J, in BiCGSTAB, cost as much as a step's share of factoring and solving.
   [[nodiscard]] virtual double cost_in_products() const { return 0; }
   /// Whether it is exact, and its factors cost so little that iterating is not worth a try.
   [[nodiscard]] bool is_cheap() const { return is_exact() && cost_in_products() <= 30; }

@@ -1,15 +1,12 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
-#include <cmath>
-#include <span>
-#include <vector>
+#include <cstddef>
+#include <optional>
 
 #include "integrators/step_size.hpp"
 
-/// Steinebach's Rodas5P: L-stable, stiffly accurate, and of order 5. The formulas are written once, for
-/// numbers that the host computes and for values of generated code.
+/// Steinebach's Rodas5P, a Rosenbrock method: L-stable, stiffly accurate, and of order 5.
 namespace orrery::implicit::rodas {
 
 // Stage s solves (I/(gamma h) - J) k[s] = f(t + node[s] h, y + sum(A[s][j] k[j])) + sum(C[s][j] k[j])/h +
@@ -53,91 +50,91 @@ inline constexpr std::array<Weights, 3> kBulge = {{
 inline constexpr std::size_t kDegree = kBulge.size() + 1;
 inline constexpr double kHugeError = 1e10;
 
-using std::abs;
-using std::fma;
-using std::max;
-inline double select(bool condition, double a, double b) { return condition ? a : b; }
-
-/// One try at a step. `Equations` has `rates(t, y, f)`, and `solve(x)` with I - kGamma h J.
-template <class Number>
+/// The arithmetic of one attempt at a step, on a System as rosenbrock.hpp describes it.
+template <class System>
 class Attempt {
  public:
-  using Vector = std::vector<Number>;
+  using Number = typename System::Number;
+  using Vector = typename System::Vector;
 
-  explicit Attempt(std::size_t size)
-      : origin(size), destination(size), rate(size), stages_(kStages, origin), point_(size), work_(size) {
-    polynomial.fill(origin);
+  explicit Attempt(System& system)
+      : origin(system.new_vector()),
+        destination(system.new_vector()),
+        rate(system.new_vector()),
+        system_(system),
+        point_(system.new_vector()),
+        work_(system.new_vector()) {
+    for (Vector& term : polynomial) term = system.new_vector();
+    for (Vector& stage : stages_) stage = system.new_vector();
   }
 
-  /// Sets `destination`, and returns its error. `drift` is df/dt, or empty if that is 0.
-  template <class Equations>
-  Number solve_stages(Equations& equations, const Vector& first_rate, std::span<const Number> drift) {
+  /// Sets `destination`, and returns the norm of its error. The system has factored I - kGamma h J.
+  Number solve_stages(const Vector& first_rate, const std::optional<Vector>& drift) {
     const Number h = finish - start;
     const Number scale = kGamma * h;
 #pragma GCC unroll 8
     for (std::size_t s = 0; s < kStages; ++s) {
-      if (s > 0) equations.rates(kNode[s] == 1 ? finish : start + kNode[s] * h, destination, rate);
+      if (s > 0) system_.rates(kNode[s] == 1 ? finish : start + kNode[s] * h, destination, rate);
       Vector& stage = stages_[s];
-      for (std::size_t i = 0; i < origin.size(); ++i) {
+      system_.for_each([&](const auto& i) {
         Number known = combination(kC[s], kGamma, s, i);
-        if (!drift.empty() && kDrift[s] != 0) known = fma(kDrift[s] * h * scale, drift[i], known);
-        stage[i] = fma(scale, s > 0 ? rate[i] : first_rate[i], known);
-      }
-      equations.solve(stage);
-      for (std::size_t i = 0; i < origin.size(); ++i) {
+        if (drift && kDrift[s] != 0) known = fma(kDrift[s] * h * scale, drift->get(i), known);
+        stage.set(i, fma(scale, s > 0 ? rate.get(i) : first_rate.get(i), known));
+      });
+      system_.solve(stage);
+      system_.for_each([&](const auto& i) {
         const bool adds_one_term = s > 0 && kA[s + 1][0] == kA[s][0];
-        const Number base = adds_one_term ? destination[i] : origin[i] + combination(kA[s + 1], 1, s, i);
-        destination[i] = fma(kA[s + 1][s], stage[i], base);
-      }
+        const Number base =
+            adds_one_term ? destination.get(i) : origin.get(i) + combination(kA[s + 1], 1, s, i);
+        destination.set(i, fma(kA[s + 1][s], stage.get(i), base));
+      });
     }
     return norm(stages_.back());
   }
 
-  /// The largest element as a multiple of its tolerance. What is not a number counts as huge.
-  [[nodiscard]] Number norm(const Vector& error) const {
-    Number largest = 0.0;
-    for (std::size_t i = 0; i < origin.size(); ++i) {
-      const Number size = max(abs(destination[i]), abs(origin[i]));
-      const Number ratio = abs(error[i]) / fma(size, relative_tolerance, absolute_tolerance);
-      largest = max(largest, select(ratio < kHugeError, ratio, kHugeError));
-    }
-    return largest;
-  }
-
-  /// Without `bulges` it is the chord.
-  void make_polynomial(bool bulges = true) {
-    for (std::size_t i = 0; i < origin.size(); ++i) {
-      Number lower = origin[i] - destination[i];
-      for (std::size_t m = 0; m < kDegree; ++m) {
-        const Number bulge = bulges && m < kBulge.size() ? combination(kBulge[m], 1, kStages, i) : 0.0;
-        polynomial[m][i] = bulge - lower;
-        lower = bulge;
-      }
-    }
-  }
-
-  /// A very stiff state is right at the end of any step, so the error estimate cannot see what the polynomial
-  /// does on the way. One Newton correction of the polynomial's defect does.
-  template <class Equations>
-  Number interpolation_error(Equations& equations, const Number& check) {
-    const Number u = fma(check, 0.35, 0.15);
-    const Number h = finish - start;
-    for (std::size_t i = 0; i < origin.size(); ++i) {
-      Number value = polynomial.back()[i];
-      Number slope = double{kDegree} * value;
-      for (std::size_t m = kDegree - 1; m-- > 0;) {
-        value = fma(value, u, polynomial[m][i]);
-        slope = fma(slope, u, static_cast<double>(m + 1) * polynomial[m][i]);
-      }
-      point_[i] = fma(value, u, origin[i]);
-      work_[i] = slope;
-    }
-    equations.rates(fma(u, h, start), point_, rate);
-    for (std::size_t i = 0; i < origin.size(); ++i) work_[i] = kGamma * fma(h, rate[i], -work_[i]);
-    equations.solve(work_);
+  /// The same for the linearly implicit Euler rule, (I - h J) k = h f. It has no estimate of its error, so
+  /// this returns the norm of k.
+  Number solve_euler(const Vector& first_rate) {
+    system_.for_each([&](const auto& i) { work_.set(i, first_rate.get(i) * (finish - start)); });
+    system_.solve(work_);
+    system_.for_each([&](const auto& i) { destination.set(i, origin.get(i) + work_.get(i)); });
     return norm(work_);
   }
-  static constexpr int kChecks = 3;
+
+  /// The dense output, or without `bulges` the chord.
+  void make_polynomial(bool bulges) {
+    system_.for_each([&](const auto& i) {
+      Number lower = origin.get(i) - destination.get(i);
+      for (std::size_t m = 0; m < kDegree; ++m) {
+        const Number bulge = bulges && m < kBulge.size() ? combination(kBulge[m], 1, kStages, i) : 0.0;
+        polynomial[m].set(i, bulge - lower);
+        lower = bulge;
+      }
+    });
+  }
+
+  /// A very stiff state is right at the end of any step, so the error estimate says nothing of the dense
+  /// output p. Its error is taken to be one Newton correction, (I - gamma h J)^-1 gamma h (f(p) - p'), at
+  /// 0.15, 0.5 or 0.85 of the step for a `check` of 0, 1 or 2.
+  Number interpolation_error(const Number& check) {
+    const Number u = fma(check, 0.35, 0.15);
+    const Number h = finish - start;
+    system_.for_each([&](const auto& i) {
+      Number value = polynomial.back().get(i);
+      Number slope = double{kDegree} * value;
+      for (std::size_t m = kDegree - 1; m-- > 0;) {
+        value = fma(value, u, polynomial[m].get(i));
+        slope = fma(slope, u, static_cast<double>(m + 1) * polynomial[m].get(i));
+      }
+      point_.set(i, fma(value, u, origin.get(i)));
+      work_.set(i, slope);
+    });
+    system_.rates(fma(u, h, start), point_, rate);
+    system_.for_each([&](const auto& i) { work_.set(i, kGamma * fma(h, rate.get(i), -work_.get(i))); });
+    system_.solve(work_);
+    return norm(work_);
+  }
+  static constexpr double kChecks = 3;
 
   Number start = 0.0;
   Number finish = 0.0;
@@ -149,30 +146,41 @@ class Attempt {
   std::array<Vector, kDegree> polynomial;
 
  private:
+  /// The largest element as a multiple of its tolerance. NaN counts as kHugeError.
+  [[nodiscard]] Number norm(const Vector& error) const {
+    return system_.fold(0.0, [&](const Number& largest, const auto& i) {
+      const Number size = max(abs(destination.get(i)), abs(origin.get(i)));
+      const Number ratio = abs(error.get(i)) / fma(size, relative_tolerance, absolute_tolerance);
+      return max(largest, select(ratio < kHugeError, ratio, kHugeError));
+    });
+  }
+
+  /// Element i of sum(factor weights[j] k[j]) over the first `count` stages.
   [[nodiscard]] Number combination(const Weights& weights, double factor, std::size_t count,
-                                   std::size_t element) const {
+                                   const auto& i) const {
     Number sum = 0.0;
-    for (std::size_t j = 0; j < count; ++j) sum = fma(factor * weights[j], stages_[j][element], sum);
+    for (std::size_t j = 0; j < count; ++j) sum = fma(factor * weights[j], stages_[j].get(i), sum);
     return sum;
   }
 
-  std::vector<Vector> stages_;
+  System& system_;
+  std::array<Vector, kStages> stages_;
   Vector point_;
   Vector work_;
 };
 
-/// Gustafsson's controller, which also follows the trend of the last two steps. `Number` is an
-/// ir::Arithmetic.
+/// Gustafsson's predictive step control, in binary logarithms. With r = error^(-1/5), the step grows by
+/// 0.9 r min(1, (h/h_last) (r/r_last)).
 template <class Number>
 struct Controller {
-  /// Sets `next`, after an attempt that wanted to go that far and went `length`.
+  /// Sets `next` after an attempt. One that `aim` cut short does not shorten the next step.
   void note(const Number& length, const Number& error, const Number& was_rejected) {
     const Number is_accepted = error <= 1.0;
     const Number root = -0.2 * integrators::rough_log2(max(error, 1e-10));
     const Number trend =
         select(last_length > 0.0, integrators::rough_log2(length / last_length) + root - last_root, 0.0);
     const Number growth = clamp(root - 0.15 + min(trend, 0.0), -2.3, select(was_rejected, 0.0, 2.6));
-    // An error that outlasts a cut does not shrink with the step: there is a transient to resolve.
+    // A second rejection shows order reduction in a transient, so the step is cut to a fifth or less.
     const Number cut = clamp(root - 0.15, -3.3, select(was_rejected, -2.3, -0.15));
     const Number resized = length * integrators::rough_exp2(select(is_accepted, growth, cut));
     next = select(is_accepted && is_clipped, max(resized, next), resized);
@@ -180,14 +188,14 @@ struct Controller {
     last_root = select(is_accepted, min(root, 1.3), last_root);
   }
 
-  /// The end of the next attempt.
+  /// The end of the next attempt, which is stretched by up to 0.1% to reach `limit`.
   Number aim(const Number& start, const Number& limit, const Number& largest) {
     next = min(next, largest);
     is_clipped = fma(next, 1.001, start) >= limit;
     return select(is_clipped, limit, start + next);
   }
 
-  /// Whether t can tell the ends of the next step apart. 0 stands for a first step.
+  /// Chooses a first step if `next` is 0. Returns whether the step is above the resolution of t.
   Number prepare(const Number& start, const Number& limit) {
     next = select(next <= 0.0, 1e-4 * (limit - start), next);
     return next > fma(abs(start), 0x1p-50, 1e-200);
@@ -195,7 +203,7 @@ struct Controller {
 
   Number next;
   Number last_length;  ///< 0 if no step precedes
-  Number last_root;    ///< The binary logarithm of the factor that its error allowed
+  Number last_root;    ///< log2(r_last)
   Number is_clipped = 0.0;
 };
 

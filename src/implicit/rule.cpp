@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <optional>
 #include <utility>
 
@@ -12,18 +11,20 @@
 namespace orrery::implicit {
 namespace {
 
+using integrators::Controls;
+
 /// Up to this many states, a factorisation in every step costs less than a multistep method's extra steps.
 constexpr std::size_t kMostForRosenbrock = 40;
 constexpr std::size_t kMostForDenseMatrix = 1000;
-/// Of Rosenbrock steps in a larger model.
+/// Once Rosenbrock steps have taken over from BDF, they go on for at least this many.
 constexpr double kShortestSpell = 20;
-/// That BDF takes to regain its order.
+/// BDF takes about this many steps to regain its order after a restart.
 constexpr double kRecoverySteps = 50;
 
 std::unique_ptr<NewtonMatrix> make_matrix(OdeSystem& system) {
   const std::size_t size = system.size();
   if (size <= kMostForRosenbrock) return make_dense_matrix(system);
-  // The solvers' own vectors are not counted as they are made. This throws now if they cannot fit.
+  // CVODE's vectors are outside ir::Memory's limit, so this throws beforehand if they would not fit.
   constexpr std::size_t kFewestVectors = 24;
   static_cast<void>(ir::Memory(kFewestVectors * size));
   passes::Sparsity sparsity(system.model(), system.tangent_slice());
@@ -32,53 +33,7 @@ std::unique_ptr<NewtonMatrix> make_matrix(OdeSystem& system) {
   return make_sparse_matrix(system, std::move(sparsity));
 }
 
-/// The Jacobian's eigenvalue of largest magnitude, roughly, by the power method.
-/// It works with the Jacobian's square, because the halves of an oscillator may differ greatly in scale.
-class FastestMode {
- public:
-  struct Estimate {
-    double rate;
-    bool oscillates;
-  };
-
-  explicit FastestMode(OdeSystem& system)
-      : system_(system),
-        y_(system.size()),
-        f_(y_),
-        direction_(y_.size() + 1),
-        once_(direction_),
-        twice_(direction_) {}
-
-  Estimate at(double t) {
-    system_.get_states(y_.data());
-    for (std::size_t i = 0; i < y_.size(); ++i) twice_[i] = irregular(i);
-    for (int round = 0; round < 2; ++round) {
-      const double norm = length(twice_);
-      std::ranges::transform(twice_, direction_.begin(), [&](double x) { return x / norm; });
-      system_.tangents(t, y_.data(), f_.data(), direction_, once_.data());
-      system_.tangents(t, y_.data(), f_.data(), once_, twice_.data());
-    }
-    system_.rates(t, y_.data(), f_.data());
-    return {std::sqrt(length(twice_)), dot(twice_, direction_) < 0};
-  }
-
- private:
-  using Vector = std::vector<double>;
-
-  static double dot(const Vector& a, const Vector& b) {
-    return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-  }
-  static double length(const Vector& a) { return std::sqrt(dot(a, a) + 1e-300); }
-
-  OdeSystem& system_;
-  Vector y_;
-  Vector f_;
-  Vector direction_;
-  Vector once_;
-  Vector twice_;
-};
-
-/// Chooses the method for each step, and decides when the explicit rule should take over again.
+/// Chooses between Rosenbrock and multistep methods for each step on the host.
 class Dispatcher {
  public:
   Dispatcher(model::Rule rule, integrators::Arena& arena, const engines::Settings& settings,
@@ -86,7 +41,8 @@ class Dispatcher {
       : rule_(rule),
         system_(arena, settings, totals),
         matrix_(make_matrix(system_)),
-        fastest_mode_(system_) {}
+        host_(system_, *matrix_),
+        stiffness_(host_) {}
 
   void step() {
     if (system_.is_final()) return take_step();
@@ -97,33 +53,32 @@ class Dispatcher {
 
  private:
   void take_step() {
-    const bool is_restarted = std::exchange(system_.control(&integrators::Controls::restarted), 0) > 0;
+    const bool is_restarted = system_.control(&Controls::restarted) > 0;
     system_.rebind();
     Method& method = choose_method();
-    const bool is_taken = method.step(std::exchange(last_method_, &method) != &method || is_restarted);
-    system_.control(&integrators::Controls::status) =
-        static_cast<double>(is_taken ? integrators::Status::Running : integrators::Status::StepTooSmall);
-    if (is_taken && model::is_named(rule_)) {
-      review_restarts(is_restarted || method.has_restarted());
-      review_progress();
-    }
-    if (is_taken && system_.control(&integrators::Controls::is_stiff) > 0) review_stiffness();
+    if (std::exchange(last_method_, &method) != &method) system_.control(&Controls::restarted) = 1;
+    method.step();
+    if (system_.arena().status() != integrators::Status::Running || !model::is_named(rule_)) return;
+    note_restart(is_restarted || method.has_restarted());
+    check_ringing();
+    // A multistep method starts with short steps, at which no model looks stiff.
+    if (&method == multistep_.get()) stiffness_.note_step(4 * kStepsBetweenTests);
   }
 
-  /// Without an iteration, a Rosenbrock step drifts along a sliding surface that curves.
+  /// Having no Newton iteration, a Rosenbrock step drifts along a sliding surface that curves.
   [[nodiscard]] bool suits_rosenbrock() const {
     return system_.size() <= kMostForRosenbrock && !system_.is_sliding();
   }
 
-  [[nodiscard]] bool is_damping() const { return system_.control(&integrators::Controls::damping_spell) > 0; }
+  [[nodiscard]] bool is_damping() const { return system_.control(&Controls::damping_spell) > 0; }
 
   [[nodiscard]] bool jumps_often() const {
-    return system_.control(&integrators::Controls::recovery_steps) > kRecoverySteps && !system_.is_sliding();
+    return system_.control(&Controls::recovery_steps) > kRecoverySteps && !system_.is_sliding();
   }
 
   Method& choose_method() {
     if (model::is_named(rule_) && (suits_rosenbrock() || is_damping() || jumps_often())) {
-      if (!rosenbrock_) rosenbrock_ = make_rosenbrock(system_, *matrix_);
+      if (!rosenbrock_) rosenbrock_ = make_rosenbrock(host_, stiffness_);
       return *rosenbrock_;
     }
     if (!multistep_)
@@ -132,57 +87,42 @@ class Dispatcher {
     return *multistep_;
   }
 
-  /// Its rate is per step.
-  FastestMode::Estimate fastest_mode() {
-    FastestMode::Estimate mode = fastest_mode_.at(system_.control(&integrators::Controls::step_finish));
-    mode.rate *= std::min(system_.control(&integrators::Controls::next_step),
-                          system_.control(&integrators::Controls::largest_step));
-    return mode;
-  }
-
   /// BDF starts again from order 1 after each jump. Rosenbrock steps take over while jumps come too often for
   /// it to recover, unless factors cost too much.
-  void review_restarts(bool is_restarted) {
-    double& recovery = system_.control(&integrators::Controls::recovery_steps);
+  void note_restart(bool is_restarted) {
+    double& recovery = system_.control(&Controls::recovery_steps);
     const bool is_soon = recovery > 0 && matrix_->is_cheap();
     recovery = is_restarted ? kRecoverySteps + (is_soon ? kShortestSpell : 0) : recovery - 1;
   }
 
-  /// Above order 2, BDF can keep a fast and lightly damped mode ringing at the level of the tolerance, which
-  /// holds its steps down for ever. Rosenbrock steps take over until that has died away, and for longer each
-  /// time.
-  void review_progress() {
+  /// Above order 2, BDF is not A-stable. A fast and lightly damped mode can then ring at the level of the
+  /// tolerance, and hold |lambda| h near 1 for ever. L-stable Rosenbrock steps take over to damp it, for a
+  /// spell that doubles each time.
+  void check_ringing() {
     constexpr double kMultistepSpell = 500;
-    double& steps = system_.control(&integrators::Controls::unreviewed_steps);
-    double& spell = system_.control(&integrators::Controls::damping_spell);
+    double& steps = system_.control(&Controls::unreviewed_steps);
+    double& spell = system_.control(&Controls::damping_spell);
     if (++steps < (is_damping() ? spell : kMultistepSpell)) return;
     steps = 0;
     bool is_held_down = false;
     if (!suits_rosenbrock() && matrix_->is_exact()) {
-      const FastestMode::Estimate mode = fastest_mode();
-      is_held_down = mode.oscillates && mode.rate < (is_damping() ? 100 : 10);
+      const auto mode = stiffness_.fastest_mode();
+      is_held_down = mode.oscillates.raw != 0 && mode.rate.real() < (is_damping() ? 100 : 10);
     }
     spell = is_held_down ? 2 * std::abs(spell) + kShortestSpell : -std::abs(spell);
-  }
-
-  /// A multistep method starts with short steps, so it gets longer to prove itself.
-  void review_stiffness() {
-    double& steps = system_.control(&integrators::Controls::is_stiff);
-    if (++steps <= (last_method_ == rosenbrock_.get() ? kStepsBetweenReviews : 4 * kStepsBetweenReviews))
-      return;
-    steps = fastest_mode().rate < 0.5 * system_.arena().kernel().plan.tableau->stiffness_bound ? 0 : 1;
   }
 
   model::Rule rule_;
   OdeSystem system_;
   std::unique_ptr<NewtonMatrix> matrix_;
-  FastestMode fastest_mode_;
+  HostSystem host_;
+  StiffnessDetector<HostSystem> stiffness_;
   std::unique_ptr<Method> rosenbrock_;
   std::unique_ptr<Method> multistep_;
   Method* last_method_ = nullptr;
 };
 
-/// Leaves to the host only the steps that generated code cannot take.
+/// Leaves to the host only the steps that the unrolled code cannot take.
 class Rule : public ImplicitRule {
  public:
   Rule(model::Rule rule, integrators::Arena& arena, const engines::Settings& settings,
@@ -193,7 +133,7 @@ class Rule : public ImplicitRule {
 
   void step() override {
     if (unrolled_ && arena_.at(arena_.kernel().model.signals.sliding) <= 0) {
-      unrolled_->step(arena_, room_, 0);
+      unrolled_->step(arena_, unrolled_buffers_, 0);
       if (arena_.status() != integrators::Status::NeedsImplicitStep) return;
       arena_.at(arena_.kernel().controls.restarted) = 1;
     }
@@ -207,7 +147,7 @@ class Rule : public ImplicitRule {
   const engines::Settings& settings_;
   engines::Totals& totals_;
   std::optional<UnrolledRosenbrock> unrolled_;
-  UnrolledRosenbrock::Room room_;
+  std::optional<SolverBuffers> unrolled_buffers_;
   std::optional<Dispatcher> dispatcher_;
 };
 

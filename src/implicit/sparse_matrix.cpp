@@ -76,7 +76,7 @@ class SparseMatrix : public NewtonMatrix {
     differentiate_along({size_});
   }
 
-  [[nodiscard]] const double* time_derivative() const override { return derivative_.data(); }
+  [[nodiscard]] double* time_derivative() override { return derivative_.data(); }
 
   bool factor(double gamma) override {
     for (int column = 0; column < size_; ++column) {

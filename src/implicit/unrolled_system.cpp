@@ -1,30 +1,29 @@
 #include "implicit/unrolled_system.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 #include <ranges>
+
+#include "implicit/ode_code.hpp"
 
 namespace orrery::implicit {
 
 using ir::Value;
 
-UnrolledSystem::UnrolledSystem(const integrators::Kernel& kernel, std::vector<ir::Storage>& storage)
-    : model_(kernel.model), pass_(passes::Slices(model_).stage) {
+UnrolledSystem::UnrolledSystem(SolverCode& code, std::vector<ir::Storage>& storage)
+    : EmittedSystem(code.kernel()), model_(code.kernel().model), pass_(passes::Slices(model_).stage) {
   for (const model::State& state : model_.states) {
-    for (std::size_t i = 0; i < std::max<std::size_t>(state.size, 1); ++i)
-      elements_.push_back({inputs_.size(), i});
+    for (std::size_t i = 0; i < length_of(state); ++i) elements_.push_back({inputs_.size(), i});
     inputs_.push_back(state.variable);
   }
   inputs_.push_back(model_.signals.time);
 
   // Each input has its own pass, which then holds only the terms that depend on it.
   const auto declare = [&](int variable) {
-    storage.push_back({.size = storage[variable].size,
-                       .written = true,
-                       .per_lane = kernel.plan.lanes > 1,
-                       .scratch = true});
-    return static_cast<int>(storage.size()) - 1;
+    return code.declare(storage, {.size = storage[variable].size,
+                                  .written = true,
+                                  .per_lane = kernel().plan.lanes > 1,
+                                  .scratch = true});
   };
   for (const int input : inputs_) {
     passes::Tangents seeds(model_.variables.size(), passes::kConstant);
@@ -33,29 +32,33 @@ UnrolledSystem::UnrolledSystem(const integrators::Kernel& kernel, std::vector<ir
   }
 }
 
-UnrolledSystem::Vector UnrolledSystem::states() const {
-  Vector y;
-  for (const auto [block, index] : elements_)
-    y.push_back(frame_->get(inputs_[block], Value::integer(model_.states[block].offset + index)));
-  return y;
+UnrolledSystem::Vector UnrolledSystem::new_vector(std::span<const double> values) const {
+  Vector vector{{values.begin(), values.end()}};
+  vector.values.resize(size());
+  return vector;
+}
+
+void UnrolledSystem::get_states(Vector& y) const {
+  for (auto value = y.values.begin(); const auto [block, index] : elements_)
+    *value++ = frame().get(inputs_[block], Value::integer(model_.states[block].offset + index));
 }
 
 void UnrolledSystem::set_states(const Value& t, const Vector& y) const {
-  frame_->set(model_.signals.time, t);
-  for (auto value = y.begin(); const auto [block, index] : elements_)
-    frame_->set(inputs_[block], *value++, Value::integer(model_.states[block].offset + index));
+  frame().set(model_.signals.time, t);
+  for (auto value = y.values.begin(); const auto [block, index] : elements_)
+    frame().set(inputs_[block], *value++, Value::integer(model_.states[block].offset + index));
 }
 
-void UnrolledSystem::set(const integrators::Field& field, const Vector& values) const {
-  for (auto value = values.begin(); const auto [block, index] : elements_)
-    frame_->set(field[block], *value++, Value::integer(index));
+void UnrolledSystem::set_field(const integrators::Field& field, const Vector& x) const {
+  for (auto value = x.values.begin(); const auto [block, index] : elements_)
+    frame().set(field[block], *value++, Value::integer(index));
 }
 
 void UnrolledSystem::rates(const Value& t, const Vector& y, Vector& f) const {
   set_states(t, y);
-  frame_->run(pass_);
-  for (auto rate = f.begin(); const auto [block, index] : elements_)
-    *rate++ = frame_->get(model_.states[block].rate, Value::integer(index));
+  frame().run(pass_);
+  for (auto rate = f.values.begin(); const auto [block, index] : elements_)
+    *rate++ = frame().get(model_.states[block].rate, Value::integer(index));
 }
 
 /// The rates' derivatives with respect to one element of one input.
@@ -64,46 +67,47 @@ UnrolledSystem::Entries UnrolledSystem::slopes(std::size_t direction, std::size_
   const passes::Tangents& tangents = directions_[direction].tangents;
   const int input = inputs_[direction];
   set_states(t, y);
-  frame_->builder().lanes(model_.variables[input].size,
-                          [&](const Value& i) { frame_->set(tangents[input], 0.0, i); });
-  frame_->set(tangents[input], 1.0, Value::integer(element));
+  code().lanes(model_.variables[input].size, [&](const Value& i) { frame().set(tangents[input], 0.0, i); });
+  frame().set(tangents[input], 1.0, Value::integer(element));
   passes::Slice pass;
   for (const ir::Assignment& equation : directions_[direction].equations) pass.push_back(&equation);
-  frame_->run(pass);
+  frame().run(pass);
 
   Entries column;
   for (const auto [block, index] : elements_) {
     const int tangent = tangents[model_.states[block].rate];
-    const Value slope = tangent == passes::kConstant ? 0.0 : frame_->get(tangent, Value::integer(index));
-    // A method can do without an entry that has overflowed, but not with it.
-    column.push_back(slope.is(0.0) ? std::nullopt : std::optional(select(abs(slope) < HUGE_VAL, slope, 0.0)));
+    const Value slope = tangent == passes::kConstant ? 0.0 : frame().get(tangent, Value::integer(index));
+    column.push_back(slope.is(0.0) ? std::nullopt : std::optional(finite_or_zero(slope)));
   }
   return column;
 }
 
-UnrolledSystem::Vector UnrolledSystem::linearise(const Value& t, const Vector& y) {
+std::optional<UnrolledSystem::Vector> UnrolledSystem::linearise(const Value& t, const Vector& y, Vector& f,
+                                                                const Value& /*is_retry*/) {
+  rates(t, y, f);
   jacobian_.assign(size(), {});
   for (const auto [block, index] : elements_) {
     const Entries column = slopes(block, model_.states[block].offset + index, t, y);
     for (std::size_t row = 0; row < size(); ++row) jacobian_[row].push_back(column[row]);
   }
   const Entries column = slopes(inputs_.size() - 1, 0, t, y);
+  if (std::ranges::none_of(column, &std::optional<Value>::has_value)) return std::nullopt;
   Vector drift;
-  for (const std::optional<Value>& entry : column) drift.push_back(entry.value_or(0.0));
-  return std::ranges::any_of(column, &std::optional<Value>::has_value) ? drift : Vector();
+  for (const std::optional<Value>& entry : column) drift.values.push_back(entry.value_or(0.0));
+  return drift;
 }
 
-UnrolledSystem::Vector UnrolledSystem::times_jacobian(const Vector& x) const {
-  Vector product(size());
+void UnrolledSystem::times_jacobian(const Value& /*t*/, const Vector& /*y*/, const Vector& x,
+                                    Vector& product) const {
+  product = new_vector();
   for (std::size_t i = 0; i < size(); ++i) {
     for (std::size_t j = 0; j < size(); ++j) {
-      if (const auto& entry = jacobian_[i][j]) product[i] = fma(*entry, x[j], product[i]);
+      if (const auto& entry = jacobian_[i][j]) product.set(i, fma(*entry, x.get(j), product.get(i)));
     }
   }
-  return product;
 }
 
-/// Markowitz's choice, which fills the fewest gaps.
+/// Markowitz's criterion: the least (entries in the row) x (entries in the column), which bounds the fill-in.
 std::size_t UnrolledSystem::cheapest_pivot(const std::vector<std::size_t>& rest) const {
   return std::ranges::min(rest, {}, [&](std::size_t k) {
     return std::ranges::count_if(rest, [&](std::size_t j) { return j != k && factors_[k][j]; }) *
@@ -111,9 +115,9 @@ std::size_t UnrolledSystem::cheapest_pivot(const std::vector<std::size_t>& rest)
   });
 }
 
-/// Lanes cannot each exchange their own rows, so the pivots stay on the diagonal. It dominates a short step,
-/// and a step that a small pivot spoils is rejected for a shorter one.
-void UnrolledSystem::factor(const Value& gamma) {
+/// Lanes cannot each exchange their own rows, so the pivots stay on the diagonal. A small pivot gives a large
+/// error and so a shorter step, and I - gamma J is diagonally dominant once the step is short enough.
+Value UnrolledSystem::factor(const Value& gamma) {
   factors_ = jacobian_;
   for (std::size_t i = 0; i < size(); ++i) {
     for (std::size_t j = 0; j < size(); ++j) {
@@ -140,10 +144,12 @@ void UnrolledSystem::factor(const Value& gamma) {
       }
     }
   }
+  return Value::truth(true);
 }
 
 /// The upper factor has a diagonal of ones.
-void UnrolledSystem::solve(Vector& x) const {
+void UnrolledSystem::solve(Vector& vector) const {
+  std::vector<Value>& x = vector.values;
   const auto subtract = [&](std::size_t i, auto columns) {
     for (const std::size_t j : columns) {
       if (const auto& entry = factors_[i][j]) x[i] = fma(-*entry, x[j], x[i]);

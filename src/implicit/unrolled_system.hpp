@@ -1,48 +1,64 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
-#include "integrators/kernel.hpp"
+#include "implicit/emitted_system.hpp"
+#include "implicit/solver_code.hpp"
 #include "passes/differentiate.hpp"
 
 namespace orrery::implicit {
 
-/// What an OdeSystem and its NewtonMatrix compute, as straight code for one lane.
-class UnrolledSystem {
+/// A System of rosenbrock.hpp as straight code, with the vectors and a sparse LU decomposition in registers.
+class UnrolledSystem : public EmittedSystem {
  public:
-  using Vector = std::vector<ir::Value>;
+  struct Vector {
+    [[nodiscard]] Number get(std::size_t i) const { return values[i]; }
+    void set(std::size_t i, const Number& value) { values[i] = value; }
 
-  /// Adds the tangents' variables to `storage`.
-  UnrolledSystem(const integrators::Kernel& kernel, std::vector<ir::Storage>& storage);
+    std::vector<Number> values;
+  };
 
-  /// All that follows emits code in this frame.
-  void emit_in(ir::Frame& frame) { frame_ = &frame; }
+  /// Declares the tangents' variables.
+  UnrolledSystem(SolverCode& code, std::vector<ir::Storage>& storage);
 
   [[nodiscard]] std::size_t size() const { return elements_.size(); }
-  [[nodiscard]] Vector states() const;
-  void set_states(const ir::Value& t, const Vector& y) const;
-  void set(const integrators::Field& field, const Vector& values) const;
+  [[nodiscard]] Vector new_vector(std::span<const double> values = {}) const;
+  void for_each(const auto& body) const {
+    for (std::size_t i = 0; i < size(); ++i) body(i);
+  }
+  [[nodiscard]] Number fold(Number total, const auto& next) const {
+    for_each([&](std::size_t i) { total = next(total, i); });
+    return total;
+  }
 
-  /// Also leaves the time, the states and the rates in the frame.
-  void rates(const ir::Value& t, const Vector& y, Vector& f) const;
-  /// Takes the Jacobian J, and returns the rates' derivative with respect to t, or nothing if they ignore t.
-  Vector linearise(const ir::Value& t, const Vector& y);
-  [[nodiscard]] Vector times_jacobian(const Vector& x) const;
-  /// Of I - gamma J. A pivot of 0 gives results that are not finite.
-  void factor(const ir::Value& gamma);
-  void solve(Vector& x) const;
+  /// A slide is left to BDF.
+  [[nodiscard]] Number can_step() const { return get(model_.signals.sliding) <= 0.0; }
+  void get_states(Vector& y) const;
+  void set_states(const Number& t, const Vector& y) const;
+  void set_field(const integrators::Field& field, const Vector& x) const;
+
+  void rates(const Number& t, const Vector& y, Vector& f) const;
+  /// A retry takes J again, as other lanes are at a new point by then.
+  std::optional<Vector> linearise(const Number& t, const Vector& y, Vector& f, const Number& is_retry);
+  /// With the J of the last linearisation, which is at hand and near enough for a test of stiffness.
+  void times_jacobian(const Number& t, const Vector& y, const Vector& x, Vector& product) const;
+  /// Always true. A pivot of 0 gives solutions that are not finite.
+  Number factor(const Number& gamma);
+  void solve(Vector& vector) const;
 
  private:
   /// Entries that are always 0 are left out.
-  using Entries = std::vector<std::optional<ir::Value>>;
+  using Entries = std::vector<std::optional<Number>>;
 
   struct Element {
     std::size_t block;
     std::size_t index;
   };
 
-  Entries slopes(std::size_t direction, std::size_t element, const ir::Value& t, const Vector& y) const;
+  [[nodiscard]] Entries slopes(std::size_t direction, std::size_t element, const Number& t,
+                               const Vector& y) const;
   [[nodiscard]] std::size_t cheapest_pivot(const std::vector<std::size_t>& rest) const;
 
   const model::Model& model_;
@@ -50,7 +66,6 @@ class UnrolledSystem {
   std::vector<Element> elements_;
   std::vector<int> inputs_;                       ///< The variable of each block of states, and then t
   std::vector<passes::TangentSlice> directions_;  ///< For each input
-  ir::Frame* frame_ = nullptr;
 
   std::vector<Entries> jacobian_;  ///< By rows
   std::vector<Entries> factors_;   ///< With the pivots inverted

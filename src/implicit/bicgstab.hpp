@@ -8,7 +8,7 @@ namespace orrery::implicit {
 
 /// Solves with I - gamma J by van der Vorst's BiCGSTAB, which needs only products with J. On a mildly stiff
 /// grid that is far quicker than factors, which fill in.
-class Iteration {
+class Bicgstab {
  public:
   struct Problem {
     double t;
@@ -18,7 +18,7 @@ class Iteration {
     int most_products;
   };
 
-  explicit Iteration(OdeSystem& system);
+  explicit Bicgstab(OdeSystem& system);
 
   /// In place. Returns the number of products, which is above the most allowed if it has failed.
   int solve(const Problem& problem, std::span<double> x);

@@ -1,4 +1,4 @@
-#include "implicit/iteration.hpp"
+#include "implicit/bicgstab.hpp"
 
 #include <Eigen/Core>
 #include <cmath>
@@ -11,7 +11,7 @@ constexpr double kResidual = 0.02;
 
 }  // namespace
 
-Iteration::Iteration(OdeSystem& system)
+Bicgstab::Bicgstab(OdeSystem& system)
     : system_(system),
       search_(system.size() + 1),
       residual_(search_),
@@ -20,7 +20,7 @@ Iteration::Iteration(OdeSystem& system)
       moved_residual_(shadow_),
       rates_(shadow_) {}
 
-int Iteration::solve(const Problem& problem, std::span<double> x) {
+int Bicgstab::solve(const Problem& problem, std::span<double> x) {
   // Sums run over aligned memory alone, so their order is always the same.
   using Vector = Eigen::Map<Eigen::VectorXd, Eigen::Aligned64>;
   const auto size = std::ssize(x);

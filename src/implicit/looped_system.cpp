@@ -1,0 +1,107 @@
+#include "implicit/looped_system.hpp"
+
+#include <algorithm>
+
+namespace orrery::implicit {
+
+using ir::Value;
+
+LoopedSystem::LoopedSystem(SolverCode& code)
+    : EmittedSystem(code.kernel()), solver_code_(code), ode_(code), storage_(code.kernel().storage) {
+  // The functions that it calls read and write the kernel's scalars.
+  for (ir::Storage& variable : storage_) variable.in_memory = true;
+  const auto array_of = [](std::size_t size) {
+    return ir::Storage{.size = std::max<std::size_t>(size, 1), .written = true};
+  };
+  const std::size_t n = size();
+  vectors_ = code.declare(storage_, array_of(1));
+  factors_ = code.declare(storage_, array_of(n * n));
+  order_ = code.declare(storage_, array_of(n));
+  work_ = code.declare(storage_, array_of(n));
+
+  const auto share = [&](int argument, std::size_t size) {
+    storage_[argument] = array_of(size);
+    code.buffer_of(argument).size = storage_[argument].size;
+  };
+  share(ode_.scalars, 2);
+  share(ode_.y, n);
+  share(ode_.f, n);
+  share(ode_.directions, (n + 1) * (n + 1));
+  share(ode_.derivatives, n * (n + 1));
+}
+
+LoopedSystem::Vector LoopedSystem::new_vector(std::span<const double> values) {
+  SolverCode::Buffer& buffer = solver_code_.buffer_of(vectors_);
+  const std::size_t offset = buffer.size;
+  buffer.size += size();
+  if (!values.empty()) buffer.contents.resize(offset);
+  buffer.contents.insert(buffer.contents.end(), values.begin(), values.end());
+  return array(vectors_, offset);
+}
+
+void LoopedSystem::copy(const Vector& from, const Vector& to) const {
+  for_each([&](const Value& i) { to.set(i, from.get(i)); });
+}
+
+void LoopedSystem::get_states(const Vector& y) const {
+  for_each_element(code(), kernel().model, [&](std::size_t block, const Value& i, const Value& position) {
+    const model::State& state = kernel().model.states[block];
+    y.set(position, array(state.variable, state.offset).get(i));
+  });
+}
+
+void LoopedSystem::set_states(const Value& t, const Vector& y) const {
+  set(kernel().model.signals.time, t);
+  for_each_element(code(), kernel().model, [&](std::size_t block, const Value& i, const Value& position) {
+    const model::State& state = kernel().model.states[block];
+    array(state.variable, state.offset).set(i, y.get(position));
+  });
+}
+
+void LoopedSystem::set_field(const integrators::Field& field, const Vector& x) const {
+  for_each_element(code(), kernel().model, [&](std::size_t block, const Value& i, const Value& position) {
+    array(field[block]).set(i, x.get(position));
+  });
+}
+
+void LoopedSystem::call(int function, const Value& t, const Vector& y, std::size_t directions) const {
+  array(ode_.scalars).set(Value::integer(0), t);
+  array(ode_.scalars).set(Value::integer(1), static_cast<double>(directions));
+  copy(y, array(ode_.y));
+  code().call(function);
+}
+
+void LoopedSystem::rates(const Value& t, const Vector& y, const Vector& f) const {
+  call(ode_.rates, t, y);
+  copy(array(ode_.f), f);
+}
+
+std::optional<LoopedSystem::Vector> LoopedSystem::linearise(const Value& t, const Vector& y, const Vector& f,
+                                                            const Value& is_retry) const {
+  const std::size_t n = size();
+  code().when(!is_retry, [&] {
+    const Vector identity = array(ode_.directions);
+    code().lanes(n + 1, [&](const Value& i) { identity.set(i, 0.0); });  // As `times_jacobian` uses these
+    code().count(n + 1, [&](const Value& i) { identity.set(int_times(i, Value::integer(n + 2)), 1.0); });
+    call(ode_.tangents, t, y, n + 1);
+    copy(array(ode_.f), f);
+  });
+  return array(ode_.derivatives, n * n);
+}
+
+void LoopedSystem::times_jacobian(const Value& t, const Vector& y, const Vector& x,
+                                  const Vector& product) const {
+  copy(x, array(ode_.directions));
+  call(ode_.tangents, t, y, 1);
+  copy(array(ode_.derivatives), product);
+}
+
+DenseLu<ir::Builder, Value, LoopedSystem::Vector> LoopedSystem::lu() const {
+  return {code(), size(), array(factors_), array(order_)};
+}
+
+Value LoopedSystem::factor(const Value& gamma) const { return lu().factor(array(ode_.derivatives), gamma); }
+
+void LoopedSystem::solve(const Vector& x) const { lu().solve(x, array(work_)); }
+
+}  // namespace orrery::implicit

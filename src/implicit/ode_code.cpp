@@ -1,0 +1,147 @@
+#include "implicit/ode_code.hpp"
+
+#include <cmath>
+#include <optional>
+#include <utility>
+
+#include "integrators/pieces.hpp"
+
+namespace orrery::implicit {
+namespace {
+
+using ir::Value;
+
+bool limits_a_state(const model::Model& model, const ir::Assignment& equation) {
+  if (std::ranges::count(model.states, equation.variable(), &model::State::variable) == 0) return false;
+  const ir::Footprint written(equation.target.node(), equation.extents);
+  bool found = false;
+  equation.for_each_read([&](const ir::Node& node) {
+    found = found || written.overlaps({node, equation.extents});
+  });
+  return found;
+}
+
+class OdeWriter {
+ public:
+  OdeWriter(SolverCode& code, OdeCode& ode)
+      : code_(code),
+        ode_(ode),
+        model_(code.kernel().model),
+        pass_(passes::Slices(model_).stage),
+        is_long_(integrators::weight_of(pass_) > integrators::kHeaviestFunction),
+        storage_(code.kernel().storage) {}
+
+  void write() {
+    for (ir::Storage& storage : storage_) {
+      storage.written = storage.per_lane = storage.rises = false;
+      storage.in_memory = is_long_;
+    }
+    storage_[model_.signals.time].written = true;
+    for (const model::State& state : model_.states) {
+      storage_[state.variable].written = true;
+      ode_.size += length_of(state);
+    }
+    for (const ir::Assignment* equation : pass_) {
+      storage_[equation->variable()].written = true;
+      ode_.limits_states = ode_.limits_states || limits_a_state(model_, *equation);
+    }
+    ode_.scalars = declare(2, false);
+    ode_.y = declare(1, false);
+    ode_.f = declare(1, true);
+    ode_.directions = declare(1, false);
+    ode_.derivatives = declare(1, true);
+    differentiate();
+
+    const int table = declare(1, false);
+    if (is_long_) pieces_.emplace(code_.module, storage_, table);
+    ode_.rates = code_.add(rates());
+    ode_.tangents = code_.add(tangents());
+    if (pieces_) code_.buffer_of(table) = {pieces_->table().size(), pieces_->table()};
+  }
+
+ private:
+  /// A scalar has no place in the arena, so it lives in a register alone.
+  int declare(std::size_t size, bool written) {
+    return code_.declare(storage_, {.size = size, .written = written, .scratch = true});
+  }
+
+  void differentiate() {
+    const auto declare_tangent = [&](int variable) {
+      return declare(std::max<std::size_t>(storage_[variable].size, is_long_ ? 1 : 0), true);
+    };
+    passes::Tangents seeds(model_.variables.size(), passes::kConstant);
+    seeds[model_.signals.time] = declare_tangent(model_.signals.time);
+    for (const model::State& state : model_.states) {
+      if (seeds[state.variable] == passes::kConstant) seeds[state.variable] = declare_tangent(state.variable);
+    }
+    ode_.tangent_slice = passes::differentiate(model_, pass_, std::move(seeds), declare_tangent);
+  }
+
+  void evaluate(ir::Frame& frame, const passes::Slice& pass) {
+    ir::Builder& code = frame.builder();
+    frame.set(model_.signals.time, frame.get(ode_.scalars));
+    for_each_element(code, model_, [&](std::size_t block, const Value& i, const Value& position) {
+      const model::State& state = model_.states[block];
+      frame.set(state.variable, frame.get(ode_.y, position), int_add(i, Value::integer(state.offset)));
+    });
+    pieces_ ? pieces_->call(code, pass) : frame.run(pass);
+    for_each_element(code, model_, [&](std::size_t block, const Value& i, const Value& position) {
+      frame.set(ode_.f, frame.get(model_.states[block].rate, i), position);
+    });
+  }
+
+  ir::Function rates() {
+    ir::Builder code("rates");
+    ir::Frame frame(code, storage_);
+    evaluate(frame, pass_);
+    frame.save();
+    return code.finish();
+  }
+
+  /// The builder moves what does not depend on the direction out of the loop.
+  ir::Function tangents() {
+    passes::Slice pass;
+    for (const ir::Assignment& equation : ode_.tangent_slice.equations) pass.push_back(&equation);
+    const passes::Tangents& tangents = ode_.tangent_slice.tangents;
+    const auto size = static_cast<double>(ode_.size);
+    ir::Builder code("tangents");
+    ir::Frame frame(code, storage_);
+    const ir::Local done = code.local(0.0, true);
+    code.repeat_together([&] {
+      const Value direction = to_int(done.get() * (size + 1));
+      const Value derivative = to_int(done.get() * size);
+      frame.set(tangents[model_.signals.time],
+                frame.get(ode_.directions, int_add(direction, Value::integer(ode_.size))));
+      for_each_element(code, model_, [&](std::size_t block, const Value& i, const Value& position) {
+        const model::State& state = model_.states[block];
+        frame.set(tangents[state.variable], frame.get(ode_.directions, int_add(position, direction)),
+                  int_add(i, Value::integer(state.offset)));
+      });
+      evaluate(frame, pass);
+      for_each_element(code, model_, [&](std::size_t block, const Value& i, const Value& position) {
+        const int tangent = tangents[model_.states[block].rate];
+        const Value slope = tangent == passes::kConstant ? 0.0 : frame.get(tangent, i);
+        frame.set(ode_.derivatives, finite_or_zero(slope), int_add(position, derivative));
+      });
+      done.set(done.get() + 1.0);
+      return done.get() < frame.get(ode_.scalars, Value::integer(1));
+    });
+    return code.finish();
+  }
+
+  SolverCode& code_;
+  OdeCode& ode_;
+  const model::Model& model_;
+  passes::Slice pass_;
+  bool is_long_;
+  std::vector<ir::Storage> storage_;
+  std::optional<integrators::Pieces> pieces_;
+};
+
+}  // namespace
+
+Value finite_or_zero(const Value& slope) { return select(abs(slope) < HUGE_VAL, slope, 0.0); }
+
+OdeCode::OdeCode(SolverCode& code) { OdeWriter(code, *this).write(); }
+
+}  // namespace orrery::implicit
