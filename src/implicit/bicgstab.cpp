@@ -6,7 +6,7 @@
 namespace orrery::implicit {
 namespace {
 
-/// The residual that may be left, as a share of the tolerance.
+/// It stops once each element of the residual is within this share of its state's tolerance.
 constexpr double kResidual = 0.02;
 
 }  // namespace
@@ -16,8 +16,8 @@ Bicgstab::Bicgstab(OdeSystem& system)
       search_(system.size() + 1),
       residual_(search_),
       shadow_(system.size()),
-      moved_search_(shadow_),
-      moved_residual_(shadow_),
+      search_product_(shadow_),
+      residual_product_(shadow_),
       rates_(shadow_) {}
 
 int Bicgstab::solve(const Problem& problem, std::span<double> x) {
@@ -29,8 +29,8 @@ int Bicgstab::solve(const Problem& problem, std::span<double> x) {
   Vector p(search_.data(), size);
   Vector r(residual_.data(), size);
   Vector shadow(shadow_.data(), size);
-  Vector ap(moved_search_.data(), size);
-  Vector ar(moved_residual_.data(), size);
+  Vector ap(search_product_.data(), size);
+  Vector ar(residual_product_.data(), size);
 
   int products = 0;
   const auto multiply = [&](Vector& direction, Vector& product) {

@@ -7,7 +7,8 @@
 namespace orrery::implicit {
 
 /// Solves with I - gamma J by van der Vorst's BiCGSTAB, which needs only products with J. On a mildly stiff
-/// grid that is far quicker than factors, which fill in.
+/// grid that is far quicker than factors, which fill in. Libraries' versions stop on the 2-norm of the
+/// residual, which suits neither our error control nor large grids; docs/numerics.md has the figures.
 class Bicgstab {
  public:
   struct Problem {
@@ -29,8 +30,8 @@ class Bicgstab {
   ir::Memory search_;
   ir::Memory residual_;
   ir::Memory shadow_;
-  ir::Memory moved_search_;
-  ir::Memory moved_residual_;
+  ir::Memory search_product_;
+  ir::Memory residual_product_;
   ir::Memory rates_;
 };
 

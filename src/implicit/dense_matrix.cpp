@@ -8,7 +8,7 @@
 namespace orrery::implicit {
 namespace {
 
-/// Above this many states, Eigen's blocked factorisation repays its overhead.
+/// Up to this many states, DenseLu is quicker than Eigen's blocked factorisation.
 constexpr std::size_t kMostUnblocked = 40;
 
 class DenseMatrix : public NewtonMatrix {

@@ -9,7 +9,7 @@ using ir::Value;
 LoopedSystem::LoopedSystem(SolverCode& code)
     : EmittedSystem(code.kernel()), solver_code_(code), ode_(code), storage_(code.kernel().storage) {
   // The functions that it calls read and write the kernel's scalars.
-  for (ir::Storage& variable : storage_) variable.in_memory = true;
+  for (ir::Storage& variable : storage_) variable.in_memory = variable.written = true;
   const auto array_of = [](std::size_t size) {
     return ir::Storage{.size = std::max<std::size_t>(size, 1), .written = true};
   };

@@ -90,10 +90,8 @@ class Cvode : public Method {
 
   /// Whether the time and the states are as the last step left them, so that CVODE's history holds. A model
   /// that limits its states assigns them at every instant, and `overshoots_` judges those changes.
-  bool is_undisturbed(double start) {
-    if (start != time_) return false;
-    system_.get_states(work_.data());
-    return overshoots_ || std::equal(left_.begin(), left_.end(), work_.begin());
+  [[nodiscard]] bool is_undisturbed(double start) const {
+    return start == time_ && (overshoots_ || system_.has_states(left_.data()));
   }
 
   /// False if no step is short enough.

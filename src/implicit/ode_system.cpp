@@ -1,6 +1,7 @@
 #include "implicit/ode_system.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 namespace orrery::implicit {
 
@@ -22,6 +23,15 @@ void OdeSystem::note(double seconds) {
 void OdeSystem::get_states(double* y) const {
   for (const model::State& state : model().states)
     y = std::copy_n(&arena_.at(state.variable, 0, state.offset), length_of(state), y);
+}
+
+bool OdeSystem::has_states(const double* y) const {
+  for (const model::State& state : model().states) {
+    if (std::memcmp(y, &arena_.at(state.variable, 0, state.offset), length_of(state) * sizeof(double)) != 0)
+      return false;
+    y += length_of(state);
+  }
+  return true;
 }
 
 void OdeSystem::set_states(double t, const double* y) const {

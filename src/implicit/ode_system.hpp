@@ -30,6 +30,8 @@ class OdeSystem {
   [[nodiscard]] bool is_final() const { return tiers_.is_final(); }
 
   void get_states(double* y) const;
+  /// Bit for bit.
+  [[nodiscard]] bool has_states(const double* y) const;
   void set_states(double t, const double* y) const;
   void set(const integrators::Field& field, const double* values) const;
 

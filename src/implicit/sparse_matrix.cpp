@@ -37,6 +37,7 @@ class Klu {
   decltype(klu_free_numeric)* free_numeric = find<decltype(klu_free_numeric)>("klu_free_numeric");
 };
 
+/// Takes J with one tangent for each colour of columns (Curtis, Powell and Reid), and factors with KLU.
 class SparseMatrix : public NewtonMatrix {
  public:
   SparseMatrix(OdeSystem& system, passes::Sparsity sparsity)
@@ -96,7 +97,8 @@ class SparseMatrix : public NewtonMatrix {
   [[nodiscard]] bool is_exact() const override { return pattern_.is_complete(); }
 
   [[nodiscard]] double cost_in_products() const override {
-    // As measured on grids. A factorisation serves about eight steps.
+    // Nanoseconds as measured on grids: 0.5 for a flop of the factorisation, which serves about eight steps,
+    // 2 for an entry of L or U in the solves, and 0.5 for an entry of J in a product.
     const double nanoseconds = 0.5 * symbolic_->est_flops / 8 + 2 * (symbolic_->lnz + symbolic_->unz);
     return nanoseconds / (0.5 * static_cast<double>(pattern_.rows.size()));
   }

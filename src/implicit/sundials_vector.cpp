@@ -24,7 +24,7 @@ void map(N_Vector x, N_Vector result, Formula formula) {
   combine(x, x, result, [&](double a, double /*same*/) { return formula(a); });
 }
 
-/// Magnitudes are ordered as their bits are, with NaN on top.
+/// max |x w|. The bits of magnitudes have their order, with NaN on top, and a maximum of integers vectorises.
 double weighted_maximum(N_Vector x, N_Vector weights) {
   const std::span<const double> a = elements(x);
   const double* const w = elements(weights).data();
