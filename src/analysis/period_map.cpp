@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "analysis/sandbox.hpp"
+#include "model/evaluator.hpp"
 #include "passes/differentiate.hpp"
 
 namespace orrery::analysis {
@@ -75,16 +76,17 @@ struct PeriodMap::Probe {
   std::vector<int> ring_starts;  ///< Each ring's position at that time
 };
 
-PeriodMap::PeriodMap(const model::Model& model, const runtime::Schedule& schedule)
+PeriodMap::PeriodMap(const model::Model& model, const runtime::Schedule& schedule, const model::Store& store)
     : model_(model), schedule_(schedule) {
-  find_period();
+  find_period(store);
   find_elements();
 }
 
-void PeriodMap::find_period() {
+void PeriodMap::find_period(const model::Store& store) {
+  model::Evaluator evaluate(model_, store);
   for (const model::Clock& clock : model_.clocks) {
-    period_ = common_period(period_, model_.evaluate(clock.period, "the period", clock.where), clock.where);
-    lead_ = std::max(lead_, model_.evaluate(clock.from, "the first tick", clock.where));
+    period_ = common_period(period_, evaluate(clock.period, "the period", clock.where), clock.where);
+    lead_ = std::max(lead_, evaluate(clock.from, "the first tick", clock.where));
   }
   const auto writes_on_samples = [&](const model::Equation& equation) {
     std::vector<char> sampled(model_.variables.size());
@@ -95,7 +97,7 @@ void PeriodMap::find_period() {
   if (!model_.sample_counts.empty() || std::ranges::any_of(model_.equations, writes_on_samples)) {
     double samples = 1;
     for (const Expr& count : model_.sample_counts)
-      samples *= model::whole(model_.evaluate(count, "the count", model_.where));
+      samples *= model::whole(evaluate(count, "the count", model_.where));
     period_ = common_period(period_, samples * schedule_.interval, model_.where);
     lead_ = std::max(std::ceil(lead_ / schedule_.interval - 1e-9), samples - 1) * schedule_.interval;
   }

@@ -14,7 +14,7 @@ namespace orrery::analysis {
 class PeriodMap {
  public:
   /// The arguments must outlive it. Throws if the clocks have no common period, or the states are too many.
-  PeriodMap(const model::Model& model, const runtime::Schedule& schedule);
+  PeriodMap(const model::Model& model, const runtime::Schedule& schedule, const model::Store& store);
 
   [[nodiscard]] double period() const { return period_; }
   /// Whether nothing but the integration rule acts on the states, so that the poles follow from the modes.
@@ -31,7 +31,7 @@ class PeriodMap {
   };
   struct Probe;
 
-  void find_period();
+  void find_period(const model::Store& store);
   void find_elements();
   [[nodiscard]] Probe make_probe() const;
   [[nodiscard]] std::vector<double> read_column(const Probe& probe, const integrators::Arena& arena) const;

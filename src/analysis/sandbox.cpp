@@ -49,8 +49,10 @@ double nudged(double value, std::size_t number) {
 
 Sandbox::Sandbox(model::Model model, const integrators::Plan& plan, const runtime::Context& context,
                  const runtime::Observer& caller, std::span<const model::State> states_to_nudge)
-    : caller_(caller), context_{workspace_, context.settings, totals_, hidden_} {
-  workspace_.random = context.workspace.random;
+    : caller_(caller),
+      store_(context.store),
+      hidden_(context.hidden),
+      context_{store_, context.settings, totals_, hidden_} {
   model.outputs.clear();
   const model::Signals& s = model.signals;
   std::erase_if(model.equations, [&](const model::Equation& equation) {
@@ -65,37 +67,33 @@ Sandbox::Sandbox(model::Model model, const integrators::Plan& plan, const runtim
   for (const model::State& state : states_to_nudge)
     is_nudged[state.variable] = is_written[state.variable] = 1;
   for (std::size_t i = 0; i < model.variables.size(); ++i) {
-    model::Variable& variable = model.variables[i];
-    const auto hidden = context.hidden.find(variable.name);
-    if (variable.symbol != nullptr) {
-      variable.symbol = copy(*variable.symbol, is_written[i] != 0, is_nudged[i] != 0);
-    } else if (hidden != context.hidden.end() && variable.lifetime != model::Variable::Lifetime::Restarted) {
-      hidden_[variable.name] = *copy(hidden->second, true, is_nudged[i] != 0);
-    }
+    const model::Variable& variable = model.variables[i];
+    model::Symbol* home = context_.home_of(variable);
+    if (home == nullptr ||
+        (variable.is_named() ? is_written[i] == 0 : !context.hidden.contains(variable.name)))
+      continue;
+    if (variable.lifetime == model::Variable::Lifetime::Restarted) home->undefine();
+    detach(*home, is_nudged[i] != 0);
   }
-  run_.emplace(std::move(model), plan, context_);
+  run_.emplace(std::move(model), plan, context_, runtime::Instance::Scalars::Copied);
 }
 
-model::Symbol* Sandbox::copy(const model::Symbol& original, bool is_written, bool is_nudged) {
-  Copy& copy = copies_.emplace_back(original, ir::Memory());
-  if (!is_written) return &copy.symbol;
+/// Gives a symbol storage of its own, and the values from which each run starts.
+void Sandbox::detach(model::Symbol& symbol, bool is_nudged) {
   const auto start_from = [&](double value) {
     return is_nudged ? nudged(finite_or_zero(value), ++nudges_) : finite_or_zero(value);
   };
-  copy.symbol.value = start_from(original.value);
-  if (original.storage != nullptr) {
-    copy.saved = *original.storage;
-    std::ranges::transform(copy.saved.span(), copy.saved.data(), start_from);
-    copy.symbol.storage = std::make_shared<ir::Memory>(copy.saved.size());
-  }
-  return &copy.symbol;
+  symbol.value = start_from(symbol.value);
+  if (symbol.storage == nullptr) return;
+  ir::Memory saved = *symbol.storage;
+  std::ranges::transform(saved.span(), saved.data(), start_from);
+  symbol.storage = std::make_shared<ir::Memory>(saved.size());
+  arrays_.emplace_back(std::move(saved), symbol.storage->data());
 }
 
 /// A run changes arrays in place, but scalars only when it is ended, which never happens here.
 void Sandbox::begin(const runtime::Schedule& schedule) {
-  for (const Copy& copy : copies_) {
-    if (copy.saved.size() > 0) std::ranges::copy(copy.saved.span(), copy.symbol.storage->data());
-  }
+  for (const auto& [saved, place] : arrays_) std::ranges::copy(saved.span(), place);
   runtime::SilentObserver observer;
   run_->begin(schedule, observer);
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <deque>
-
 #include "analysis/spectrum.hpp"
 #include "runtime/instance.hpp"
 
@@ -27,19 +25,14 @@ class Sandbox {
   Spectrum modes(std::size_t most);
 
  private:
-  struct Copy {
-    model::Symbol symbol;
-    ir::Memory saved;
-  };
-
-  model::Symbol* copy(const model::Symbol& original, bool is_written, bool is_nudged);
+  void detach(model::Symbol& symbol, bool is_nudged);
 
   const runtime::Observer& caller_;
-  model::Workspace workspace_;
+  model::Store store_;
   engines::Totals totals_;
-  runtime::HiddenSymbols hidden_;
+  runtime::HiddenSlots hidden_;
   runtime::Context context_;
-  std::deque<Copy> copies_;
+  std::vector<std::pair<ir::Memory, double*>> arrays_;  ///< As they were copied, and where a run changes them
   std::size_t nudges_ = 0;
   std::optional<runtime::Instance> run_;
 };

@@ -25,9 +25,9 @@ Spectrum modes_at_start(Sandbox& sandbox, const runtime::Schedule& schedule, std
   return sandbox.modes(most);
 }
 
-bool has_blown_up(const model::Model& model, runtime::HiddenSymbols& hidden) {
+bool has_blown_up(const model::Model& model, const runtime::Context& context) {
   return std::ranges::any_of(model.states, [&](const model::State& state) {
-    const model::Symbol* home = runtime::home_of(model.variables[state.variable], hidden);
+    const model::Symbol* home = context.home_of(model.variables[state.variable]);
     const auto is_sound = [](double value) { return std::abs(value) < 1e200; };
     return home != nullptr &&
            !(home->storage ? std::ranges::all_of(home->storage->span(), is_sound) : is_sound(home->value));
@@ -59,7 +59,7 @@ double rounded_down(double step) {
 std::optional<Stability> analyse_stability(const model::Model& model, const runtime::Context& context,
                                            const runtime::Schedule& schedule,
                                            const runtime::Observer& caller) {
-  if (context.workspace.replicas > 0)
+  if (context.store.replicas > 0)
     throw syntax::Error(model.where, "stability analyses a single run", "use it before REPLICATE");
   if (!model.delays.empty()) {
     throw syntax::Error(model.delays[0].where, "a model with `delayed` has no finite set of poles",
@@ -68,7 +68,7 @@ std::optional<Stability> analyse_stability(const model::Model& model, const runt
   Sandbox sandbox(model, schedule.plan, context, caller, model.states);
   const Spectrum modes =
       model.states.empty() ? Spectrum() : modes_at_start(sandbox, schedule, kMostAnalysedStates);
-  const PeriodMap map(model, schedule);
+  const PeriodMap map(model, schedule, context.store);
   const bool is_fixed = schedule.plan.tableau != nullptr && !schedule.plan.is_adaptive();
 
   Stability result{.period = map.period()};
@@ -92,9 +92,9 @@ std::optional<Stability> analyse_stability(const model::Model& model, const runt
 void blame_step(const syntax::Error& failure, const model::Model& model, const runtime::Context& context,
                 const runtime::Schedule& schedule, const ensemble::Checkpoint& start,
                 const runtime::Observer& caller) {
-  if (context.workspace.replicas > 0 || !model.delays.empty() || !has_blown_up(model, context.hidden)) return;
-  runtime::SystemVariables system(context.workspace);
-  const double duration = system.time.value - schedule.start;
+  if (context.store.replicas > 0 || !model.delays.empty() || !has_blown_up(model, context)) return;
+
+  const double duration = context.store[model::kTime].value - schedule.start;
   const runtime::Schedule replay = with_error_control(schedule, 1e-6);
   model::Model watched = model;
   passes::hold_all_switches(watched);
@@ -102,7 +102,7 @@ void blame_step(const syntax::Error& failure, const model::Model& model, const r
   // The sandbox copies the start of the run. The script keeps the values at the failure.
   ensemble::Checkpoint end;
   const ensemble::Share single(0, *context.settings.ranks);
-  end.take(model, context.hidden, system, single);
+  end.take({model, context}, single);
   start.restore(single);
   Sandbox sandbox(std::move(watched), replay.plan, context, caller);
   end.restore(single);

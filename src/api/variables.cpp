@@ -35,7 +35,7 @@ model::Symbol* plain_number(std::string_view name, api::Experiment& experiment) 
 }
 
 /// The view of a replicated subvector is a copy.
-void write_back(const Variable& view, model::Workspace& workspace) {
+void write_back(const Variable& view, frontend::Workspace& workspace) {
   const model::Symbol* array = workspace.find(view.name);
   if (array == nullptr || !array->has_gaps()) return;
   for (std::size_t i = 0; i < view.values.size(); ++i) (*array->storage)[array->place_of(i)] = view.values[i];
@@ -69,7 +69,7 @@ void write_json(io::AtomicFile& file, std::span<const double> values, std::span<
 }  // namespace
 
 std::vector<Variable> Session::variables() const {
-  model::Workspace& workspace = state_->experiment->interpreter.workspace();
+  frontend::Workspace& workspace = state_->experiment->interpreter.workspace();
   std::vector<Variable> found;
   found.reserve(std::ranges::count_if(workspace.symbols(), &model::Symbol::defined));
   for (const model::Symbol& symbol : workspace.symbols()) {
@@ -84,13 +84,13 @@ std::vector<Variable> Session::variables() const {
 }
 
 Variable Session::variable(std::string_view name) const {
-  model::Workspace& workspace = state_->experiment->interpreter.workspace();
+  frontend::Workspace& workspace = state_->experiment->interpreter.workspace();
   const script::Scope& typed = state_->experiment->interpreter.session().typed;
   if (const auto found = typed.find(name);
       found != typed.end() && found->second.type == script::Variable::Type::Complex)
     return complex_view_of(*found->second.symbol);
   if (model::Symbol* defined = workspace.find(name)) return view_of(*defined, *state_->experiment);
-  if (!model::Workspace::is_system(name)) throw api::public_error(workspace.undefined(name, {}));
+  if (!frontend::Workspace::is_system(name)) throw api::public_error(workspace.undefined(name, {}));
   return view_of(workspace.symbol(name), *state_->experiment);
 }
 

@@ -44,8 +44,7 @@ bool TieredCode::is_compiling() {
   return compiling_.valid();
 }
 
-const backend::Executable& TieredCode::current() {
-  if (final_ != nullptr) return *final_;
+const backend::Executable& TieredCode::best_so_far() {
   const std::scoped_lock lock(mutex_);
   if (compiling_.valid() && compiling_.wait_for(std::chrono::seconds(0)) != std::future_status::timeout) {
     Compiled compiled = compiling_.get();

@@ -36,7 +36,10 @@ class TieredCode {
   TieredCode(const ir::Module& module, const Settings& settings, Totals& totals);
 
   /// Valid for the life of this object.
-  const backend::Executable& current();
+  const backend::Executable& current() {
+    const backend::Executable* final = final_;
+    return final != nullptr ? *final : best_so_far();
+  }
   /// Reports time spent running it, and how much more the present run would take at that pace.
   void note(double seconds, double seconds_left);
   [[nodiscard]] bool is_compiling();
@@ -52,6 +55,7 @@ class TieredCode {
     double seconds;
   };
 
+  const backend::Executable& best_so_far();
   void start_compiling(Tier tier, std::launch policy);
 
   const ir::Module& module_;

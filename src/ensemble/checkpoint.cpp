@@ -35,52 +35,71 @@ void Checkpoint::save_replicas(model::Symbol& symbol, const Share& share, syntax
   share.copy(*symbol.storage, saved.elements);
 }
 
-void Checkpoint::take(const model::Model& model, runtime::HiddenSymbols& hidden,
-                      runtime::SystemVariables& system, const Share& share) {
-  count_ = 0;
-  save(system.time, 0, 0);
-  save(system.step, 0, 0);
-  const auto keep = [&](model::Symbol& symbol, std::size_t offset, std::size_t count) {
-    symbol.replicated ? save_replicas(symbol, share, model.where) : save(symbol, offset, count);
+Checkpoint::Scope::Scope(const model::Model& model, const runtime::Context& context)
+    : where(model.where), scalars{&context.store[model::kTime], &context.store[model::kStep]} {
+  const auto add = [&](const model::Variable& variable, std::size_t offset, std::size_t size) {
+    model::Symbol* symbol = context.home_of(variable);
+    if (size == 0 && !model.is_replicated) return scalars.push_back(symbol);
+    arrays.push_back({symbol, offset, size});
   };
+  for (const model::State& state : model.states) {
+    if (model.variables[state.variable].is_named())
+      add(model.variables[state.variable], state.offset, state.size);
+  }
+  for (const model::Variable& variable : model.variables) {
+    if (variable.lifetime == model::Variable::Lifetime::Rewound) add(variable, 0, variable.size);
+  }
+}
+
+void Checkpoint::take(const Scope& scope, const Share& share) {
+  scalars_.resize(scope.scalars.size());
+  std::ranges::transform(scope.scalars, scalars_.begin(),
+                         [](model::Symbol* scalar) { return std::pair(scalar, scalar->value); });
+  count_ = 0;
+  if (!scope.arrays.empty()) take_arrays(scope, share);
+}
+
+void Checkpoint::take_arrays(const Scope& scope, const Share& share) {
   try {
-    for (const model::State& state : model.states) {
-      if (model::Symbol* symbol = model.variables[state.variable].symbol)
-        keep(*symbol, state.offset, state.size);
-    }
-    for (const model::Variable& variable : model.variables) {
-      if (variable.lifetime != model::Variable::Lifetime::Rewound) continue;
-      model::Symbol& home = *runtime::home_of(variable, hidden);
-      keep(home, 0, home.storage ? home.storage->size() : 0);
+    for (const auto& [symbol, offset, size] : scope.arrays) {
+      // A hidden array has no storage before its first run.
+      const std::size_t stored = symbol->storage ? std::min(size, symbol->storage->size()) : 0;
+      symbol->replicated ? save_replicas(*symbol, share, scope.where) : save(*symbol, offset, stored);
     }
   } catch (const std::bad_alloc&) {
-    count_ = 0;
-    throw syntax::Error(model.where, "there is not enough memory to keep the initial states for `reset`");
+    forget();
+    throw syntax::Error(scope.where, "there is not enough memory to keep the initial states for `reset`");
   }
 }
 
 void Checkpoint::restore(const Share& share) const {
-  for (const Saved& saved : std::span(saved_).first(count_)) {
-    model::Symbol& symbol = *saved.symbol;
-    const std::size_t replicas = symbol.replicated ? share.members() : 0;
-    if (replicas > 0 && replicas == saved.replicas && saved.elements.size() == symbol.storage->size()) {
-      share.copy(saved.elements, *symbol.storage);
-      continue;
-    }
-    // The symbol may have been allocated since, or the number of replicas changed.
-    std::vector<double> first;
-    if (saved.replicas > 0) first = first_replica(saved.elements, {saved.replicas, share.ranks()});
-    symbol.value = first.empty() ? saved.value : first[0];
-    if (symbol.storage == nullptr) continue;
-    const std::size_t width = symbol.storage->size() / std::max<std::size_t>(replicas, 1);
-    if (saved.elements.size() == 0) first.assign(width, saved.value);
-    const std::span<const double> values = first.empty() ? saved.elements.span() : first;
-    if (saved.offset + values.size() > width) continue;
-    if (replicas > 0) {
-      share.fill(*symbol.storage, values, saved.offset);
-    } else {
-      std::ranges::copy(values, symbol.storage->data() + saved.offset);
-    }
+  for (const auto& [scalar, value] : scalars_) {
+    scalar->value = value;
+    if (scalar->storage != nullptr) restore({.symbol = scalar, .value = value}, share);
+  }
+  for (const Saved& saved : std::span(saved_).first(count_)) restore(saved, share);
+}
+
+void Checkpoint::restore(const Saved& saved, const Share& share) {
+  model::Symbol& symbol = *saved.symbol;
+  const std::size_t replicas = symbol.replicated ? share.members() : 0;
+  if (replicas > 0 && replicas == saved.replicas && saved.elements.size() == symbol.storage->size()) {
+    share.copy(saved.elements, *symbol.storage);
+    return;
+  }
+  // The symbol may have been allocated since, or the number of replicas changed.
+  std::vector<double> first;
+  if (saved.replicas > 0) first = first_replica(saved.elements, {saved.replicas, share.ranks()});
+  symbol.value = first.empty() ? saved.value : first[0];
+  if (symbol.storage == nullptr) return;
+  const std::size_t width = symbol.storage->size() / std::max<std::size_t>(replicas, 1);
+  if (saved.elements.size() == 0) first.assign(width, saved.value);
+  const std::span<const double> values = first.empty() ? saved.elements.span() : first;
+  if (saved.offset + values.size() > width) return;
+  if (replicas > 0) {
+    share.fill(*symbol.storage, values, saved.offset);
+  } else {
+    std::ranges::copy(values, symbol.storage->data() + saved.offset);
   }
 }
 

@@ -9,6 +9,7 @@
 
 #include "passes/slices.hpp"
 #include "runtime/breakdown.hpp"
+#include "runtime/failure.hpp"
 
 namespace orrery::ensemble {
 namespace {
@@ -59,8 +60,10 @@ EnsembleRun::EnsembleRun(passes::Ensemble ensemble, const integrators::Plan& pla
       solo_plan_(lane_plan(ensemble_, plan)),
       kernel_(with_private_variables(ensemble_.members, solo_plan_), solo_plan_),
       code_(kernel_.module, context.settings, context.totals),
-      overview_(ensemble_.overview, overview_plan(ensemble_, plan),
-                {context.workspace, context.settings, overview_totals_, context.hidden}),
+      overview_(
+          ensemble_.overview, overview_plan(ensemble_, plan),
+          {context.store, context.settings, overview_totals_, context.hidden, nullptr, context.statements},
+          runtime::Instance::Scalars::Copied),
       share_(ensemble_.size, ensemble_.members.is_replicated ? *context.settings.ranks : alone_),
       members_(ensemble_, share_, kernel_, context),
       tally_(ensemble_, share_),
@@ -214,7 +217,7 @@ void EnsembleRun::begin(const runtime::Schedule& schedule, runtime::Observer& ob
   const double rows = has_batches ? most_rows : std::min(most_rows, schedule.last_sample + 2);
   members_.start_run(schedule, has_batches);
   members_.prototype().fill(ensemble_.row_limit, rows);
-  tally_.start_run(static_cast<std::size_t>(rows));
+  tally_.start_run(static_cast<std::size_t>(rows), context_.store);
 
   runtime::Schedule coarse = schedule;
   if (schedule.plan.is_adaptive()) coarse.step = schedule.span / schedule.last_sample;
@@ -232,13 +235,19 @@ void EnsembleRun::finish(runtime::Observer& observer) {
   context_.totals.busy_lanes = busy_passes_ / all_passes_;
   context_.totals.compile_seconds += std::exchange(overview_totals_, {}).compile_seconds;
   if (const model::Equation* culprit = has_warned_ ? nullptr : members_.find_infinity()) {
-    observer.warn(culprit->where, fmt::format("'{}' is not finite at the end of the run",
-                                              kernel_.model.variables[culprit->variable()].name));
+    runtime::warn_of_infinity(kernel_.model, *culprit, observer);
     has_warned_ = true;
   }
 }
 
 runtime::Ending EnsembleRun::run(const runtime::Schedule& schedule, runtime::Observer& observer) {
+  const engines::Stopwatch stopwatch;
+  const runtime::Ending ending = run_batches(schedule, observer);
+  context_.totals.run_seconds += stopwatch.seconds();
+  return ending;
+}
+
+runtime::Ending EnsembleRun::run_batches(const runtime::Schedule& schedule, runtime::Observer& observer) {
   if (!std::exchange(is_under_way_, false) || !schedule.resumed) begin(schedule, observer);
   const auto pause = [&] {
     is_under_way_ = true;

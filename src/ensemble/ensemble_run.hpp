@@ -24,6 +24,7 @@ class EnsembleRun : public runtime::Runner {
   };
 
   void begin(const runtime::Schedule& schedule, runtime::Observer& observer);
+  runtime::Ending run_batches(const runtime::Schedule& schedule, runtime::Observer& observer);
   void start_batch();
   /// False if it is paused first.
   bool work(runtime::Observer& observer);

@@ -27,7 +27,12 @@ void copy_spaced(const double* from, std::size_t from_stride, double* to, std::s
 
 MemberStore::MemberStore(const passes::Ensemble& ensemble, const Share& share,
                          const integrators::Kernel& kernel, const runtime::Context& context)
-    : ensemble_(ensemble), share_(share), kernel_(kernel), context_(context), prototype_(kernel) {
+    : ensemble_(ensemble),
+      share_(share),
+      kernel_(kernel),
+      context_(context),
+      prototype_(kernel),
+      starter_(prototype_, context.store) {
   const model::Model& model = kernel.model;
   const auto is_packed_array = [&](int variable) {
     return std::ranges::any_of(model.packed,
@@ -42,7 +47,7 @@ MemberStore::MemberStore(const passes::Ensemble& ensemble, const Share& share,
       continue;
     const bool is_stream = i == model.signals.stream && is_individual;
     if (is_stream && !is_written) continue;
-    model::Symbol* home = is_stream ? &context.workspace.streams : runtime::home_of(variable, context.hidden);
+    model::Symbol* home = is_stream ? &context.store.streams : context.home_of(variable);
     entries_.push_back(
         {i, std::max<std::size_t>(variable.size, 1), is_individual ? home : nullptr, is_written});
   }
@@ -70,17 +75,17 @@ void MemberStore::start_run(const runtime::Schedule& schedule, bool has_batches)
   };
   for (int i = 0; i < std::ssize(model.variables); ++i) {
     const model::Variable& variable = model.variables[i];
-    const model::Symbol* home = runtime::home_of(variable, context_.hidden);
+    const model::Symbol* home = context_.home_of(variable);
     if (variable.size == 0) prototype_.fill(i, home != nullptr && !is_cleared(variable) ? home->value : 0);
   }
-  prototype_.fill(model.signals.stream, std::bit_cast<double>(context_.workspace.random.state));
-  runtime::start_run(prototype_, schedule);
+  prototype_.fill(model.signals.stream, std::bit_cast<double>(context_.store.random.state));
+  starter_.start(schedule);
 
   for (Entry& entry : entries_) {
     const model::Variable& variable = model.variables[entry.variable];
     const std::size_t total = entry.size * ensemble_.size;
     entry.has_values = entry.home != nullptr || !variable.table.empty();
-    if (entry.home == &context_.workspace.streams) start_streams(context_.workspace, share_, model.where);
+    if (entry.home == &context_.store.streams) start_streams(context_.store, share_, model.where);
     if (entry.home != nullptr) {
       prepare_home(entry, is_cleared(variable));
       entry.values = entry.home->storage->data();
@@ -123,7 +128,7 @@ void MemberStore::load_constants(integrators::Arena& arena) const {
     const model::Variable& variable = model.variables[i];
     if (kernel_.storage[i].written || variable.per_lane) continue;
     if (variable.size == 0) arena.fill(i, prototype_.at(i));
-    if (variable.size > 0 && variable.symbol != nullptr) arena.load_array(i, *variable.symbol->storage);
+    if (variable.size > 0 && variable.is_named()) arena.load_array(i, *context_.store[variable.slot].storage);
   }
 }
 
@@ -172,7 +177,7 @@ const model::Equation* MemberStore::find_infinity() const {
   const model::Model& model = kernel_.model;
   const auto is_finite = [&](const Entry& entry) {
     // The kernel has tested the states.
-    if (model.variables[entry.variable].symbol == nullptr || entry.home == nullptr || !entry.is_stored ||
+    if (!model.variables[entry.variable].is_named() || entry.home == nullptr || !entry.is_stored ||
         std::ranges::count(model.states, entry.variable, &model::State::variable) > 0)
       return true;
     for (std::size_t round = 0; round < share_.rounds(); ++round) {

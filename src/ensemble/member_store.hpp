@@ -5,6 +5,7 @@
 #include "ensemble/share.hpp"
 #include "passes/ensemble.hpp"
 #include "runtime/runner.hpp"
+#include "runtime/start.hpp"
 
 namespace orrery::ensemble {
 
@@ -52,6 +53,7 @@ class MemberStore {
   const integrators::Kernel& kernel_;
   runtime::Context context_;
   integrators::Arena prototype_;
+  runtime::Starter starter_;
   std::vector<Entry> entries_;
   // Most entries are counters that start alike for all members. Short runs feel the cost of each.
   std::vector<std::pair<int, double>> common_scalars_;

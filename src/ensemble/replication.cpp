@@ -30,10 +30,7 @@ bool mentions(std::string_view text, std::string_view name) {
 }
 
 /// The text of the segment's file, without the segment.
-std::string rest_of_program(const model::Model& model) {
-  int last_line = model.where.line;
-  for (const syntax::Statement& statement : *model.statements)
-    last_line = std::max(last_line, statement.where.line);
+std::string rest_of_program(const model::Model& model, int last_line) {
   std::string rest;
   int number = 0;
   for (const auto line : std::views::split(model.where.source->text, '\n')) {
@@ -45,51 +42,52 @@ std::string rest_of_program(const model::Model& model) {
 }
 
 /// A symbol, with the subvectors and equivalent arrays that share its storage.
-std::vector<Symbol*> views_of(Symbol& symbol, model::Workspace& workspace) {
+std::vector<Symbol*> views_of(Symbol& symbol, model::Store& store) {
   if (symbol.storage == nullptr) return {&symbol};
   std::vector<Symbol*> views;
-  for (const Symbol& known : workspace.symbols()) {
-    if (known.storage == symbol.storage) views.push_back(&workspace.symbol(known.name));
+  for (const Symbol& known : store.symbols()) {
+    if (known.storage == symbol.storage) views.push_back(&store.symbol(known.name));
   }
   return views;
 }
 
 }  // namespace
 
-void forget_unread_variables(model::Model& model, const model::Workspace& workspace) {
-  if (workspace.replicas < kHugeEnsemble || model.where.source == nullptr) return;
-  const std::string rest = rest_of_program(model);
+void forget_unread_variables(model::Model& model, const model::Store& store, int last_line) {
+  if (store.replicas < kHugeEnsemble || model.where.source == nullptr) return;
+  const std::string rest = rest_of_program(model, last_line);
   const passes::Slices slices(model);
   for (const model::Equation& equation : model.equations) {
     model::Variable& variable = model.variables[equation.variable()];
     const bool is_state = std::ranges::count(model.states, equation.variable(), &model::State::variable) > 0;
     const bool is_defined = equation.timing == model::Equation::Timing::Continuous &&
                             equation.guard.is_true() && slices.recursive[equation.variable()] == 0;
-    if (!is_defined || is_state || !variable.per_lane || variable.symbol == nullptr ||
-        variable.symbol->defined() || mentions(rest, variable.name))
+    if (!is_defined || is_state || !variable.per_lane || !variable.is_named() ||
+        store[variable.slot].defined() || mentions(rest, variable.name))
       continue;
-    variable.symbol = nullptr;
+    variable.slot = model::kNoSlot;
     variable.lifetime = model::Variable::Lifetime::Run;
   }
 }
 
-bool replicate_symbols(const model::Model& model, model::Workspace& workspace, ranks::Ranks& ranks) {
-  const Share share(workspace.replicas, ranks);
+bool replicate_symbols(const model::Model& model, model::Store& store, ranks::Ranks& ranks) {
+  const Share share(store.replicas, ranks);
   bool changed = false;
   for (const model::Variable& variable : model.variables) {
-    if (!variable.per_lane || variable.symbol == nullptr || variable.symbol->replicated) continue;
+    if (!variable.per_lane || !variable.is_named() || store[variable.slot].replicated) continue;
+    Symbol& symbol = store[variable.slot];
     const std::span<const double> values =
-        variable.size == 0 ? std::span(&variable.symbol->value, 1) : variable.symbol->storage->span();
+        variable.size == 0 ? std::span(&symbol.value, 1) : symbol.storage->span();
     const auto storage = share.allocate(values.size(), variable.where);
     if (std::ranges::any_of(values, [](double value) { return value != 0; })) share.fill(*storage, values);
-    for (Symbol* view : views_of(*variable.symbol, workspace)) {
+    for (Symbol* view : views_of(symbol, store)) {
       view->kind = Symbol::Kind::Array;
       view->replicated = changed = true;
       view->storage = storage;
-      view->shape.insert(view->shape.begin(), workspace.replicas);
+      view->shape.insert(view->shape.begin(), store.replicas);
     }
   }
-  if (changed) ++workspace.generation;
+  if (changed) ++store.generation;
   return changed;
 }
 
@@ -99,40 +97,38 @@ std::vector<double> first_replica(const ir::Memory& storage, const Share& share)
   return values;
 }
 
-void set_replicas(std::size_t count, model::Workspace& workspace, ranks::Ranks& ranks,
-                  syntax::Location where) {
+void set_replicas(std::size_t count, model::Store& store, ranks::Ranks& ranks, syntax::Location where) {
   // A count is refused unless each replica has room for one number, even if none is stored yet.
-  const std::size_t added_per_rank =
-      count > workspace.replicas ? (count - workspace.replicas) / ranks.size() : 0;
-  model::Workspace::allocate(static_cast<double>(added_per_rank), where);
-  if (count != workspace.replicas) {
-    for (const Symbol& known : workspace.symbols()) {
+  const std::size_t added_per_rank = count > store.replicas ? (count - store.replicas) / ranks.size() : 0;
+  model::Store::allocate(static_cast<double>(added_per_rank), where);
+  if (count != store.replicas) {
+    for (const Symbol& known : store.symbols()) {
       if (!known.replicated) continue;
-      const std::vector<double> values = first_replica(*known.storage, {workspace.replicas, ranks});
-      const auto storage = model::Workspace::allocate(static_cast<double>(values.size()), where);
+      const std::vector<double> values = first_replica(*known.storage, {store.replicas, ranks});
+      const auto storage = model::Store::allocate(static_cast<double>(values.size()), where);
       std::ranges::copy(values, storage->data());
-      for (Symbol* view : views_of(workspace.symbol(known.name), workspace)) {
+      for (Symbol* view : views_of(store.symbol(known.name), store)) {
         view->replicated = false;
         view->shape.erase(view->shape.begin());
         view->storage = view->shape.empty() ? nullptr : storage;
         if (view->shape.empty()) view->set(values[0]);
       }
     }
-    workspace.replicas = count;
-    ++workspace.generation;
+    store.replicas = count;
+    ++store.generation;
   }
   // One draw from the script's stream seeds them all, so that a second REPLICATE gives other numbers.
-  workspace.restart_streams();
-  if (count > 0) workspace.random.symmetric();
+  store.restart_streams();
+  if (count > 0) store.random.symmetric();
 }
 
-void start_streams(model::Workspace& workspace, const Share& share, syntax::Location where) {
-  if (workspace.streams.storage != nullptr) return;
-  const ir::Memory& states = *(workspace.streams.storage = share.allocate(1, where));
+void start_streams(model::Store& store, const Share& share, syntax::Location where) {
+  if (store.streams.storage != nullptr) return;
+  const ir::Memory& states = *(store.streams.storage = share.allocate(1, where));
   for (std::size_t round = 0; round < share.rounds(); ++round) {
     const Range replicas = share.dealt(round);
     for (std::size_t replica = replicas.begin; replica < replicas.end; ++replica)
-      states[replica] = std::bit_cast<double>(workspace.stream_seed.stream_of(replica));
+      states[replica] = std::bit_cast<double>(store.stream_seed.stream_of(replica));
   }
 }
 

@@ -35,9 +35,9 @@ std::shared_ptr<ir::Memory> Share::allocate(std::size_t width, syntax::Location 
   const auto times_width = [&](std::size_t count) {
     return static_cast<double>(count) * static_cast<double>(width);
   };
-  if (ranks_->size() == 1) return model::Workspace::allocate(times_width(members_), where);
+  if (ranks_->size() == 1) return model::Store::allocate(times_width(members_), where);
   // This refuses a share that is too large, and costs nothing otherwise.
-  model::Workspace::allocate(times_width(std::max(size(), members_ / ranks_->size())), where);
+  model::Store::allocate(times_width(std::max(size(), members_ / ranks_->size())), where);
   return std::make_shared<ir::Memory>(members_ * width, size() * width);
 }
 
@@ -63,7 +63,7 @@ std::shared_ptr<ir::Memory> Share::pack(const std::shared_ptr<ir::Memory>& stora
                                         syntax::Location where) const {
   if (ranks_->size() == 1) return storage;
   const std::size_t elements = storage->size() / members_ * size();
-  auto packed = model::Workspace::allocate(static_cast<double>(elements), where);
+  auto packed = model::Store::allocate(static_cast<double>(elements), where);
   double* end = packed->data();
   for (std::size_t round = 0; round < rounds(); ++round)
     end = std::ranges::copy(part(*storage, dealt(round)), end).out;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "ensemble/groups.hpp"
-#include "model/workspace.hpp"
+#include "model/store.hpp"
 #include "ranks/ranks.hpp"
 
 namespace orrery::ensemble {

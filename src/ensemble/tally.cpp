@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "ensemble/pooling.hpp"
+#include "model/evaluator.hpp"
 
 namespace orrery::ensemble {
 
@@ -34,13 +35,13 @@ std::size_t Tally::keeper_of(std::size_t summary) const {
                                                   : summary;
 }
 
-void Tally::start_run(std::size_t rows_per_batch) {
+void Tally::start_run(std::size_t rows_per_batch, const model::Store& store) {
   rows_ = rows_per_batch;
   for (std::size_t s = 0; s < accounts_.size(); ++s) {
     const passes::Summary& summary = ensemble_.summaries[s];
     Account& account = accounts_[s];
-    const double value = account.parameter =
-        ensemble_.overview.evaluate(summary.parameter, "the quantile's probability", summary.where);
+    const double value = account.parameter = model::Evaluator(ensemble_.overview, store)(
+        summary.parameter, "the quantile's probability", summary.where);
     if (summary.kind == Statistic::Quantile && !(value >= 0 && value <= 1)) {
       throw syntax::Error(summary.where, fmt::format("the quantile's probability is {:g}", value),
                           "it must be from 0 to 1");

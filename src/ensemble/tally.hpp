@@ -20,7 +20,7 @@ class Tally {
 
   /// Fewer than usual if the members read statistics, or if a quantile must keep every value.
   [[nodiscard]] std::size_t most_rows() const;
-  void start_run(std::size_t rows_per_batch);
+  void start_run(std::size_t rows_per_batch, const model::Store& store);
   [[nodiscard]] std::size_t rows_per_batch() const { return rows_; }
   /// A group's members must come in order, a tile at a time, from one thread.
   void add(Range members, std::size_t rows, const Values& values);

@@ -11,6 +11,7 @@
 #include "ensemble/tally.hpp"
 #include "implicit/rule.hpp"
 #include "implicit/unrolled.hpp"
+#include "runtime/pacer.hpp"
 
 namespace orrery::ensemble {
 

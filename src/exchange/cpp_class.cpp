@@ -58,8 +58,9 @@ std::string joined(const Items& items, Format format) {
 
 class ClassWriter {
  public:
-  ClassWriter(const syntax::Block& block, model::Workspace& workspace)
+  ClassWriter(const syntax::Block& block, frontend::Workspace& workspace)
       : block_(block),
+        workspace_(workspace),
         routines_(block, workspace),
         model_(routines_.component.model),
         is_plain_(routines_.component.is_plain()),
@@ -113,7 +114,7 @@ class ClassWriter {
   void add_parameter(int variable) {
     add_variable(variable, false);
     variables_[variable].is_local = false;
-    const model::Symbol& symbol = *model_.variables[variable].symbol;
+    const model::Symbol& symbol = workspace_[model_.variables[variable].slot];
     const std::span<const double> values =
         symbol.storage ? symbol.storage->span() : std::span(&symbol.value, 1);
     result_.parameters.push_back({symbol.name, variables_[variable], {values.begin(), values.end()}});
@@ -142,7 +143,7 @@ class ClassWriter {
       if (routines_.is_used[i] == 0 || !variables_[i].name.empty()) continue;
       const bool lasts =
           is_plain_ ? variable.lifetime == Lifetime::Rewound : variable.lifetime != Lifetime::Scratch;
-      variable.symbol != nullptr ? add_parameter(i) : add_variable(i, lasts);
+      variable.is_named() ? add_parameter(i) : add_variable(i, lasts);
     }
   }
 
@@ -270,6 +271,7 @@ class ClassWriter {
   }
 
   const syntax::Block& block_;
+  const frontend::Workspace& workspace_;
   Routines routines_;
   const model::Model& model_;
   bool is_plain_;
@@ -282,7 +284,7 @@ class ClassWriter {
 
 }  // namespace
 
-CppClass to_cpp_class(const syntax::Block& block, model::Workspace& workspace) {
+CppClass to_cpp_class(const syntax::Block& block, frontend::Workspace& workspace) {
   return ClassWriter(block, workspace).write();
 }
 

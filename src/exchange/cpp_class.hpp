@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "backend/cpp_text.hpp"
-#include "model/workspace.hpp"
+#include "frontend/workspace.hpp"
 
 namespace orrery::exchange {
 
@@ -27,7 +27,7 @@ struct CppClass {
 };
 
 /// Parameters start with their values in `workspace`.
-CppClass to_cpp_class(const syntax::Block& block, model::Workspace& workspace);
+CppClass to_cpp_class(const syntax::Block& block, frontend::Workspace& workspace);
 
 /// A header that needs only the standard library of C++17. `origin` says where the blocks are written.
 std::string to_header(std::span<const CppClass> classes, const std::string& origin);

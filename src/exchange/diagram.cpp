@@ -38,7 +38,7 @@ std::string label(std::string_view text) {
 
 class Drawing {
  public:
-  Drawing(const syntax::Block& block, model::Workspace& workspace)
+  Drawing(const syntax::Block& block, frontend::Workspace& workspace)
       : workspace_(workspace), outline_(block, workspace) {
     try {
       for (const std::vector<std::string>& loop : frontend::algebraic_loops(block, workspace))
@@ -264,7 +264,7 @@ class Drawing {
     return result;
   }
 
-  model::Workspace& workspace_;
+  frontend::Workspace& workspace_;
   frontend::Outline outline_;
   std::vector<Loop> loops_;
   std::string note_;
@@ -280,7 +280,7 @@ class Drawing {
 
 }  // namespace
 
-std::string to_dot(const syntax::Block& block, model::Workspace& workspace) {
+std::string to_dot(const syntax::Block& block, frontend::Workspace& workspace) {
   return Drawing(block, workspace).dot();
 }
 

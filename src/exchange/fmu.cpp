@@ -149,7 +149,7 @@ double positive_or(const model::Symbol& symbol, double otherwise) {
 }
 
 std::string description_of(const Interface& interface, const CppClass& code, double step,
-                           model::Workspace& workspace) {
+                           frontend::Workspace& workspace) {
   std::string variables;
   std::string outputs;
   std::size_t count = 0;
@@ -174,7 +174,7 @@ std::string description_of(const Interface& interface, const CppClass& code, dou
 
 }  // namespace
 
-std::string to_fmu(const syntax::Block& block, model::Workspace& workspace, const std::string& origin) {
+std::string to_fmu(const syntax::Block& block, frontend::Workspace& workspace, const std::string& origin) {
   const CppClass code = to_cpp_class(block, workspace);
   const Interface interface(block, code);
   const double step = positive_or(workspace.symbol("DT"), kDefaultStep);

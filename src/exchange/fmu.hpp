@@ -2,12 +2,12 @@
 
 #include <string>
 
-#include "model/workspace.hpp"
+#include "frontend/workspace.hpp"
 
 namespace orrery::exchange {
 
 /// The bytes of an FMI 2.0 co-simulation unit for this kind of machine. It runs `zip`, and the C++ compiler
 /// that CXX names.
-std::string to_fmu(const syntax::Block& block, model::Workspace& workspace, const std::string& origin);
+std::string to_fmu(const syntax::Block& block, frontend::Workspace& workspace, const std::string& origin);
 
 }  // namespace orrery::exchange

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "model/evaluator.hpp"
+
 namespace orrery::exchange {
 namespace {
 
@@ -60,11 +62,11 @@ void simplify(model::Model& model) {
 }
 
 /// Returns the variable that holds the time of the next tick.
-int add_clocks(model::Model& model, std::vector<model::Equation>& equations) {
+int add_clocks(model::Model& model, std::vector<model::Equation>& equations, const model::Store& store) {
   const Expr time = Expr::read(model.signals.time);
   std::optional<Expr> earliest;
   for (const model::Clock& clock : model.clocks) {
-    if (!(model.evaluate(clock.period, "the period", clock.where) > 0))
+    if (!(model::Evaluator(model, store)(clock.period, "the period", clock.where) > 0))
       throw syntax::Error(clock.where, "the period must be positive");
     const int ticks = model.add("ticks", Lifetime::Rewound);
     const Expr next = Expr::read(model.signals.start) + clock.from + Expr::read(ticks) * clock.period;
@@ -102,7 +104,7 @@ int count_sections(model::Model& model) {
 
 }  // namespace
 
-Routines::Routines(const syntax::Block& block, model::Workspace& workspace)
+Routines::Routines(const syntax::Block& block, frontend::Workspace& workspace)
     : component(frontend::make_component(block, workspace)) {
   model::Model& model = component.model;
   const model::Signals& signals = model.signals;
@@ -115,7 +117,7 @@ Routines::Routines(const syntax::Block& block, model::Workspace& workspace)
   if (component.is_plain())
     opening.push_back(
         once(signals.time, select(model::is_set(signals.first), time, time + Expr::read(signals.stride))));
-  if (!model.clocks.empty()) next_tick = add_clocks(model, opening);
+  if (!model.clocks.empty()) next_tick = add_clocks(model, opening, workspace);
   model.equations.insert(model.equations.begin(), opening.begin(), opening.end());
   model.equations.push_back(once(signals.first, 0.0));
 

@@ -13,7 +13,7 @@ struct Routines {
   static constexpr double kSlack = 1e-6;
 
   /// Throws if the block cannot do without the simulator.
-  Routines(const syntax::Block& block, model::Workspace& workspace);
+  Routines(const syntax::Block& block, frontend::Workspace& workspace);
   Routines(const Routines&) = delete;
   Routines& operator=(const Routines&) = delete;
 

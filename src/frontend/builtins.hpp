@@ -3,8 +3,8 @@
 #include <span>
 #include <string_view>
 
+#include "frontend/workspace.hpp"
 #include "ir/expr.hpp"
-#include "model/workspace.hpp"
 
 namespace orrery::frontend {
 

@@ -73,7 +73,7 @@ void substitute(Expr& expr, const syntax::Submodel& submodel, const syntax::Invo
 
 class Expander {
  public:
-  explicit Expander(const model::Workspace& workspace) : workspace_(workspace) {}
+  explicit Expander(const Workspace& workspace) : workspace_(workspace) {}
 
   void expand(Statement statement, std::vector<Statement>& expanded) {
     if (++statements_ > kMostStatements) {
@@ -121,7 +121,7 @@ class Expander {
     open_.pop_back();
   }
 
-  const model::Workspace& workspace_;
+  const Workspace& workspace_;
   std::vector<const syntax::Submodel*> open_;
   std::size_t statements_ = 0;
   Expansion expansion_;
@@ -133,8 +133,7 @@ void for_each_expression(Statement& statement, const std::function<void(Expr&)>&
   ExpressionFinder{visitor}(statement);
 }
 
-std::vector<Statement> expand_submodels(std::span<const Statement> statements,
-                                        const model::Workspace& workspace) {
+std::vector<Statement> expand_submodels(std::span<const Statement> statements, const Workspace& workspace) {
   return Expander(workspace).expand_all(statements);
 }
 

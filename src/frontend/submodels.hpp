@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "model/workspace.hpp"
+#include "frontend/workspace.hpp"
 
 namespace orrery::frontend {
 
@@ -13,6 +13,6 @@ void for_each_expression(syntax::Statement& statement, const std::function<void(
 
 /// The statements, with each `invoke` replaced by its submodel's body.
 std::vector<syntax::Statement> expand_submodels(std::span<const syntax::Statement> statements,
-                                                const model::Workspace& workspace);
+                                                const Workspace& workspace);
 
 }  // namespace orrery::frontend

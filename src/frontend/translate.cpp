@@ -12,21 +12,21 @@ namespace orrery::frontend {
 
 using syntax::Error;
 
-Model translate(std::span<const syntax::Statement> statements, syntax::Location where,
-                model::Workspace& workspace, const TranslationOptions& options) {
+Translation translate(std::span<const syntax::Statement> statements, syntax::Location where,
+                      Workspace& workspace, const TranslationOptions& options) {
   return Translator(workspace, where, options).translate(statements);
 }
 
-Model translate(const syntax::Expr& expression, model::Workspace& workspace, model::Symbol& result) {
+Translation translate(const syntax::Expr& expression, Workspace& workspace, model::Symbol& result) {
   return Translator(workspace, expression.where, {}).translate(expression, result);
 }
 
-Translator::Translator(model::Workspace& workspace, syntax::Location where, TranslationOptions options)
+Translator::Translator(Workspace& workspace, syntax::Location where, TranslationOptions options)
     : workspace_(workspace), options_(std::move(options)), where_(where) {
   model_.where = where;
   model::Signals& signals = model_.signals;
-  signals.time = variable_of(workspace.symbol("t"));
-  signals.step = variable_of(workspace.symbol("DT"));
+  signals.time = variable_of(workspace[model::kTime]);
+  signals.step = variable_of(workspace[model::kStep]);
   for (int* signal : {&signals.stride, &signals.interval, &signals.start, &signals.span, &signals.tolerance,
                       &signals.stream, &signals.replica, &signals.first, &signals.stop, &signals.fault,
                       &signals.pending, &signals.fired, &signals.sliding, &signals.fresh, &signals.full}) {
@@ -36,13 +36,14 @@ Translator::Translator(model::Workspace& workspace, syntax::Location where, Tran
   model_.is_replicated = options_.replicated;
 }
 
-Model Translator::translate(std::span<const syntax::Statement> statements) {
-  model_.statements =
-      std::make_shared<const std::vector<syntax::Statement>>(expand_submodels(statements, workspace_));
+Translation Translator::translate(std::span<const syntax::Statement> statements) {
+  const std::vector<syntax::Statement> expanded = expand_submodels(statements, workspace_);
+  int last_line = where_.line;
   bool follows_guard = false;
   // States may be read before their equations.
-  for (const syntax::Statement& statement : *model_.statements) {
+  for (const syntax::Statement& statement : expanded) {
     where_ = statement.where;
+    last_line = std::max(last_line, where_.line);
     const auto* assignment = std::get_if<syntax::Assignment>(&statement.node);
     if (assignment != nullptr && assignment->effect == syntax::Assignment::Effect::Derivative) {
       has_guarded_rate_ = follows_guard;
@@ -53,22 +54,37 @@ Model Translator::translate(std::span<const syntax::Statement> statements) {
     has_term_ = has_term_ || std::holds_alternative<syntax::Term>(statement.node);
     follows_guard = follows_guard || std::holds_alternative<syntax::Guard>(statement.node);
   }
-  translate_all(*model_.statements);
+  translate_all(expanded);
   add_histories();
   if (!delay_inputs_.empty()) add_delay_inputs();
-  return finish();
+  return {finish(), std::move(outputs_), last_line};
 }
 
-Model Translator::translate(const syntax::Expr& expression, model::Symbol& result) {
+Translation Translator::translate(const syntax::Expr& expression, model::Symbol& result) {
   section_ = {.timing = Timing::Discrete, .is_sampled = true};
   const Operand values = operand(expression);
   if (values.rank > 0) {
     result.kind = model::Symbol::Kind::Array;
     result.shape.assign(values.extents.begin(), values.extents.begin() + values.rank);
-    result.storage = model::Workspace::allocate(static_cast<double>(values.size()), expression.where);
+    result.storage = Workspace::allocate(static_cast<double>(values.size()), expression.where);
   }
   assign(values.rank > 0 ? view(result) : Operand{Expr::read(variable_of(result))}, values.value);
-  return finish();
+  return {finish()};
+}
+
+void Translator::mark_sorted_tables() {
+  std::map<int, bool> verdicts;
+  for (const Equation& equation : model_.equations) {
+    equation.for_each_read([&](const ir::Node& node) {
+      const Variable& table = model_.variables[node.access.variable];
+      if (node.kind != ir::Node::Kind::Search || !table.is_named()) return;
+      const model::Symbol& symbol = workspace_[table.slot];
+      bool& verdict = verdicts.try_emplace(node.access.variable, true).first->second;
+      verdict = verdict && !symbol.replicated &&
+                std::ranges::is_sorted(symbol.storage->span().subspan(node.access.offset, node.detail));
+    });
+  }
+  for (const auto& [table, verdict] : verdicts) model_.variables[table].is_sorted = verdict;
 }
 
 Model Translator::finish() {
@@ -79,6 +95,7 @@ Model Translator::finish() {
   }
   for (const std::vector<Equation>& phase : discrete_)
     model_.equations.insert(model_.equations.end(), phase.begin(), phase.end());
+  mark_sorted_tables();
   return std::move(model_);
 }
 

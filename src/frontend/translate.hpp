@@ -3,6 +3,7 @@
 #include <span>
 
 #include "frontend/vocabulary.hpp"
+#include "frontend/workspace.hpp"
 
 namespace orrery::frontend {
 
@@ -23,11 +24,18 @@ struct TranslationOptions {
   bool operator==(const TranslationOptions&) const = default;
 };
 
+/// A model, and what the script needs to know of the statements behind it.
+struct Translation {
+  Model model;
+  std::vector<syntax::Output> outputs;  ///< By model::Output::statement
+  int last_line = 0;
+};
+
 /// Resolves the names and shapes of a segment, or of statements that the script runs once.
-Model translate(std::span<const syntax::Statement> statements, syntax::Location where,
-                model::Workspace& workspace, const TranslationOptions& options = {});
+Translation translate(std::span<const syntax::Statement> statements, syntax::Location where,
+                      Workspace& workspace, const TranslationOptions& options = {});
 
 /// A model that assigns each element of `expression` to the symbol `result`, which it declares.
-Model translate(const syntax::Expr& expression, model::Workspace& workspace, model::Symbol& result);
+Translation translate(const syntax::Expr& expression, Workspace& workspace, model::Symbol& result);
 
 }  // namespace orrery::frontend

@@ -167,7 +167,7 @@ void Translator::check_inputs_are_current() const {
       equations[i].for_each_read([&](const ir::Node& node) {
         const Variable& input = model_.variables[node.access.variable];
         const auto writer = first_writer.find(node.access.variable);
-        if (input.symbol == nullptr || writer == first_writer.end() || writer->second < call.second ||
+        if (!input.is_named() || writer == first_writer.end() || writer->second < call.second ||
             states_.contains(writer->first))
           return;
         throw Error(equations[i].where,

@@ -15,6 +15,13 @@
 namespace orrery::frontend {
 namespace {
 
+model::Output::Use use_of(syntax::Output::Kind kind) {
+  using enum syntax::Output::Kind;
+  using enum model::Output::Use;
+  if (kind == Dispt) return TimePlot;
+  return kind == Dispxy || kind == DispxyPairs ? PhasePlot : Listed;
+}
+
 Expr at(const Operand& vector, const Expr& position) {
   const ir::Access& all = vector.value->access;
   return Expr::read({.variable = all.variable, .offset = all.offset, .lookup_stride = 1}, position);
@@ -33,7 +40,8 @@ void Translator::add(const syntax::Output& output) {
   const Section outer = std::exchange(
       section_,
       {.timing = Timing::Discrete, .guard = model::is_set(model_.signals.sampled), .is_sampled = true});
-  model::Output list{.statement = &output};
+  model::Output list{.use = use_of(output.kind), .statement = static_cast<int>(outputs_.size())};
+  outputs_.push_back(output);
   for (const syntax::Expr& item : output.items) {
     const Expr value = scalar(item);
     list.labels.push_back({to_string(item), list.items.size()});
@@ -96,7 +104,8 @@ void Translator::add_recovery(const syntax::Output& output) {
 void Translator::add(const syntax::Show& show) {
   if (!show.array) return;
   const int reached = hidden("shown", Lifetime::Run);
-  model_.shows.push_back({&array_named(*show.array), show.columns ? scalar(*show.columns) : 0.0, reached});
+  const model::Symbol& array = array_named(*show.array);
+  model_.shows.push_back({array.slot, show.columns ? scalar(*show.columns) : 0.0, reached, array.replicated});
   once_if(Expr::truth(true), [&] { assign(Expr::read(reached), 1.0); });
 }
 

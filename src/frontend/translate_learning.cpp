@@ -53,8 +53,8 @@ void Translator::compete(const syntax::Learn& learn, const Expr& rate, const Ope
   const Operand errors = reduce(Op::Add, squared_differences(weights, input));
 
   // The companion counts wins if the criterion is 0, and marks committed rows if it is positive.
-  const model::Symbol* next = array_named(learn.output).next_declared;
-  Operand companion = next != nullptr ? view(workspace_.symbol(next->name)) : Operand{};
+  const int next = array_named(learn.output).next_declared;
+  Operand companion = next != model::kNoSlot ? view(workspace_[next]) : Operand{};
   if (companion.rank != 1 || companion.extents != output.extents) {
     fail_if(
         criterion >= 0.0, "CLEARN needs a companion array for this criterion",

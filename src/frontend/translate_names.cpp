@@ -6,6 +6,7 @@
 
 #include "frontend/flattening/flattener.hpp"
 #include "frontend/translator.hpp"
+#include "model/evaluator.hpp"
 #include "model/formulas.hpp"
 
 namespace orrery::frontend {
@@ -42,12 +43,14 @@ int Translator::variable_of(model::Symbol& symbol) {
     entry->second = model_.add({.name = symbol.name,
                                 .where = where_,
                                 .size = size,
-                                .symbol = &symbol,
+                                .slot = symbol.slot,
+                                .named_offset = symbol.offset,
+                                .named_size = symbol.size() / std::max<std::size_t>(copies_of(symbol), 1),
                                 .columns = size == symbol.size() ? columns : 0,
                                 .per_lane = copies_of(symbol) > 0});
   }
   Variable& variable = model_.variables[entry->second];
-  if (variable.symbol != &symbol) variable.columns = 0;
+  if (variable.slot != symbol.slot) variable.columns = 0;
   return entry->second;
 }
 
@@ -112,7 +115,7 @@ Operand Translator::named(const syntax::Expr& name) {
   if (const auto argument = arguments_.find(name.name); argument != arguments_.end()) return argument->second;
   model::Symbol& symbol = workspace_.symbol(name.name);
   if (!shape_of(symbol).empty()) return view(symbol);
-  if (symbol.defined() || assigned_.contains(&symbol) || model::Workspace::is_system(name.name)) {
+  if (symbol.defined() || assigned_.contains(&symbol) || Workspace::is_system(name.name)) {
     return {Expr::read(variable_of(symbol))};
   }
   if (name.name == "replica" && options_.replicated) return {Expr::read(model_.signals.replica)};
@@ -134,7 +137,7 @@ Expr Translator::setting(const syntax::Expr& expr, const std::string& what, doub
                          bool may_vary) {
   model::Setting setting{
       .value = scalar(expr), .lowest = lowest, .highest = highest, .what = what, .where = expr.where};
-  setting.assumed = model_.evaluate(setting);
+  setting.assumed = model::Evaluator(model_, workspace_)(setting);
   if (setting.value.number()) return setting.assumed;
   if (may_vary) setting.variable = hidden("setting", Lifetime::Run);
   model_.settings.push_back(setting);

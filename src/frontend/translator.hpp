@@ -31,10 +31,10 @@ struct Operand {
 /// Turns syntax into a Model. Its jobs are spread over the files translate_*.cpp.
 class Translator {
  public:
-  Translator(model::Workspace& workspace, syntax::Location where, TranslationOptions options);
+  Translator(Workspace& workspace, syntax::Location where, TranslationOptions options);
 
-  Model translate(std::span<const syntax::Statement> statements);
-  Model translate(const syntax::Expr& expression, model::Symbol& result);
+  Translation translate(std::span<const syntax::Statement> statements);
+  Translation translate(const syntax::Expr& expression, model::Symbol& result);
   Component translate(const syntax::Block& block, bool is_plain);
   /// The signals of each algebraic loop so far.
   [[nodiscard]] const std::vector<std::vector<std::string>>& loops() const { return loops_; }
@@ -178,11 +178,13 @@ class Translator {
                const Operand& input);
   void learn_principal_axes(const Expr& rate, const Operand& output, const Operand& weights,
                             const Operand& input);
+  void mark_sorted_tables();
   Model finish();
 
-  model::Workspace& workspace_;
+  Workspace& workspace_;
   TranslationOptions options_;
   Model model_;
+  std::vector<syntax::Output> outputs_;
   Section section_;
   syntax::Location where_;
   Products products_ = Products::Inner;

@@ -4,27 +4,6 @@
 
 namespace orrery::integrators {
 
-namespace {
-
-void mark_rising_tables(const model::Model& model, std::vector<ir::Storage>& storage) {
-  std::map<int, bool> rises;
-  for (const model::Equation& equation : model.equations) {
-    equation.for_each_read([&](const ir::Node& node) {
-      if (node.kind != ir::Node::Kind::Search) return;
-      const int table = node.access.variable;
-      const model::Symbol* symbol = model.variables[table].symbol;
-      bool& verdict = rises.try_emplace(table, true).first->second;
-      verdict = verdict &&
-                (table == model.histories ||
-                 (symbol != nullptr && !symbol->replicated && !storage[table].written &&
-                  std::ranges::is_sorted(symbol->storage->span().subspan(node.access.offset, node.detail))));
-    });
-  }
-  for (const auto& [table, verdict] : rises) storage[table].rises = verdict;
-}
-
-}  // namespace
-
 Emitter::Emitter(Kernel& kernel)
     : kernel(kernel),
       model(kernel.model),
@@ -49,7 +28,10 @@ Emitter::Emitter(Kernel& kernel)
     mark_written(block.variable);
     mark_written(block.rate);
   }
-  mark_rising_tables(model, kernel.storage);
+  for (int i = 0; i < std::ssize(model.variables); ++i) {
+    ir::Storage& table = kernel.storage[i];
+    table.rises = i == model.histories || (model.variables[i].is_sorted && !table.written);
+  }
   evaluates_first = slices.is_pure && !plan.is_adaptive() && model.zero_crossings.empty() &&
                     model.delays.empty() && model.conditions.empty() &&
                     (!slices.acts_each_step || slices.steps_disturb);
@@ -92,6 +74,17 @@ Field Emitter::field(Lifetime lifetime) {
 }
 
 void Emitter::mark_written(int variable) { kernel.storage[variable].written = true; }
+
+void Emitter::place_in_slots(const SlotOf& slot_of) {
+  kernel.slots = declare(Lifetime::Scratch, 1, false, false);
+  for (int i = 0; i < kernel.slots; ++i) {
+    if (model.variables[i].size > 0 || model.packed.contains(i)) continue;
+    const int slot = slot_of(model.variables[i]);
+    if (slot == model::kNoSlot) continue;
+    kernel.storage[i].array = kernel.slots;
+    kernel.storage[i].element = slot;
+  }
+}
 
 void Emitter::prepare() {
   kernel.module.functions.resize(1);

@@ -27,12 +27,13 @@ class Emitter {
 
   /// Set by the host alone.
   int parameter(std::size_t size = 0);
-  /// Part of a lane's clock. Lanes in lockstep share it.
+  /// A scalar of the stepper's control flow. Lanes in lockstep share it.
   int control(Lifetime lifetime = Lifetime::Run);
   int data(Lifetime lifetime, std::size_t size = 0);
   Field field(Lifetime lifetime);
   void mark_written(int variable);
 
+  void place_in_slots(const SlotOf& slot_of);
   /// Ends the declarations. Long passes become functions of their own.
   void prepare();
   /// Ends the code.

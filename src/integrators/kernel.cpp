@@ -4,6 +4,7 @@
 
 #include "integrators/delay_recorder.hpp"
 #include "integrators/stepper.hpp"
+#include "integrators/taylor.hpp"
 #include "passes/layout.hpp"
 
 namespace orrery::integrators {
@@ -41,7 +42,18 @@ void declare_step(Emitter& emitter, bool dense) {
   for (std::size_t power = 0; power < degree; ++power) controls.polynomial.push_back(emitter.field(lifetime));
 }
 
-Kernel::Kernel(model::Model source, const Plan& plan) : model(std::move(source)), plan(plan) {
+Plan fitted(Plan plan, const model::Model& model) {
+  const bool slides =
+      std::ranges::count(model.equations, model.signals.sliding, &model::Equation::variable) > 0;
+  plan.implicit = plan.implicit || (plan.named && slides);
+  const Tableau* stages = tableau_of(model::Rule::Rk8);
+  if (plan.tableau != nullptr && plan.tableau->is_series() && !suits_series(model, *plan.tableau, *stages))
+    plan.tableau = stages;
+  return plan;
+}
+
+Kernel::Kernel(model::Model source, const Plan& plan, const SlotOf& slot_of)
+    : model(std::move(source)), plan(plan) {
   if (!plan.is_brief) passes::choose_matrix_layouts(model);
   passes::pack_states(model);
 
@@ -49,6 +61,7 @@ Kernel::Kernel(model::Model source, const Plan& plan) : model(std::move(source))
   Instant instant(emitter);
   const auto stepper =
       plan.is_adaptive() ? make_adaptive_stepper(emitter, instant) : make_fixed_stepper(emitter, instant);
+  if (slot_of) emitter.place_in_slots(slot_of);
   emitter.prepare();
 
   ir::Builder code("advance");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "integrators/tableau.hpp"
@@ -111,18 +112,27 @@ struct Controls {
   int last_root = 0;
 };
 
+/// The plan for a model that the passes have prepared, which may have turned out to slide or to have no
+/// series.
+Plan fitted(Plan plan, const model::Model& model);
+
+/// Where a scalar lives in the flat array of a model::Store, or model::kNoSlot.
+using SlotOf = std::function<int(const model::Variable&)>;
+
 /// A model with its integration rule, as IR.
 struct Kernel {
   /// Function `kAdvance` carries the run on until its budget is spent or it needs the host. All that it knows
   /// is in the buffers between calls, so either engine may make the next one.
   static constexpr int kAdvance = 0;
 
-  Kernel(model::Model source, const Plan& plan);
+  /// With `slot_of`, a kernel of one lane works on those scalars in place.
+  Kernel(model::Model source, const Plan& plan, const SlotOf& slot_of = {});
 
   model::Model model;
   Plan plan;
   Controls controls;
   std::vector<ir::Storage> storage;
+  int slots = -1;  ///< The array variable that stands for the flat array, if it works in place
   ir::Module module;
   bool ignores_quiet_steps = false;  ///< It only counts a step that ends before the next stop or sample
   double work_per_step = 0;          ///< Roughly, in operations

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <tuple>
 #include <unordered_map>
 
 #include "ir/loops.hpp"
@@ -22,9 +23,10 @@ struct Address {
   Int index = 0;
 
   Address(const ir::Access& access, std::span<const ir::Storage> storage) {
-    const bool is_scalar = storage[access.variable].size == 0;
-    buffer = is_scalar ? 0 : access.variable + 1;
-    index = is_scalar ? access.variable : access.offset;
+    const ir::Storage& place = storage[access.variable];
+    std::tie(buffer, index) = place.size == 0
+                                  ? place.scalar_address(access.variable)
+                                  : std::pair<int, std::size_t>(access.variable + 1, access.offset);
   }
   [[nodiscard]] Int key() const { return (static_cast<Int>(buffer) << 40) | index; }
 };

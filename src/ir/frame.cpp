@@ -35,14 +35,17 @@ void Frame::save() {
 }
 
 Buffer Frame::buffer_of(int variable) const {
-  return {.id = variables_[variable].size == 0 ? 0 : homes_[variable] + 1,
+  return {.id = variables_[variable].size == 0 ? variables_[variable].scalar_address(variable).first
+                                               : homes_[variable] + 1,
           .read_only = !variables_[variable].written};
 }
 
 Value Frame::address(int variable, const Value& element) const {
   const Storage& storage = variables_[variable];
   if (storage.size > 0 && !storage.per_lane) return element;
-  const Value row = int_times(storage.size == 0 ? Value::integer(variable) : element, Value::integer(lanes_));
+  const Value row =
+      int_times(storage.size == 0 ? Value::integer(storage.scalar_address(variable).second) : element,
+                Value::integer(lanes_));
   return storage.per_lane || storage.written ? int_add(row, lane_) : row;
 }
 

@@ -18,6 +18,14 @@ struct Storage {
   bool scratch = false;    ///< Its value need not outlast a call
   bool in_memory = false;  ///< A scalar that does not stay in a register, as when called functions share it
   bool rises = false;      ///< Where it is searched. The result then does not depend on where a search starts
+  /// A scalar of one lane may live in an element of an array, rather than in buffer 0.
+  int array = kNone;
+  std::size_t element = 0;
+
+  /// The buffer of the scalar `variable`, and its place there for one lane.
+  [[nodiscard]] std::pair<int, std::size_t> scalar_address(int variable) const {
+    return {array + 1, array == kNone ? variable : element};
+  }
 };
 
 /// Gives variables their places within one function, and lowers assignments to them.

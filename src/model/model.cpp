@@ -27,27 +27,6 @@ void Model::rewrite(ir::Rewriter rewriter) {
   }
 }
 
-double Model::evaluate(const Expr& expr, const std::string& what, syntax::Location place) const {
-  const auto read = [&](int variable, std::int64_t element) {
-    const Symbol* symbol = variables[variable].symbol;
-    if (symbol == nullptr || variables[variable].per_lane) throw std::invalid_argument("not known");
-    return symbol->kind == Symbol::Kind::Array ? (*symbol->storage)[element] : symbol->value;
-  };
-  try {
-    return ir::evaluate(expr, read);
-  } catch (const std::invalid_argument&) {
-    throw syntax::Error(place, fmt::format("{} cannot be worked out", what),
-                        "it must be known before the run starts, and be the same for all replicas");
-  }
-}
-
-double Model::evaluate(const Setting& setting) const {
-  const double value = model::whole(evaluate(setting.value, setting.what, setting.where));
-  if (value >= setting.lowest && value <= setting.highest) return value;
-  throw syntax::Error(setting.where, fmt::format("{} is {:g}", setting.what, value),
-                      fmt::format("it must be from {:g} to {:g}", setting.lowest, setting.highest));
-}
-
 Equation equation(const Expr& target, const Expr& value, std::size_t size, Equation::Timing timing,
                   const Expr& guard) {
   Equation result;

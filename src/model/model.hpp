@@ -1,12 +1,15 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "ir/expr.hpp"
-#include "model/workspace.hpp"
+#include "model/symbol.hpp"
+#include "syntax/source.hpp"
 
 namespace orrery::model {
 
@@ -26,14 +29,20 @@ struct Variable {
   syntax::Location where;
   std::size_t size = 0;  ///< 0 for a scalar
   Lifetime lifetime = Lifetime::Kept;
-  /// The script's own variable. An array stands for all the storage that this symbol shares.
-  Symbol* symbol = nullptr;
+  /// Of the script's own variable, in its Store. An array stands for all the storage that this symbol shares,
+  /// of which `name` covers `named_size` elements from `named_offset`.
+  int slot = kNoSlot;
+  std::size_t named_offset = 0;
+  std::size_t named_size = 0;
   std::vector<double> table;  ///< The contents of a constant array that the model brings along
   std::size_t columns = 0;    ///< Of a matrix that is only ever used as one
   /// The strides of its rows and columns, if a run works on a copy with another layout. `size` is then the
   /// copy's.
   std::optional<std::array<std::size_t, 2>> layout;
-  bool per_lane = false;  ///< It has a value for each replica
+  bool per_lane = false;   ///< It has a value for each replica
+  bool is_sorted = false;  ///< Wherever it was searched as a table, when the model was made
+
+  [[nodiscard]] bool is_named() const { return slot != kNoSlot; }
 };
 
 struct Equation : ir::Assignment {
@@ -126,15 +135,19 @@ struct Output {
     Role role = Role::Value;
   };
 
-  const syntax::Output* statement = nullptr;
+  enum class Use { Recorded, TimePlot, PhasePlot, Listed };
+
+  Use use = Use::Recorded;
+  int statement = -1;  ///< Its number among the output statements, unless it is only Recorded
   std::vector<Label> labels;
   std::vector<Expr> items;
 };
 
 struct Show {
-  const Symbol* array = nullptr;
+  int slot = kNoSlot;
   Expr columns;
   int reached = 0;
+  bool is_replicated = false;
 };
 
 /// The array that the host fills from a stash file, a row of `columns` for each sample.
@@ -188,11 +201,10 @@ struct Signals {
   int sliding = 0;  ///< Some switch is smoothed, which makes the model stiff
 };
 
-/// A segment as equations over numbered variables.
+/// A segment as equations over numbered variables. It is a plain value: it refers to the script's variables
+/// by their slots, and to its text only to place messages.
 struct Model {
   syntax::Location where;
-  /// The statements with their submodels expanded, which the outputs point into.
-  std::shared_ptr<const std::vector<syntax::Statement>> statements;
   std::vector<Variable> variables;
   std::vector<Equation> equations;
   std::vector<State> states;
@@ -232,10 +244,6 @@ struct Model {
   [[nodiscard]] Expr whole(int variable) const;
   /// Applies a rewriter to the equations and the outputs.
   void rewrite(ir::Rewriter rewriter);
-  /// The present value of an expression in the script's variables.
-  [[nodiscard]] double evaluate(const Expr& expr, const std::string& what, syntax::Location place) const;
-  /// The present value of a setting. Throws if it is out of range.
-  [[nodiscard]] double evaluate(const Setting& setting) const;
 };
 
 inline Expr statistic_of(Statistic kind, std::vector<Expr> operands) {

@@ -74,11 +74,9 @@ class OutputSummariser {
       : model_(model), replicas_(replicas), marks_(marks_of(model)) {}
 
   void summarise(model::Output& output) {
-    using Kind = syntax::Output::Kind;
-    const Kind kind = output.statement != nullptr ? output.statement->kind : Kind::Dispt;
-    const bool has_band = kind == Kind::Dispt && replicas_ > 1;
-    const bool has_paths = output.statement != nullptr && replicas_ > 1 &&
-                           (kind == Kind::Dispt || kind == Kind::Dispxy || kind == Kind::DispxyPairs);
+    using enum model::Output::Use;
+    const bool has_band = replicas_ > 1 && (output.use == Recorded || output.use == TimePlot);
+    const bool has_paths = replicas_ > 1 && (output.use == TimePlot || output.use == PhasePlot);
     const std::vector<Expr> items = std::exchange(output.items, {});
     for (const model::Output::Label& label : std::exchange(output.labels, {})) {
       const auto add = [&](const Expr& value, const std::string& text, Role role) {
@@ -281,7 +279,7 @@ Ensemble split(Model model, std::size_t size) {
   members.shows.clear();
   std::erase_if(overview.states, [&](const model::State& state) { return marks[state.variable] != 0; });
   std::erase_if(overview.shows,
-                [&](const model::Show& show) { return marks[show.reached] != 0 || show.array->replicated; });
+                [&](const model::Show& show) { return marks[show.reached] != 0 || show.is_replicated; });
   overview.conditions.clear();
   overview.terminators.clear();
   overview.delays.clear();

@@ -246,7 +246,7 @@ Slices::Slices(const Model& model) {
         static_cast<char>(equation.timing == Timing::Latched || reads_any(equation.value, is_switched) ||
                           reads_any(equation.guard, is_switched));
     const bool may_be_skipped =
-        !equation.guard.is_true() && (model.variables[target].symbol != nullptr || rates[target] != 0);
+        !equation.guard.is_true() && (model.variables[target].is_named() || rates[target] != 0);
     wanted[target] |= static_cast<char>(may_be_skipped || (is_state[target] & is_switched[target]) != 0);
   }
   // Any other assignment to a state waits for the instant, at which the lines above it see the old value.

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "model/store.hpp"
 #include "passes/delay_history.hpp"
 
 namespace orrery::runtime {
@@ -76,7 +77,7 @@ void DelayHistories::make_room(const model::TransportDelay& delay, const integra
   // Fresh memory for each turn of a short history would cost as much as its steps.
   if (capacity == count(delay.capacity) && !keeps_old) return move_to(old->second.data());
   ir::Memory room = std::move(
-      *model::Workspace::allocate(static_cast<double>(capacity * (2 + passes::kRecordSize)), delay.where));
+      *model::Store::allocate(static_cast<double>(capacity * (2 + passes::kRecordSize)), delay.where));
   move_to(room.data());
   arena.at(delay.capacity, lane) = static_cast<double>(capacity);
   const double index = arena.at(delay.block, lane) = index_of(room.data());

@@ -16,11 +16,11 @@ struct Culprit {
 };
 
 std::string element_name(const model::Variable& variable, std::size_t position) {
-  if (variable.symbol == nullptr) return variable.name.substr(0, variable.name.find('#'));
-  const model::Symbol& symbol = *variable.symbol;
-  if (variable.size == 0 || position < symbol.offset || position - symbol.offset >= symbol.size())
-    return symbol.name;
-  return fmt::format("{}[{}]", symbol.name, position - symbol.offset + 1);
+  if (!variable.is_named()) return variable.name.substr(0, variable.name.find('#'));
+  const std::size_t element = position - variable.named_offset;
+  if (variable.size == 0 || position < variable.named_offset || element >= variable.named_size)
+    return variable.name;
+  return fmt::format("{}[{}]", variable.name, element + 1);
 }
 
 /// The first state that is not finite, or else the one that changes fastest for its size.
@@ -52,6 +52,11 @@ Culprit find_culprit(const integrators::Arena& arena, std::size_t lane) {
 }
 
 }  // namespace
+
+void warn_of_infinity(const model::Model& model, const model::Equation& culprit, Observer& observer) {
+  observer.warn(culprit.where, fmt::format("'{}' is not finite at the end of the run",
+                                           model.variables[culprit.variable()].name));
+}
 
 std::optional<syntax::Error> failure_of(const integrators::Arena& arena, std::size_t lane,
                                         std::size_t number) {

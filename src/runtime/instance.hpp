@@ -2,17 +2,27 @@
 
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "engines/tiered_code.hpp"
 #include "implicit/rule.hpp"
+#include "runtime/binding.hpp"
+#include "runtime/pacer.hpp"
 #include "runtime/runner.hpp"
+#include "runtime/start.hpp"
 
 namespace orrery::runtime {
 
-/// Runs a model in one lane, with its arrays spread over the vector unit.
-class Instance : public Runner {
+/// A model that runs in one lane, with its arrays spread over the vector unit: a constant kernel, its arena,
+/// and the engine that runs it.
+class Instance final : public Runner {
  public:
-  Instance(model::Model model, const integrators::Plan& plan, const Context& context);
+  enum class Scalars {
+    InPlace,  ///< The kernel works on the Store's slots
+    Copied,   ///< The Store keeps its scalars as they were until `end`
+  };
+
+  Instance(model::Model model, const integrators::Plan& plan, const Context& context, Scalars scalars);
 
   Ending run(const Schedule& schedule, Observer& observer) override;
 
@@ -21,38 +31,38 @@ class Instance : public Runner {
   /// Goes on until the kernel finishes or waits. False if the observer pauses it.
   bool advance(Observer& observer);
   void end(Observer& observer);
-  /// Fills the data from the script's variables.
-  void load(const Schedule& schedule);
 
   [[nodiscard]] integrators::Arena& arena() { return arena_; }
-  [[nodiscard]] engines::TieredCode& code() { return code_; }
 
  private:
-  void fetch(int index, bool is_cleared);
   void resume(const Schedule& rest, Observer& observer);
+  void recover(Observer& observer);
   void store();
   void run_budget(const backend::Executable& code);
-  void call_kernel();
+  void run_timed();
   void deliver_rows(Observer& observer);
-  void warn_of_infinities(Observer& observer);
 
   Context context_;
-  integrators::Kernel kernel_;
+  const integrators::Kernel kernel_;
   integrators::Arena arena_;
+  Binding binding_;
+  Starter starter_;
   engines::TieredCode code_;
   Pacer pacer_;
   std::unique_ptr<implicit::ImplicitRule> implicit_;
-  std::vector<model::Symbol*> homes_;
-  std::vector<char> is_assigned_;
-  // Most variables are the kernel's own. A short run has no time to look at each.
-  std::vector<int> fetched_;
-  std::vector<int> stored_;
-  std::vector<const model::Equation*> watched_;  ///< Whose results are to be finite
   std::vector<OutputList> lists_;
-  Schedule schedule_;
+
+  model::Rule rule_ = model::Rule::None;
+  double start_ = 0;
+  double span_ = 0;
   std::optional<std::size_t> paused_at_;  ///< The fingerprint of the variables, during a pause
   bool skips_row_ = false;
-  bool is_brief_ = false;  ///< The last call of the kernel finished a run well within its budget
+  bool has_warned_ = false;
+
+  // Reading the clock takes as long as a few steps. So while runs are brief, only a sample of them is timed.
+  int untimed_calls_ = 0;
+  std::optional<engines::Stopwatch> stopwatch_;
+  double seconds_ = 0;  ///< Of the last run that was timed
 };
 
 }  // namespace orrery::runtime

@@ -22,11 +22,11 @@ Schedule remainder_of(const Schedule& paused, Schedule now) {
   return now;
 }
 
-std::size_t fingerprint(const model::Model& model) {
+std::size_t fingerprint(const model::Model& model, const model::Store& store) {
   std::size_t hash = 0;
   for (const model::Variable& variable : model.variables) {
-    const model::Symbol* symbol = variable.symbol;
-    if (symbol == nullptr) continue;
+    if (!variable.is_named()) continue;
+    const model::Symbol* symbol = &store[variable.slot];
     const auto bytes =
         std::as_bytes(symbol->storage ? symbol->storage->span() : std::span(&symbol->value, 1));
     hash = 31 * hash +

@@ -11,7 +11,7 @@ namespace orrery::runtime {
 Schedule remainder_of(const Schedule& paused, Schedule now);
 
 /// A hash of the script's variables in `model`, which tells whether they were changed during a pause.
-std::size_t fingerprint(const model::Model& model);
+std::size_t fingerprint(const model::Model& model, const model::Store& store);
 
 /// Brings the derivatives of a paused run up to date with changed data, and abandons the step under way.
 void absorb_changes(const integrators::Arena& arena);

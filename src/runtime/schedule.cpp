@@ -60,7 +60,7 @@ inline void check(const model::Model& model, const model::Symbol& symbol, bool i
 }
 
 void set_defaults(const model::Model& model, const Traits& traits, SystemVariables& system) {
-  if (!system.time.defined()) system.time.set(traits.is_timed ? 0 : 1);
+  if (!system.time.defined()) system.time.set(traits.first_time());
   if (!system.samples.defined()) {
     const bool knows_steps = is_positive(system.span) && is_positive(system.step);
     system.samples.set(knows_steps ? std::clamp(model::whole(system.span.value / system.step.value) + 1, 2.0,
@@ -144,16 +144,6 @@ void check_noise(const model::Model& model, const Schedule& schedule) {
 
 }  // namespace
 
-SystemVariables::SystemVariables(model::Workspace& workspace)
-    : time(workspace.symbol("t")),
-      span(workspace.symbol("TMAX")),
-      step(workspace.symbol("DT")),
-      samples(workspace.symbol("NN")),
-      output_period(workspace.symbol("MM")),
-      relative_tolerance(workspace.symbol("ERMAX")),
-      absolute_tolerance(workspace.symbol("ERABS")),
-      largest_step(workspace.symbol("DTMAX")) {}
-
 Traits::Traits(const model::Model& model) {
   const passes::Slices slices(model);
   is_timed = !model.states.empty() || !model.clocks.empty() || !model.delays.empty() || model.uses_delta_t;
@@ -174,9 +164,10 @@ Traits::Traits(const model::Model& model) {
   }
 }
 
-Schedule make_schedule(const model::Model& model, const Traits& traits, Rule rule, SystemVariables& system) {
+Schedule make_schedule(const model::Model& model, const Traits& traits, model::Store& store) {
+  SystemVariables system(store);
   Schedule schedule;
-  schedule.rule = choose_rule(model, traits, rule, system);
+  schedule.rule = choose_rule(model, traits, store.rule, system);
   set_defaults(model, traits, system);
   schedule.start = system.time.value;
   schedule.last_sample = std::max(model::whole(system.samples.value) - 1, 1.0);

@@ -2,21 +2,23 @@
 
 #include "integrators/kernel.hpp"
 #include "model/model.hpp"
+#include "model/store.hpp"
 
 namespace orrery::runtime {
 
 /// The system variables that govern a run.
 struct SystemVariables {
-  explicit SystemVariables(model::Workspace& workspace);
+  explicit SystemVariables(const model::Store& store) : store(store) {}
 
-  model::Symbol& time;
-  model::Symbol& span;
-  model::Symbol& step;
-  model::Symbol& samples;
-  model::Symbol& output_period;
-  model::Symbol& relative_tolerance;
-  model::Symbol& absolute_tolerance;
-  model::Symbol& largest_step;
+  const model::Store& store;
+  model::Symbol& time = store[model::kTime];
+  model::Symbol& span = store[model::kSpan];
+  model::Symbol& step = store[model::kStep];
+  model::Symbol& samples = store[model::kSamples];
+  model::Symbol& output_period = store[model::kOutputPeriod];
+  model::Symbol& relative_tolerance = store[model::kRelativeTolerance];
+  model::Symbol& absolute_tolerance = store[model::kAbsoluteTolerance];
+  model::Symbol& largest_step = store[model::kLargestStep];
 };
 
 /// What a model's text says about how it should be run.
@@ -32,6 +34,8 @@ struct Traits {
   bool is_smooth = false;  ///< Nothing stands in the way of long steps of high order
   bool acts_at_samples = false;
   bool has_samples = false;  ///< Something happens at sampling points
+
+  [[nodiscard]] double first_time() const { return is_timed ? 0 : 1; }
 };
 
 /// The times, steps and tolerances of one run.
@@ -55,8 +59,7 @@ struct Schedule {
 };
 
 /// Gives the unset system variables their defaults. Throws if they do not describe a run.
-Schedule make_schedule(const model::Model& model, const Traits& traits, model::Rule rule,
-                       SystemVariables& system);
+Schedule make_schedule(const model::Model& model, const Traits& traits, model::Store& store);
 
 /// The schedule that runs a model's statements once.
 Schedule single_pass(double time);

@@ -6,8 +6,6 @@
 #include <numeric>
 #include <utility>
 
-#include "runtime/runner.hpp"
-
 namespace orrery::runtime {
 namespace {
 
@@ -24,46 +22,16 @@ double denominator_of(double x) {
   return 1;
 }
 
-/// Counts in whole parts of a second where it can, so that ticks of 0.02 and 0.1 meet exactly.
-void start_clock(const integrators::Arena& arena, const model::Clock& clock,
-                 const integrators::Ticker& ticker, const Schedule& schedule) {
-  const double period = arena.kernel().model.evaluate(clock.period, "the period", clock.where);
-  double from = arena.kernel().model.evaluate(clock.from, "the first tick", clock.where);
-  if (!(period > schedule.span * 1e-14 && std::isfinite(period) && from >= 0)) {
-    throw syntax::Error(clock.where, fmt::format("cannot tick every {:g} from {:g}", period, from),
-                        "the period must be positive, and the start not negative");
-  }
-  double anchor = schedule.start;
-  if (schedule.seamless) {
-    if (std::abs(arena.at(ticker.numerator) / arena.at(ticker.denominator) - period) <= 1e-15 * period)
-      return;
-    anchor = arena.at(ticker.next);
-    from = 0;
-  }
-  const auto denominator =
-      static_cast<double>(std::lcm(std::llround(denominator_of(period)), std::llround(denominator_of(from))));
-  const auto parts = [&](double time) {
-    const double scaled = time * denominator;
-    return std::abs(scaled - std::round(scaled)) <= 1e-15 * scaled ? std::round(scaled) : scaled;
-  };
-  arena.fill(ticker.anchor, anchor);
-  arena.fill(ticker.phase, parts(from));
-  arena.fill(ticker.numerator, parts(period));
-  arena.fill(ticker.denominator, denominator);
-  arena.fill(ticker.ticks, 0);
-  arena.fill(ticker.next, anchor + from);
-}
-
 }  // namespace
 
-void start_run(const integrators::Arena& arena, const Schedule& schedule) {
-  const model::Model& model = arena.kernel().model;
+void Starter::start(const Schedule& schedule) {
+  const model::Model& model = arena_.kernel().model;
   const model::Signals& s = model.signals;
-  const integrators::Controls& c = arena.kernel().controls;
+  const integrators::Controls& c = arena_.kernel().controls;
   const double magnitude = std::max(std::abs(schedule.start), std::abs(schedule.end()));
-  const double finest = arena.kernel().plan.is_adaptive() ? 0 : std::min(schedule.step, schedule.interval);
-  for (std::size_t lane = 0; lane < arena.kernel().plan.lanes; ++lane) {
-    const auto set = [&](int variable, double value) { arena.at(variable, lane) = value; };
+  const double finest = arena_.kernel().plan.is_adaptive() ? 0 : std::min(schedule.step, schedule.interval);
+  for (std::size_t lane = 0; lane < arena_.kernel().plan.lanes; ++lane) {
+    const auto set = [&](int variable, double value) { arena_.at(variable, lane) = value; };
     set(s.time, schedule.start);
     set(s.start, schedule.start);
     set(s.span, schedule.span);
@@ -83,25 +51,59 @@ void start_run(const integrators::Arena& arena, const Schedule& schedule) {
     set(c.next_step, schedule.step);
     set(c.restarted, 1);
   }
-  read_settings(arena, schedule);
+  read_settings(schedule);
 }
 
-void read_settings(const integrators::Arena& arena, const Schedule& schedule) {
-  const model::Model& model = arena.kernel().model;
-  const integrators::Controls& c = arena.kernel().controls;
-  for (const model::Setting& setting : model.settings) {
-    if (setting.variable >= 0) arena.fill(setting.variable, model.evaluate(setting));
+void Starter::read_settings(const Schedule& schedule) {
+  if (!has_values_ || !evaluate_.is_current()) evaluate_settings();
+  for (const auto& [variable, value] : settings_) arena_.fill(variable, value);
+  for (std::size_t i = 0; i < clocks_.size(); ++i) start_clock(i, schedule);
+}
+
+void Starter::evaluate_settings() {
+  has_values_ = false;
+  evaluate_.forget();
+  settings_.clear();
+  clocks_.clear();
+  for (const model::Setting& setting : arena_.kernel().model.settings) {
+    if (setting.variable >= 0) settings_.emplace_back(setting.variable, evaluate_(setting));
   }
-  for (std::size_t i = 0; i < model.clocks.size(); ++i)
-    start_clock(arena, model.clocks[i], c.tickers[i], schedule);
+  for (const model::Clock& clock : arena_.kernel().model.clocks) {
+    clocks_.push_back({evaluate_(clock.period, "the period", clock.where),
+                       evaluate_(clock.from, "the first tick", clock.where)});
+  }
+  has_values_ = true;
 }
 
-model::Symbol* home_of(const model::Variable& variable, HiddenSymbols& hidden) {
-  if (variable.symbol != nullptr) return variable.symbol;
-  if (variable.lifetime == model::Variable::Lifetime::Scratch ||
-      variable.lifetime == model::Variable::Lifetime::Run)
-    return nullptr;
-  return &hidden[variable.name];
+/// Counts in whole parts of a second where it can, so that ticks of 0.02 and 0.1 meet exactly.
+void Starter::start_clock(std::size_t number, const Schedule& schedule) const {
+  const model::Clock& clock = arena_.kernel().model.clocks[number];
+  const integrators::Ticker& ticker = arena_.kernel().controls.tickers[number];
+  const double period = clocks_[number].period;
+  double from = clocks_[number].from;
+  if (!(period > schedule.span * 1e-14 && std::isfinite(period) && from >= 0)) {
+    throw syntax::Error(clock.where, fmt::format("cannot tick every {:g} from {:g}", period, from),
+                        "the period must be positive, and the start not negative");
+  }
+  double anchor = schedule.start;
+  if (schedule.seamless) {
+    if (std::abs(arena_.at(ticker.numerator) / arena_.at(ticker.denominator) - period) <= 1e-15 * period)
+      return;
+    anchor = arena_.at(ticker.next);
+    from = 0;
+  }
+  const auto denominator =
+      static_cast<double>(std::lcm(std::llround(denominator_of(period)), std::llround(denominator_of(from))));
+  const auto parts = [&](double time) {
+    const double scaled = time * denominator;
+    return std::abs(scaled - std::round(scaled)) <= 1e-15 * scaled ? std::round(scaled) : scaled;
+  };
+  arena_.fill(ticker.anchor, anchor);
+  arena_.fill(ticker.phase, parts(from));
+  arena_.fill(ticker.numerator, parts(period));
+  arena_.fill(ticker.denominator, denominator);
+  arena_.fill(ticker.ticks, 0);
+  arena_.fill(ticker.next, anchor + from);
 }
 
 }  // namespace orrery::runtime

@@ -36,7 +36,7 @@ bool asks_for_value(const syntax::Source& line, Session& session) {
     const bool is_keyword = std::ranges::count(syntax::keywords(), first->name, &syntax::Keyword::word) > 0;
     if (expr.kind == Kind::Name) {
       return !is_keyword &&
-             (session.variable(expr.name, {}).symbol->defined() || model::Workspace::is_system(expr.name));
+             (session.variable(expr.name, {}).symbol->defined() || frontend::Workspace::is_system(expr.name));
     }
     return !is_keyword && line.text.find('=') == std::string::npos;
   } catch (const syntax::Error&) {
@@ -220,7 +220,7 @@ const syntax::Program& Interpreter::program() const { return state_->session.pro
 
 Session& Interpreter::session() { return state_->session; }
 
-model::Workspace& Interpreter::workspace() { return state_->session.workspace; }
+frontend::Workspace& Interpreter::workspace() { return state_->session.workspace; }
 
 const engines::Totals& Interpreter::totals() const { return state_->session.simulator.totals(); }
 

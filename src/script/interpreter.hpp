@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "model/workspace.hpp"
+#include "frontend/workspace.hpp"
 #include "plot/figure.hpp"
 #include "script/host.hpp"
 #include "script/plots/curves.hpp"
@@ -78,7 +78,7 @@ class Interpreter {
   [[nodiscard]] bool can_resume() const;
   [[nodiscard]] const syntax::Program& program() const;
   [[nodiscard]] Session& session();
-  [[nodiscard]] model::Workspace& workspace();
+  [[nodiscard]] frontend::Workspace& workspace();
   [[nodiscard]] const engines::Totals& totals() const;
 
  private:

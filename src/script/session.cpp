@@ -60,7 +60,7 @@ Session::Session(Lasting& lasting, Host& host, Options chosen)
     std::vector<std::string>& names = lasting.assigned_names;
     if (names.empty()) names = assigned_names(program);
     if (std::ranges::find(names, name) != names.end()) continue;
-    if (!model::Workspace::is_system(name)) {
+    if (!frontend::Workspace::is_system(name)) {
       throw syntax::Error({}, fmt::format("cannot set '{}': the script never assigns it", name),
                           syntax::suggest(name, names));
     }

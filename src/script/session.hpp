@@ -52,7 +52,7 @@ struct Lasting {
   std::map<const syntax::Program*, Landmarks> landmarks;
   std::map<std::pair<const void*, std::string>, syntax::Statement> renamed;  ///< See Export
 
-  model::Workspace workspace;
+  frontend::Workspace workspace;
   simulator::Simulator simulator;
   std::map<const syntax::Command*, std::vector<std::shared_ptr<CompiledLoop>>> loops;
   std::atomic<bool> interrupted = false;
@@ -82,7 +82,7 @@ struct Session {
 
   Lasting& lasting;
   const syntax::Program& program = lasting.program;
-  model::Workspace& workspace = lasting.workspace;
+  frontend::Workspace& workspace = lasting.workspace;
   simulator::Simulator& simulator = lasting.simulator;
   Host& host;
   Options options;

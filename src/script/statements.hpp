@@ -94,7 +94,7 @@ inline void perform(const command::Trace& /*node*/, const Context& context) {
   context.session.tracing = !context.session.tracing;
 }
 inline void perform(const command::Seed& node, const Context& context) {
-  model::Workspace& workspace = context.session.workspace;
+  frontend::Workspace& workspace = context.session.workspace;
   workspace.random.seed(context.whole(node.value, 0, "a seed"));
   workspace.restart_streams();
 }

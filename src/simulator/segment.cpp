@@ -5,64 +5,112 @@
 
 #include "ensemble/ensemble_run.hpp"
 #include "ensemble/replication.hpp"
-#include "integrators/taylor.hpp"
-#include "passes/delay_history.hpp"
-#include "passes/limited_states.hpp"
+#include "passes/pipeline.hpp"
 #include "passes/slices.hpp"
-#include "passes/switches.hpp"
 #include "runtime/instance.hpp"
 
 namespace orrery::simulator {
+namespace {
 
-PreparedSegment::PreparedSegment(model::Workspace& workspace, const engines::Settings& settings,
-                                 engines::Totals& totals)
-    : context_{workspace, settings, totals, hidden_, &histories_} {}
+/// An ensemble if the model has independent members, and otherwise one instance.
+std::unique_ptr<runtime::Runner> make_runner(const model::Model& translated, integrators::Plan plan,
+                                             const runtime::Context& context) {
+  model::Model model =
+      passes::prepare(translated, {.locates_switches = plan.named, .controls_error = plan.is_adaptive()});
+  plan = integrators::fitted(plan, model);
 
-void PreparedSegment::update(
-    const frontend::TranslationOptions& options,
-    const std::function<model::Model(const frontend::TranslationOptions&)>& translate) {
-  model::Workspace& workspace = context_.workspace;
-  // A script that starts again declares the same names, which then need only be replicated again.
-  if (generation_ != workspace.generation && options.replicated && options == options_ &&
-      first_outline_ == workspace.outline()) {
-    ensemble::replicate_symbols(model_, workspace, *context_.settings.ranks);
+  std::optional<passes::Ensemble> members;
+  if (model.is_replicated) {
+    passes::mark_replicated(model);
+    members = passes::split_replicas(model, context.store.replicas);
+  } else if (plan.may_tile) {
+    members = passes::split_elements(model, plan.samples_each_step && model.states.empty());
   }
-  if (generation_ != workspace.generation && outline_ == workspace.outline())
-    generation_ = workspace.generation;
-  if (generation_ == workspace.generation && options == options_) {
-    const auto still_holds = [&](const model::Setting& setting) {
-      return setting.variable >= 0 || model_.evaluate(setting) == setting.assumed;
-    };
-    if (std::ranges::all_of(model_.settings, still_holds)) return;
+  if (members) return std::make_unique<ensemble::EnsembleRun>(std::move(*members), plan, context);
+  return std::make_unique<runtime::Instance>(std::move(model), plan, context,
+                                             runtime::Instance::Scalars::InPlace);
+}
+
+}  // namespace
+
+PreparedSegment::PreparedSegment(Translate translate, frontend::Workspace& workspace,
+                                 const engines::Settings& settings, engines::Totals& totals)
+    : translate_(std::move(translate)),
+      workspace_(workspace),
+      context_{workspace, settings, totals, hidden_, &histories_, &translation_.outputs},
+      settings_(translation_.model, workspace) {}
+
+void PreparedSegment::revalidate(const frontend::TranslationOptions& options) {
+  if (options == options_ && has_same_declarations(options)) {
+    if (settings_.is_current() || has_same_settings()) return;
     // What has changed once will change again.
     has_loose_subscripts_ = true;
   }
+  rebuild(options);
+}
+
+bool PreparedSegment::has_same_declarations(const frontend::TranslationOptions& options) {
+  if (generation_ == workspace_.generation) return true;
+  if (declarations_ == nullptr) return false;
+  // A script that starts again declares the same names, which then need only be replicated again.
+  if (options.replicated && unreplicated_->match(workspace_))
+    ensemble::replicate_symbols(model(), workspace_, *context_.settings.ranks);
+  if (!declarations_->match(workspace_)) return false;
+  generation_ = workspace_.generation;
+  return true;
+}
+
+/// Whether the subscripts and counts on which the model was built still have those values.
+bool PreparedSegment::has_same_settings() {
+  model::Evaluator evaluate(model(), workspace_);
+  const bool same = std::ranges::all_of(model().settings, [&](const model::Setting& setting) {
+    return setting.variable >= 0 || evaluate(setting) == setting.assumed;
+  });
+  if (same) settings_.adopt(std::move(evaluate));
+  return same;
+}
+
+void PreparedSegment::rebuild(const frontend::TranslationOptions& options) {
   const engines::Stopwatch stopwatch;
-  frontend::TranslationOptions adjusted = options;
-  adjusted.loose_subscripts = has_loose_subscripts_;
-  std::string first_outline = workspace.outline();
+  frontend::TranslationOptions loosened = options;
+  loosened.loose_subscripts = has_loose_subscripts_;
+  auto unreplicated = options.replicated ? std::make_unique<frontend::Declarations>(workspace_) : nullptr;
+  frontend::Translation next;
   do {
-    model_ = translate(adjusted);
+    next = translate_(loosened);
     // A loose subscript may name any element, so the recursion may only be apparent.
-    if (adjusted.loose_subscripts && passes::Slices(model_).has_recursion) model_ = translate(options);
+    if (loosened.loose_subscripts && passes::Slices(next.model).has_recursion) next = translate_(options);
     if (!options.replicated) break;
-    passes::mark_replicated(model_);
-    ensemble::forget_unread_variables(model_, workspace);
-  } while (ensemble::replicate_symbols(model_, workspace, *context_.settings.ranks));
-  first_outline_ = std::move(first_outline);
-  outline_ = workspace.outline();
-  traits_ = runtime::Traits(model_);
+    passes::mark_replicated(next.model);
+    ensemble::forget_unread_variables(next.model, workspace_, next.last_line);
+  } while (ensemble::replicate_symbols(next.model, workspace_, *context_.settings.ranks));
+
   runners_.clear();
+  generation_.reset();
+  declarations_ = nullptr;
+  translation_ = std::move(next);
+  has_same_settings();
+  scheduler_ = std::make_unique<runtime::Scheduler>(model(), workspace_);
+  rewound_ = std::make_unique<ensemble::Checkpoint::Scope>(model(), context_);
+  unreplicated_ = std::move(unreplicated);
+  declarations_ = std::make_unique<frontend::Declarations>(workspace_);
   options_ = options;
-  generation_ = workspace.generation;
+  generation_ = workspace_.generation;
   context_.totals.build_seconds += stopwatch.seconds();
+}
+
+runtime::Runner& PreparedSegment::add_runner(const integrators::Plan& plan) {
+  const engines::Stopwatch stopwatch;
+  runtime::Runner& added = *runners_.emplace_back(plan, make_runner(model(), plan, context_)).second;
+  context_.totals.build_seconds += stopwatch.seconds();
+  return added;
 }
 
 void PreparedSegment::warn_of_settings(runtime::Observer& observer) {
   if (std::exchange(has_checked_settings_, true)) return;
-  std::vector<char> is_assigned(model_.variables.size());
-  for (const model::Equation& equation : model_.equations) is_assigned[equation.variable()] = 1;
-  for (const model::Setting& setting : model_.settings) {
+  std::vector<char> is_assigned(model().variables.size());
+  for (const model::Equation& equation : model().equations) is_assigned[equation.variable()] = 1;
+  for (const model::Setting& setting : model().settings) {
     if (!passes::reads_any(setting.value, is_assigned)) continue;
     return observer.warn(setting.where,
                          "this is read only at the start of a run, although the segment changes it; "
@@ -71,52 +119,13 @@ void PreparedSegment::warn_of_settings(runtime::Observer& observer) {
 }
 
 void PreparedSegment::restart() {
-  // The runners hold the symbols' addresses.
-  for (auto& [name, symbol] : hidden_) symbol = {};
+  for (const auto& [name, slot] : hidden_) workspace_[slot].undefine();
 }
 
 void PreparedSegment::forget_replicas() {
-  for (auto& [name, symbol] : hidden_) {
-    if (symbol.replicated) symbol = {};
+  for (const auto& [name, slot] : hidden_) {
+    if (workspace_[slot].replicated) workspace_[slot].undefine();
   }
-}
-
-runtime::Runner& PreparedSegment::runner(const integrators::Plan& plan) {
-  for (const auto& [known, runner] : runners_) {
-    if (known == plan) return *runner;
-  }
-  const engines::Stopwatch stopwatch;
-  model::Model model = model_;
-  integrators::Plan adjusted = plan;
-  if (plan.named) {
-    passes::assign_states_first(model);
-    passes::hold_all_switches(model);
-    adjusted.implicit = plan.implicit || std::ranges::count(model.equations, model.signals.sliding,
-                                                            &model::Equation::variable) > 0;
-  } else {
-    passes::hold_conditions(model);
-  }
-  if (plan.is_adaptive()) passes::monitor_limits(model);
-  passes::expand_delays(model, plan.named);
-  const integrators::Tableau* stages = integrators::tableau_of(model::Rule::Rk8);
-  if (plan.tableau != nullptr && plan.tableau->is_series() &&
-      !integrators::suits_series(model, *plan.tableau, *stages))
-    adjusted.tableau = stages;
-  std::optional<passes::Ensemble> ensemble;
-  if (model.is_replicated) {
-    passes::mark_replicated(model);
-    ensemble = passes::split_replicas(model, context_.workspace.replicas);
-  } else if (plan.may_tile) {
-    ensemble = passes::split_elements(model, plan.samples_each_step && model.states.empty());
-  }
-  if (ensemble) {
-    runners_.emplace_back(plan,
-                          std::make_unique<ensemble::EnsembleRun>(std::move(*ensemble), adjusted, context_));
-  } else {
-    runners_.emplace_back(plan, std::make_unique<runtime::Instance>(std::move(model), adjusted, context_));
-  }
-  context_.totals.build_seconds += stopwatch.seconds();
-  return *runners_.back().second;
 }
 
 }  // namespace orrery::simulator

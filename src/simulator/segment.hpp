@@ -1,22 +1,40 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
+#include <vector>
 
+#include "ensemble/checkpoint.hpp"
+#include "frontend/declarations.hpp"
 #include "frontend/translate.hpp"
+#include "model/evaluator.hpp"
 #include "runtime/runner.hpp"
+#include "runtime/scheduler.hpp"
 
 namespace orrery::simulator {
 
 /// Statements with everything that has been built for them, kept for as long as it stays valid.
 class PreparedSegment {
  public:
-  PreparedSegment(model::Workspace& workspace, const engines::Settings& settings, engines::Totals& totals);
+  using Translate = std::function<frontend::Translation(const frontend::TranslationOptions&)>;
 
-  /// Makes `model` match the statements, the options and the script's present definitions.
-  void update(const frontend::TranslationOptions& options,
-              const std::function<model::Model(const frontend::TranslationOptions&)>& translate);
-  runtime::Runner& runner(const integrators::Plan& plan);
+  PreparedSegment(Translate translate, frontend::Workspace& workspace, const engines::Settings& settings,
+                  engines::Totals& totals);
+
+  /// Makes `model` match the options and the script's present definitions.
+  void update(const frontend::TranslationOptions& options) {
+    if (generation_ != workspace_.generation || options != options_ || !settings_.is_current())
+      revalidate(options);
+  }
+
+  runtime::Runner& runner(const integrators::Plan& plan) {
+    for (const auto& [known, runner] : runners_) {
+      if (known == plan) return *runner;
+    }
+    return add_runner(plan);
+  }
+
   /// Once: of a subscript or a count that the statements change, to no effect on the run.
   void warn_of_settings(runtime::Observer& observer);
   /// Forgets what earlier runs have left behind.
@@ -24,22 +42,37 @@ class PreparedSegment {
   /// The same for what they have left for each replica.
   void forget_replicas();
 
-  [[nodiscard]] const model::Model& model() const { return model_; }
-  [[nodiscard]] const runtime::Traits& traits() const { return traits_; }
+  [[nodiscard]] const model::Model& model() const { return translation_.model; }
   [[nodiscard]] const runtime::Context& context() const { return context_; }
+  // These two need an `update` first.
+  [[nodiscard]] runtime::Scheduler& scheduler() { return *scheduler_; }
+  [[nodiscard]] const ensemble::Checkpoint::Scope& rewound() const { return *rewound_; }
 
  private:
-  runtime::HiddenSymbols hidden_;
+  void revalidate(const frontend::TranslationOptions& options);
+  bool has_same_declarations(const frontend::TranslationOptions& options);
+  bool has_same_settings();
+  void rebuild(const frontend::TranslationOptions& options);
+  runtime::Runner& add_runner(const integrators::Plan& plan);
+
+  Translate translate_;
+  frontend::Workspace& workspace_;
+  frontend::Translation translation_;
+  runtime::HiddenSlots hidden_;
   runtime::DelayHistories histories_;
   runtime::Context context_;
+
+  // What the translation rests on.
   std::optional<std::uint64_t> generation_;
-  std::string first_outline_;  ///< Before the model replicated any variable
-  std::string outline_;        ///< Of the workspace, when the model was built
+  std::unique_ptr<frontend::Declarations> declarations_;
+  std::unique_ptr<frontend::Declarations> unreplicated_;  ///< Before the model replicated any variable
   frontend::TranslationOptions options_;
+  model::Evaluator settings_;
   bool has_loose_subscripts_ = false;
   bool has_checked_settings_ = false;
-  model::Model model_;
-  runtime::Traits traits_;
+
+  std::unique_ptr<runtime::Scheduler> scheduler_;
+  std::unique_ptr<ensemble::Checkpoint::Scope> rewound_;
   std::vector<std::pair<integrators::Plan, std::unique_ptr<runtime::Runner>>> runners_;
 };
 

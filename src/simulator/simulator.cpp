@@ -1,7 +1,6 @@
 #include "simulator/simulator.hpp"
 
 #include <algorithm>
-#include <ctime>
 #include <unordered_map>
 #include <utility>
 
@@ -12,20 +11,10 @@
 #include "runtime/breakdown.hpp"
 #include "runtime/resumption.hpp"
 #include "runtime/silent_observer.hpp"
-#include "runtime/stepping.hpp"
 #include "simulator/segment.hpp"
 
 namespace orrery::simulator {
 namespace {
-
-/// Later ones are timed by a clock that is far quicker to read. Its errors cancel over so many runs.
-constexpr std::uint64_t kFinelyTimedRuns = 1000;
-
-double seconds_on(clockid_t clock) {
-  timespec now{};
-  clock_gettime(clock, &now);
-  return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
-}
 
 /// For statements that the script runs once.
 class Unobserved : public runtime::SilentObserver {
@@ -76,20 +65,16 @@ bool recovers(const syntax::Segment& segment) {
   });
 }
 
-/// Kernels find a hidden symbol by its address, so those that `to` has stay in place.
-void copy_hidden(const runtime::HiddenSymbols& from, runtime::HiddenSymbols& to) {
-  for (auto& [name, symbol] : to) symbol = {};
-  for (const auto& [name, symbol] : from) {
-    model::Symbol& copy = to[name] = symbol;
-    if (symbol.storage) copy.storage = std::make_shared<ir::Memory>(*symbol.storage);
-  }
+/// Gives the symbol storage of its own.
+void detach(model::Symbol& symbol) {
+  if (symbol.storage) symbol.storage = std::make_shared<ir::Memory>(*symbol.storage);
 }
 
 /// A copy of a block has another index, which takes the place of the old one.
 void copy_delays(const SegmentState& from, const runtime::Context& to) {
   to.histories->clear();
   for (const std::string& name : from.delay_indices) {
-    model::Symbol& symbol = to.hidden[name];
+    model::Symbol& symbol = to.hidden_symbol(name);
     for (double& index : symbol.storage ? symbol.storage->span() : std::span(&symbol.value, 1)) {
       const auto block = from.delay_blocks.find(index);
       index = block == from.delay_blocks.end() ? 0 : to.histories->adopt(block->second);
@@ -100,60 +85,134 @@ void copy_delays(const SegmentState& from, const runtime::Context& to) {
 }  // namespace
 
 struct Simulator::State {
-  State(model::Workspace& workspace, engines::Settings settings)
-      : workspace(workspace), settings(std::move(settings)), system(workspace) {
+  /// A DYNAMIC segment.
+  struct Dynamic {
+    const syntax::Segment* segment = nullptr;
+    PreparedSegment* prepared = nullptr;
+    bool recovers = false;
+  };
+
+  State(frontend::Workspace& workspace, engines::Settings settings)
+      : workspace(workspace), settings(std::move(settings)) {
     if (this->settings.ranks == nullptr) this->settings.ranks = std::make_shared<ranks::Ranks>();
   }
 
   [[nodiscard]] ensemble::Share share() const { return {workspace.replicas, *settings.ranks}; }
 
-  PreparedSegment& prepared(const void* key) {
-    return segments.try_emplace(key, workspace, settings, totals).first->second;
+  /// What has been built for the statements at `key`.
+  template <class Translate>
+  PreparedSegment& prepared(const void* key, Translate translate) {
+    return segments.try_emplace(key, translate, workspace, settings, totals).first->second;
+  }
+
+  PreparedSegment& prepared(const syntax::Segment& segment) {
+    if (latest.segment == &segment) return *latest.prepared;
+    const auto translate = [this, &segment](const frontend::TranslationOptions& options) {
+      return frontend::translate(segment.body, segment.where, workspace, options);
+    };
+    latest = {&segment, &prepared(&segment, translate), recovers(segment)};
+    return *latest.prepared;
   }
 
   PreparedSegment& prepare(const syntax::Segment& segment, const Request& request) {
-    const frontend::TranslationOptions options{
-        .replicated = workspace.replicas > 0,
-        .term_at_samples = model::is_multistep(workspace.rule),
-        .histories = request.histories,
-        .all_histories_if_no_list = request.all_if_no_list,
-        .samples =
-            recovers(segment) ? static_cast<std::size_t>(std::clamp(system.samples.value, 251.0, 1e12)) : 0};
-    PreparedSegment& result = prepared(&segment);
-    result.update(options, [this, &segment](const frontend::TranslationOptions& final) {
-      return frontend::translate(segment.body, segment.where, workspace, final);
-    });
+    PreparedSegment& result = prepared(segment);
+    options.replicated = workspace.replicas > 0;
+    options.term_at_samples = model::is_multistep(workspace.rule);
+    if (options.histories != request.histories) options.histories = request.histories;
+    options.all_histories_if_no_list = request.all_if_no_list;
+    options.samples =
+        latest.recovers ? static_cast<std::size_t>(std::clamp(workspace[model::kSamples].value, 251.0, 1e12))
+                        : 0;
+    result.update(options);
     return result;
   }
 
-  runtime::Schedule schedule_for(const PreparedSegment& segment, std::optional<double> span) {
-    if (span && !system.span.defined()) {
-      system.span.set(std::max(*span, system.step.value));
-      if (!system.samples.defined()) system.samples.set(2);
+  runtime::Schedule schedule_for(const syntax::Segment& segment, PreparedSegment& built,
+                                 std::optional<double> span) const {
+    runtime::Schedule schedule = built.scheduler().next(span);
+    schedule.continued = continuable == &segment;
+    schedule.seamless = schedule.continued && schedule.start == last_end;
+    return schedule;
+  }
+
+  runtime::Ending start(const syntax::Segment& segment, runtime::Observer& observer, const Request& request,
+                        std::optional<double> span) {
+    paused.reset();
+    PreparedSegment& built = prepare(segment, request);
+    built.warn_of_settings(observer);
+    runtime::Schedule schedule = schedule_for(segment, built, span);
+    // Tiles reach each time one after another, which would not keep pace with the wall clock.
+    if (schedule.plan.may_tile && std::isfinite(observer.stretch())) schedule.plan.may_tile = false;
+    runtime::Runner& runner = built.runner(schedule.plan);
+    checkpoint.take(built.rewound(), share());
+    if (!schedule.continued) built.context().histories->clear();
+    ++totals.runs;
+    return run(segment, built, runner, schedule, schedule, observer);
+  }
+
+  /// Takes a paused run to its end, under the settings that are now in force.
+  runtime::Ending resume(const syntax::Segment& segment, runtime::Schedule before,
+                         runtime::Observer& observer, const Request& request, std::optional<double> span) {
+    paused.reset();
+    PreparedSegment& built = prepared(segment);
+    if (runtime::Runner& runner = built.runner(before.plan); runner.is_under_way()) {
+      before.continued = before.resumed = true;
+      if (runtime::fingerprint(built.model(), workspace) != paused_values) {
+        observer.warn(segment.where,
+                      "this run's copies are at different times, so a parameter that was changed "
+                      "takes effect only in the next run; `reset` starts one");
+      }
+      return run(segment, built, runner, before, before, observer);
     }
-    const runtime::Schedule schedule =
-        runtime::make_schedule(segment.model(), segment.traits(), workspace.rule, system);
-    return span ? runtime::portion_of(schedule, *span, segment.model(), segment.traits()) : schedule;
+    runtime::Schedule whole = schedule_for(segment, prepare(segment, request), span);
+    whole.plan.may_tile = whole.plan.may_tile && before.plan.may_tile;
+    const runtime::Schedule rest = runtime::remainder_of(before, whole);
+    whole.start = before.start;
+    return run(segment, built, built.runner(whole.plan), rest, whole, observer);
+  }
+
+  /// `part` is what is left of the `whole` run.
+  runtime::Ending run(const syntax::Segment& segment, const PreparedSegment& built, runtime::Runner& runner,
+                      const runtime::Schedule& part, const runtime::Schedule& whole,
+                      runtime::Observer& observer) {
+    continuable = nullptr;
+    runtime::Ending ending = runtime::Ending::Complete;
+    try {
+      ending = runner.run(part, observer);
+    } catch (const syntax::Error& failure) {
+      if (!part.plan.is_adaptive())
+        analysis::blame_step(failure, built.model(), built.context(), part, checkpoint, observer);
+      throw;
+    }
+    if (ending == runtime::Ending::Paused) {
+      paused = whole;
+      if (runner.is_under_way()) paused_values = runtime::fingerprint(built.model(), workspace);
+    }
+    if (segment.label.empty() || paused) continuable = &segment;
+    last_end = time.value;
+    return ending;
   }
 
   void run_once(PreparedSegment& segment) const {
     // To the script, a replicated variable is one array.
     for (const model::Variable& variable : segment.model().variables) {
-      if (variable.size > 0 && variable.symbol != nullptr && variable.symbol->replicated &&
+      if (variable.size > 0 && variable.is_named() && workspace[variable.slot].replicated &&
           !variable.per_lane)
-        share().complete(*variable.symbol->storage, segment.model().where);
+        share().complete(*workspace[variable.slot].storage, segment.model().where);
     }
     Unobserved observer;
-    const runtime::Schedule schedule = runtime::single_pass(system.time.value);
+    const runtime::Schedule schedule = runtime::single_pass(time.value);
     segment.runner(schedule.plan).run(schedule, observer);
   }
 
-  model::Workspace& workspace;
+  frontend::Workspace& workspace;
   engines::Settings settings;
-  runtime::SystemVariables system;
+  const model::Symbol& time = workspace[model::kTime];
   engines::Totals totals;
   std::unordered_map<const void*, PreparedSegment> segments;
-  std::unordered_map<const syntax::Expr*, model::Symbol> results;
+  std::unordered_map<const syntax::Expr*, model::Symbol*> results;
+  Dynamic latest;
+  frontend::TranslationOptions options;  ///< Of the latest segment
   ensemble::Checkpoint checkpoint;
   const syntax::Segment* continuable = nullptr;
   double last_end = 0;
@@ -161,7 +220,7 @@ struct Simulator::State {
   std::size_t paused_values = 0;
 };
 
-Simulator::Simulator(model::Workspace& workspace, engines::Settings settings)
+Simulator::Simulator(frontend::Workspace& workspace, engines::Settings settings)
     : state_(std::make_unique<State>(workspace, std::move(settings))) {
   if (!state_->settings.cpu.empty()) backend::check_processor(state_->settings.cpu);
 }
@@ -175,58 +234,16 @@ engines::Totals& Simulator::totals() const { return state_->totals; }
 runtime::Ending Simulator::run(const syntax::Segment& segment, runtime::Observer& observer,
                                const Request& request, std::optional<double> span) {
   State& s = *state_;
-  const bool resumes = would_resume(segment);
-  const std::optional<runtime::Schedule> paused = std::exchange(s.paused, std::nullopt);
-  const bool is_committed = resumes && s.prepared(&segment).runner(paused->plan).is_under_way();
-  PreparedSegment& prepared = is_committed ? s.prepared(&segment) : s.prepare(segment, request);
-  prepared.warn_of_settings(observer);
-  runtime::Schedule schedule = is_committed ? *paused : s.schedule_for(prepared, span);
-  schedule.continued = s.continuable == &segment;
-  schedule.seamless = schedule.continued && schedule.start == s.last_end;
-  // Tiles reach each time one after another, which would not keep pace with the wall clock.
-  schedule.plan.may_tile &= resumes ? paused->plan.may_tile : std::isinf(observer.stretch());
-  runtime::Runner& runner = prepared.runner(schedule.plan);
-  runtime::Schedule whole = schedule;
-  if (is_committed) {
-    schedule.resumed = true;
-    if (runtime::fingerprint(prepared.model()) != s.paused_values) {
-      observer.warn(segment.where,
-                    "this run's copies are at different times, so a parameter that was changed "
-                    "takes effect only in the next run; `reset` starts one");
-    }
-  } else if (resumes) {
-    whole.start = paused->start;
-    schedule = runtime::remainder_of(*paused, schedule);
-  } else {
-    s.checkpoint.take(prepared.model(), prepared.context().hidden, s.system, s.share());
-    if (!schedule.continued) prepared.context().histories->clear();
-    ++s.totals.runs;
-  }
-
-  s.continuable = nullptr;
-  const clockid_t clock = s.totals.runs < kFinelyTimedRuns ? CLOCK_MONOTONIC : CLOCK_MONOTONIC_COARSE;
-  const double started = seconds_on(clock);
-  runtime::Ending ending = runtime::Ending::Complete;
-  try {
-    ending = runner.run(schedule, observer);
-  } catch (const syntax::Error& failure) {
-    if (!schedule.plan.is_adaptive())
-      analysis::blame_step(failure, prepared.model(), prepared.context(), schedule, s.checkpoint, observer);
-    throw;
-  }
-  s.totals.run_seconds += seconds_on(clock) - started;
-  if (ending == runtime::Ending::Paused) s.paused = whole;
-  if (runner.is_under_way()) s.paused_values = runtime::fingerprint(prepared.model());
-  if (segment.label.empty() || ending == runtime::Ending::Paused) s.continuable = &segment;
-  s.last_end = s.system.time.value;
-  return ending;
+  if (s.paused && would_resume(segment)) return s.resume(segment, *s.paused, observer, request, span);
+  return s.start(segment, observer, request, span);
 }
 
 void Simulator::prepare(const syntax::Segment& segment, const Request& request) {
   const model::Model& model = state_->prepare(segment, request).model();
   for (const model::State& state : model.states) {
-    model::Symbol* symbol = model.variables[state.variable].symbol;
-    if (symbol != nullptr && !symbol->defined()) symbol->set(0);
+    const model::Variable& variable = model.variables[state.variable];
+    if (variable.is_named() && !state_->workspace[variable.slot].defined())
+      state_->workspace[variable.slot].set(0);
   }
 }
 
@@ -235,8 +252,9 @@ SegmentState Simulator::save_state(const syntax::Segment* segment) const {
   if (s.paused) throw syntax::Error({}, "a paused run cannot be copied", "let it finish first");
   SegmentState carried;
   if (segment == nullptr) return carried;
-  const PreparedSegment& prepared = s.prepared(segment);
-  copy_hidden(prepared.context().hidden, carried.hidden);
+  const PreparedSegment& prepared = s.prepared(*segment);
+  for (const auto& [name, slot] : prepared.context().hidden)
+    detach(carried.hidden.emplace_back(s.workspace[slot]));
   carried.delay_blocks = prepared.context().histories->blocks();
   for (const model::TransportDelay& delay : prepared.model().delays)
     carried.delay_indices.push_back(prepared.model().variables[delay.block].name);
@@ -247,9 +265,14 @@ SegmentState Simulator::save_state(const syntax::Segment* segment) const {
 void Simulator::recall(const syntax::Segment* segment, const SegmentState& carried) {
   State& s = *state_;
   if (segment != nullptr) {
-    const runtime::Context& context = s.prepared(segment).context();
-    copy_hidden(carried.hidden, context.hidden);
-    copy_delays(carried, context);
+    PreparedSegment& prepared = s.prepared(*segment);
+    prepared.restart();
+    for (const model::Symbol& saved : carried.hidden) {
+      model::Symbol& symbol = prepared.context().hidden_symbol(saved.name);
+      symbol.assign(saved);
+      detach(symbol);
+    }
+    copy_delays(carried, prepared.context());
   }
   s.continuable = carried.end ? segment : nullptr;
   s.last_end = carried.end.value_or(0);
@@ -263,7 +286,7 @@ void Simulator::reset() {
 }
 
 bool Simulator::would_resume(const syntax::Segment& segment) const {
-  return state_->paused && state_->continuable == &segment && state_->system.time.value == state_->last_end;
+  return state_->paused && state_->continuable == &segment && state_->time.value == state_->last_end;
 }
 
 void Simulator::restart() {
@@ -276,21 +299,27 @@ void Simulator::restart() {
 }
 
 void Simulator::execute(const syntax::Statement& statement) {
-  PreparedSegment& prepared = state_->prepared(&statement);
-  prepared.update({}, [&](const frontend::TranslationOptions& options) {
-    return frontend::translate(std::span(&statement, 1), statement.where, state_->workspace, options);
-  });
-  state_->run_once(prepared);
+  State& s = *state_;
+  PreparedSegment& prepared =
+      s.prepared(&statement, [&s, &statement](const frontend::TranslationOptions& options) {
+        return frontend::translate(std::span(&statement, 1), statement.where, s.workspace, options);
+      });
+  prepared.update({});
+  s.run_once(prepared);
 }
 
 ir::Memory Simulator::elements(const syntax::Expr& expression) {
-  model::Symbol& result = state_->results[&expression];
-  PreparedSegment& prepared = state_->prepared(&expression);
-  prepared.update({}, [&](const frontend::TranslationOptions& /*options*/) {
-    result = {.name = to_string(expression)};
-    return frontend::translate(expression, state_->workspace, result);
-  });
-  state_->run_once(prepared);
+  State& s = *state_;
+  model::Symbol*& known = s.results[&expression];
+  if (known == nullptr) known = &s.workspace.add_hidden(to_string(expression));
+  model::Symbol& result = *known;
+  PreparedSegment& prepared =
+      s.prepared(&expression, [&s, &expression, &result](const frontend::TranslationOptions& /*options*/) {
+        result.undefine();
+        return frontend::translate(expression, s.workspace, result);
+      });
+  prepared.update({});
+  s.run_once(prepared);
   if (result.storage) return std::move(*std::exchange(result.storage, nullptr));
   ir::Memory single(1);
   single[0] = result.value;
@@ -322,16 +351,19 @@ void Simulator::replicate(std::size_t count, const std::vector<syntax::Statement
   }
   ensemble::set_replicas(count, state_->workspace, *state_->settings.ranks, where);
   if (count == 0) return;
-  PreparedSegment& prepared = state_->prepared(&body);
-  prepared.update({.replicated = true}, [&](const frontend::TranslationOptions& options) {
-    model::Model model = frontend::translate(body, where, state_->workspace, options);
-    const auto step = std::ranges::find(model.equations, model.signals.step, &model::Equation::variable);
-    if (step != model.equations.end()) {
-      throw syntax::Error(step->where, "all replicas start with the same DT",
-                          "set it in the script; under error control, each replica finds its own steps");
-    }
-    return model;
-  });
+  frontend::Workspace& workspace = state_->workspace;
+  PreparedSegment& prepared =
+      state_->prepared(&body, [&workspace, &body, where](const frontend::TranslationOptions& options) {
+        frontend::Translation translation = frontend::translate(body, where, workspace, options);
+        const model::Model& model = translation.model;
+        const auto step = std::ranges::find(model.equations, model.signals.step, &model::Equation::variable);
+        if (step != model.equations.end()) {
+          throw syntax::Error(step->where, "all replicas start with the same DT",
+                              "set it in the script; under error control, each replica finds its own steps");
+        }
+        return translation;
+      });
+  prepared.update({.replicated = true});
   state_->run_once(prepared);
 }
 
@@ -347,10 +379,8 @@ void Simulator::rewind_streams(const StreamMark& mark) {
 std::optional<analysis::Stability> Simulator::stability(const syntax::Segment& segment,
                                                         const runtime::Observer& observer) {
   PreparedSegment& prepared = state_->prepare(segment, {});
-  return analysis::analyse_stability(
-      prepared.model(), prepared.context(),
-      runtime::make_schedule(prepared.model(), prepared.traits(), state_->workspace.rule, state_->system),
-      observer);
+  return analysis::analyse_stability(prepared.model(), prepared.context(), prepared.scheduler().next(),
+                                     observer);
 }
 
 }  // namespace orrery::simulator

@@ -11,7 +11,7 @@
 #include "analysis/poles.hpp"
 #include "engines/settings.hpp"
 #include "ensemble/share.hpp"
-#include "model/workspace.hpp"
+#include "frontend/workspace.hpp"
 #include "runtime/observer.hpp"
 #include "syntax/segment.hpp"
 
@@ -33,7 +33,7 @@ struct StreamMark {
 
 /// What a segment carries from one run into the next, besides the script's variables.
 struct SegmentState {
-  std::map<std::string, model::Symbol> hidden;
+  std::vector<model::Symbol> hidden;
   std::map<double, ir::Memory> delay_blocks;  ///< See Histories
   std::vector<std::string> delay_indices;     ///< The hidden symbols that refer to those blocks
   std::optional<double> end;                  ///< Of the run that the next one continues
@@ -42,7 +42,7 @@ struct SegmentState {
 /// Runs segments on a Workspace. The syntax trees that it is given must outlive it.
 class Simulator {
  public:
-  Simulator(model::Workspace& workspace, engines::Settings settings);
+  Simulator(frontend::Workspace& workspace, engines::Settings settings);
   ~Simulator();
 
   /// `drun`. After a pause, it takes that run to its end instead. A `span` stands in for TMAX.

@@ -41,7 +41,7 @@ TEST(Reference, HasEveryStatement) {
 
 TEST(Reference, HasEveryFunction) {
   const std::set<std::string> documented = entries("Function");
-  for (const auto& names : {function_names(model::Workspace()), frontend::special_function_names()}) {
+  for (const auto& names : {function_names(frontend::Workspace()), frontend::special_function_names()}) {
     for (const std::string& name : names) EXPECT_TRUE(documented.contains(name)) << name;
   }
 }
@@ -61,7 +61,7 @@ TEST(Reference, HasEveryLibraryBlock) {
 
 TEST(Reference, HasEverySystemVariable) {
   const std::set<std::string> documented = entries("Variable");
-  const model::Workspace fresh;
+  const frontend::Workspace fresh;
   for (const model::Symbol& symbol : fresh.symbols()) {
     EXPECT_TRUE(documented.contains(symbol.name)) << symbol.name;
   }

@@ -10,7 +10,7 @@ namespace {
 
 class Census {
  public:
-  explicit Census(model::Workspace& workspace) : workspace_(workspace) {}
+  explicit Census(Workspace& workspace) : workspace_(workspace) {}
 
   double of_block(const syntax::Block& block, int depth) {
     // A block that contains itself meets the 0, and is reported when it is expanded.
@@ -39,13 +39,13 @@ class Census {
     return count;
   }
 
-  model::Workspace& workspace_;
+  Workspace& workspace_;
   std::map<const syntax::Block*, double> counts_;
 };
 
 }  // namespace
 
-double count_signals(const syntax::Block& block, model::Workspace& workspace, int depth) {
+double count_signals(const syntax::Block& block, Workspace& workspace, int depth) {
   return Census(workspace).of_block(block, depth);
 }
 

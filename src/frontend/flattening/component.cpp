@@ -19,21 +19,20 @@ Component Translator::translate(const syntax::Block& block, bool is_plain) {
   const std::vector<Operand> outputs = Flattener(*this, false).flatten(call, block.outputs.size());
   for (const Operand& output : outputs) {
     const bool is_signal =
-        output.value->reads_memory() && model_.variables[output.value->access.variable].symbol == nullptr;
+        output.value->reads_memory() && !model_.variables[output.value->access.variable].is_named();
     component.outputs.push_back((is_signal ? output : stored(output)).value->access.variable);
   }
   component.model = finish();
   return component;
 }
 
-Component make_component(const syntax::Block& block, model::Workspace& workspace) {
+Component make_component(const syntax::Block& block, Workspace& workspace) {
   Component component = Translator(workspace, block.where, {}).translate(block, false);
   return component.is_plain() ? Translator(workspace, block.where, {}).translate(block, true)
                               : std::move(component);
 }
 
-std::vector<std::vector<std::string>> algebraic_loops(const syntax::Block& block,
-                                                      model::Workspace& workspace) {
+std::vector<std::vector<std::string>> algebraic_loops(const syntax::Block& block, Workspace& workspace) {
   Translator translator(workspace, block.where, {});
   try {
     translator.translate(block, false);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "frontend/vocabulary.hpp"
+#include "frontend/workspace.hpp"
 
 namespace orrery::frontend {
 
@@ -20,10 +21,9 @@ struct Component {
   }
 };
 
-Component make_component(const syntax::Block& block, model::Workspace& workspace);
+Component make_component(const syntax::Block& block, Workspace& workspace);
 
 /// The signals of each algebraic loop, as `Block.signal`. A loop that cannot be solved is the last one found.
-std::vector<std::vector<std::string>> algebraic_loops(const syntax::Block& block,
-                                                      model::Workspace& workspace);
+std::vector<std::vector<std::string>> algebraic_loops(const syntax::Block& block, Workspace& workspace);
 
 }  // namespace orrery::frontend

@@ -67,7 +67,7 @@ void check_outputs(const syntax::Block& block, const syntax::Expr& call, std::si
               "name them all on the left, as in a, b = Block(u)");
 }
 
-Outline::Outline(const syntax::Block& block, const model::Workspace& workspace)
+Outline::Outline(const syntax::Block& block, const Workspace& workspace)
     : block(block), statements_(expand_submodels(block.body, workspace)) {
   for (const std::string& input : block.inputs) add({input, block.where});
   for (const syntax::Statement& statement : statements_) add(statement, nullptr);

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "model/workspace.hpp"
+#include "frontend/workspace.hpp"
 
 namespace orrery::frontend {
 
@@ -22,7 +22,7 @@ struct Outline {
   };
 
   /// Throws unless the body is a set of definitions that covers the outputs.
-  Outline(const syntax::Block& block, const model::Workspace& workspace);
+  Outline(const syntax::Block& block, const Workspace& workspace);
   Outline(const Outline&) = delete;
   Outline& operator=(const Outline&) = delete;
 

@@ -46,8 +46,7 @@ void Flattener::emit(std::vector<Operand>& outputs) {
     for (Operand& output : outputs) {
       if (output.value.number()) continue;
       if (!is_plain(output)) output = t_.stored(output);
-      if (t_.model_.variables[output.value->access.variable].symbol == nullptr)
-        keep(output.value->access.variable);
+      if (!t_.model_.variables[output.value->access.variable].is_named()) keep(output.value->access.variable);
     }
     t_.section_.guard = guard;
     t_.collector_ = nullptr;
@@ -75,8 +74,8 @@ void Flattener::emit(Group& group) {
   if (group.delay && group.elapsed && is_simulated_) {
     const auto is_parameter = [&](int index) {
       const Variable& variable = t_.model_.variables[index];
-      return variable.symbol != nullptr && variable.size == 0 && index != t_.model_.signals.time &&
-             !t_.assigned_.contains(variable.symbol);
+      return variable.is_named() && variable.size == 0 && index != t_.model_.signals.time &&
+             !t_.assigned_.contains(&t_.workspace_[variable.slot]);
     };
     blocks::remember_coefficients(
         group.equations, {(*group.elapsed)->access.variable, t_.pace().is_uneven, is_parameter}, t_.model_);

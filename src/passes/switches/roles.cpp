@@ -56,8 +56,8 @@ void find_watched(const Model& model, const Slice& instant, SwitchRoles& roles) 
   for (const int condition : model.conditions) roles.watched[condition] = 1;
   // A guard that closed within a step would leave its conditions half searched, and stale values behind.
   for (const Equation& equation : model.equations) {
-    const bool lasts = is_all && equation.timing == Timing::Continuous &&
-                       model.variables[equation.variable()].symbol != nullptr;
+    const bool lasts =
+        is_all && equation.timing == Timing::Continuous && model.variables[equation.variable()].is_named();
     if (lasts || roles.watched[equation.variable()] != 0) mark_reads(equation.guard, roles.watched);
   }
   if (is_all) slice(instant, roles.watched);

@@ -33,7 +33,7 @@ void declare_complex(const command::Declare::Item& item, const Context& context)
   Session& session = context.session;
   const Shape shape = shape_of(part, context);
   require_new(part, context);
-  model::Workspace::allocate(2 * count(shape), part.where);  // Refuses a size that would wrap
+  frontend::Workspace::allocate(2 * count(shape), part.where);  // Refuses a size that would wrap
   session.typed[part.name] = Variable::local(part.name, Variable::Type::Complex, shape, part.where);
   if (!context.variable("j").symbol->defined()) {
     (session.typed["j"] = Variable::local("j", Variable::Type::Complex)).complex_elements()[0] = {0, 1};
@@ -65,7 +65,7 @@ void declare_arrays(const command::Declare::Item& item, Type type, const Context
   }
   if (item.whole) require_new(*item.whole, context);
 
-  const auto storage = model::Workspace::allocate(total, item.parts.front().where);
+  const auto storage = frontend::Workspace::allocate(total, item.parts.front().where);
   const auto declare = [&](const Expr& name, const Shape& shape, std::size_t offset) {
     context.session.workspace.declare(*context.variable(name.name).symbol, shape, storage, offset,
                                       name.where);
@@ -92,7 +92,7 @@ void define(Table& table, const Definition& definition, Session& session) {
 }  // namespace
 
 void require_new(const Expr& name, const Context& context) {
-  if (model::Workspace::is_system(name.name)) {
+  if (frontend::Workspace::is_system(name.name)) {
     throw Error(name.where, fmt::format("'{}' is a system variable", name.name), "choose another name");
   }
   if (context.variable(name.name).symbol->defined()) {

@@ -72,7 +72,7 @@ Value complex_operation(const Expr& expr, Complex left, Complex right) {
   throw Error(expr.where, "this operator needs real numbers", "take Re, Im, Cabs or Arg first");
 }
 
-Value real_operation(const Expr& expr, Real left, Real right, const model::Workspace& workspace) {
+Value real_operation(const Expr& expr, Real left, Real right, const frontend::Workspace& workspace) {
   if (std::optional<Value> result = arithmetic(expr, left, right)) return std::move(*result);
   const auto of = [&](auto operation) { return combine<Real>(std::move(left), std::move(right), operation); };
   switch (expr.kind) {
@@ -98,7 +98,7 @@ Value real_operation(const Expr& expr, Real left, Real right, const model::Works
 
 /// Out of line, since a long sum recurses through its caller once for each term.
 [[gnu::noinline]] Value binary(const Expr& expr, Value& left, Value& right,
-                               const model::Workspace& workspace) {
+                               const frontend::Workspace& workspace) {
   if (expr.kind == Kind::Complex) {
     return combine<Complex>(require_real(std::move(left), expr.operands[0]),
                             require_real(std::move(right), expr.operands[1]),
@@ -185,7 +185,7 @@ Real Compiler::real(const Expr& expr) { return require_real(any(expr), expr); }
 Variable Compiler::defined(const Expr& name) {
   Variable found = variable(name);
   if (!found.symbol->defined() && found.symbol != target_ &&
-      !model::Workspace::is_system(found.symbol->name)) {
+      !frontend::Workspace::is_system(found.symbol->name)) {
     throw session_.workspace.undefined(found.symbol->name, name.where);
   }
   return found;

@@ -99,14 +99,14 @@ inline bool holds(double condition) { return condition > 0; }
 Real require_real(Value value, const syntax::Expr& expr);
 
 /// Every function that the script can call.
-std::vector<std::string> function_names(const model::Workspace& workspace);
+std::vector<std::string> function_names(const frontend::Workspace& workspace);
 
 /// Throws unless `call` has that many arguments.
 void require_arguments(const syntax::Expr& call, std::size_t count);
 
 /// The built-in that `call` names, which may be the operator `^`. Throws if there is none, or on a wrong
 /// count.
-const frontend::Builtin& builtin_of(const syntax::Expr& call, const model::Workspace& workspace);
+const frontend::Builtin& builtin_of(const syntax::Expr& call, const frontend::Workspace& workspace);
 
 /// Throws if an argument is outside the function's domain.
 double apply(const frontend::Builtin& builtin, const double* arguments, syntax::Location where);

@@ -112,7 +112,7 @@ double bilinear(double x, double y, std::span<const double> table, std::span<con
 
 }  // namespace
 
-std::vector<std::string> function_names(const model::Workspace& workspace) {
+std::vector<std::string> function_names(const frontend::Workspace& workspace) {
   std::vector<std::string> names = {"sum",     "mean", "quantile", "covariance", "histogram",
                                     "density", "size", "func1",    "func2",      "interp"};
   const auto add = [&](const auto& table) {
@@ -134,7 +134,7 @@ void require_arguments(const Expr& call, std::size_t count) {
   }
 }
 
-const frontend::Builtin& builtin_of(const Expr& call, const model::Workspace& workspace) {
+const frontend::Builtin& builtin_of(const Expr& call, const frontend::Workspace& workspace) {
   if (const frontend::Builtin* builtin =
           frontend::find_builtin(call.kind == Expr::Kind::Power ? "pow" : call.name)) {
     require_arguments(call, builtin->arity);

@@ -130,7 +130,7 @@ class MatrixCompiler {
       std::weak_ptr<ir::Memory>& shared = context_.session.matrix_rooms[rooms_.size()];
       room = rooms_.insert(room, {shared.lock(), false});
       if (room->memory == nullptr || !fits(*room))
-        shared = room->memory = model::Workspace::allocate(size, context_.where());
+        shared = room->memory = frontend::Workspace::allocate(size, context_.where());
     }
     room->is_busy = true;
     return {room->memory->data(), rows, columns};

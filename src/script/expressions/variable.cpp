@@ -11,7 +11,7 @@ Variable Variable::local(std::string name, Type type, std::vector<std::size_t> s
   symbol->kind = shape.empty() ? model::Symbol::Kind::Scalar : model::Symbol::Kind::Array;
   symbol->shape = std::move(shape);
   if (type == Type::Complex) {
-    symbol->storage = model::Workspace::allocate(2 * static_cast<double>(symbol->size()), where);
+    symbol->storage = frontend::Workspace::allocate(2 * static_cast<double>(symbol->size()), where);
   }
   return {symbol.get(), type, symbol};
 }

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "model/workspace.hpp"
+#include "frontend/workspace.hpp"
 
 namespace orrery::script {
 

@@ -30,7 +30,7 @@ void define_vector(const Expr& name, std::span<const double> values, const Conte
   Session& session = context.session;
   model::Symbol& array = *context.variable(name.name).symbol;
   session.workspace.declare(array, {values.size()},
-                            model::Workspace::allocate(static_cast<double>(values.size()), name.where), 0,
+                            frontend::Workspace::allocate(static_cast<double>(values.size()), name.where), 0,
                             name.where);
   std::ranges::copy(values, array.elements().begin());
   ++session.workspace.generation;
@@ -55,7 +55,7 @@ std::vector<Expr> names_of(const command::Table& node, const std::vector<io::Col
                   hint + "; a header between blanks must have one word for each column");
   }
   for (const Expr& name : names) {
-    const bool is_system = model::Workspace::is_system(name.name);
+    const bool is_system = frontend::Workspace::is_system(name.name);
     const bool is_repeated = &*std::ranges::find(names, name.name, &Expr::name) != &name;
     if (!is_system && !is_repeated && !context.variable(name.name).symbol->defined()) continue;
     const std::string_view clash = is_system     ? "is a system variable"

@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "frontend/workspace.hpp"
 #include "io/grid.hpp"
-#include "model/workspace.hpp"
 #include "plot/figure.hpp"
 #include "script/plots/curves.hpp"
 

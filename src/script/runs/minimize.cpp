@@ -124,7 +124,8 @@ void undo_pass(const Minimization& state, Session& session) {
     const std::optional<double> earlier = i < state.scalars.size() ? state.scalars[i] : std::nullopt;
     ++i;
     // A system variable that was not set has taken its default by now, and keeps it.
-    if (symbol.kind == model::Symbol::Kind::Scalar && (earlier || !model::Workspace::is_system(symbol.name)))
+    if (symbol.kind == model::Symbol::Kind::Scalar &&
+        (earlier || !frontend::Workspace::is_system(symbol.name)))
       session.workspace.symbol(symbol.name).value = earlier.value_or(0);
   }
 }

@@ -23,9 +23,10 @@ std::span<double> numbers_of(const Variable& variable) {
 
 Symbol copy_of(const Variable& variable) {
   const Symbol& symbol = *variable.symbol;
-  Symbol copy{.name = symbol.name, .kind = symbol.kind, .value = symbol.value, .shape = symbol.shape};
+  Symbol copy = symbol;
+  copy.storage = nullptr;
   if (const std::span<double> numbers = numbers_of(variable); !numbers.empty()) {
-    copy.storage = model::Workspace::allocate(static_cast<double>(numbers.size()), {});
+    copy.storage = frontend::Workspace::allocate(static_cast<double>(numbers.size()), {});
     std::ranges::copy(numbers, copy.storage->data());
   }
   return copy;

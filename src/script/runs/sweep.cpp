@@ -21,12 +21,12 @@ bool mentions_replicas(const Expr& expr, const Context& context) {
 }
 
 void spread(const Expr& target, std::span<const double> values, const Context& context) {
-  model::Workspace& workspace = context.session.workspace;
+  frontend::Workspace& workspace = context.session.workspace;
   const Variable variable = context.variable(target.name);
   model::Symbol& symbol = *variable.symbol;
   if (workspace.replicas == 0)
     ensemble::set_replicas(values.size(), workspace, context.session.simulator.share().ranks(), target.where);
-  if (variable.owned || model::Workspace::is_system(symbol.name) ||
+  if (variable.owned || frontend::Workspace::is_system(symbol.name) ||
       symbol.shape.size() != (symbol.replicated ? 1 : 0) || values.size() != workspace.replicas) {
     throw Error(target.where,
                 fmt::format("'{}' cannot take a value for each replica of the sweep", target.name),
@@ -48,7 +48,7 @@ void check_sweep(const Options& options) {
   for (const auto& [name, values] : options.sweep) {
     const auto& [first_name, first] = *options.sweep.begin();
     if (values.empty()) throw Error({}, fmt::format("the sweep of '{}' has no values", name));
-    if (model::Workspace::is_system(name)) {
+    if (frontend::Workspace::is_system(name)) {
       throw Error({}, fmt::format("cannot sweep '{}', which all replicas share", name),
                   "run the program once for each value instead");
     }

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <vector>
+
+#include "frontend/workspace.hpp"
+
+namespace orrery::frontend {
+
+/// What a workspace has defined, and in which shape, but no values. A translation holds wherever these are
+/// the same, as when a script starts again.
+class Declarations {
+ public:
+  explicit Declarations(const Workspace& workspace);
+  [[nodiscard]] bool match(const Workspace& workspace) const;
+
+ private:
+  struct Array {
+    int owner = 0;  ///< The first slot that has the same storage
+    bool replicated = false;
+    int next_declared = 0;
+    std::size_t stored = 0;
+    std::size_t offset = 0;
+    std::vector<std::size_t> shape;
+  };
+  struct Entry {
+    const model::Symbol* symbol;
+    model::Symbol::Kind kind;
+    bool state;
+  };
+
+  std::vector<Entry> entries_;
+  std::vector<Array> arrays_;  ///< Of the entries of that kind
+  Definitions definitions_;
+  std::size_t replicas_;
+  model::Generator generator_;
+};
+
+}  // namespace orrery::frontend
