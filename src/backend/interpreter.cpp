@@ -254,7 +254,9 @@ class Interpreter : public Executable {
 
   void run(int function, double* const* buffers) const override {
     const Routine& routine = routines_[function];
-    thread_local std::vector<double> registers;
+    // A callback may run other code, which then finds no registers to share.
+    thread_local std::vector<double> spare;
+    std::vector<double> registers = std::move(spare);
     // Operands that a step does not have are read all the same, from the first register on.
     if (registers.size() < routine.registers + steps::kGroup)
       registers.resize(routine.registers + steps::kGroup);
@@ -263,6 +265,7 @@ class Interpreter : public Executable {
     steps::Machine machine{.buffers = buffers};
     for (const Step* step = routine.steps.data(); step != nullptr;)
       step = step->handler(step, first, machine);
+    spare = std::move(registers);
   }
 
  private:

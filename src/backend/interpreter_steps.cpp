@@ -77,6 +77,12 @@ ORRERY_STEP(store) {
   ORRERY_CONTINUE;
 }
 
+ORRERY_STEP(call_back) {
+  auto* callback = reinterpret_cast<ir::Callback*>(machine.buffers[step->subject]);
+  callback->function(callback);
+  ORRERY_CONTINUE;
+}
+
 ORRERY_STEP(gather) {
   const double* buffer = machine.buffers[step->subject];
   for (int i = 0; i < machine.lanes; ++i) {
@@ -175,6 +181,7 @@ Handler handler_for(const ir::Instruction& instruction) {
     case Kind::Store: return varying ? scatter : store;
     case Kind::LoadRun: return load_run;
     case Kind::StoreRun: return store_run;
+    case Kind::CallBack: return call_back;
     case Kind::Any: return any;
     case Kind::Share: return share;
     case Kind::First: return copy;

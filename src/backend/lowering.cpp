@@ -61,6 +61,12 @@ class Lowering : ControlFlow {
     return code_.CreateGEP(code_.getDoubleTy(), buffer, index);
   }
 
+  void lower_call_back(const Instruction& instruction) {
+    Value* callback = element(instruction, code_.getInt64(0));
+    code_.CreateCall(llvm::FunctionType::get(code_.getVoidTy(), {code_.getPtrTy()}, false),
+                     code_.CreateLoad(code_.getPtrTy(), callback), {callback});
+  }
+
   template <class Make>
   Parts each_part(bool varying, Make make) {
     Parts parts;
@@ -241,6 +247,7 @@ class Lowering : ControlFlow {
       case Kind::First:
         return {code_.CreateExtractElement(scalar(instruction.operands[0]), std::uint64_t{0})};
       case Kind::Call: code_.CreateCall(declared_[instruction.subject], {target_.getArg(0)}); break;
+      case Kind::CallBack: lower_call_back(instruction); break;
       case Kind::If: only_if(scalar(instruction.operands[0]), [&] { lower_region(instruction.body); }); break;
       case Kind::Repeat: lower_repeat(instruction); break;
       case Kind::For: lower_for(id, instruction); break;

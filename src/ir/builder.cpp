@@ -353,6 +353,11 @@ void Builder::call(int function) {
   scopes_.back().loads = {};
 }
 
+void Builder::call_back(Buffer callback) {
+  append({.kind = Kind::CallBack, .subject = callback.id});
+  scopes_.back().loads = {};
+}
+
 Value Builder::across_lanes(Kind kind, Type type, const Value& value) {
   return pure({.kind = kind, .type = type, .operands = {id_of(value), kNone, kNone}});
 }

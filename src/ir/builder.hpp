@@ -97,6 +97,7 @@ class Builder {
   std::vector<Value> reduce(Op op, std::size_t passes, std::size_t results,
                             const std::function<Value(const Value& index, std::size_t result)>& terms);
   void call(int function);
+  void call_back(Buffer callback);
 
   Value any(const Value& condition);
   Value share(const Value& condition);

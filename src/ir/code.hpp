@@ -38,6 +38,7 @@ struct Instruction {
     For,     ///< Runs `body` `end` times; its value counts from 0
     Lanes,   ///< The same for passes that do not depend on each other; not nested
     Call,    ///< The function `subject`
+    CallBack,  ///< The host, through the Callback that buffer `subject` points to
   };
 
   Kind kind = Kind::Constant;
@@ -59,6 +60,11 @@ struct Instruction {
       if (input != kNone) visit(input);
     }
   }
+};
+
+/// A function of the host. It may change any buffer, and run other code.
+struct Callback {
+  void (*function)(Callback* self) noexcept;
 };
 
 struct LocalType {

@@ -38,7 +38,8 @@ class Liveness {
     switch (instruction.kind) {
       case Kind::Store:
       case Kind::StoreRun:
-      case Kind::Call: return true;
+      case Kind::Call:
+      case Kind::CallBack: return true;
       case Kind::Set:
       case Kind::Reduce: return live_[instruction.subject] != 0;
       case Kind::Repeat: needed_[instruction.operands[0]] = 1; [[fallthrough]];

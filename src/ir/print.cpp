@@ -32,6 +32,7 @@ std::string heading(const Instruction& instruction) {
     case Kind::For: return fmt::format("for {}", instruction.end);
     case Kind::Lanes: return fmt::format("lanes {}", instruction.end);
     case Kind::Call: return fmt::format("call function{}", subject);
+    case Kind::CallBack: return fmt::format("call back buffer{}", subject);
   }
   return {};
 }

@@ -14,7 +14,7 @@ struct Meaning;
 
 /// A number that is computed at once. It holds the bits of a Real, an Int or a Bool.
 struct Word : Arithmetic<Word> {
-  Word(double number) : raw(std::bit_cast<Int>(number)) {}  // NOLINT(google-explicit-constructor)
+  Word(double number = 0) : raw(std::bit_cast<Int>(number)) {}  // NOLINT(google-explicit-constructor)
 
   static Word integer(Int value) { return std::bit_cast<double>(value); }
   [[nodiscard]] double real() const { return std::bit_cast<double>(raw); }
