@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "api/errors.hpp"
@@ -82,7 +83,9 @@ void api::Experiment::restart(const Options& options) {
   host.clear();
   samples.restart(options);
   document.clear();
+  if (!has_other_options) return interpreter.restart_with(options.parameters);
   interpreter.restart(script_options(options, document, samples));
+  has_other_options = false;
 }
 
 Session::State::State(syntax::Source program, Options chosen)
@@ -110,21 +113,25 @@ Session& Session::operator=(Session&&) noexcept = default;
 Session::~Session() = default;
 
 void Session::set_parameter(const std::string& name, double value) {
-  state_->options.parameters[name] = value;
+  state_->experiment->has_other_options |= state_->options.parameters.insert_or_assign(name, value).second;
   state_->fresh = false;
 }
 
 void Session::set_parameters(std::map<std::string, double> parameters) {
+  state_->experiment->has_other_options |=
+      !std::ranges::equal(std::views::keys(parameters), std::views::keys(state_->options.parameters));
   state_->options.parameters = std::move(parameters);
   state_->fresh = false;
 }
 
 void Session::set_sweep(std::map<std::string, std::vector<double>> sweep) {
+  state_->experiment->has_other_options |= !sweep.empty() || !state_->options.sweep.empty();
   state_->options.sweep = std::move(sweep);
   state_->fresh = false;
 }
 
 void Session::set_curves(std::vector<Curve> curves) {
+  state_->experiment->has_other_options |= !curves.empty() || !state_->options.curves.empty();
   state_->options.curves = std::move(curves);
   state_->fresh = false;
 }

@@ -19,12 +19,14 @@ T call(std::index_sequence<kIndices...> /*indices*/, const Argument* arguments) 
   return Formula{}(T(arguments[kIndices])...);
 }
 
-/// Makes both the script's function and the model's from one formula.
+/// One formula serves the script's statements, its hot loops and segments.
 template <int kArity, class Formula>
 constexpr Builtin define(std::string_view name, Formula /*formula*/) {
+  static_assert(kArity <= kMostArguments);
   using Indices = std::make_index_sequence<kArity>;
   return {name, kArity,
           [](const double* arguments) { return call<ir::Word, Formula>(Indices(), arguments).real(); },
+          [](const ir::Value* arguments) { return call<ir::Value, Formula>(Indices(), arguments); },
           [](const ir::Expr* arguments) { return call<ir::Expr, Formula>(Indices(), arguments); }};
 }
 
@@ -61,7 +63,7 @@ constexpr std::array kBuiltins = {
     define<1>("floor", kOperation<Op::Floor>),
     define<1>("ceil", [](const auto& x) { return 0.0 - floor(-x); }),
     define<1>("trnc", [](const auto& x) { return model::formulas::truncate(x); }),
-    define<1>("round", [](const auto& x) { return copysign(floor(abs(x) + 0.49999999999999994), x); }),
+    define<1>("round", [](const auto& x) { return model::formulas::rounded(x); }),
     define<2>("mod",
               [](const auto& x, const auto& divisor) { return model::formulas::remainder(x, divisor); }),
 
@@ -89,6 +91,11 @@ std::span<const Builtin> builtins() { return kBuiltins; }
 const Builtin* find_builtin(std::string_view name) {
   const auto* const found = std::ranges::find(kBuiltins, name, &Builtin::name);
   return found != kBuiltins.end() ? found : nullptr;
+}
+
+bool is_elementwise(const syntax::Expr& call) {
+  const Builtin* builtin = find_builtin(call.name);
+  return builtin != nullptr && builtin->arity == std::ssize(call.operands);
 }
 
 double interpolate(double x, std::span<const double> abscissas, std::span<const double> ordinates) {

@@ -4,21 +4,28 @@
 #include <string_view>
 
 #include "frontend/workspace.hpp"
+#include "ir/builder.hpp"
 #include "ir/expr.hpp"
+#include "syntax/expression.hpp"
 
 namespace orrery::frontend {
+
+inline constexpr int kMostArguments = 3;
 
 /// A pure function of real numbers, defined once for the script and for segments.
 struct Builtin {
   std::string_view name;
   int arity;
   double (*evaluate)(const double* arguments);
+  ir::Value (*build)(const ir::Value* arguments);
   ir::Expr (*expand)(const ir::Expr* arguments);
 };
 
 /// Includes "pow", which is the operator `^`.
 std::span<const Builtin> builtins();
 const Builtin* find_builtin(std::string_view name);
+/// Whether `call` applies a built-in to each element. `min(x)` does not: it is a statistic.
+bool is_elementwise(const syntax::Expr& call);
 
 /// Linear interpolation in a table of rising abscissas, clamped at the ends. A repeated abscissa is a jump.
 double interpolate(double x, std::span<const double> abscissas, std::span<const double> ordinates);

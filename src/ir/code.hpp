@@ -32,12 +32,12 @@ struct Instruction {
     Share,  ///< The fraction of the lanes in which operand 0 holds
     First,  ///< Operand 0 of the first lane
 
-    Reduce,  ///< At the end of the Lanes, local `subject` becomes the Add or Max of all operands 0
-    If,      ///< Runs `body` if operand 0 holds
-    Repeat,  ///< Runs `body`, and again while operand 0 then holds
-    For,     ///< Runs `body` `end` times; its value counts from 0
-    Lanes,   ///< The same for passes that do not depend on each other; not nested
-    Call,    ///< The function `subject`
+    Reduce,    ///< At the end of the Lanes, local `subject` becomes the Add or Max of all operands 0
+    If,        ///< Runs `body` if operand 0 holds
+    Repeat,    ///< Runs `body`, and again while operand 0 then holds
+    For,       ///< Runs `body` `end` times; its value counts from 0
+    Lanes,     ///< The same for passes that do not depend on each other; not nested
+    Call,      ///< The function `subject`
     CallBack,  ///< The host, through the Callback that buffer `subject` points to
   };
 

@@ -15,6 +15,12 @@ T truncate(const T& x) {
   return copysign(floor(abs(x)), x);
 }
 
+/// To the nearest whole number, and halves away from zero.
+template <class T>
+T rounded(const T& x) {
+  return copysign(floor(abs(x) + 0.49999999999999994), x);
+}
+
 /// A positive count, truncated unless it is within rounding of a whole number.
 template <class T>
 T whole_count(const T& x) {

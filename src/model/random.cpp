@@ -28,11 +28,6 @@ double Random::uniform() {
 
 double Random::symmetric() { return formulas::symmetric(Word(uniform())).real(); }
 
-double Random::normal() {
-  const Word first = uniform();
-  return formulas::normal(first, Word(uniform())).real();
-}
-
 std::uint64_t Random::stream_of(std::uint64_t replica) const {
   // The starts are themselves draws, from a stream of their own.
   const Jump to_replica = Jump::over(Generator::SplitMix, replica + 1);

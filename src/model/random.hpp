@@ -25,18 +25,15 @@ class Random {
 
   /// `SEED n`
   void seed(std::uint64_t number);
+  /// In [0, 1).
+  double uniform();
   /// `ran()`
   double symmetric();
-  /// `gauss()`
-  double normal();
   /// The state at which a replica's own stream starts, given this one's present state.
   [[nodiscard]] std::uint64_t stream_of(std::uint64_t replica) const;
 
   Generator generator;
   std::uint64_t state = 0;
-
- private:
-  double uniform();
 };
 
 }  // namespace orrery::model

@@ -68,6 +68,11 @@ class Channels {
   void connect(int channel, const std::string& name, Host::Access access, syntax::Location where);
   void disconnect(int channel);
   void disconnect_all();
+  /// The same, but no output is put in its place.
+  void discard_all() {
+    if (!inputs_.empty()) inputs_.clear();
+    if (!outputs_.empty()) outputs_.clear();
+  }
 
   InputFile& input(int channel, syntax::Location where);
   io::AtomicFile& output(int channel, syntax::Location where);

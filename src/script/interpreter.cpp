@@ -14,11 +14,11 @@ namespace {
 
 constexpr std::string_view kConsole = "console";
 
-Action compile_command(const Context& context) {
+Action resolve_command(const Context& context) {
   return std::visit(
       [&](const auto& node) -> Action {
-        if constexpr (requires { compile(node, context); }) {
-          return compile(node, context);
+        if constexpr (requires { resolve(node, context); }) {
+          return resolve(node, context);
         } else {
           return [&node, context] { perform(node, context); };
         }
@@ -44,35 +44,50 @@ bool asks_for_value(const syntax::Source& line, Session& session) {
   }
 }
 
-void discard_actions(const Stack& stack) {
-  for (const auto& frame : stack) {
-    for (const std::size_t command : std::exchange(frame->compiled, {})) {
-      // What is known of a loop is kept by the command that opens it.
-      for (const std::size_t index : {command, frame->program.script[command].partner}) {
-        if (frame->contains(frame->program, index)) frame->slot(index) = {.loop = frame->slot(index).loop};
-      }
-    }
+[[gnu::noinline]] void resolve_statement(const Context& context) {
+  Session& session = context.session;
+  Frame::Statement& statement = context.statement();
+  statement.action = {};
+  statement.assumptions = {};
+  statement.operands.clear();
+  session.assumptions = &statement.assumptions;
+  try {
+    statement.action = resolve_command(context);
+  } catch (...) {
+    session.assumptions = nullptr;
+    throw;
   }
+  session.assumptions = nullptr;
+  statement.epoch = session.epoch;
 }
 
 }  // namespace
 
 struct Interpreter::State {
-  State(Lasting& lasting, Host& host, Options options) : session(lasting, host, std::move(options)) {}
+  State(syntax::Program program, Host& host, Options options)
+      : session(std::move(program), host, std::move(options)) {}
+
+  void restart() {
+    paused_line.clear();
+    position = {};
+    session.restart();
+  }
 
   /// Runs `stack`, or the script's if it jumps there.
   Status run(Stack& stack) {
     session.stack = &stack;
     // A console line, or the front end, may have changed what names mean.
-    session.signals = {.names_changed = true};
+    session.names_changed();
+    session.signals = {};
     for (;;) {
-      if (const std::optional<Status> status = obey_signals()) return *status;
+      if (session.signals.jump) jump(*std::exchange(session.signals.jump, std::nullopt));
+      if (session.signals.halt) return *session.signals.halt;
       Frame& frame = *session.stack->back();
       if (frame.current == frame.end) {
         if (session.stack->size() == 1) return finish();
         session.stack->pop_back();
-      } else if (session.lasting.interrupted.load(std::memory_order_relaxed)) {
-        session.lasting.forget_interruption();
+      } else if (session.interrupted.load(std::memory_order_relaxed)) {
+        session.forget_interruption();
         position = frame.program.script[frame.current].where;
         return Status::Paused;
       } else {
@@ -87,21 +102,16 @@ struct Interpreter::State {
     try {
       do {
         const bool tracing = session.tracing;
-        Action& action = frame.slot(frame.current).action;
-        if (tracing) trace_before({session, frame, frame.current});
-        if (!action) {
-          frame.compiled.push_back(frame.current);
-          action = compile_command({session, frame, frame.current});
-        }
         const std::size_t index = frame.current;
+        Frame::Statement& statement = frame.statement(index);
+        if (tracing) trace_before({session, frame, index});
+        if (!statement.revalidate(session.epoch, session.typed)) resolve_statement({session, frame, index});
         frame.next = index + 1;
-        action();
+        statement.action();
         if (tracing) trace_after({session, frame, index});
-        if (session.signals.halt) position = frame.program.script[index].where;
+        if (session.signals.halt) position = frame.program.script[frame.current].where;
         frame.current = frame.next;
-      } while (--session.statements_to_heartbeat > 0 && frame.current != frame.end &&
-               !session.signals.any() && stack.back().get() == &frame &&
-               !session.lasting.interrupted.load(std::memory_order_relaxed));
+      } while (session.may_go_on() && frame.current != frame.end && stack.back().get() == &frame);
     } catch (const runtime::Breakdown&) {
       position = frame.program.script[frame.current].where;
       if (!abandon_trial(session)) throw;
@@ -117,19 +127,11 @@ struct Interpreter::State {
     session.host.heartbeat();
   }
 
-  std::optional<Status> obey_signals() {
-    Session::Signals& signals = session.signals;
-    if (signals.jump) jump(*std::exchange(signals.jump, std::nullopt));
-    if (signals.names_changed) discard_actions(*session.stack);
-    signals.names_changed = false;
-    return signals.halt;
-  }
-
   /// Leaves procedures until the place is in the running frame.
   void jump(Session::Place place) {
     if (place.program == &session.program && session.stack != &script) {
       session.stack = &script;
-      session.signals.names_changed = true;
+      session.names_changed();
     }
     Stack& stack = *session.stack;
     while (stack.size() > 1 && !stack.back()->contains(*place.program, place.command)) stack.pop_back();
@@ -161,21 +163,25 @@ struct Interpreter::State {
 };
 
 Interpreter::Interpreter(syntax::Program program, Host& host, Options options)
-    : lasting_(std::make_unique<Lasting>(std::move(program), options.settings)),
-      state_(std::make_unique<State>(*lasting_, host, std::move(options))) {}
+    : state_(std::make_unique<State>(std::move(program), host, std::move(options))) {}
 
 Interpreter::~Interpreter() = default;
 
 void Interpreter::restart(Options options) {
-  lasting_->forget_interruption();
-  lasting_->workspace.clear();
-  lasting_->workspace.rule = model::Rule::Unset;
-  lasting_->simulator.restart();
+  state_->restart();
   // The script is left at its end, in case the new options are refused.
-  state_->paused_line.clear();
-  state_->script.resize(1);
   state_->script.front()->current = state_->script.front()->end;
-  state_ = std::make_unique<State>(*lasting_, state_->session.host, std::move(options));
+  state_->session.configure(std::move(options));
+  state_->restart();
+}
+
+void Interpreter::restart_with(const std::map<std::string, double>& values) {
+  auto forced = state_->session.overrides.begin();
+  for (const auto& [name, value] : values) {
+    while (forced->name != name) ++forced;
+    forced->value = value;
+  }
+  state_->restart();
 }
 
 Status Interpreter::run() {
@@ -193,18 +199,18 @@ Status Interpreter::execute(std::string line) {
   syntax::Source source{std::string(kConsole), std::move(line)};
   if (asks_for_value(source, session)) source.text.insert(0, "write ");
   const syntax::Program& parsed =
-      lasting_->console_lines.emplace_back(syntax::parse_program(std::move(source), beside_program));
+      state_->session.console_lines.emplace_back(syntax::parse_program(std::move(source), beside_program));
   if (!parsed.segments.empty())
     throw syntax::Error(parsed.segments.front().where, "a DYNAMIC segment belongs in a program");
   Stack stack{std::make_shared<Frame>(parsed)};
   stack.front()->scope = state_->script.back()->scope;
-  lasting_->forget_interruption();
+  state_->session.forget_interruption();
   return state_->run_line(std::move(stack));
 }
 
-void Interpreter::interrupt() { lasting_->interrupted = true; }
+void Interpreter::interrupt() { state_->session.interrupted = true; }
 
-void Interpreter::set_speed(double speed) { lasting_->pace.set_speed(speed); }
+void Interpreter::set_speed(double speed) { state_->session.pace.set_speed(speed); }
 
 void Interpreter::set_tracing(bool on) { state_->session.tracing = on; }
 

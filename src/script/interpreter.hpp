@@ -15,7 +15,6 @@
 
 namespace orrery::script {
 
-struct Lasting;
 struct Session;
 
 struct Options {
@@ -55,6 +54,9 @@ class Interpreter {
 
   /// Goes back to the start under other options, but the same `settings`. Built and compiled models are kept.
   void restart(Options options);
+  /// The same with only new `values` for overrides, all of which the options must have. Statements stay
+  /// resolved.
+  void restart_with(const std::map<std::string, double>& values);
   /// Starts the script, or goes on after a STOP or a pause. After an error it tries that statement again.
   Status run();
   /// Runs a console line on the live state. `run` keeps its place, unless the line jumps into the script.
@@ -83,7 +85,6 @@ class Interpreter {
 
  private:
   struct State;
-  std::unique_ptr<Lasting> lasting_;
   std::unique_ptr<State> state_;
 };
 

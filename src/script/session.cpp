@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "script/expressions/compiler.hpp"
+#include "script/expressions/resolver.hpp"
 #include "script/runs/sweep.hpp"
 
 namespace orrery::script {
@@ -43,42 +43,91 @@ bool chooses_its_plots(const syntax::Program& program) {
 
 }  // namespace
 
-Session::Session(Lasting& lasting, Host& host, Options chosen)
-    : lasting(lasting),
+Session::Session(syntax::Program parsed, Host& host, Options chosen)
+    : program(std::move(parsed)),
       host(host),
-      options(std::move(chosen)),
-      channels(host, lasting.path),
-      graphics(options.figures, workspace.symbol("scale"), options.curves, [this] { return is_in_trial(); }),
-      recorder(host, channels, graphics, options.history, lasting.interrupted, lasting.pace) {
-  // Such a program's other runs, such as a network's training, would only clutter its plots.
-  bool& records_all = options.request.all_if_no_list;
-  if (records_all && options.history == nullptr && chooses_its_plots(program)) records_all = false;
-  check_sweep(options);
-  workspace.random = model::Random(options.generator);
-  if (options.seed) workspace.random.seed(*options.seed);
-  for (const auto& [name, value] : options.overrides) {
-    std::vector<std::string>& names = lasting.assigned_names;
-    if (names.empty()) names = assigned_names(program);
-    if (std::ranges::find(names, name) != names.end()) continue;
-    if (!frontend::Workspace::is_system(name)) {
+      simulator(workspace, chosen.settings),
+      channels(host, path),
+      graphics(workspace.symbol("scale"), [this] { return is_in_trial(); }),
+      recorder(host, channels, graphics, interrupted, pace) {
+  configure(std::move(chosen));
+  restart();
+}
+
+void Session::configure(Options chosen) {
+  check_sweep(chosen);
+  const std::vector<std::string> names =
+      chosen.overrides.empty() ? std::vector<std::string>() : assigned_names(program);
+  std::vector<Override> checked;
+  for (const auto& [name, value] : chosen.overrides) {
+    const bool is_assigned = std::ranges::find(names, name) != names.end();
+    if (!is_assigned && !frontend::Workspace::is_system(name)) {
       throw syntax::Error({}, fmt::format("cannot set '{}': the script never assigns it", name),
                           syntax::suggest(name, names));
     }
-    workspace.symbol(name).set(value);
+    checked.push_back(
+        {.name = name, .value = value, .preset = is_assigned ? nullptr : &workspace.symbol(name)});
   }
+  // Such a program's other runs, such as a network's training, would only clutter its plots.
+  bool& records_all = chosen.request.all_if_no_list;
+  if (records_all && chosen.history == nullptr && chooses_its_plots(program)) records_all = false;
+  overrides = std::move(checked);
+  options = std::move(chosen);
+  script = {std::make_shared<Frame>(program)};
+}
+
+void Session::restart() {
+  forget_interruption();
+  workspace.clear();
+  workspace.rule = model::Rule::Unset;
+  workspace.random = model::Random(options.generator);
+  if (options.seed) workspace.random.seed(*options.seed);
+  for (Override& forced : overrides) {
+    forced.target = nullptr;
+    if (forced.preset != nullptr) forced.preset->set(forced.value);
+  }
+  simulator.restart();
+  channels.discard_all();
+  graphics.restart(options.figures, options.curves);
+  recorder.restart(options.history);
+
+  ++starts;
+  script.resize(1);
+  script.front()->restart();
+  stack = &script;
+  if (!typed.empty()) typed.clear();
+  if (!procedures.empty()) procedures.clear();
+  data_command = data_item = 0;
+  eof = tracing = waits_at_run = false;
+  statements_to_heartbeat = kHeartbeat;
+  complete_paused = nullptr;
 }
 
 Variable Session::variable(std::string_view name, const Scope& scope) {
-  if (const auto dummy = scope.find(name); dummy != scope.end()) return dummy->second;
-  if (const auto global = typed.find(name); global != typed.end()) return global->second;
-  return {&workspace.symbol(name)};
+  const auto dummy = scope.find(name);
+  if (dummy != scope.end() && dummy->second.owned) return dummy->second;
+  const auto global = typed.find(name);
+  Variable found = dummy != scope.end()    ? dummy->second
+                   : global != typed.end() ? global->second
+                                           : Variable{&workspace.symbol(name)};
+  if (assumptions != nullptr) assumptions->add(found, typed);
+  return found;
 }
 
-std::optional<double> Session::override_for(const syntax::Expr& target) {
-  const auto found = options.overrides.find(target.name);
-  if (found == options.overrides.end() || target.kind != syntax::Expr::Kind::Name) return std::nullopt;
-  if (overridden.try_emplace(found->first, &target).first->second != &target) return std::nullopt;
-  return found->second;
+const syntax::Function* Session::function(std::string_view name) {
+  const auto look_up = [&functions = workspace.functions, name] {
+    const auto found = functions.find(name);
+    return found != functions.end() ? found->second : nullptr;
+  };
+  const syntax::Function* const found = look_up();
+  assume([=] { return look_up() == found; });
+  return found;
+}
+
+Override* Session::override_of(const syntax::Expr& target) {
+  if (target.kind != syntax::Expr::Kind::Name) return nullptr;
+  const auto found = std::ranges::lower_bound(overrides, target.name, {}, &Override::name);
+  return found != overrides.end() && found->name == target.name ? &*found : nullptr;
 }
 
 const syntax::Segment& Session::segment(const std::string& label, syntax::Location where) const {
@@ -95,7 +144,7 @@ const syntax::Segment& Session::segment(const std::string& label, syntax::Locati
 }
 
 double Context::value(const syntax::Expr& expr) const {
-  return expr.kind == syntax::Expr::Kind::Number ? expr.number : Compiler(*this).real(expr)();
+  return expr.kind == syntax::Expr::Kind::Number ? expr.number : Resolver(*this).real(expr)();
 }
 
 std::int64_t Context::whole(const syntax::Expr& expr, std::int64_t lowest, std::string_view what) const {
@@ -120,6 +169,6 @@ int Context::channel(const syntax::Expr& expr) const {
   return static_cast<int>(number);
 }
 
-model::Symbol& Context::array(const syntax::Expr& name) const { return Compiler(*this).array(name); }
+model::Symbol& Context::array(const syntax::Expr& name) const { return Resolver(*this).array(name); }
 
 }  // namespace orrery::script

@@ -11,12 +11,12 @@ runtime::Ending Interpreter::step(double span) {
   const Context context{session, *session.script.front(), 0};
   const Recorder::Caller caller{segment.where, false,
                                 [&context](const syntax::Expr& number) { return context.channel(number); }};
-  session.lasting.forget_interruption();
+  session.forget_interruption();
   session.recorder.prepare(caller);
   const runtime::Ending ending =
       session.simulator.run(segment, session.recorder, session.options.request, span);
   session.recorder.finish(ending == runtime::Ending::Paused);
-  session.lasting.forget_interruption();
+  session.forget_interruption();
   return ending;
 }
 

@@ -79,7 +79,9 @@ std::string ProgramWriter::preparation() {
 
 std::string ProgramWriter::runs() {
   return joined(
-      {pick({"drun | drun", "drunr | p = 0.4 | drun", "drun | reset | drun", "drun | x = 0.1 | drun"}),
+      {pick({"drun | drun", "drunr | p = 0.4 | drun", "drun | reset | drun", "drun | x = 0.1 | drun",
+             "for trial = 1 to 8 | p = 0.1*trial | MATRIX G = sat(G*G%) | drun | held = ran() | reset | next "
+             "| drun"}),
        reports(), is_single() ? studies() : "", "STOP"});
 }
 

@@ -1,4 +1,5 @@
-// Engines, vector widths and thread counts give the same bits, on random programs that use every statement.
+// Engines, vector widths, thread counts and reruns give the same bits, on random programs that use every
+// statement.
 
 #include "random_programs.hpp"
 
@@ -23,10 +24,11 @@ std::string bytes_of(std::span<const double> values) {
   return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
 }
 
-Results results(const std::string& program, Options options) {
+Results results(const std::string& program, Options options, bool again = false) {
   const Folder folder;
   options.histories = true;
-  const Session session = run_in(folder, program, options);
+  Session session = run_in(folder, program, options);
+  if (again) session.run();
 
   Results found = {{"the output", session.output()}};
   for (const Variable& variable : session.variables()) found[variable.name] = bytes_of(variable.values);
@@ -58,6 +60,8 @@ TEST(RandomPrograms, GiveTheSameBitsOnEveryEngineAndThreadCount) {
       const Results expected = results(program, {.engine = Engine::Interpret, .threads = 1});
       EXPECT_THAT(differences(expected, results(program, compiled)), ::testing::IsEmpty()) << "compiled";
       EXPECT_THAT(differences(expected, results(program, {.threads = 5})), ::testing::IsEmpty()) << "auto";
+      EXPECT_THAT(differences(expected, results(program, {}, /*again=*/true)), ::testing::IsEmpty())
+          << "rerun";
     } catch (const std::exception& error) {
       ADD_FAILURE() << error.what();
     }

@@ -1,63 +1,17 @@
-// Loops that run as compiled code must leave just what their closures would.
+// Loops that run as compiled code must leave just what the Evaluator would.
 
 #include <fmt/core.h>
 
-#include <cstdlib>
 #include <random>
 
-#include "fixture.hpp"
 #include "frontend/builtins.hpp"
+#include "hot_loops.hpp"
 
 namespace orrery::script {
 namespace {
 
 using engines::Engine;
 using testing::HasSubstr;
-
-class HotLoops : public Script {
- protected:
-  void heartbeat() override {
-    if (--beats_to_pause == 0) interpreter->interrupt();
-  }
-
-  /// The output, the error with its place, and the bits of every variable.
-  std::string outcome(const std::string& text, Engine engine) {
-    options.settings.engine = engine;
-    printed.clear();
-    interpreter.emplace(syntax::parse_program({folder / "p.src", text}), *this, options);
-    std::string result;
-    try {
-      interpreter->run();
-    } catch (const syntax::Error& error) {
-      result = fmt::format("{} (statement in line {})\n", error.what(), interpreter->position().line);
-    }
-    result += printed;
-    const auto add = [&](double x) { result += std::isnan(x) ? " nan" : fmt::format(" {}", x); };
-    for (const model::Symbol& symbol : interpreter->workspace().symbols()) {
-      if (!symbol.defined()) continue;
-      result += '\n' + symbol.name;
-      add(symbol.value);
-      if (symbol.storage) std::ranges::for_each(symbol.elements(), add);
-    }
-    return result + fmt::format("\nstream {}", interpreter->workspace().random.state);
-  }
-
-  std::string compare(const std::string& text) {
-    const std::string expected = outcome(text, Engine::Interpret);
-    EXPECT_FALSE(interpreter->totals().native);
-    EXPECT_EQ(outcome(text, Engine::Auto), expected) << text;
-    EXPECT_EQ(outcome(text, Engine::Compile), expected) << text;
-    return expected;
-  }
-
-  std::string compare_native(const std::string& text) {
-    std::string result = compare(text);
-    EXPECT_TRUE(interpreter->totals().native) << text;
-    return result;
-  }
-
-  int beats_to_pause = 0;
-};
 
 TEST_F(HotLoops, CountThePrimes) {
   compare_native(R"(n = 10000 | ARRAY struck[n] | primes = 0
@@ -255,8 +209,7 @@ class LoopWriter {
 };
 
 TEST_F(HotLoops, AgreeOnRandomPrograms) {
-  const char* const wanted = std::getenv("ORRERY_RANDOM_PROGRAMS");
-  const int count = wanted != nullptr ? std::stoi(wanted) : 25;
+  const int count = wanted_programs(25);
   int native = 0;
   for (int seed = 0; seed < count && !HasFailure(); ++seed) {
     options.generator = seed % 4 == 0 ? model::Generator::Drand48 : model::Generator::SplitMix;

@@ -10,7 +10,7 @@
 #include "blocks/library.hpp"
 #include "frontend/translator.hpp"
 #include "integrators/tableau.hpp"
-#include "script/expressions/compiler.hpp"
+#include "script/expressions/resolver.hpp"
 
 namespace orrery::script {
 namespace {

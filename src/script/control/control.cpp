@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "ir/word.hpp"
 #include "script/control/hot_loop.hpp"
-#include "script/expressions/compiler.hpp"
+#include "script/expressions/resolver.hpp"
 #include "script/statements.hpp"
 #include "syntax/limits.hpp"
 
@@ -19,9 +20,15 @@ Action jump(const Context& context, std::size_t target) {
   return [&frame = context.frame, target] { frame.next = target; };
 }
 
+/// A condition holds when it is positive, as in a segment's `if` and `term`.
+bool holds(const Real& condition) { return condition() > 0; }
+
+/// Hot loops emit these, and build the control flow themselves.
+Real operand(Real tree, const Context& context) { return context.statement().operands.emplace_back(tree); }
+
 Action jump_unless(const Expr& condition, const Context& context, std::size_t target) {
-  return [&frame = context.frame, target, test = Compiler(context).real(condition)] {
-    if (!holds(test())) frame.next = target;
+  return [&frame = context.frame, target, test = operand(Resolver(context).real(condition), context)] {
+    if (!holds(test)) frame.next = target;
   };
 }
 
@@ -55,7 +62,7 @@ Context loop_of(const Context& context) {
 Session::Place find_label(const Expr& name, const Context& context) {
   std::vector<std::string> labels;
   for (const syntax::Program* program : {&context.frame.program, &std::as_const(context.session.program)}) {
-    const Landmarks::Names& known = context.session.lasting.landmarks_of(*program).labels;
+    const Landmarks::Names& known = context.session.landmarks_of(*program).labels;
     if (const auto label = known.find(name.name); label != known.end()) return {program, label->second};
     for (const auto& [label, command] : known) labels.push_back(label);
   }
@@ -76,15 +83,24 @@ void go_to(Session::Place place, const Context& context) {
   }
 }
 
-Session::Place find_procedure(const command::Call& node, const Context& context) {
-  const Session& session = context.session;
-  if (const auto known = session.procedures.find(node.name); known != session.procedures.end())
+/// Its program is null if there is none.
+Session::Place procedure_named(const std::string& name, Session& session) {
+  if (const auto known = session.procedures.find(name); known != session.procedures.end())
     return known->second;
   // A program may keep its procedures at its end, where the script never passes.
-  const Landmarks::Names& all = session.lasting.landmarks_of(session.program).procedures;
-  if (const auto found = all.find(node.name); found != all.end()) return {&session.program, found->second};
+  const Landmarks::Names& all = session.landmarks_of(session.program).procedures;
+  const auto found = all.find(name);
+  return found != all.end() ? Session::Place{&session.program, found->second} : Session::Place();
+}
+
+Session::Place find_procedure(const command::Call& node, const Context& context) {
+  Session& session = context.session;
+  if (const Session::Place place = procedure_named(node.name, session); place.program != nullptr) {
+    session.assume([&node, &session, place] { return procedure_named(node.name, session) == place; });
+    return place;
+  }
   std::vector<std::string> names;
-  for (const auto& [name, command] : all) names.push_back(name);
+  for (const auto& [name, command] : session.landmarks_of(session.program).procedures) names.push_back(name);
   throw Error(context.where(), fmt::format("there is no procedure '{}'", node.name),
               syntax::suggest(node.name, names));
 }
@@ -95,7 +111,7 @@ Session::Place find_place(const Expr& place, const Context& context) {
   if (is_label(place)) return find_label(place, context);
   const syntax::Program& program = context.session.program;
   const double number = model::whole(context.value(place));
-  const auto& lines = context.session.lasting.landmarks_of(program).lines;
+  const auto& lines = context.session.landmarks_of(program).lines;
   const auto line = lines.find(number);
   if (line == lines.end() || std::isnan(number)) {
     throw Error(place.where, fmt::format("the script has no line numbered {:g}", number),
@@ -104,58 +120,62 @@ Session::Place find_place(const Expr& place, const Context& context) {
   return {&program, line->second};
 }
 
-Action compile(const command::If& node, const Context& context) {
+Action resolve(const command::If& node, const Context& context) {
   return jump_unless(node.condition, context, context.command().partner + 1);
 }
 
-Action compile(const command::Else& /*node*/, const Context& context) {
+Action resolve(const command::Else& /*node*/, const Context& context) {
   return jump(context, context.command().partner + 1);
 }
 
-Action compile(const command::While& node, const Context& context) {
+Action resolve(const command::While& node, const Context& context) {
   return jump_unless(node.condition, context, context.command().partner + 1);
 }
 
-Action compile(const command::EndWhile& /*node*/, const Context& context) {
-  return [loop = loop_of(context), &slot = context.frame.slot(context.command().partner)] {
+Action resolve(const command::EndWhile& /*node*/, const Context& context) {
+  return [loop = loop_of(context), &opener = loop_of(context).statement()] {
     loop.frame.next = loop.index;
-    go_round(loop, slot);
+    go_round(loop, opener);
   };
 }
 
-Action compile(const command::Until& node, const Context& context) {
-  return [loop = loop_of(context), &slot = context.frame.slot(context.command().partner),
-          test = Compiler(context).real(node.condition)] {
-    if (holds(test())) return;
+Action resolve(const command::Until& node, const Context& context) {
+  return [loop = loop_of(context), &opener = loop_of(context).statement(),
+          test = operand(Resolver(context).real(node.condition), context)] {
+    if (holds(test)) return;
     loop.frame.next = loop.index + 1;
-    go_round(loop, slot);
+    go_round(loop, opener);
   };
 }
 
-Action compile(const command::Exit& /*node*/, const Context& context) {
+Action resolve(const command::Exit& /*node*/, const Context& context) {
   // The end of a procedure is also the end of its frame.
   return jump(context, opener_of(context).partner + 1);
 }
 
-Action compile(const command::For& node, const Context& context) {
-  Compiler compiler(context);
-  return [&node, context, &variable = loop_variable(node, context), first = compiler.real(node.first),
-          last = compiler.real(node.last), step = node.step ? compiler.real(*node.step) : Real(1.0)] {
-    const double start = first();
-    Loop loop{.last = last(), .step = step()};
-    if (loop.step == 0) throw Error(node.step->where, "a loop's step must not be 0");
-    count_from(loop, start);
-    if (std::isnan(loop.last_pass)) throw Error(context.where(), "this loop's limits are not numbers");
-    context.frame.slot(context.index).loop = loop;
-    variable.set(start);
-    if (!loop.is_active()) context.frame.next = context.command().partner + 1;
-  };
+Action resolve(const command::For& node, const Context& context) {
+  Resolver resolver(context);
+  model::Symbol& variable = loop_variable(node, context);
+  Real first = operand(resolver.real(node.first), context);
+  Real last = operand(resolver.real(node.last), context);
+  Real step = operand(node.step ? resolver.real(*node.step) : Real(1.0), context);
+  return
+      [&node, context, &variable, first = std::move(first), last = std::move(last), step = std::move(step)] {
+        const double start = first();
+        Loop loop{.last = last(), .step = step()};
+        if (loop.step == 0) throw Error(node.step->where, "a loop's step must not be 0");
+        count_from(loop, start);
+        if (std::isnan(loop.last_pass)) throw Error(context.where(), "this loop's limits are not numbers");
+        context.statement().loop = loop;
+        variable.set(start);
+        if (!loop.is_active()) context.frame.next = context.command().partner + 1;
+      };
 }
 
-Action compile(const command::Next& /*node*/, const Context& context) {
-  return [context, opener = loop_of(context), &slot = context.frame.slot(context.command().partner),
+Action resolve(const command::Next& /*node*/, const Context& context) {
+  return [context, start = loop_of(context), &opener = loop_of(context).statement(),
           &variable = loop_variable(*opener_of(context).as<command::For>(), context)] {
-    Loop& loop = slot.loop;
+    Loop& loop = opener.loop;
     if (!loop.is_active()) {
       throw Error(context.where(), "this `next` was reached without its `for`",
                   "jump to the `for`, not into its loop");
@@ -165,12 +185,12 @@ Action compile(const command::Next& /*node*/, const Context& context) {
     if (!loop.is_active()) return;
     loop.value = value_in_pass<ir::Word>(loop.pass, loop.first, loop.last, loop.step).real();
     variable.set(loop.value);
-    context.frame.next = opener.index + 1;
-    go_round(opener, slot);
+    context.frame.next = start.index + 1;
+    go_round(start, opener);
   };
 }
 
-Action compile(const command::GoTo& node, const Context& context) {
+Action resolve(const command::GoTo& node, const Context& context) {
   if (is_label(node.place) || node.place.kind == Expr::Kind::Number) {
     return [context, place = find_place(node.place, context)] { go_to(place, context); };
   }
@@ -180,7 +200,7 @@ Action compile(const command::GoTo& node, const Context& context) {
 void perform(const command::Procedure& node, const Context& context) {
   Session& session = context.session;
   session.procedures[node.name] = {&context.frame.program, context.index};
-  session.signals.names_changed = true;
+  session.names_changed();
   context.frame.next = context.command().partner + 1;
 }
 
@@ -190,9 +210,9 @@ void perform(const command::End& /*node*/, const Context& context) {
   throw Error(context.where(), "this `end` was reached without a `call`", "do not jump into a procedure");
 }
 
-/// Procedures do not recurse, so each call keeps a frame of its own, with the body compiled for its
+/// Procedures do not recurse, so each call keeps a frame of its own, with the body resolved for its
 /// arguments.
-Action compile(const command::Call& node, const Context& context) {
+Action resolve(const command::Call& node, const Context& context) {
   const Session::Place place = find_procedure(node, context);
   const auto& procedure = *(*place).as<command::Procedure>();
   if (node.values.size() != procedure.values.size() ||
@@ -218,13 +238,16 @@ Action compile(const command::Call& node, const Context& context) {
   std::vector<Action> bindings;
   bindings.reserve(node.values.size());
   for (std::size_t i = 0; i < node.values.size(); ++i) {
-    bindings.push_back(Compiler(context).bind(procedure.values[i], node.values[i], callee->scope));
+    if (Action binding = Resolver(context).bind(procedure.values[i], node.values[i], callee->scope))
+      bindings.push_back(std::move(binding));
   }
   for (std::size_t i = 0; i < node.references.size(); ++i) {
     callee->scope[procedure.references[i]] = context.variable(node.references[i].name);
   }
-  return [&session = context.session, callee, bindings = std::move(bindings)] {
+  return [&session = context.session, callee, bindings = std::move(bindings),
+          start = context.session.starts]() mutable {
     for (const Action& binding : bindings) binding();
+    if (std::exchange(start, session.starts) != session.starts) callee->restart();
     callee->current = callee->first;
     session.stack->push_back(callee);
   };

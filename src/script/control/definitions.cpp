@@ -1,8 +1,9 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
-#include "script/expressions/compiler.hpp"
+#include "script/expressions/resolver.hpp"
 #include "script/runs/sweep.hpp"
 #include "script/statements.hpp"
 
@@ -54,8 +55,23 @@ void declare_scalar(const Expr& name, Type type, const Context& context) {
   variable.symbol->value = context.variable(name.name).convert(variable.symbol->value);
 }
 
+/// A small storage is `kept` for the next time that its statement runs, so that the trees and the compiled
+/// loops that point into it outlast a restart. A large one costs more to clear than they do to resolve.
+std::shared_ptr<ir::Memory> storage_for(double size, std::shared_ptr<ir::Memory>& kept,
+                                        syntax::Location where) {
+  constexpr double kLargestKept = 1 << 16;
+  if (kept.use_count() == 1 && static_cast<double>(kept->size()) == size) {
+    std::ranges::fill(kept->span(), 0.0);
+    return kept;
+  }
+  auto storage = frontend::Workspace::allocate(size, where);
+  kept = size <= kLargestKept ? storage : nullptr;
+  return storage;
+}
+
 /// The parts lie end to end in one storage, and the whole is a vector over all of it.
-void declare_arrays(const command::Declare::Item& item, Type type, const Context& context) {
+void declare_arrays(const command::Declare::Item& item, Type type, std::shared_ptr<ir::Memory>& kept,
+                    const Context& context) {
   std::vector<Shape> shapes;
   double total = 0;
   for (const Expr& part : item.parts) {
@@ -65,7 +81,7 @@ void declare_arrays(const command::Declare::Item& item, Type type, const Context
   }
   if (item.whole) require_new(*item.whole, context);
 
-  const auto storage = frontend::Workspace::allocate(total, item.parts.front().where);
+  const auto storage = storage_for(total, kept, item.parts.front().where);
   const auto declare = [&](const Expr& name, const Shape& shape, std::size_t offset) {
     context.session.workspace.declare(*context.variable(name.name).symbol, shape, storage, offset,
                                       name.where);
@@ -81,7 +97,7 @@ void declare_arrays(const command::Declare::Item& item, Type type, const Context
 
 void redefined(Session& session) {
   ++session.workspace.generation;
-  session.signals.names_changed = true;
+  session.names_changed();
 }
 
 template <class Table, class Definition>
@@ -101,26 +117,30 @@ void require_new(const Expr& name, const Context& context) {
   }
 }
 
-Action compile(const command::Assign& node, const Context& context) {
-  if (!context.frame.scope.contains(node.target.name)) {
-    if (const std::optional<double> value = context.session.override_for(node.target)) {
-      return store_override(node.target, *value, context);
-    }
-  }
-  return compile_assignment(node, context);
+Action resolve(const command::Assign& node, const Context& context) {
+  Session& session = context.session;
+  Override* const forced =
+      context.frame.scope.contains(node.target.name) ? nullptr : session.override_of(node.target);
+  if (forced == nullptr) return resolve_assignment(node, context);
+  const bool is_first = forced->applies_to(node.target);
+  session.assume([&node, forced, is_first] { return forced->applies_to(node.target) == is_first; });
+  return is_first ? store_override(node.target, *forced, context) : resolve_assignment(node, context);
 }
 
-void perform(const command::Declare& node, const Context& context) {
-  redefined(context.session);
-  for (const command::Declare::Item& item : node.items) {
-    if (node.type == Type::Complex) {
-      declare_complex(item, context);
-    } else if (item.whole || !item.parts.front().operands.empty()) {
-      declare_arrays(item, node.type, context);
-    } else {
-      declare_scalar(item.parts.front(), node.type, context);
+Action resolve(const command::Declare& node, const Context& context) {
+  return [&node, context, kept = std::vector<std::shared_ptr<ir::Memory>>(node.items.size())]() mutable {
+    redefined(context.session);
+    for (std::size_t i = 0; i < node.items.size(); ++i) {
+      const command::Declare::Item& item = node.items[i];
+      if (node.type == Type::Complex) {
+        declare_complex(item, context);
+      } else if (item.whole || !item.parts.front().operands.empty()) {
+        declare_arrays(item, node.type, kept[i], context);
+      } else {
+        declare_scalar(item.parts.front(), node.type, context);
+      }
     }
-  }
+  };
 }
 
 void perform(const command::Clear& /*node*/, const Context& context) {

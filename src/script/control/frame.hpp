@@ -1,19 +1,18 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <vector>
 
+#include "script/control/assumptions.hpp"
 #include "script/control/loop.hpp"
+#include "script/expressions/tree.hpp"
 #include "script/expressions/variable.hpp"
 #include "syntax/program.hpp"
 
 namespace orrery::script {
-
-/// A statement with its names resolved.
-using Action = std::function<void()>;
 
 /// What is known of a loop that has made many passes.
 struct HotLoop;
@@ -23,8 +22,17 @@ struct Minimization;
 
 /// The commands from `first` up to `end` as they run: a whole script, or a procedure as one call binds it.
 struct Frame : std::enable_shared_from_this<Frame> {
-  struct Slot {
-    Action action;  ///< Compiled when it is first reached
+  struct Statement {
+    /// Whether it has an action that is good in the epoch `now`.
+    bool revalidate(std::uint64_t now, const Scope& typed) {
+      if (epoch != now && action && assumptions.hold(typed)) epoch = now;
+      return epoch == now;
+    }
+
+    Action action;            ///< Resolved when it is first reached
+    std::uint64_t epoch = 0;  ///< The Session's, when the action was last known to be good
+    Assumptions assumptions;
+    std::vector<Real> operands;  ///< A condition, or the first value, last value and step of a `for`
     // The rest is for a command that opens a loop.
     Loop loop;
     int passes_to_wait = 4;  ///< Before `run_hot` looks at it
@@ -32,21 +40,26 @@ struct Frame : std::enable_shared_from_this<Frame> {
   };
 
   Frame(const syntax::Program& program, std::size_t first, std::size_t end)
-      : program(program), first(first), end(end), current(first), slots(end - first) {}
+      : program(program), first(first), end(end), current(first), statements(end - first) {}
   explicit Frame(const syntax::Program& program) : Frame(program, 0, program.script.size()) {}
 
   [[nodiscard]] bool contains(const syntax::Program& other, std::size_t command) const {
     return &other == &program && command >= first && command < end;
   }
-  Slot& slot(std::size_t command) { return slots[command - first]; }
+  Statement& statement(std::size_t command) { return statements[command - first]; }
+  /// Forgets the loops in progress, but nothing that was resolved or compiled.
+  void restart() {
+    current = first;
+    for (Statement& known : statements) known.loop.stop();
+    if (!minimizations.empty()) minimizations.clear();
+  }
 
   const syntax::Program& program;
   std::size_t first;
   std::size_t end;
   std::size_t current;
   std::size_t next = 0;  ///< The running action changes this to jump
-  std::vector<Slot> slots;
-  std::vector<std::size_t> compiled;  ///< The commands that have an action
+  std::vector<Statement> statements;
   Scope scope;
   std::map<std::size_t, std::shared_ptr<Minimization>> minimizations;  ///< By command
 };

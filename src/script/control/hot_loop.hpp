@@ -8,8 +8,8 @@ namespace orrery::script {
 void run_hot(const Context& loop);
 
 /// For the command that closes a loop, once it has sent the frame back for another pass.
-inline void go_round(const Context& loop, Frame::Slot& slot) {
-  if (--slot.passes_to_wait < 0) run_hot(loop);
+inline void go_round(const Context& loop, Frame::Statement& opener) {
+  if (--opener.passes_to_wait < 0) run_hot(loop);
 }
 
 }  // namespace orrery::script

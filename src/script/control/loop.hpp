@@ -1,7 +1,5 @@
 #pragma once
 
-#include <bit>
-
 #include "ir/arithmetic.hpp"
 
 namespace orrery::script {
@@ -16,9 +14,10 @@ struct Loop {
   double value = 0;  ///< What the variable was given; the body may have changed it since
 
   [[nodiscard]] bool is_active() const { return pass <= last_pass; }
+  void stop() { last_pass = -1; }
 };
 
-// The interpreter evaluates these formulas, and hot loops compile them.
+// Statements evaluate these formulas, and hot loops emit them.
 
 /// A pass that misses the last value only by rounding still runs.
 template <class T>
@@ -31,14 +30,6 @@ template <class T>
 T value_in_pass(const T& pass, const T& first, const T& last, const T& step) {
   const T value = first + pass * step;
   return select(step > 0.0, min(last, value), max(last, value));
-}
-
-/// The Int that counts from 0 where `subscript` counts from 1. It is truncated, unless it is within rounding
-/// of a whole number. Below 1, or if it is not a number, the result is beyond any array's end.
-template <class T>
-T offset_of(const T& subscript) {
-  const T whole = fma(subscript, 1 + 1e-13, -0.5) + 0x1p52;
-  return int_add(bits(whole), T::integer(-std::bit_cast<ir::Int>(0x1p52 + 1)));
 }
 
 }  // namespace orrery::script

@@ -21,7 +21,7 @@ void Export::adopt(const void* origin, syntax::Statement statement, const Scope&
   rename(assignment.value, scope, signature);
   if (assignment.mask) rename(*assignment.mask, scope, signature);
   for (syntax::Expr& limit : assignment.limits) rename(limit, scope, signature);
-  statement_ = &session_.lasting.renamed.try_emplace({origin, signature}, std::move(statement)).first->second;
+  statement_ = &session_.renamed.try_emplace({origin, signature}, std::move(statement)).first->second;
 }
 
 void Export::rename(syntax::Expr& expr, const Scope& scope, std::string& signature) {

@@ -17,7 +17,7 @@ class Export {
 
   void execute() const;
   [[nodiscard]] ir::Memory elements() const;
-  /// See run::Simulator::own_elements.
+  /// See Simulator::own_elements.
   [[nodiscard]] ir::Memory own_elements(const std::vector<model::Symbol*>& variables) const;
 
  private:

@@ -53,7 +53,7 @@ void transform(Form form, Fourier& fourier, const std::vector<model::Symbol*>& a
 
 }  // namespace
 
-Action compile(const command::Fft& node, const Context& context) {
+Action resolve(const command::Fft& node, const Context& context) {
   std::vector<model::Symbol*> arrays;
   arrays.reserve(node.arrays.size());
   for (const syntax::Expr& name : node.arrays) arrays.push_back(&context.array(name));

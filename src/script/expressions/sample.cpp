@@ -27,13 +27,9 @@ bool Sample::find_replicated(const syntax::Expr& expr, const Scope& scope) {
       if (symbol->replicated && std::ranges::count(replicated_, symbol) == 0) replicated_.push_back(symbol);
       return symbol->shape.size() == (symbol->replicated ? 1U : 0U);
     }
-    case Kind::Call: {
-      const frontend::Builtin* builtin = frontend::find_builtin(expr.name);
-      if (builtin == nullptr || builtin->arity != std::ssize(expr.operands) ||
-          session_.workspace.functions.contains(expr.name))
-        return false;
+    case Kind::Call:
+      if (!frontend::is_elementwise(expr) || session_.function(expr.name) != nullptr) return false;
       break;
-    }
     case Kind::Element:
     case Kind::Shift:
     case Kind::Row:

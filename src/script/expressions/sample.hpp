@@ -13,7 +13,7 @@ namespace orrery::script {
 /// The values of an array expression, or of a replicated one. A plain array is read in place.
 class Sample {
  public:
-  /// One rank's values, for the statistics of run/pooling.hpp.
+  /// One rank's values, for the statistics of ensemble/pooling.hpp.
   struct Portion {
     ensemble::Share share;
     std::span<double> values;

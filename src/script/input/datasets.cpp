@@ -34,7 +34,7 @@ void define_vector(const Expr& name, std::span<const double> values, const Conte
                             name.where);
   std::ranges::copy(values, array.elements().begin());
   ++session.workspace.generation;
-  session.signals.names_changed = true;
+  session.names_changed();
 }
 
 /// The names of the columns, each of them new.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "script/expressions/compiler.hpp"
+#include "script/expressions/resolver.hpp"
 #include "script/runs/sweep.hpp"
 #include "script/statements.hpp"
 
@@ -29,11 +29,13 @@ bool fill(const std::vector<Expr>& targets, const Context& context, const Supply
       }
       continue;
     }
-    const std::optional<double> forced = context.session.override_for(target);
-    const std::optional<double> value = forced && skip_overridden ? forced : supply(target);
+    Override* const forced = context.session.override_of(target);
+    const bool is_forced = forced != nullptr && forced->applies_to(target);
+    if (is_forced) forced->target = &target;
+    const std::optional<double> value = is_forced && skip_overridden ? forced->value : supply(target);
     if (!value && target.kind == Expr::Kind::Name && !variable.symbol->defined()) variable.symbol->set(0);
     if (!value) return false;
-    (forced ? store_override(target, *forced, context) : Compiler(context).store(target, Real(*value)))();
+    (is_forced ? store_override(target, *forced, context) : Resolver(context).store(target, Real(*value)))();
   }
   return true;
 }
@@ -41,7 +43,7 @@ bool fill(const std::vector<Expr>& targets, const Context& context, const Supply
 double next_datum(const Expr& target, const Context& context) {
   Session& session = context.session;
   const std::vector<syntax::Command>& script = session.program.script;
-  const std::vector<std::size_t>& lists = session.lasting.landmarks_of(session.program).data;
+  const std::vector<std::size_t>& lists = session.landmarks_of(session.program).data;
   for (auto list = std::ranges::lower_bound(lists, session.data_command); list != lists.end(); ++list) {
     if (std::exchange(session.data_command, *list) != *list) session.data_item = 0;
     const syntax::Command& candidate = script[*list];
@@ -57,11 +59,11 @@ double next_datum(const Expr& target, const Context& context) {
 double evaluate(std::string text, const Context& context) {
   if (const std::optional<double> number = plain_number(text)) return *number;
   Session& session = context.session;
-  const auto& [source, expr] = session.lasting.entries.emplace_back(std::move(text));
-  const std::size_t exported = session.lasting.renamed.size();
+  const auto& [source, expr] = session.entries.emplace_back(std::move(text));
+  const std::size_t exported = session.renamed.size();
   const double value = context.value(expr);
   // It has to stay only if the simulator has seen it.
-  if (session.lasting.renamed.size() == exported) session.lasting.entries.pop_back();
+  if (session.renamed.size() == exported) session.entries.pop_back();
   return value;
 }
 

@@ -24,15 +24,16 @@ class Recorder : public runtime::Observer {
     std::function<int(const syntax::Expr&)> channel;  ///< Evaluates the number in `type #n`
   };
 
-  Recorder(Host& host, Channels& channels, Graphics& graphics, HistorySink* history,
-           const std::atomic<bool>& interrupted, Pace& pace)
-      : host_(host),
-        channels_(channels),
-        graphics_(graphics),
-        history_(history),
-        interrupted_(interrupted),
-        pace_(pace) {}
+  Recorder(Host& host, Channels& channels, Graphics& graphics, const std::atomic<bool>& interrupted,
+           Pace& pace)
+      : host_(host), channels_(channels), graphics_(graphics), interrupted_(interrupted), pace_(pace) {}
 
+  /// Forgets all runs. `history` may be null.
+  void restart(HistorySink* history) {
+    history_ = history;
+    paused_ = broken_off_ = false;
+    stash_.reset();
+  }
   /// Brackets each run. The stash file is replaced only by a run that reaches its end.
   void prepare(const Caller& caller) { caller_ = &caller; }
   void finish(bool paused);
@@ -66,7 +67,7 @@ class Recorder : public runtime::Observer {
   Host& host_;
   Channels& channels_;
   Graphics& graphics_;
-  HistorySink* history_;
+  HistorySink* history_ = nullptr;
   const std::atomic<bool>& interrupted_;
   Pace& pace_;
 

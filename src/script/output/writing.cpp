@@ -8,7 +8,7 @@
 
 #include "ensemble/share.hpp"
 #include "io/number.hpp"
-#include "script/expressions/compiler.hpp"
+#include "script/expressions/resolver.hpp"
 #include "script/statements.hpp"
 
 namespace orrery::script {
@@ -150,7 +150,7 @@ Piece piece_of(const command::Write::Item& item, const Context& context) {
       printer.array(completed(array, context));
     };
   }
-  Value value = Compiler(context).any(*expr);
+  Scalar value = Resolver(context).any(*expr);
   if (value.is_complex()) return [z = std::move(value.complex)](Printer& printer) { printer.number(z()); };
   return [x = std::move(value.real)](Printer& printer) { printer.number(x()); };
 }
@@ -184,7 +184,7 @@ std::string text_of(const command::Write& node, const Context& context) {
   return text;
 }
 
-Action compile(const command::Write& node, const Context& context) {
+Action resolve(const command::Write& node, const Context& context) {
   Printer::Sink sink = destination(std::nullopt, context);
   // The channel is looked up each time, as it may have been connected to another file.
   const auto file = std::make_shared<io::AtomicFile*>();

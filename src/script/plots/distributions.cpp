@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "ensemble/pooling.hpp"
-#include "script/expressions/compiler.hpp"
+#include "script/expressions/resolver.hpp"
 #include "script/expressions/sample.hpp"
 #include "script/statements.hpp"
 #include "study/distribution.hpp"
@@ -60,7 +60,7 @@ void perform(const command::Distribution& node, const Context& context) {
       quantity, {.edges = std::move(histogram.edges), .heights = std::move(histogram.densities)});
 }
 
-std::optional<Real> Compiler::distribution(const Expr& call) {
+std::optional<Real> Resolver::distribution(const Expr& call) {
   if (call.name != "histogram" && call.name != "density") return std::nullopt;
   const bool chooses_width = call.name == "density" && call.operands.size() < 3;
   require_arguments(call, chooses_width ? 2 : 3);

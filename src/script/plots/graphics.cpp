@@ -43,6 +43,17 @@ plot::Trace& faint_trace(plot::Figure& figure, std::size_t number, plot::Trace::
 
 }  // namespace
 
+void Graphics::restart(plot::Document* document, std::span<const ExtraCurve> extras) {
+  document_ = document;
+  extras_ = extras;
+  on_ = true;
+  overlay_ = false;
+  map.reset();
+  close();
+  curves_.clear();
+  areas_.clear();
+}
+
 void Graphics::set(char option) {
   switch (option) {
     case '0': on_ = false; break;

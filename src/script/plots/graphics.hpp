@@ -21,10 +21,11 @@ namespace orrery::script {
 /// DESIRE's graph window: decides which figure a run, `plot` or SHOW draws on.
 class Graphics {
  public:
-  Graphics(plot::Document* document, const model::Symbol& scale, std::span<const ExtraCurve> extras,
-           std::function<bool()> is_in_trial)
-      : document_(document), scale_(scale), extras_(extras), is_in_trial_(std::move(is_in_trial)) {}
+  Graphics(const model::Symbol& scale, std::function<bool()> is_in_trial)
+      : scale_(scale), is_in_trial_(std::move(is_in_trial)) {}
 
+  /// Starts afresh on `document`, which may be null.
+  void restart(plot::Document* document, std::span<const ExtraCurve> extras);
   /// `display`. Colours and dot sizes are the renderer's choice, so those options do nothing.
   void set(char option);
   [[nodiscard]] bool on() const { return document_ != nullptr && on_ && !is_in_trial(); }
@@ -91,7 +92,7 @@ class Graphics {
   void add_histories(plot::Figure& figure, const runtime::OutputList& list);
   void add_paths(plot::Figure& figure, const runtime::OutputList& list);
 
-  plot::Document* document_;
+  plot::Document* document_ = nullptr;
   const model::Symbol& scale_;
   std::span<const ExtraCurve> extras_;
   std::function<bool()> is_in_trial_;

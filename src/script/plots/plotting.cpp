@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "script/expressions/compiler.hpp"
+#include "script/expressions/resolver.hpp"
 #include "script/expressions/sample.hpp"
 #include "script/statements.hpp"
 
@@ -24,11 +24,10 @@ int colour_of(double code) {
 bool is_array(const Expr& expr, const Context& context) {
   if (expr.kind == Expr::Kind::Name) return context.variable(expr.name).is_array();
   if (expr.kind == Expr::Kind::Element) return false;
-  if (expr.kind == Expr::Kind::Call && !context.session.workspace.functions.contains(expr.name)) {
-    // The others are statistics and tables, which make one number of an array.
-    const frontend::Builtin* builtin = frontend::find_builtin(expr.name);
-    if (builtin == nullptr || builtin->arity != std::ssize(expr.operands)) return false;
-  }
+  // Statistics and tables make one number of an array.
+  if (expr.kind == Expr::Kind::Call && context.session.function(expr.name) == nullptr &&
+      !frontend::is_elementwise(expr))
+    return false;
   return std::ranges::any_of(expr.operands, [&](const Expr& operand) { return is_array(operand, context); });
 }
 
@@ -75,24 +74,24 @@ plot::Range limits_of(const command::Axis& node, const Context& context) {
 
 }  // namespace
 
-Action compile(const command::Plot& node, const Context& context) {
+Action resolve(const command::Plot& node, const Context& context) {
   if (std::ranges::any_of(node.arguments, [&](const Expr& expr) { return is_array(expr, context); }))
     return [&node, context] { plot_arrays(node, context); };
-  Compiler compiler(context);
+  Resolver resolver(context);
   const std::vector<Expr>& arguments = node.arguments;
-  Value first = compiler.any(arguments[0]);
+  Scalar first = resolver.any(arguments[0]);
   const std::size_t coordinates = first.is_complex() ? 1 : 2;
   if (arguments.size() != coordinates && arguments.size() != coordinates + 1) {
     throw Error(context.where(), "`plot` takes x and y, or one complex number, and then a colour");
   }
   Complex position = std::move(first.complex);
   if (!position)
-    position = [x = std::move(first.real), y = compiler.real(arguments[1])] {
+    position = [x = std::move(first.real), y = resolver.real(arguments[1])] {
       return std::complex<double>{x(), y()};
     };
   return [&graphics = context.session.graphics, &label = arguments[coordinates - 1],
           position = std::move(position),
-          colour = arguments.size() > coordinates ? compiler.real(arguments.back()) : Real()] {
+          colour = arguments.size() > coordinates ? resolver.real(arguments.back()) : Real()] {
     const std::complex<double> z = position();
     graphics.point({z.real(), z.imag()}, label, colour_of(colour()));
   };

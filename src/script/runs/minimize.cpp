@@ -9,7 +9,7 @@
 #include <ranges>
 #include <utility>
 
-#include "script/expressions/compiler.hpp"
+#include "script/expressions/resolver.hpp"
 #include "script/statements.hpp"
 #include "study/search.hpp"
 
@@ -99,7 +99,7 @@ void assign(const command::Minimize& node, std::span<const double> point, const 
     const std::size_t count = std::max<std::size_t>(1, elements.size());
     if (count > point.size())
       throw Error(variable.name.where, "this variable has changed its size during `minimize`");
-    if (elements.empty()) Compiler(context).store(variable.name, Real(point[0]))();
+    if (elements.empty()) Resolver(context).store(variable.name, Real(point[0]))();
     std::ranges::copy(point.first(elements.size()), elements.begin());
     point = point.subspan(count);
   }

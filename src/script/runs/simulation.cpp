@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "integrators/tableau.hpp"
-#include "script/expressions/compiler.hpp"
 #include "script/expressions/export.hpp"
+#include "script/expressions/resolver.hpp"
 #include "script/runs/minimize.hpp"
 #include "script/runs/sweep.hpp"
 #include "script/statements.hpp"
@@ -59,12 +59,20 @@ std::string report(analysis::Stability result) {
 
 void publish(const char* name, double value, const Context& context) {
   const Expr target{.kind = Expr::Kind::Name, .where = context.where(), .name = name};
-  Compiler(context).store(target, Real(value))();
+  Resolver(context).store(target, Real(value))();
+}
+
+/// What is left of a paused `drun`, should another statement take its run to the end.
+std::function<void()> completion_of(const command::Run& node, const Context& context) {
+  return [&session = context.session, &node, frame = context.frame.weak_from_this(), index = context.index] {
+    if (node.reset) session.simulator.reset();
+    if (const auto waiting = frame.lock(); waiting && waiting->current == index) ++waiting->current;
+  };
 }
 
 }  // namespace
 
-Action compile(const command::Run& node, const Context& context) {
+Action resolve(const command::Run& node, const Context& context) {
   // A frame that has made a call already stands at the command after it.
   const Stack& stack = *context.session.stack;
   const std::size_t reached = stack.front()->current - (stack.size() > 1 ? 1 : 0);
@@ -81,7 +89,7 @@ Action compile(const command::Run& node, const Context& context) {
       return;
     }
     // A replicated run turns what it assigns into arrays.
-    session.signals.names_changed |= session.workspace.replicas > 0;
+    if (session.workspace.replicas > 0) session.names_changed();
     session.recorder.prepare(caller);
     const bool resumes = session.simulator.would_resume(segment);
     auto complete_paused = std::exchange(session.complete_paused, nullptr);
@@ -89,13 +97,9 @@ Action compile(const command::Run& node, const Context& context) {
         session.simulator.run(segment, session.recorder, session.options.request) == runtime::Ending::Paused;
     session.recorder.finish(paused);
     session.host.heartbeat();
-    const auto complete = [&session, &node, frame = context.frame.weak_from_this(), index = context.index] {
-      if (node.reset) session.simulator.reset();
-      if (const auto waiting = frame.lock(); waiting && waiting->current == index) ++waiting->current;
-    };
     if (paused) {
       context.frame.next = context.index;
-      session.complete_paused = resumes ? std::move(complete_paused) : complete;
+      session.complete_paused = resumes ? std::move(complete_paused) : completion_of(node, context);
       return;
     }
     if (resumes) complete_paused();
@@ -103,16 +107,16 @@ Action compile(const command::Run& node, const Context& context) {
   };
 }
 
-Action compile(const command::Algebra& node, const Context& context) {
+Action resolve(const command::Algebra& node, const Context& context) {
   const auto& assignment = std::get<syntax::Assignment>(node.statement.node);
-  if (assignment.form == syntax::Assignment::Form::Matrix) return compile_matrix(assignment, context);
+  if (assignment.form == syntax::Assignment::Form::Matrix) return resolve_matrix(assignment, context);
   return [statement = Export(node.statement, context.session, context.frame.scope)] { statement.execute(); };
 }
 
 void perform(const command::Reset& /*node*/, const Context& context) {
   reset_to_trial(context.session);
   // Replicas that were fetched from other ranks are out of date.
-  context.session.signals.names_changed |= context.session.workspace.replicas > 0;
+  if (context.session.workspace.replicas > 0) context.session.names_changed();
 }
 
 void perform(const command::Rule& node, const Context& context) {
@@ -125,7 +129,7 @@ void perform(const command::Rule& node, const Context& context) {
 }
 
 void perform(const command::Replicate& node, const Context& context) {
-  context.session.signals.names_changed = true;
+  context.session.names_changed();
   const std::size_t count = context.whole(node.count, 0, "a number of replicas");
   check_replicas(count, context);
   context.session.simulator.replicate(count, node.body, context.where());

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "ensemble/replication.hpp"
-#include "script/expressions/compiler.hpp"
 #include "script/expressions/export.hpp"
+#include "script/expressions/resolver.hpp"
 
 namespace orrery::script {
 namespace {
@@ -36,7 +36,8 @@ void spread(const Expr& target, std::span<const double> values, const Context& c
     symbol.storage = context.session.simulator.share().allocate(1, target.where);
     symbol.kind = model::Symbol::Kind::Array;
     symbol.shape = {values.size()};
-    symbol.replicated = context.session.signals.names_changed = true;
+    symbol.replicated = true;
+    context.session.names_changed();
     ++workspace.generation;
   }
   std::ranges::transform(values, symbol.elements().begin(), [&](double x) { return variable.convert(x); });
@@ -70,18 +71,24 @@ void check_replicas(std::size_t count, const Context& context) {
               "give one value for each replica");
 }
 
-Action store_override(const Expr& target, double value, const Context& context) {
+Action store_override(const Expr& target, Override& forced, const Context& context) {
   const auto& sweep = context.session.options.sweep;
   const auto swept = sweep.find(target.name);
-  if (swept == sweep.end()) return Compiler(context).store(target, Real(value));
-  return [&target, &values = swept->second, context] { spread(target, values, context); };
+  const Action store =
+      swept == sweep.end()
+          ? Resolver(context).store(target, Real(&forced.value))
+          : Action([&target, &values = swept->second, context] { spread(target, values, context); });
+  return [&target, &forced, store] {
+    forced.target = &target;
+    store();
+  };
 }
 
-Action compile_assignment(const syntax::command::Assign& node, const Context& context) {
+Action resolve_assignment(const syntax::command::Assign& node, const Context& context) {
   try {
-    return Compiler(context).assign(node.target, node.value);
+    return Resolver(context).assign(node.target, node.value);
   } catch (const Error&) {
-    // Statistics and single elements have compiled by now. What is left has no one value.
+    // Statistics and single elements have resolved by now. What is left has no one value.
     if (context.session.options.sweep.empty() || node.target.kind != Expr::Kind::Name ||
         !mentions_replicas(node.value, context))
       throw;

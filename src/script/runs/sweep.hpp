@@ -10,8 +10,8 @@ void check_sweep(const Options& options);
 void check_replicas(std::size_t count, const Context& context);
 
 /// Gives `target` the value of its override or, if it is swept, one value for each replica.
-Action store_override(const syntax::Expr& target, double value, const Context& context);
+Action store_override(const syntax::Expr& target, Override& forced, const Context& context);
 /// An assignment. In a sweep, what is computed from values that vary by replica varies too.
-Action compile_assignment(const syntax::command::Assign& node, const Context& context);
+Action resolve_assignment(const syntax::command::Assign& node, const Context& context);
 
 }  // namespace orrery::script

@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "ensemble/pooling.hpp"
-#include "runtime/breakdown.hpp"
-#include "script/expressions/compiler.hpp"
+#include "script/expressions/nodes.hpp"
+#include "script/expressions/resolver.hpp"
 #include "script/expressions/sample.hpp"
 #include "syntax/limits.hpp"
 
@@ -17,8 +17,6 @@ namespace {
 using syntax::Error;
 using syntax::Expr;
 using Number = std::complex<double>;
-
-constexpr std::size_t kMostArguments = 8;
 
 template <class Function>
 struct Named {
@@ -56,15 +54,6 @@ constexpr auto kMoments = std::to_array<Named<double(const runtime::Moments&)>>(
     {"sd", [](const runtime::Moments& moments) { return std::sqrt(moments.variance()); }},
     {"min", [](const runtime::Moments& moments) { return moments.min; }},
     {"max", [](const runtime::Moments& moments) { return moments.max; }},
-});
-
-constexpr auto kSources = std::to_array<Named<double(model::Random&)>>({
-    {"ran", [](model::Random& random) { return random.symmetric(); }},
-    {"gauss", [](model::Random& random) { return random.normal(); }},
-    {"tim",
-     [](model::Random& /*random*/) {
-       return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-     }},
 });
 
 Real quantile(const Expr& call, Sample sample, Real probability) {
@@ -122,7 +111,7 @@ std::vector<std::string> function_names(const frontend::Workspace& workspace) {
   add(kComplexParts);
   add(kComplexFunctions);
   add(kMoments);
-  add(kSources);
+  names.insert(names.end(), {"ran", "gauss", "tim"});
   for (const auto& [name, function] : workspace.functions) names.push_back(name);
   return names;
 }
@@ -135,8 +124,7 @@ void require_arguments(const Expr& call, std::size_t count) {
 }
 
 const frontend::Builtin& builtin_of(const Expr& call, const frontend::Workspace& workspace) {
-  if (const frontend::Builtin* builtin =
-          frontend::find_builtin(call.kind == Expr::Kind::Power ? "pow" : call.name)) {
+  if (const frontend::Builtin* builtin = frontend::find_builtin(call.name)) {
     require_arguments(call, builtin->arity);
     return *builtin;
   }
@@ -149,49 +137,27 @@ const frontend::Builtin& builtin_of(const Expr& call, const frontend::Workspace&
               hint.empty() ? "define it with FUNCTION before it is used" : hint);
 }
 
-double apply(const frontend::Builtin& builtin, const double* arguments, syntax::Location where) {
-  const double result = builtin.evaluate(arguments);
-  if (std::isfinite(result)) return result;
-  // An infinity is an overflow, unless it comes from a pole at zero.
-  const std::span given(arguments, builtin.arity);
-  if (std::ranges::any_of(given, [](double x) { return std::isnan(x); }) ||
-      (std::isinf(result) && given[0] != 0))
-    return result;
-  std::string list;
-  for (const double argument : given) list += fmt::format("{}{:g}", list.empty() ? "" : ", ", argument);
-  const std::string text = builtin.name == "pow" ? fmt::format("({:g})^{:g}", given[0], given[1])
-                                                 : fmt::format("{}({})", builtin.name, list);
-  throw runtime::Breakdown(where, fmt::format("{} has no real value", text),
-                           "the argument is outside the function's domain");
-}
-
-Value Compiler::call(const Expr& expr) {
-  const auto& functions = session_.workspace.functions;
-  if (const auto own = functions.find(expr.name); own != functions.end())
-    return user_function(expr, *own->second);
+Scalar Resolver::call(const Expr& expr) {
+  if (const syntax::Function* own = session_.function(expr.name)) return user_function(expr, *own);
   for (const auto family :
-       {&Compiler::source, &Compiler::statistic, &Compiler::distribution, &Compiler::lookup}) {
+       {&Resolver::source, &Resolver::statistic, &Resolver::distribution, &Resolver::lookup}) {
     if (std::optional<Real> found = (this->*family)(expr)) return std::move(*found);
   }
-  if (std::optional<Value> found = complex_function(expr)) return std::move(*found);
+  if (std::optional<Scalar> found = complex_function(expr)) return std::move(*found);
 
   const frontend::Builtin& builtin = builtin_of(expr, session_.workspace);
   std::vector<Real> arguments;
   for (const Expr& operand : expr.operands) {
-    Value argument = any(operand);
+    Scalar argument = any(operand);
     if (auto* form = find(kComplexForms, expr.name); form != nullptr && argument.is_complex()) {
       return Complex([form, z = std::move(argument.complex)] { return form(z()); });
     }
     arguments.push_back(require_real(std::move(argument), operand));
   }
-  return Real([&expr, &builtin, arguments = std::move(arguments)] {
-    std::array<double, kMostArguments> values;
-    for (std::size_t i = 0; i < arguments.size(); ++i) values[i] = arguments[i]();
-    return apply(builtin, values.data(), expr.where);
-  });
+  return Real(node::Call{builtin, std::move(arguments), expr});
 }
 
-Value Compiler::user_function(const Expr& call, const syntax::Function& function) {
+Scalar Resolver::user_function(const Expr& call, const syntax::Function& function) {
   require_arguments(call, function.parameters.size());
   if (std::ranges::find(expanding_, &function) != expanding_.end()) {
     throw Error(call.where, fmt::format("'{}' is defined in terms of itself", call.name),
@@ -203,25 +169,23 @@ Value Compiler::user_function(const Expr& call, const syntax::Function& function
   std::vector<Action> bindings;
   bindings.reserve(call.operands.size());
   for (std::size_t i = 0; i < call.operands.size(); ++i) {
-    bindings.push_back(bind(function.parameters[i], call.operands[i], dummies));
+    if (Action binding = bind(function.parameters[i], call.operands[i], dummies))
+      bindings.push_back(std::move(binding));
   }
   expanding_.push_back(&function);
   const Scope* const outer = std::exchange(scope_, &dummies);
-  Value body = any(function.body);
+  Scalar body = any(function.body);
   scope_ = outer;
   expanding_.pop_back();
 
-  const auto bound = [&bindings](auto compute) {
-    return [bindings = std::move(bindings), compute = std::move(compute)] {
-      for (const Action& binding : bindings) binding();
-      return compute();
-    };
-  };
-  return body.is_complex() ? Value(Complex(bound(std::move(body.complex))))
-                           : Value(Real(bound(std::move(body.real))));
+  if (!body.is_complex()) return Real(node::Expansion{std::move(bindings), std::move(body.real)});
+  return Complex([bindings = std::move(bindings), compute = std::move(body.complex)] {
+    for (const Action& binding : bindings) binding();
+    return compute();
+  });
 }
 
-std::optional<Value> Compiler::complex_function(const Expr& call) {
+std::optional<Scalar> Resolver::complex_function(const Expr& call) {
   auto* const part = find(kComplexParts, call.name);
   auto* const function = find(kComplexFunctions, call.name);
   if (part == nullptr && function == nullptr) return std::nullopt;
@@ -231,21 +195,19 @@ std::optional<Value> Compiler::complex_function(const Expr& call) {
   return Complex([function, z = std::move(argument)] { return function(z()); });
 }
 
-std::optional<Real> Compiler::source(const Expr& call) {
-  auto* const draw = find(kSources, call.name);
-  if (draw == nullptr) return std::nullopt;
+std::optional<Real> Resolver::source(const Expr& call) {
+  if (call.name != "ran" && call.name != "gauss" && call.name != "tim") return std::nullopt;
   // DESIRE writes ran(0), and ignores the argument.
   if (call.operands.size() > 1) require_arguments(call, 0);
+  if (call.name != "tim") return Real(node::Draw{session_.workspace.random, call.name == "gauss"});
   // Ranks whose clocks differed would go different ways.
-  if (call.name == "tim") {
-    return Real([draw, &session = session_] {
-      return session.simulator.share().ranks().from(0, draw(session.workspace.random));
-    });
-  }
-  return Real([draw, &random = session_.workspace.random] { return draw(random); });
+  return Real([&simulator = session_.simulator] {
+    const std::chrono::duration<double> now = std::chrono::steady_clock::now().time_since_epoch();
+    return simulator.share().ranks().from(0, now.count());
+  });
 }
 
-std::optional<Real> Compiler::statistic(const Expr& call) {
+std::optional<Real> Resolver::statistic(const Expr& call) {
   const auto sample = [&](std::size_t index, std::size_t arguments) {
     require_arguments(call, arguments);
     return Sample(call.operands[index], session_, *scope_);
@@ -256,6 +218,11 @@ std::optional<Real> Compiler::statistic(const Expr& call) {
     return quantile(call, std::move(values), real(call.operands[1]));
   }
   if (call.name == "size") {
+    require_arguments(call, 1);
+    if (const Expr& name = call.operands[0]; name.kind == Expr::Kind::Name) {
+      const Variable found = variable(name);
+      if (found.is_array() && !found.owned) return Real(static_cast<double>(found.symbol->size()));
+    }
     return Real([of = sample(0, 1)] { return static_cast<double>(of.portion().share.members()); });
   }
   if (call.name == "sum" || call.name == "mean") {
@@ -275,7 +242,7 @@ std::optional<Real> Compiler::statistic(const Expr& call) {
   });
 }
 
-std::optional<Real> Compiler::lookup(const Expr& call) {
+std::optional<Real> Resolver::lookup(const Expr& call) {
   const std::vector<Expr>& arguments = call.operands;
   const auto linear = [&](std::span<const double> xs, std::span<const double> ys) {
     return Real([x = real(arguments[0]), xs, ys] { return frontend::interpolate(x(), xs, ys); });
@@ -290,8 +257,10 @@ std::optional<Real> Compiler::lookup(const Expr& call) {
   if (call.name == "interp") {
     require_arguments(call, 3);
     require_size(arguments[2], array(arguments[2]), array(arguments[1]).size());
-    frontend::require_rising(array(arguments[1]), arguments[1].where);
-    return linear(array(arguments[1]).elements(), array(arguments[2]).elements());
+    const model::Symbol& abscissas = array(arguments[1]);
+    frontend::require_rising(abscissas, arguments[1].where);
+    session_.assume([&abscissas] { return std::ranges::is_sorted(abscissas.elements()); });
+    return linear(abscissas.elements(), array(arguments[2]).elements());
   }
   if (call.name != "func2") return std::nullopt;
   require_arguments(call, 5);

@@ -1,0 +1,143 @@
+// Small matrices, unrolled. A row that fills whole vectors is computed in lanes, and operations on such rows
+// are fused until a product needs their single elements. Any other matrix is a list of numbers in registers.
+
+#include <algorithm>
+#include <utility>
+
+#include "script/expressions/emitter.hpp"
+
+namespace orrery::script {
+namespace {
+
+using algebra::Index;
+using ir::Value;
+using Column = Block::Column;
+using Work = Block::Work;
+
+Block listed(Index rows, Index columns, std::vector<Value> elements) {
+  return {rows, columns, [columns, elements = std::move(elements)](Index row, const Column& column) {
+            const Value* const first = &elements[row * columns];
+            if (const Index* number = std::get_if<Index>(&column)) return first[*number];
+            Value blend = first[columns - 1];
+            for (Index j = columns - 1; j-- > 0;) {
+              const Value is_within =
+                  Value::apply(ir::Op::IntLess, get<Value>(column), Value::integer(j + 1));
+              blend = select(is_within, first[j], blend);
+            }
+            return blend;
+          }};
+}
+
+}  // namespace
+
+Block Emitter::operator()(const Matrix& matrix) {
+  if (std::max(matrix.place.rows, matrix.place.columns) > kLargestMatrix) throw Declined();
+  admit(matrix.place.size());
+  if (!matrix.tree) return array(matrix);
+  ++depth_;
+  Block result = matrix.tree.emit(*this);
+  --depth_;
+  return result;
+}
+
+Block Emitter::array(const Matrix& matrix) {
+  const View& place = matrix.place;
+  const auto at = [this, place, storage = matrix.storage](Index row, const Column& column) {
+    const Index* number = std::get_if<Index>(&column);
+    const Cell cell{storage, &place(row, number != nullptr ? *number : 0) - storage};
+    return number != nullptr ? get(cell) : load(cell, std::get<Value>(column));
+  };
+  const Block whole{place.rows, place.columns, at};
+  return place.column_stride == 1 ? computed(whole) : listed(place.rows, place.columns, elements(whole));
+}
+
+/// Only a matrix that suits lanes is left to be built later.
+Block Emitter::computed(Block matrix) {
+  if (matrix.columns % kLanes == 0) return matrix;
+  matrix.work = Work::None;
+  return listed(matrix.rows, matrix.columns, elements(matrix));
+}
+
+/// Each lane reads its column of all operands before it stores, so the target may be one of them.
+void Emitter::store_rows(const Block& matrix, ir::Buffer buffer, Index offset) {
+  builder_.lanes(matrix.columns, [&](const Value& lane) {
+    Elements rows;
+    for (Index i = 0; i < matrix.rows; ++i) rows.push_back(matrix.at(i, lane));
+    for (Index i = 0; i < matrix.rows; ++i)
+      builder_.store(buffer, int_add(lane, Value::integer(offset + i * matrix.columns)), rows[i]);
+  });
+}
+
+/// The same matrix, computed here, once.
+Block Emitter::stored(const Block& matrix) {
+  if (matrix.work == Work::None) return matrix;
+  const Index offset = std::exchange(scratch_size_, scratch_size_ + matrix.rows * matrix.columns);
+  store_rows(matrix, scratch_, offset);
+  return {matrix.rows, matrix.columns,
+          [this, offset, width = matrix.columns](Index row, const Column& column) {
+            const Index* number = std::get_if<Index>(&column);
+            const Value j = number != nullptr ? Value::integer(*number) : std::get<Value>(column);
+            return builder_.load(scratch_, int_add(j, Value::integer(offset + row * width)));
+          }};
+}
+
+Emitter::Elements Emitter::elements(const Block& matrix) {
+  const Block source = stored(matrix);
+  Elements values;
+  for (Index k = 0; k < source.rows * source.columns; ++k)
+    values.push_back(opaque(source.at(k / source.columns, k % source.columns)));
+  return values;
+}
+
+Block Emitter::generate(const View& result, const std::function<Value(Index)>& element, bool backwards) {
+  Elements values(result.size());
+  for (Index i = 0; i < result.size(); ++i) {
+    const Index k = backwards ? result.size() - 1 - i : i;
+    values[k] = opaque(element(k));
+  }
+  return listed(result.rows, result.columns, std::move(values));
+}
+
+Block Emitter::map(const Block& operand, const View& result,
+                   const std::function<Value(const Value&)>& operation) {
+  const auto at = [=](Index row, const Column& column) { return operation(operand.at(row, column)); };
+  return computed({result.rows, result.columns, at, std::max(operand.work, Work::Elementwise)});
+}
+
+Block Emitter::map(const Block& left, const Block& right, const View& result,
+                   const std::function<Value(const Value&, const Value&)>& operation) {
+  const auto at = [=](Index row, const Column& column) {
+    const auto of = [&](const Block& x) { return x.rows * x.columns == 1 ? x.at(0, 0) : x.at(row, column); };
+    const Value first = of(left);
+    return operation(first, of(right));
+  };
+  return computed({result.rows, result.columns, at, std::max({left.work, right.work, Work::Elementwise})});
+}
+
+Block Emitter::multiply(const Block& left, const Block& right, const View& result,
+                        algebra::Resources /*resources*/) {
+  admit(left.columns * result.size() / (result.columns % kLanes == 0 ? kLanes : 1));
+  // An array on the left is read beforehand, as it may be the target.
+  const Block factors =
+      left.work == Work::None ? listed(left.rows, left.columns, elements(left)) : stored(left);
+  const auto at = [factors, rows = right.work == Work::Product ? stored(right) : right, zero = zero()](
+                      Index row, const Column& column) {
+    Value sum = zero;
+    for (Index k = 0; k < factors.columns; ++k) sum = fma(factors.at(row, k), rows.at(k, column), sum);
+    return sum;
+  };
+  return computed({result.rows, result.columns, at, Work::Product});
+}
+
+void Emitter::assign(const Matrix& target, const Block& value) {
+  const Index offset = target.place.data - target.storage;
+  if (value.columns % kLanes == 0) {
+    usage_.is_plain = false;
+    store_ = [=, this, buffer = indexed(target.storage)] { store_rows(value, buffer, offset); };
+    return;
+  }
+  const Elements values = elements(value);
+  for (Index k = 0; k < std::ssize(values); ++k) assign(Cell{target.storage, offset + k}, values[k]);
+}
+
+}  // namespace orrery::script
