@@ -51,6 +51,10 @@ class Dispatcher {
     system_.note(stopwatch.seconds());
   }
 
+  [[nodiscard]] bool has_history() const {
+    return !model::is_named(rule_) || system_.size() > kMostForRosenbrock;
+  }
+
  private:
   void take_step() {
     const bool is_restarted = system_.control(&Controls::restarted) > 0;
@@ -140,6 +144,8 @@ class Rule : public ImplicitRule {
     if (!dispatcher_) dispatcher_.emplace(rule_, arena_, settings_, totals_);
     dispatcher_->step();
   }
+
+  [[nodiscard]] bool has_history() const override { return dispatcher_ && dispatcher_->has_history(); }
 
  private:
   model::Rule rule_;

@@ -12,6 +12,8 @@ class ImplicitRule {
  public:
   virtual ~ImplicitRule() = default;
   virtual void step() = 0;
+  /// Whether a restart would lose more than the arena holds, such as the past steps of a multistep method.
+  [[nodiscard]] virtual bool has_history() const = 0;
 };
 
 /// The arguments must outlive it.

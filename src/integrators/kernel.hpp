@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <vector>
 
@@ -104,12 +105,17 @@ struct Controls {
   int restarted = 0;  ///< The state or an input has jumped since the last implicit step
   int is_stiff = 0;
   // What the host remembers across such jumps.
-  int unreviewed_steps = 0;
-  int recovery_steps = 0;  ///< Counts down from the last jump
-  int damping_spell = 0;   ///< The length of the latest, in steps; negative once it is over
+  int unreviewed_steps = 0;  ///< Since the last check for ringing
+  int recovery_steps = 0;    ///< Counts down from the last jump
+  int damping_spell = 0;     ///< The length of the latest, in steps; negative once it is over
   // See rodas::Controller.
   int last_length = 0;
   int last_root = 0;
+
+  /// What an implicit solver has learnt of the model, and takes into a run that continues this one.
+  [[nodiscard]] std::array<int, 7> solver_memory() const {
+    return {next_step, is_stiff, unreviewed_steps, recovery_steps, damping_spell, last_length, last_root};
+  }
 };
 
 /// The plan for a model that the passes have prepared, which may have turned out to slide or to have no

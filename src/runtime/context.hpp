@@ -8,6 +8,7 @@
 #include "model/model.hpp"
 #include "model/store.hpp"
 #include "runtime/delay_histories.hpp"
+#include "runtime/solver_memory.hpp"
 
 namespace orrery::syntax {
 struct Output;
@@ -39,6 +40,7 @@ struct Context {
   HiddenSlots& hidden;
   DelayHistories* histories = nullptr;
   const std::vector<syntax::Output>* statements = nullptr;  ///< By model::Output::statement
+  SolverMemory* solver = nullptr;
 };
 
 }  // namespace orrery::runtime

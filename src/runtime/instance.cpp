@@ -56,6 +56,8 @@ void Instance::begin(const Schedule& schedule, Observer& observer) {
   skips_row_ = schedule.seamless;
   binding_.start(schedule.continued);
   starter_.start(schedule);
+  may_keep_history_ = context_.solver != nullptr && context_.solver->recall(arena_, schedule) && implicit_;
+  if (may_keep_history_) arena_.at(kernel_.controls.restarted) = 0;
   if (!kernel_.model.recoveries.empty()) recover(observer);
   observer.begin({start_, start_ + span_, schedule.seamless, kernel_.controls.row_width, lists_});
 }
@@ -103,6 +105,8 @@ void Instance::run_budget(const backend::Executable& code) {
     if (arena_.status() != integrators::Status::NeedsImplicitStep) break;
     if (!implicit_)
       implicit_ = implicit::make_implicit_rule(rule_, arena_, context_.settings, context_.totals);
+    if (std::exchange(may_keep_history_, false) && !context_.solver->is_unchanged(arena_))
+      arena_.at(controls.restarted) = 1;
     implicit_->step();
     passes += kPassesPerImplicitStep;
   } while (arena_.status() == integrators::Status::Running);
@@ -157,6 +161,7 @@ bool Instance::advance(Observer& observer) {
 void Instance::end(Observer& observer) {
   const model::Model& model = kernel_.model;
   store();
+  if (implicit_ && context_.solver != nullptr) context_.solver->keep(arena_, rule_, implicit_->has_history());
   if (const model::Equation* culprit = has_warned_ ? nullptr : binding_.find_infinity()) {
     has_warned_ = true;
     warn_of_infinity(model, *culprit, observer);

@@ -58,6 +58,7 @@ class Instance final : public Runner {
   std::optional<std::size_t> paused_at_;  ///< The fingerprint of the variables, during a pause
   bool skips_row_ = false;
   bool has_warned_ = false;
+  bool may_keep_history_ = false;  ///< Until the first implicit step of a continued run
 
   // Reading the clock takes as long as a few steps. So while runs are brief, only a sample of them is timed.
   int untimed_calls_ = 0;

@@ -37,7 +37,7 @@ PreparedSegment::PreparedSegment(Translate translate, frontend::Workspace& works
                                  const engines::Settings& settings, engines::Totals& totals)
     : translate_(std::move(translate)),
       workspace_(workspace),
-      context_{workspace, settings, totals, hidden_, &histories_, &translation_.outputs},
+      context_{workspace, settings, totals, hidden_, &histories_, &translation_.outputs, &solver_},
       settings_(translation_.model, workspace) {}
 
 void PreparedSegment::revalidate(const frontend::TranslationOptions& options) {
@@ -86,6 +86,7 @@ void PreparedSegment::rebuild(const frontend::TranslationOptions& options) {
   } while (ensemble::replicate_symbols(next.model, workspace_, *context_.settings.ranks));
 
   runners_.clear();
+  solver_.drop_history();
   generation_.reset();
   declarations_ = nullptr;
   translation_ = std::move(next);

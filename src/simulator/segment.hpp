@@ -60,6 +60,7 @@ class PreparedSegment {
   frontend::Translation translation_;
   runtime::HiddenSlots hidden_;
   runtime::DelayHistories histories_;
+  runtime::SolverMemory solver_;
   runtime::Context context_;
 
   // What the translation rests on.

@@ -255,6 +255,8 @@ SegmentState Simulator::save_state(const syntax::Segment* segment) const {
   const PreparedSegment& prepared = s.prepared(*segment);
   for (const auto& [name, slot] : prepared.context().hidden)
     detach(carried.hidden.emplace_back(s.workspace[slot]));
+  prepared.context().solver->drop_history();
+  carried.solver = *prepared.context().solver;
   carried.delay_blocks = prepared.context().histories->blocks();
   for (const model::TransportDelay& delay : prepared.model().delays)
     carried.delay_indices.push_back(prepared.model().variables[delay.block].name);
@@ -273,6 +275,7 @@ void Simulator::recall(const syntax::Segment* segment, const SegmentState& carri
       detach(symbol);
     }
     copy_delays(carried, prepared.context());
+    *prepared.context().solver = carried.solver;
   }
   s.continuable = carried.end ? segment : nullptr;
   s.last_end = carried.end.value_or(0);

@@ -13,6 +13,7 @@
 #include "ensemble/share.hpp"
 #include "frontend/workspace.hpp"
 #include "runtime/observer.hpp"
+#include "runtime/solver_memory.hpp"
 #include "syntax/segment.hpp"
 
 namespace orrery::simulator {
@@ -36,7 +37,8 @@ struct SegmentState {
   std::vector<model::Symbol> hidden;
   std::map<double, ir::Memory> delay_blocks;  ///< See Histories
   std::vector<std::string> delay_indices;     ///< The hidden symbols that refer to those blocks
-  std::optional<double> end;                  ///< Of the run that the next one continues
+  runtime::SolverMemory solver;
+  std::optional<double> end;  ///< Of the run that the next one continues
 };
 
 /// Runs segments on a Workspace. The syntax trees that it is given must outlive it.
