@@ -134,6 +134,7 @@ void add_run(CLI::App& parent, RunCommand& run) {
   add_count(app, "--threads", options.threads, 1, "Default: all cores");
   app.add_option("--cpu", options.cpu, "Compile for this processor, such as x86-64-v3")->type_name("NAME");
   app.add_flag("--stats", run.statistics, "Report times, steps and engine on standard error");
+  app.add_flag("--show-ir", run.shows_ir, "Print each stage of the compiler on standard error");
 
   app.footer(
       "Examples:\n"

@@ -18,6 +18,7 @@ struct RunCommand {
   std::string report_file;
   std::optional<bool> draw;  ///< By default, only on a screen
   bool statistics = false;
+  bool shows_ir = false;
   bool allow_shell = false;
 
   /// Ends the process.

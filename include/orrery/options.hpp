@@ -39,6 +39,8 @@ struct Callbacks {
   std::function<int(const std::string& line, const std::filesystem::path& folder)> shell;
   /// Whether the program may open a file. Without it every file is allowed.
   std::function<bool(const std::filesystem::path& file, bool for_writing)> may_open;
+  /// The compiler's intermediate forms, as each is built. Unlike the rest, a worker thread may call it.
+  std::function<void(std::string_view stage, std::string_view text)> show_ir;
 };
 
 /// A curve to draw besides those that the program asks for. Each name is a scalar or, as in "x[3]", an

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 
 namespace orrery::ranks {
 class Ranks;
@@ -17,6 +19,8 @@ struct Settings {
   int threads = 0;                      ///< 0 is all cores
   std::string cpu;                      ///< Empty is this machine's
   std::shared_ptr<ranks::Ranks> ranks;  ///< That share the replicas. Null is this process alone
+  /// If set, it is shown the IR of each stage as that is built.
+  std::function<void(std::string_view stage, std::string_view text)> show_ir;
 };
 
 /// Sums over all runs, for `--stats`.

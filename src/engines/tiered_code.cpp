@@ -26,6 +26,9 @@ TieredCode::TieredCode(const ir::Module& module, const Settings& settings, Total
       totals_(totals),
       quick_seconds_(backend::compile_seconds(module, backend::Effort::Quick)),
       optimised_seconds_(backend::compile_seconds(module, backend::Effort::Full)) {
+  if (settings.show_ir) {
+    for (const ir::Function& function : module.functions) settings.show_ir("code", to_string(function));
+  }
   if (settings.engine == Engine::Compile) start_compiling(Optimised, std::launch::deferred);
 }
 

@@ -5,6 +5,7 @@
 #include <limits>
 #include <memory>
 #include <optional>
+#include <string>
 #include <unordered_map>
 #include <vector>
 
@@ -139,6 +140,9 @@ struct Assignment {
   void for_each_read(const std::function<void(const Node&)>& visitor) const;
   void rewrite(Rewriter& rewriter);
 };
+
+/// One line. Axis 0 is `i` and axis 1 is `k`. A node that is used twice is defined in front, as `$1 = ...;`.
+std::string to_string(const Assignment& assignment, const std::function<std::string(int variable)>& name_of);
 
 /// The elements [begin, end) that an access may touch.
 struct Footprint {

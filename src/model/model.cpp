@@ -27,6 +27,19 @@ void Model::rewrite(ir::Rewriter rewriter) {
   }
 }
 
+std::string to_string(const Model& model) {
+  constexpr std::array kTimings = {"continuous", "latched", "once", "discrete"};
+  const auto name = [&](int variable) { return model.variables[variable].name; };
+  std::string text;
+  for (const State& state : model.states)
+    text += fmt::format("{:12}d/dt {} = {}\n", "state", name(state.variable), name(state.rate));
+  for (const Equation& equation : model.equations)
+    text += fmt::format("{:12}{}\n", kTimings[static_cast<int>(equation.timing)], to_string(equation, name));
+  for (const auto& [value, lower, upper] : model.zero_crossings)
+    text += fmt::format("{:12}{} < {} <= {}\n", "crossing", name(lower), name(value), name(upper));
+  return text;
+}
+
 Equation equation(const Expr& target, const Expr& value, std::size_t size, Equation::Timing timing,
                   const Expr& guard) {
   Equation result;

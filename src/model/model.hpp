@@ -246,6 +246,9 @@ struct Model {
   void rewrite(ir::Rewriter rewriter);
 };
 
+/// Its states, equations and zero crossings, a line each.
+std::string to_string(const Model& model);
+
 inline Expr statistic_of(Statistic kind, std::vector<Expr> operands) {
   return Expr(ir::Node{.kind = ir::Node::Kind::Statistic,
                        .detail = static_cast<ir::Int>(kind),

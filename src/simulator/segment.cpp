@@ -12,12 +12,17 @@
 namespace orrery::simulator {
 namespace {
 
+void show(std::string_view stage, const model::Model& model, const runtime::Context& context) {
+  if (context.settings.show_ir) context.settings.show_ir(stage, to_string(model));
+}
+
 /// An ensemble if the model has independent members, and otherwise one instance.
 std::unique_ptr<runtime::Runner> make_runner(const model::Model& translated, integrators::Plan plan,
                                              const runtime::Context& context) {
   model::Model model =
       passes::prepare(translated, {.locates_switches = plan.named, .controls_error = plan.is_adaptive()});
   plan = integrators::fitted(plan, model);
+  show("passes", model, context);
 
   std::optional<passes::Ensemble> members;
   if (model.is_replicated) {
@@ -26,7 +31,11 @@ std::unique_ptr<runtime::Runner> make_runner(const model::Model& translated, int
   } else if (plan.may_tile) {
     members = passes::split_elements(model, plan.samples_each_step && model.states.empty());
   }
-  if (members) return std::make_unique<ensemble::EnsembleRun>(std::move(*members), plan, context);
+  if (members) {
+    show("members", members->members, context);
+    show("overview", members->overview, context);
+    return std::make_unique<ensemble::EnsembleRun>(std::move(*members), plan, context);
+  }
   return std::make_unique<runtime::Instance>(std::move(model), plan, context,
                                              runtime::Instance::Scalars::InPlace);
 }
@@ -90,6 +99,7 @@ void PreparedSegment::rebuild(const frontend::TranslationOptions& options) {
   generation_.reset();
   declarations_ = nullptr;
   translation_ = std::move(next);
+  show("frontend", model(), context_);
   has_same_settings();
   scheduler_ = std::make_unique<runtime::Scheduler>(model(), workspace_);
   rewound_ = std::make_unique<ensemble::Checkpoint::Scope>(model(), context_);
