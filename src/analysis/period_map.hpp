@@ -40,7 +40,7 @@ class PeriodMap {
   const model::Model& model_;
   const runtime::Schedule& schedule_;
   double period_ = 0;
-  double lead_ = 0;  ///< From the start until every section has had its first turn
+  double lead_ = 0;  ///< From the start until every section has run once
   bool is_clocked_ = false;
   std::vector<Element> elements_;  ///< Those of d/dt variables come first
   std::size_t integrated_ = 0;

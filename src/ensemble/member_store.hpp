@@ -24,7 +24,7 @@ class MemberStore {
   /// What every lane starts from.
   [[nodiscard]] integrators::Arena& prototype() { return prototype_; }
 
-  /// Gives `data` the values that no member changes.
+  /// Gives `arena` the values that no member changes.
   void load_constants(integrators::Arena& arena) const;
   void load(Range members, const integrators::Arena& arena, std::size_t lane) const;
   void store(Range members, const integrators::Arena& arena, std::size_t lane) const;

@@ -23,7 +23,7 @@ class Share {
   /// On all ranks together.
   [[nodiscard]] std::size_t members() const { return members_; }
   [[nodiscard]] std::size_t size() const;
-  /// How many groups this rank has, and the one that it was dealt in each turn.
+  /// How many groups this rank has, and the one that it was dealt in each round.
   [[nodiscard]] std::size_t rounds() const;
   [[nodiscard]] Range dealt(std::size_t round) const {
     return groups_.members(round * ranks_->size() + ranks_->rank());

@@ -189,7 +189,7 @@ class Translator {
   syntax::Location where_;
   Products products_ = Products::Inner;
   Operand noise_shape_;  ///< Of the array being assigned, each of whose elements has a noise of its own
-  std::array<std::vector<Equation>, 3> discrete_;  ///< By Section::Turn
+  std::array<std::vector<Equation>, 3> discrete_;  ///< By Section::Phase
 
   std::map<const void*, int> variables_;  ///< By a scalar's symbol, or an array's storage
   std::set<const model::Symbol*> assigned_;

@@ -106,7 +106,7 @@ class AdaptiveStepper : public Stepper {
     return is_taken.get();
   }
 
-  /// A first step in which no state should change by more than a small part of its size.
+  /// h = 0.1/max(|f|/(|x| + atol/rtol)), kept between 0.01% and 2% of the run.
   void choose_first_step() {
     const Value floor = e_.get(c_.absolute_tolerance) / e_.get(c_.relative_tolerance);
     const Value speed = e_.reduce(ir::Op::Max, [&](const Element& element) {
@@ -184,8 +184,8 @@ class AdaptiveStepper : public Stepper {
     return {error <= 1.0, bound.get()};
   }
 
-  /// The binary logarithm of the factor on the step, from a proportional-integral controller. While the steps
-  /// that would just pass are shrinking, it expects that to go on, as Gustafsson's controller does.
+  /// log2 of the factor on the step: the smaller of what a PI controller and Gustafsson's predictive
+  /// controller ask for (Hairer and Wanner, Solving ODEs II, IV.2 and IV.8).
   Value growth(const Value& h, const Value& log_error, const Value& is_accepted) {
     const double order = e_.plan.tableau->error_order;
     const Value memory = select(is_accepted, e_.get(last_error_), log_error);
@@ -198,6 +198,8 @@ class AdaptiveStepper : public Stepper {
     return clamp(wish, -2.5, select(e_.is_set(was_rejected_), 0.0, 3.0));
   }
 
+  /// Counts accepted steps that stability limits, less half of the others, and changes rule at 15, as DOPRI5
+  /// does.
   void note_stiffness(const Value& is_stiff, const Value& is_accepted) {
     constexpr double kEvidence = 15;
 

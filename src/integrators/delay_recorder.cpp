@@ -14,7 +14,7 @@ using ir::Expr;
 
 constexpr std::size_t kPoints = passes::kHistoryDegree + 1;
 
-/// The state of which a lag's input is a plain copy. The step's own polynomial then serves as its record.
+/// The state of which a delay's input is a plain copy. The step's own polynomial then serves as its record.
 std::optional<Emitter::Element> state_behind(const Emitter& e,
                                              const std::vector<const model::Equation*>& writers) {
   if (writers.size() != 1 || writers[0]->timing != model::Equation::Timing::Continuous ||

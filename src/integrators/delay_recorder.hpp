@@ -29,7 +29,7 @@ class DelayRecorder {
  private:
   using Record = std::array<Value, passes::kRecordSize>;
 
-  /// Where a lag's records come from: the polynomial of a state, or else samples along the step.
+  /// Where a delay's records come from: the polynomial of a state, or else samples along the step.
   struct Source {
     std::optional<Emitter::Element> state;
     std::size_t first_sample;

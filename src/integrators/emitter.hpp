@@ -34,7 +34,7 @@ class Emitter {
   void mark_written(int variable);
 
   void place_in_slots(const SlotOf& slot_of);
-  /// Ends the declarations. Long passes become functions of their own.
+  /// Ends the declarations. Long slices become functions of their own.
   void prepare();
   /// Ends the code.
   void finish();
@@ -50,7 +50,7 @@ class Emitter {
 
   [[nodiscard]] Value get(const Field& field, const Element& element) const;
   void set(const Field& field, const Element& element, const Value& value) const;
-  /// Arrays come first, so that their passes still see the old scalars.
+  /// Arrays come first, so that their loops still see the old scalars.
   void for_each(const std::function<void(const Element&)>& body) const;
   Value reduce(ir::Op op, const std::function<Value(const Element&)>& term) const;
   void copy(const Field& from, const Field& to) const;
@@ -67,7 +67,7 @@ class Emitter {
   Field rate;
   /// Each step starts by evaluating the derivatives, so that only the states pass from one to the next.
   bool evaluates_first = false;
-  bool is_long = false;  ///< Its passes are to be called rather than repeated in place
+  bool is_long = false;  ///< Its slices are to be called rather than repeated in place
   ir::Frame* frame = nullptr;
 
  private:

@@ -28,7 +28,7 @@ EventSearch::EventSearch(Emitter& emitter, int degree)
     equation->for_each_read([&](const ir::Node& node) { is_read_[node.access.variable] = 1; });
 }
 
-/// Copies one part of every watch into a row of `array`.
+/// Copies one part of every zero crossing into a row of `array`.
 void EventSearch::gather(int model::ZeroCrossing::*part, int array, const Value& row) {
   std::vector<int> variables;
   variables.reserve(e_.model.zero_crossings.size());

@@ -4,7 +4,7 @@
 
 namespace orrery::integrators {
 
-/// Finds where, along a step's polynomial, a watched value first leaves its bounds.
+/// Finds where, along a step's polynomial, the value of a zero crossing first leaves its bounds.
 ///
 /// The values are sampled at Chebyshev points and rewritten in the Bernstein basis, whose coefficients
 /// enclose a polynomial. If they are all within bounds, so is the value, between the samples too. Otherwise
@@ -43,7 +43,7 @@ class EventSearch {
 
   Emitter& e_;
   int degree_;
-  std::size_t count_ = 0;  ///< Of watched elements
+  std::size_t count_ = 0;  ///< Of the elements of all zero crossings
   std::vector<std::vector<double>> to_bernstein_;
   int points_;
   int samples_;
@@ -51,7 +51,7 @@ class EventSearch {
   int upper_;
   int noise_;
   int range_;                  ///< Of each value within the window, or 0 if it stays away from its bounds
-  std::vector<char> is_read_;  ///< By variable, for the watched values
+  std::vector<char> is_read_;  ///< By variable, for the zero crossings
 };
 
 }  // namespace orrery::integrators

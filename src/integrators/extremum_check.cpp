@@ -59,7 +59,7 @@ Value share_to_crossing(const std::vector<Value>& coefficients, const Value& tol
   return select(passes, before / (before + after), kAnyShare);
 }
 
-/// Where a parabola with the same slopes at both ends would turn.
+/// The vertex of the parabola that has the same slopes at both ends, as a fraction of the step.
 Value vertex_of(const std::vector<Value>& coefficients) {
   const Value rise = coefficients[1] - coefficients[0];
   const Value fall = coefficients.rbegin()[1] - coefficients.back();
@@ -128,13 +128,13 @@ Value ExtremumCheck::share_for(const Group& group, const Value& element) const {
   const Value relative = e_.get(e_.controls.relative_tolerance);
   const Value scale = abs(entry(group, coefficients.size(), element));
   const Value tolerance = fma(scale, relative, e_.get(e_.controls.absolute_tolerance));
-  const auto up_to_turn_if = [&](const Value& fails) {
+  const auto up_to_extremum_if = [&](const Value& fails) {
     return select(fails, vertex_of(coefficients), kAnyShare);
   };
   const auto within = [](const Value& room) { return select(room < 0.8, max(room, 0.01), max(room, 1.0)); };
   switch (group.kind) {
-    case Limit: return up_to_turn_if(lost_travel(coefficients) > tolerance);
-    case Exponent: return up_to_turn_if(hides_pulse(coefficients, tolerance));
+    case Limit: return up_to_extremum_if(lost_travel(coefficients) > tolerance);
+    case Exponent: return up_to_extremum_if(hides_pulse(coefficients, tolerance));
     case Phase:
       return within(kWidestPhase /
                     (extreme(ir::Op::Max, coefficients) - extreme(ir::Op::Min, coefficients) + 1e-30));
@@ -147,7 +147,7 @@ Value ExtremumCheck::share_for(const Group& group, const Value& element) const {
     case Corner: break;
   }
   const Value share =
-      up_to_turn_if(hidden_reach(coefficients) > tolerance || is_rough_nearby(coefficients, tolerance));
+      up_to_extremum_if(hidden_reach(coefficients) > tolerance || is_rough_nearby(coefficients, tolerance));
   // A stop for each element of a vector would cost too much.
   return group.is_scalar ? min(share, share_to_crossing(coefficients, tolerance)) : share;
 }

@@ -4,12 +4,13 @@
 
 namespace orrery::integrators {
 
-/// Controls the errors that a rule's own estimate cannot see, because a value turns within the step.
+/// Controls the errors that a rule's own estimate cannot see, because a value has an extremum within the
+/// step.
 ///
 /// The argument of `lim(x)` may cross its corner and come back between two stages, and that of `exp(x)` may
 /// have a peak there. A state that `x = sat(x)` limits runs on past the limit; if it turns there, the way
 /// back is lost travel. The value's Bernstein coefficients bound each of those. A step that fails is taken
-/// again, as far as the turn.
+/// again, as far as the extremum.
 class ExtremumCheck {
  public:
   explicit ExtremumCheck(Emitter& emitter);
@@ -19,7 +20,7 @@ class ExtremumCheck {
   Value sound_share();
 
  private:
-  /// Turns that are judged alike, in one loop.
+  /// Extrema that are judged alike, in one loop.
   struct Group {
     model::Extremum::Kind kind;
     bool follows_ramp;

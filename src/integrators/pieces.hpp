@@ -8,14 +8,14 @@
 
 namespace orrery::integrators {
 
-/// LLVM's time grows faster than the length of a function, so long passes are cut into pieces of this weight.
+/// LLVM's time grows faster than the length of a function, so long slices are cut into pieces of this weight.
 inline constexpr std::size_t kHeaviestFunction = 600;
 
 /// Roughly, the instructions that it compiles to.
 std::size_t weight_of(const ir::Assignment& assignment);
 std::size_t weight_of(const passes::Slice& pass);
 
-/// Makes long passes into functions of a module. All the scalars that they use must be in memory.
+/// Makes long slices into functions of a module. All the scalars that they use must be in memory.
 class Pieces {
  public:
   /// The array `table_variable` must be given the contents of `table()` once all calls are made.

@@ -16,7 +16,7 @@ struct Section {
   bool is_loop = false;  ///< They share a pattern and a guard, and none depends on another
 };
 
-/// The pass in an order that has the same effect, with all the loops that are worth having.
+/// The slice in an order that has the same effect, with all the loops that are worth having.
 std::vector<Section> find_loops(const passes::Slice& pass, std::span<const ir::Storage> storage);
 
 /// Appends what the loop needs to `table`, which will be the contents of the array `table_variable`. Scalars

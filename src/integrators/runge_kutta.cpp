@@ -10,9 +10,9 @@ using Lifetime = Emitter::Lifetime;
 
 namespace {
 
-/// The part of the stage pass that must run again after the states have changed, and perhaps the time.
+/// The part of the stage slice that must run again after the states have changed, and perhaps the time.
 passes::Slice stale_part(const Emitter& e, bool time_has_moved) {
-  if (e.is_long) return e.slices.stage;  // Another pass would be compiled apart
+  if (e.is_long) return e.slices.stage;  // Another slice would be compiled apart
   std::vector<char> stale = e.slices.recursive;
   stale.resize(e.model.variables.size());
   for (const int state : e.state) stale[state] = 1;

@@ -75,20 +75,21 @@ struct ZeroCrossing {
   int upper = 0;
 };
 
-/// A value whose turning within a step could hide something from error control.
+/// A value whose extremum between the stages of a step could escape error control. See
+/// integrators::ExtremumCheck.
 struct Extremum {
   enum class Kind {
     Corner,     ///< A `min` or `max` changes sides where it passes 0
     Limit,      ///< It is how far a state has run past its limit
     Exponent,   ///< Its peak makes a pulse
-    Phase,      ///< Of a sine that feeds one of those or a switch, whose samples must not skip its turns
+    Phase,      ///< Of a sine that feeds one of those or a switch. A step must not skip its peaks
     Rescaling,  ///< It is what `x = x/norm` takes from a state, which drifts from its scale within a step
   };
 
   Kind kind = Kind::Corner;
   int value = 0;
-  int scale = 0;  ///< Of the terms that cancel in it. Both variables have one size
-  bool follows_ramp = false;
+  int scale = 0;              ///< Of the terms that cancel in it. Both variables have one size
+  bool follows_ramp = false;  ///< It depends on a switch that may slide
 };
 
 /// `due` is 1 at `from`, `from + period`, ... after the start.
@@ -99,21 +100,21 @@ struct Clock {
   syntax::Location where;
 };
 
-/// A signal whose past `delayed` reads: `output` is `input` at t - `delay`, or `initial` before the start.
+/// A signal whose past `delayed` reads: `output` is `input` at t - `duration`, or `initial` before the start.
 struct TransportDelay {
   int input = 0;
   int duration = 0;
   int initial = 0;
   int output = 0;
   bool is_constant = false;  ///< The delay does not change during a run
-  // Its history; see lags.hpp.
+  // Its history; see passes/delay_history.hpp.
   int block = 0;
   int capacity = 0;
   int steps = 0;
   int jumps = 0;
   int began = 0;
   int earliest = 0;  ///< The time before which steps have been forgotten
-  int longest = 0;   ///< Delay so far
+  int longest = 0;   ///< The largest duration so far
   std::optional<ZeroCrossing> jump_crossing;
   syntax::Location where;
 };
@@ -195,7 +196,7 @@ struct Signals {
   int sampled = 0;  ///< It is a sampling point
   int stop = 0;     ///< `term` fired
   int fault = 0;    ///< The number of a Fault, from 1
-  int pending = 0;  ///< A `when` has turned true since its turn at this instant
+  int pending = 0;  ///< A `when` has become true since it was tested at this instant
   int fired = 0;    ///< Counts the `when` blocks that ran
   int full = 0;     ///< The host must take or supply statistics before the run goes on
   int sliding = 0;  ///< Some switch is smoothed, which makes the model stiff
@@ -229,8 +230,9 @@ struct Model {
   /// The script's scalars that were gathered into an array, by their variable.
   std::map<int, ir::Access> packed;
 
-  bool counts_steps = false;   ///< It has `step`, `tdelay` or noise in its continuous part
-  bool resets_states = false;  ///< A watched switch changes a state that it looks at
+  bool counts_steps = false;  ///< It has `step`, `tdelay` or noise in its continuous part
+  bool resets_states =
+      false;  ///< A located switch assigns a state of its own argument, as x = mod(x, 1) does
   bool uses_delta_t = false;
   bool is_replicated = false;
   std::vector<int> noises;  ///< The variables that hold the values of `white()`

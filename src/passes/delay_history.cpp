@@ -44,7 +44,7 @@ class Expander {
     model_.equations.back().where = delay_.where;
   }
 
-  /// Bounds the lagged time by the jumps on either side of it. The start of the history counts as one.
+  /// Bounds the delayed time by the jumps on either side of it. The start of the history counts as one.
   model::ZeroCrossing locate_jumps(const Expr& time) {
     const model::ZeroCrossing jump_crossing{model_.add("switch", Lifetime::Run),
                                             model_.add("switch", Lifetime::Run),

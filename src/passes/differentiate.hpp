@@ -17,12 +17,12 @@ inline constexpr int kConstant = -1;
 Expr derivative_of(const Expr& value, const std::function<Expr(const Expr& read)>& tangent_of_read);
 
 struct TangentSlice {
-  std::vector<ir::Assignment> equations;  ///< The pass's own, and those of the tangents
+  std::vector<ir::Assignment> equations;  ///< The slice's own, and those of the tangents
   Tangents tangents;
 };
 
-/// Differentiates one run through a pass. `seeds` has the tangents of the inputs, and `declare` makes one for
-/// another variable.
+/// Differentiates one evaluation of a slice. `seeds` has the tangents of the inputs, and `declare` makes one
+/// for another variable.
 TangentSlice differentiate(const Model& model, const Slice& pass, Tangents seeds,
                            const std::function<int(int variable)>& declare);
 

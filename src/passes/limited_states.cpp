@@ -77,8 +77,8 @@ std::vector<char> following(const Model& model, std::vector<char> marks,
   return marks;
 }
 
-/// What must not be computed ahead of its place: what counts its turns, and what a switch or a reflection of
-/// an assigned state decides, since the equations above may look at the value before the jump.
+/// What must not be computed ahead of its place: what counts its evaluations, and what a switch or a
+/// reflection of an assigned state decides, since the equations above may look at the value before the jump.
 std::vector<char> fixed_in_place(const Model& model) {
   std::vector<char> runs_once = Slices(model).recursive;
   for (const model::TransportDelay& delay : model.delays) runs_once[delay.output] = 1;

@@ -4,11 +4,11 @@
 
 namespace orrery::passes {
 
-/// What stands before `x = sat(x)` would read all that a long step has run past the limit. So such
-/// assignments, and what they need, are repeated at the top.
+/// Within a step, x runs on past the limit of `x = sat(x)`. So that the equations above that line read the
+/// limited value too, the assignment and its inputs are repeated at the top.
 void assign_states_first(Model& model);
 
-/// Finds the equations that limit a state, and adds a Turn for each of their sides.
+/// Finds the equations that limit a state, and adds an Extremum for each of their sides.
 void monitor_limits(Model& model);
 
 }  // namespace orrery::passes

@@ -12,7 +12,7 @@ namespace {
 using Timing = Equation::Timing;
 using Graph = std::vector<std::vector<std::size_t>>;
 
-/// The equations of a pass that may write what a read touches, in order.
+/// The equations of a slice that may write what a read touches, in order.
 class Writers {
  public:
   Writers(const Slice& pass, std::size_t variables) : by_variable_(variables), has_ranges_(variables) {
@@ -43,7 +43,7 @@ class Writers {
   std::map<std::pair<int, std::int64_t>, std::vector<std::size_t>> by_element_;
 };
 
-/// For each equation of a pass that repeats, the equations whose results it may read.
+/// For each equation of a slice that repeats, the equations whose results it may read.
 Graph dependencies(const Slice& pass, std::size_t variables) {
   const Writers writers(pass, variables);
   Graph graph(pass.size());

@@ -8,14 +8,15 @@ namespace orrery::passes {
 
 using Slice = std::vector<const ir::Assignment*>;
 
-/// Which equations run at each of the stepper's evaluations. It points into the model.
+/// Program slices (Weiser, 1981): the equations that each of the stepper's evaluations needs. They point into
+/// the model.
 struct Slices {
   explicit Slices(const Model& model);
 
   Slice instant;    ///< The whole continuous part
   Slice discrete;   ///< What follows it at an instant
   Slice stage;      ///< Within a step: the derivatives, recursions and draws
-  Slice monitored;  ///< The watched values, turns and lagged signals, from the states
+  Slice monitored;  ///< Along a step: the zero crossings, extrema and delays' inputs
   Slice approach;   ///< At an event, before any switch changes: what would keep a wrong value past it
   Slice refresh;    ///< The derivatives again, after the discrete part, without repeating any recursion
 

@@ -74,7 +74,7 @@ void DelayHistories::make_room(const model::TransportDelay& delay, const integra
     arena.at(delay.steps, lane) = static_cast<double>(starts.size());
     arena.at(delay.jumps, lane) = static_cast<double>(jumps.size());
   };
-  // Fresh memory for each turn of a short history would cost as much as its steps.
+  // Fresh memory each time that a short history fills would cost as much as its steps.
   if (capacity == count(delay.capacity) && !keeps_old) return move_to(old->second.data());
   ir::Memory room = std::move(
       *model::Store::allocate(static_cast<double>(capacity * (2 + passes::kRecordSize)), delay.where));

@@ -7,7 +7,7 @@
 
 namespace orrery::runtime {
 
-/// Owns the histories of a segment's `delayed` signals: a block for each lag of each replica.
+/// Owns the histories of a segment's `delayed` signals: a block for each delay of each replica.
 ///
 /// The lanes of one kernel use blocks all over the heap. So their buffer spans the address space, and a block
 /// is known by its index in that.

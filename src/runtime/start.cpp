@@ -9,7 +9,8 @@
 namespace orrery::runtime {
 namespace {
 
-/// The smallest whole number that makes `x` whole to within rounding, or 1 if there is no modest one.
+/// The denominator of the first convergent of x's continued fraction that equals x to within rounding, or 1
+/// if there is no modest one.
 double denominator_of(double x) {
   constexpr double kLargest = 1e7;
   double previous = 0;

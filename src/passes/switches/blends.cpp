@@ -37,7 +37,7 @@ void Blends::oppose(const Expr& condition, const Expr& other) {
 void Blends::begin(const Equation& equation) {
   extents_ = equation.extents;
 
-  // A table is read in the interval of its argument's mean, which suits neither side.
+  // A table is searched at its argument's mean, and that interval is wrong for both sides of the switch.
   looks_up_ramp_ = false;
   equation.for_each_read([&](const Node& node) {
     if (node.kind != Node::Kind::Search) return;
@@ -116,7 +116,8 @@ Expr Blends::blend(const Ramp& ramp, const Expr& high, const Expr& low, const Ex
   return mean;
 }
 
-/// Logic on ramps follows the rules of independent chances.
+/// The duty cycle of a logical operation, from those of its operands, p and q, taken as independent: 1 - p
+/// for `not`, p q for `and`, and p + q - p q for `or`.
 void Blends::join(const Expr& logic) {
   Expr is_inside = Expr::truth(false);
   std::vector<Expr> shares;
@@ -165,8 +166,8 @@ void Blends::note_read(const Expr& read) {
   if (is_whole) nodes_[&read.node()] = {read, extents_, std::move(own)};
 }
 
-/// A watched comparison of a value that a ramp blends, unless it slides itself, is made on both sides of
-/// that.
+/// A comparison c of a value that depends on a sliding switch with duty cycle p has the duty cycle
+/// p c(high) + (1 - p) c(low), unless it slides itself.
 void Blends::blend_within_others(const Expr& comparison, const Expr& held) {
   const auto own = ramps_.find(&held.node());
   if (own == ramps_.end()) return;

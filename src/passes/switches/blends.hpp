@@ -8,10 +8,12 @@
 
 namespace orrery::passes {
 
-/// While a switch slides, it is true for a share of the time. This gives what follows from it its mean.
+/// Averages the equations over a switch that slides. Such a switch is regularised as a ramp, and is true for
+/// a share p of the time. A value f that depends on it then has the mean p f(true) + (1 - p) f(false), which
+/// is Filippov's convex combination.
 ///
-/// A sum of such means is right as it is, but the mean of u^2 is not the square of u's mean. So each value
-/// that depends on a switch is also known for either side of it, and a nonlinear function blends those two.
+/// A linear function may take the means of its operands. Any other needs both of its one-sided values, since
+/// the mean of u^2 is not the square of u's mean.
 class Blends {
  public:
   /// Keeps a value in a new variable, and returns a read of that.
@@ -27,7 +29,7 @@ class Blends {
   void begin(const Equation& equation);
   void end(const Equation& equation, const Store& store);
 
-  /// Whether `node` is a switch that only follows another one, and so needs no watch of its own.
+  /// Whether `node` is a switch that only follows another one, and so needs no zero crossing of its own.
   [[nodiscard]] bool follows(const Expr& node) const;
   /// The mean of `node`, whose operands have been through here. `held` is its value without any ramp of
   /// theirs.

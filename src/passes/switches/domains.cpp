@@ -30,7 +30,7 @@ Expr Domains::with_spared_roots(const Expr& value) {
     std::vector<Expr> in = expr->operands;
     const Expr is_faulty = d_.variable(in[0]);
     d_.assign(is_faulty, indicator(in[0] < -1e3 * Expr::read(d_.model.signals.tolerance)));
-    // Unlike `abs`, this is no corner to be held in its turn.
+    // This is |x|, but `abs` would get a zero crossing of its own.
     in[0] = select(is_faulty > 0.0, in[0], copysign(in[0], 1.0));
     return Expr::apply(expr->op, in);
   })(value);

@@ -12,9 +12,8 @@ class Domains {
  public:
   explicit Domains(Draft& draft) : d_(draft) {}
 
-  /// For the owner's value, before its switches are held. A held corner, a table's held interval and a
-  /// delayed signal all run on below 0. A root of those is at fault only if its argument is negative at an
-  /// instant.
+  /// Replaces sqrt(u) by sqrt(|u|) where u may run below 0 within a step: after a held corner, a held
+  /// interval of a table, or a delay. It stays a fault if u is clearly negative at an instant.
   Expr with_spared_roots(const Expr& value);
   /// For an equation whose switches, or those of its guard, are held. What is undefined in it is no fault
   /// unless it is in the `original` too.

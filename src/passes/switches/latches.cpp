@@ -52,14 +52,15 @@ Expr Latches::held_floor(const Expr& x) {
   return stair;
 }
 
-/// Bounds the watch of `-x`. An end that `x` only touches would be crossed by rounding again and again.
+/// Ends the step where x leaves [from, to). An end that x is within rounding of moves out by that much, or
+/// rounding alone would cross it again and again.
 void Latches::confine(const Bounds& bounds, const Expr& x, const Expr& from, const Expr& to) {
   const Expr noise = kRounding * d_.magnitude(x);
   d_.assign(bounds.upper, select(-bounds.value - from < noise, noise, 0.0) - from);
   d_.assign(bounds.lower, select(to + bounds.value < noise, -noise, 0.0) - to);
 }
 
-/// The stair that `x` crossed last is a switch like any other, and so can slide.
+/// floor(x) as n - 1 + (x >= n), where n is the integer that x crossed last. That comparison can slide.
 Expr Latches::sliding_floor(const Expr& x) {
   const Bounds bounds = add_zero_crossing(-x);
   const Expr stair = d_.variable(x);
@@ -155,7 +156,8 @@ bool Latches::may_cancel(const Expr& x) const {
   return size->kind != Node::Kind::Apply || size->op != Op::Abs;
 }
 
-/// A value that keeps changing sides within the tolerance is left to do so.
+/// |x| with the sign of x held, unless x chatters within the absolute tolerance, where the corner does no
+/// harm.
 Expr Latches::held_abs(const Expr& x) {
   const Bounds bounds = add_zero_crossing(x);
   const Expr size = max(d_.magnitude(x), Expr::read(d_.model.signals.tolerance) / kRounding);
@@ -202,7 +204,8 @@ bool Latches::may_centre(const Expr& x) const {
   return !d_.roles.may_rest(x) && !d_.has_role(d_.roles.to_memories);
 }
 
-/// A switch that is a ramp while it has a width. One that is not centred starts, and is left, at 0.
+/// The switch x > 0, with a boundary layer while `width` is positive. Across that, its duty cycle rises
+/// linearly from 0 to 1: over [-width/2, width/2] if it is centred, and otherwise over [0, width].
 Expr Latches::ramp(const Bounds& bounds, const Expr& width, bool negated, bool is_centred) {
   const double below = is_centred ? 0.5 : 0;
   const Expr& value = bounds.value;
@@ -225,7 +228,7 @@ Expr Latches::ramp(const Bounds& bounds, const Expr& width, bool negated, bool i
   d_.add(any);
   const Expr sliding = Expr::read(d_.model.signals.sliding);
   d_.assign(sliding, max(sliding, any.target));
-  // What is on the ramp moves with the states, so a further switch on it must be watched too.
+  // What is on the ramp moves with the states, so a further switch on it needs a zero crossing too.
   for (std::vector<char>* marks : {&d_.roles.moving, &d_.roles.from_states, &d_.roles.from_ramps})
     (*marks)[value->access.variable] = 1;
   const Expr share = value / width + below;

@@ -7,7 +7,8 @@
 
 namespace orrery::passes {
 
-/// Gives each switch a value that is held within a step, and a Watch that ends the step where that changes.
+/// Gives each switch a value that is held within a step, and a ZeroCrossing that ends the step where that
+/// changes.
 class Latches {
  public:
   Latches(Draft& draft, Blends& blends) : d_(draft), blends_(blends) {}

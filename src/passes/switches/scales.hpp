@@ -19,9 +19,10 @@ class Scales {
   /// `height` is 0 while the ramp is a plain switch.
   void note_ramp(const Expr& ramp, const Expr& height);
 
-  /// The size of the terms that cancel in `x`, which is a part of `owner`. That sets its rounding error.
+  /// The size of the terms that cancel in `x`, which is a part of `owner`. It is a running error bound:
+  /// m(a + b) = max(m(a), m(b)) and m(a b) = m(a) m(b).
   [[nodiscard]] Expr magnitude(const Expr& x, const Equation& owner, int depth = kDepth) const;
-  /// Roughly how much `x` changes with the states, from the steady factors on the way to them.
+  /// A rough bound on |dx/dy| over the states y, from the factors that are constant within a step.
   [[nodiscard]] Expr gain(const Expr& x, int depth = kDepth) const;
 
  private:
