@@ -96,6 +96,11 @@ class Run {
     options.figures = draws_ || !command_.plot_file.empty() || !command_.report_file.empty();
     options.record_unlisted = !options.csv.empty() || !command_.plot_file.empty();
     options.callbacks = terminal_.callbacks(command_.allow_shell);
+    if (command_.shows_ir && is_first_) {
+      options.callbacks.show_ir = [](std::string_view stage, std::string_view text) {
+        fmt::print(stderr, "--- {} ---\n{}", stage, text);
+      };
+    }
     steering_.attach(options);
     session_ = Session::load(command_.program, std::move(options));
   }

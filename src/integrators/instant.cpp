@@ -177,7 +177,7 @@ void Instant::refresh() {
     if (draws_) e_.set(stream, e_.get(stream_at_instant_));
     if (e_.kernel.storage[e_.signals.sliding].written) e_.set(e_.signals.sliding, 0.0);
     // The first evaluation may reset a state, and the second then holds the switches for its new value.
-    e_.model.resets_states ? e_.code().count(2, [&](const Value& /*extremum*/) { e_.run(e_.slices.refresh); })
+    e_.model.resets_states ? e_.code().count(2, [&](const Value& /*round*/) { e_.run(e_.slices.refresh); })
                            : e_.run(e_.slices.refresh);
     if (draws_) e_.set(stream, resume_at);
     e_.set(disturbed_, 0.0);

@@ -51,9 +51,9 @@ Symbol& Store::symbol(std::string_view name) {
   return added;
 }
 
-Symbol* Store::find(std::string_view name) const {
+Symbol* Store::look_up(std::string_view name) const {
   const auto found = by_name_.find(name);
-  return found != by_name_.end() && found->second->defined() ? found->second : nullptr;
+  return found != by_name_.end() ? found->second : nullptr;
 }
 
 syntax::Error Store::undefined(std::string_view name, syntax::Location where) const {

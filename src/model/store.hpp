@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <string_view>
@@ -51,7 +53,13 @@ class Store {
   /// The symbol of that name, Undefined if it is new.
   Symbol& symbol(std::string_view name);
   /// The defined symbol of that name, or null.
-  [[nodiscard]] Symbol* find(std::string_view name) const;
+  [[nodiscard]] Symbol* find(std::string_view name) const {
+    Symbol*& recent =
+        recent_[name.empty() ? 0 : (name.size() + 3 * name.front() + 5 * name.back()) % recent_.size()];
+    if (recent == nullptr || !std::ranges::equal(recent->name, name, [](char a, char b) { return a == b; }))
+      recent = look_up(name);
+    return recent != nullptr && recent->defined() ? recent : nullptr;
+  }
   /// Those that the script can name, in the order of their slots.
   [[nodiscard]] const std::deque<Symbol>& symbols() const { return named_; }
   /// A new symbol that the script cannot name, and that `clear` leaves alone.
@@ -82,6 +90,7 @@ class Store {
   std::uint64_t generation = 0;
 
  private:
+  [[nodiscard]] Symbol* look_up(std::string_view name) const;
   Symbol& add(std::deque<Symbol>& symbols, std::string_view name);
 
   ir::Memory scalars_{kFlatSlots};
@@ -89,6 +98,7 @@ class Store {
   std::deque<Symbol> hidden_;
   std::vector<Symbol*> by_slot_;
   std::unordered_map<std::string_view, Symbol*> by_name_;
+  mutable std::array<Symbol*, 64> recent_{};  ///< A host's loop asks for the same few names at every step
   Symbol* last_declared_ = nullptr;
 };
 

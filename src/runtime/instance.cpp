@@ -161,7 +161,8 @@ bool Instance::advance(Observer& observer) {
 void Instance::end(Observer& observer) {
   const model::Model& model = kernel_.model;
   store();
-  if (implicit_ && context_.solver != nullptr) context_.solver->keep(arena_, rule_, implicit_->has_history());
+  if (kernel_.plan.implicit && context_.solver != nullptr)
+    context_.solver->keep(arena_, rule_, implicit_ && implicit_->has_history());
   if (const model::Equation* culprit = has_warned_ ? nullptr : binding_.find_infinity()) {
     has_warned_ = true;
     warn_of_infinity(model, *culprit, observer);

@@ -23,8 +23,8 @@ void SolverMemory::keep(const integrators::Arena& arena, model::Rule rule, bool 
   std::ranges::transform(kernel.controls.solver_memory(), controls_.begin(),
                          [&](int control) { return arena.at(control); });
   last_step_ = arena.at(kernel.model.signals.step);
-  historian_ = has_history ? &arena : nullptr;
-  if (has_history) point_ = states_and_rates(arena);
+  historian_ = has_history && arena.at(kernel.controls.restarted) == 0 ? &arena : nullptr;
+  if (historian_ != nullptr) point_ = states_and_rates(arena);
 }
 
 bool SolverMemory::restore(const integrators::Arena& arena, double step) const {
