@@ -58,7 +58,7 @@ class Cvode : public Method {
     SUNContext context = nullptr;
     SUNContext_Create(nullptr, &context);
     context_ = owned(context, [](SUNContext owned) { SUNContext_Free(&owned); });
-    y_ = new_vector();
+    for (Vector* vector : {&y_, &weights_, &errors_}) *vector = new_vector();
     memory_ = owned(CVodeCreate(family == Multistep::Adams ? CV_ADAMS : CV_BDF, context),
                     [](void* owned) { CVodeFree(&owned); });
     if (CVodeInit(cvode(), rates, 0, y_.get()) != CV_SUCCESS) throw std::bad_alloc();
@@ -68,10 +68,7 @@ class Cvode : public Method {
     CVodeSetMaxErrTestFails(cvode(), kMostFailures);
     CVodeSetMaxConvFails(cvode(), kMostFailures);
     matrix.is_exact() ? solve_directly() : precondition();
-    if (matrix.is_exact() && !matrix.is_cheap()) {
-      bicgstab_.emplace(system);
-      weights_ = new_vector();
-    }
+    if (matrix.is_exact() && !matrix.is_cheap()) bicgstab_.emplace(system);
     if (system.limits_states()) overshoots_.emplace(system);
   }
 
@@ -100,6 +97,8 @@ class Cvode : public Method {
     const double start = system_.control(&Controls::step_start);
     const double limit = system_.control(&Controls::step_limit);
     double& finish = system_.control(&Controls::step_finish);
+    const double end = system_.control(&Controls::end);
+    is_continued_ = std::exchange(end_, end) != end || is_continued_;
     if (is_restarted || !is_undisturbed(start)) restart(start);
     if (limit - start <= 0x1p-48 * std::abs(start)) {
       // CVODE refuses a step within rounding of nothing.
@@ -183,8 +182,7 @@ class Cvode : public Method {
   /// Solves by BiCGSTAB. Once that takes more products than factors would cost, it fails, and factors serve
   /// until the next restart: steps mostly grow, and the iterations with them.
   int iterate(std::span<double> x) {
-    CVodeGetErrWeights(cvode(), weights_.get());
-    Bicgstab::Problem problem{.weights = elements(weights_.get()).data(),
+    Bicgstab::Problem problem{.weights = elements(weights()).data(),
                               .most_products = static_cast<int>(std::min(matrix_.cost_in_products(), 1e6))};
     N_Vector y = nullptr;
     CVodeGetCurrentTime(cvode(), &problem.t);
@@ -246,6 +244,37 @@ class Cvode : public Method {
     if (bicgstab_) begin(Solving::Iterating);
     time_ = start;
     rejections_ = 0;
+    is_continued_ = false;
+  }
+
+  /// The step that CVODE would take next at its present order, which it does not report after a stop. It
+  /// grows by eta = (6 error)^(-1/(order + 1)), up to 10, if that is at least 1.5.
+  double planned_step() {
+    double step = 0;
+    int order = 0;
+    CVodeGetLastStep(cvode(), &step);
+    CVodeGetLastOrder(cvode(), &order);
+    CVodeGetEstLocalErrors(cvode(), errors_.get());
+    const double eta = std::pow(6 * N_VWrmsNorm(errors_.get(), weights()), -1.0 / (order + 1));
+    return eta < 1.5 ? step : step * std::min(eta, 10.0);
+  }
+
+  /// The inverse of each state's tolerance.
+  N_Vector weights() {
+    CVodeGetErrWeights(cvode(), weights_.get());
+    return weights_.get();
+  }
+
+  /// CVODE cuts the step that would pass its stop time, and takes several more to regain its length. In the
+  /// short runs of a host's loop that would be most of them, so there the last steps to `limit` are made
+  /// even.
+  double stop_time(double start, double limit, double longest) {
+    constexpr double kMostEvenSteps = 16;
+    if (!is_continued_) return limit;
+    const double step = std::min(planned_step(), longest);
+    const double steps = std::ceil((limit - start - 0x1p-48 * std::abs(limit)) / step);
+    const double stop = start + (limit - start) / steps;
+    return steps > 1 && steps <= kMostEvenSteps && stop - start > 0x1p-40 * std::abs(start) ? stop : limit;
   }
 
   /// In a sharp transient, some steps may be too short to move the time.
@@ -254,9 +283,9 @@ class Cvode : public Method {
     relative_tolerance_ = std::max(factor * system_.control(&Controls::relative_tolerance), kFinestTolerance);
     absolute_tolerance_ = factor * system_.control(&Controls::absolute_tolerance);
     const double bound = system_.control(&Controls::step_bound);
-    CVodeSetMaxStep(cvode(),
-                    std::min(bound > 0 ? bound : HUGE_VAL, system_.control(&Controls::largest_step)));
-    int outcome = CVodeSetStopTime(cvode(), limit);
+    const double longest = std::min(bound > 0 ? bound : HUGE_VAL, system_.control(&Controls::largest_step));
+    CVodeSetMaxStep(cvode(), longest);
+    int outcome = CVodeSetStopTime(cvode(), stop_time(start, limit, longest));
     for (int tries = 0; outcome >= 0 && time_ <= start && tries < kMostFailures; ++tries)
       outcome = CVode(cvode(), limit, y_.get(), &time_, CV_ONE_STEP);
     if (exception_) std::rethrow_exception(std::exchange(exception_, nullptr));
@@ -308,11 +337,14 @@ class Cvode : public Method {
   double time_ = NAN;
   double rejections_ = 0;
   bool has_restarted_ = false;
+  double end_ = NAN;           ///< Of the last step's run
+  bool is_continued_ = false;  ///< It has gone from one run into the next without a restart
   std::exception_ptr exception_;
 
   std::shared_ptr<std::remove_pointer_t<SUNContext>> context_;
   Vector y_;
-  Vector weights_;  ///< For BiCGSTAB
+  Vector weights_;
+  Vector errors_;
   std::vector<Vector> terms_;
   std::shared_ptr<std::remove_pointer_t<SUNMatrix>> placeholder_;
   std::shared_ptr<std::remove_pointer_t<SUNLinearSolver>> solver_;

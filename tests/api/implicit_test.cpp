@@ -36,5 +36,28 @@ TEST(Bdf, DoesNotDependOnTheUnitOfTheStates) {
   }
 }
 
+/// The steps that `frames` calls of Session::step take to t = 2, on a stiff model that follows sin(5 t).
+double steps_in_frames(const std::string& rule, int frames) {
+  Session session = Session::from_text(fmt::format(R"(irule {} | ERMAX = 1e-9 | ERABS = 1e-9 | DTMAX = 1
+STATE u[100]
+ARRAY k[100]
+for i = 1 to 100 | k[i] = 10*i^2 | next
+DYNAMIC
+Vectr d/dt u = k*(sin(5*t) - u) + 5*cos(5*t)
+)",
+                                                   rule),
+                                       {.engine = Engine::Interpret});
+  for (int frame = 0; frame < frames; ++frame) session.step(2.0 / frames);
+  for (const double u : session.variable("u").values) EXPECT_NEAR(u, std::sin(10), 1e-7);
+  return static_cast<double>(session.statistics().steps);
+}
+
+// Each frame ends a step, which costs at most one more. A restart at order 1 would cost over ten.
+TEST(Bdf, KeepsItsOrderFromFrameToFrame) {
+  constexpr int kFrames = 200;
+  for (const char* rule : {"stiff", "auto", "14"})
+    EXPECT_LE(steps_in_frames(rule, kFrames), steps_in_frames(rule, 1) + kFrames) << "irule " << rule;
+}
+
 }  // namespace
 }  // namespace orrery

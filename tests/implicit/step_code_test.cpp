@@ -43,9 +43,8 @@ integrators::Kernel kernel_of(
 /// Chains whose solution from u = 0 is sin(t). The couplings are skew, and strong enough to need pivoting.
 integrators::Kernel random_chain(std::size_t size, unsigned seed) {
   std::mt19937 random(seed);
-  std::vector<double> scales;
-  for (std::size_t i = 0; i < 2 * size; ++i)
-    scales.push_back(std::ldexp(1.0, static_cast<int>(random() % 20)));
+  std::vector<double> scales(2 * size);
+  for (double& scale : scales) scale = std::ldexp(1.0, static_cast<int>(random() % 20));
   return kernel_of(size, [&](const std::vector<Expr>& u, std::size_t i, const Expr& t) {
     const auto error = [&](std::size_t k) { return u[k] - sin(t); };
     Expr rate = cos(t) - scales[i] * error(i) * (1.0 + u[i] * u[i]);
