@@ -79,12 +79,18 @@ class AdaptiveStepper : public Stepper {
   }
 
  private:
+  /// The time that a step must not pass. One that would end within 0.1% of it is stretched to reach it.
+  [[nodiscard]] Value step_limit() const {
+    const Value stop = instant_.next_stop();
+    const Value sample_time = e_.get(c_.sample_time);
+    return passes_samples_ ? stop : select(sample_time + e_.get(c_.slack) < stop, sample_time, stop);
+  }
+
   /// Whether a step was taken.
   Value start_step() {
     const Value time = e_.get(e_.signals.time);
     const Value sample_time = e_.get(c_.sample_time);
-    Value limit = instant_.next_stop();
-    if (!passes_samples_) limit = select(sample_time + e_.get(c_.slack) < limit, sample_time, limit);
+    const Value limit = step_limit();
     e_.set(c_.step_start, time);
     if (recorder_) recorder_->note_jumps();
     e_.set(c_.dense_after,
@@ -240,7 +246,11 @@ class AdaptiveStepper : public Stepper {
     const Value bound = select(share < 1.0, 8.0, share) * length;
     e_.set(c_.next_step, min(bound, e_.get(c_.next_step)));
     e_.set(c_.step_bound, select(e_.is_set(c_.step_bound), min(bound, e_.get(c_.step_bound)), bound));
-    e_.when(!stands, [&] { repeat_step(share); });
+    e_.when(!stands, [&] {
+      // A step that is stretched back to its limit would be repeated for ever.
+      const Value is_stretched = fma(length * share, 1.001, e_.get(c_.step_start)) >= step_limit();
+      repeat_step(select(is_stretched, 0.99, share));
+    });
     return stands;
   }
 
