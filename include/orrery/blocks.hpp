@@ -19,7 +19,8 @@ namespace orrery {
 class Blocks {
  public:
   /// Runs the script up to its first `drun`, for the variables that blocks read. It prints and writes
-  /// nothing. `parameters` are as in Options.
+  /// nothing. `parameters` are as in Options. `cpp` and `fmu` run it on past its last `minimize`, if it has
+  /// one.
   static Blocks load(const std::filesystem::path& file, const std::map<std::string, double>& parameters = {});
   /// The library alone.
   Blocks();

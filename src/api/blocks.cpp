@@ -1,26 +1,53 @@
 #include "orrery/blocks.hpp"
 
 #include <algorithm>
+#include <optional>
+#include <utility>
 
 #include "api/errors.hpp"
 #include "api/state.hpp"
+#include "api/tuning.hpp"
 #include "blocks/library.hpp"
 #include "exchange/cpp_class.hpp"
 #include "exchange/diagram.hpp"
 #include "exchange/fmu.hpp"
+#include "exchange/temporary_folder.hpp"
 #include "script/interpreter.hpp"
 
 namespace orrery {
 namespace {
 
+/// The files that the script writes go to a temporary folder, from which it can read them back.
 class SilentHost : public script::Host {
  public:
   void print(std::string_view /*text*/) override {}
   void warn(syntax::Location /*where*/, const std::string& /*message*/) override {}
   std::filesystem::path resolve(const std::filesystem::path& path, Access access,
                                 syntax::Location /*where*/) override {
-    return access == Access::Write ? "/dev/null" : path;
+    const std::filesystem::path name = path.lexically_normal();
+    if (access == Access::Write && !stand_ins_.contains(name)) {
+      if (!folder_) folder_.emplace();
+      stand_ins_.emplace(name,
+                         folder_->path / (std::to_string(stand_ins_.size()) + name.extension().string()));
+    }
+    const auto stand_in = stand_ins_.find(name);
+    return stand_in != stand_ins_.end() ? stand_in->second : path;
   }
+
+  std::optional<int> shell(const std::string& /*line*/, const std::filesystem::path& /*folder*/) override {
+    return skips_shell ? std::optional(0) : std::nullopt;
+  }
+
+  void forget_files() {
+    stand_ins_.clear();
+    folder_.reset();
+  }
+
+  bool skips_shell = false;  ///< Rather than refuse it, since what follows a `drun` is mostly for its results
+
+ private:
+  std::optional<exchange::TemporaryFolder> folder_;
+  std::map<std::filesystem::path, std::filesystem::path> stand_ins_;
 };
 
 /// Those that take an array, or the size of one, are exported within a block that supplies it.
@@ -52,15 +79,35 @@ const syntax::Block& find_block(const std::string& name, script::Interpreter& in
 struct Blocks::State {
   State(syntax::Source source, const std::map<std::string, double>& parameters)
       : origin(std::filesystem::path(source.name).filename()),
-        interpreter(syntax::parse_program(std::move(source)), host,
-                    {.overrides = parameters, .stops_at_drun = 0}) {
+        options{.overrides = parameters, .stops_at_drun = 0},
+        interpreter(syntax::parse_program(std::move(source)), host, options) {
+    run_script();
+    first_time.assign(interpreter.workspace()[model::kTime]);
+    first_step.assign(interpreter.workspace()[model::kStep]);
+  }
+
+  void run_script() {
     interpreter.run();
+    names.clear();
     for (const syntax::Command& command : interpreter.program().script) {
       const auto* block = command.as<syntax::Block>();
       if (block == nullptr) continue;
       interpreter.workspace().blocks.try_emplace(block->name, block);
       names.push_back(block->name);
     }
+  }
+
+  /// Runs the script again, past its last `minimize`. That may take long, and a diagram does not need it.
+  void tune() {
+    options.stops_at_drun = api::end_of_tuning(interpreter.program());
+    if (is_tuned || options.stops_at_drun == 0) return;
+    interpreter.restart(options);
+    host.forget_files();
+    host.skips_shell = true;
+    run_script();
+    interpreter.workspace()[model::kTime].assign(first_time);
+    interpreter.workspace()[model::kStep].assign(first_step);
+    is_tuned = true;
   }
 
   const syntax::Block& find(const std::string& name) {
@@ -71,8 +118,13 @@ struct Blocks::State {
 
   std::string origin;
   SilentHost host;
+  script::Options options;
   script::Interpreter interpreter;
   std::vector<std::string> names;
+  // t and DT at the first `drun`, since runs move them on.
+  model::Symbol first_time;
+  model::Symbol first_step;
+  bool is_tuned = false;
 };
 
 Blocks Blocks::load(const std::filesystem::path& file, const std::map<std::string, double>& parameters) {
@@ -108,6 +160,7 @@ std::string Session::diagram(const std::string& block) const {
 
 std::string Blocks::cpp(const std::vector<std::string>& names) const {
   return api::with_public_errors([&] {
+    state_->tune();
     std::vector<exchange::CppClass> classes;
     for (const std::string& name : names) {
       exchange::CppClass next = exchange::to_cpp_class(state_->find(name), state_->interpreter.workspace());
@@ -127,8 +180,10 @@ std::string Blocks::library_cpp() {
 }
 
 std::string Blocks::fmu(const std::string& name) const {
-  return api::with_public_errors(
-      [&] { return exchange::to_fmu(state_->find(name), state_->interpreter.workspace(), state_->origin); });
+  return api::with_public_errors([&] {
+    state_->tune();
+    return exchange::to_fmu(state_->find(name), state_->interpreter.workspace(), state_->origin);
+  });
 }
 
 }  // namespace orrery

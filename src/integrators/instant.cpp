@@ -108,13 +108,18 @@ void Instant::settle(const Value& ends_step, const Value& is_sample) {
   };
   e_.set(s.stepped, ends_step);
   e_.set(s.sampled, is_sample);
-  tick();
-  if (draws_) e_.set(stream_at_instant_, e_.get(s.stream));
-  clear(s.sliding);
-  e_.run(e_.slices.instant);
-  clear(s.pending);
-  e_.run(e_.slices.discrete);
-  if (e_.slices.may_disturb) disturb(e_.frame->evaluate(e_.slices.disturbed));
+  const Value is_deferred = e_.plan.defers_last_instant
+                                ? !e_.is_set(s.first) && e_.get(s.time) >= e_.get(e_.controls.end)
+                                : Value::truth(false);
+  e_.when(!is_deferred, [&] {
+    tick();
+    if (draws_) e_.set(stream_at_instant_, e_.get(s.stream));
+    clear(s.sliding);
+    e_.run(e_.slices.instant);
+    clear(s.pending);
+    e_.run(e_.slices.discrete);
+    if (e_.slices.may_disturb) disturb(e_.frame->evaluate(e_.slices.disturbed));
+  });
 
   if (e_.model.resets_states) disturb(e_.is_set(s.first));
 

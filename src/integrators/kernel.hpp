@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "integrators/tableau.hpp"
+#include "integrators/ticker.hpp"
 #include "ir/frame.hpp"
 #include "model/model.hpp"
 
@@ -21,6 +22,9 @@ struct Plan {
   bool samples_each_step = false;
   bool may_tile = false;  ///< The run is long enough to gain from keeping elements in registers
   bool is_brief = false;  ///< It is too short to repay copying matrices into a better layout
+  /// A run stops before its last instant, so that the host can change inputs. To visit that instant, the host
+  /// sets Signals::first and calls the kernel again.
+  bool defers_last_instant = false;
   std::size_t lanes = 1;
   bool lockstep = true;  ///< All lanes share one clock
 
@@ -44,16 +48,6 @@ enum class Status {
 
 /// One number for each state: a variable for each of the model's `states`.
 using Field = std::vector<int>;
-
-/// A clock's next tick is at anchor + (phase + ticks * numerator)/denominator.
-struct Ticker {
-  int anchor = 0;
-  int phase = 0;
-  int numerator = 0;
-  int denominator = 0;
-  int ticks = 0;
-  int next = 0;
-};
 
 /// The variables through which the host steers a kernel.
 struct Controls {

@@ -4,10 +4,10 @@
 
 #include <cmath>
 
+#include "runtime/diagnosis.hpp"
+
 namespace orrery::runtime {
 namespace {
-
-constexpr double kHuge = 1e290;
 
 struct Culprit {
   std::string name;
@@ -23,7 +23,6 @@ std::string element_name(const model::Variable& variable, std::size_t position) 
   return fmt::format("{}[{}]", variable.name, element + 1);
 }
 
-/// The first state that is not finite, or else the one that changes fastest for its size.
 Culprit find_culprit(const integrators::Arena& arena, std::size_t lane) {
   const model::Model& model = arena.kernel().model;
   const model::State* worst_state = nullptr;
@@ -32,8 +31,7 @@ Culprit find_culprit(const integrators::Arena& arena, std::size_t lane) {
   for (const model::State& state : model.states) {
     for (std::size_t i = 0; i < std::max<std::size_t>(state.size, 1); ++i) {
       const double value = arena.at(state.variable, lane, state.offset + i);
-      double speed = std::abs(arena.at(state.rate, lane, i)) / (std::abs(value) + 1e-9);
-      speed = std::abs(value) < kHuge ? std::fmin(speed, 1e300) : HUGE_VAL;
+      const double speed = suspicion_of(value, arena.at(state.rate, lane, i));
       if (speed <= worst_speed) continue;
       worst_state = &state;
       worst_element = state.offset + i;
@@ -79,22 +77,13 @@ std::optional<syntax::Error> failure_of(const integrators::Arena& arena, std::si
   }
   Culprit culprit = find_culprit(arena, lane);
   if (number > 0 && !is_replicated) culprit.name += fmt::format("[{}]", number);
-  if (status == integrators::Status::StepTooSmall && std::isfinite(culprit.value)) {
-    return syntax::Error(
-        culprit.where, fmt::format("'{}' cannot be followed past {:g} {}", culprit.name, culprit.value, when),
-        fmt::format(
-            "the step has shrunk to nothing; the solution may blow up here, or its derivative be undefined{}",
-            arena.kernel().plan.named
-                ? "; if it chatters, as v/abs(v) does, use sgn(v) or add a little to the divisor"
-                : "; for a switch that chatters, or a stiff model, use irule auto"));
-  }
+  const bool has_stalled = status == integrators::Status::StepTooSmall && std::isfinite(culprit.value);
   // The kernel tests the sum of the states, which may overflow just before any of them does.
-  if (std::abs(culprit.value) < kHuge) return std::nullopt;
-  return syntax::Error(
-      culprit.where,
-      fmt::format("'{}' is {} {}", culprit.name, std::isnan(culprit.value) ? "not a number" : "infinite",
-                  when),
-      "look for a division by zero, a function outside its domain, or a solution that blows up");
+  if (!has_stalled && std::abs(culprit.value) < kHuge) return std::nullopt;
+  const Diagnosis diagnosis = has_stalled ? diagnose_stall(culprit.name, fmt::format("{:g}", culprit.value),
+                                                           when, arena.kernel().plan.named)
+                                          : diagnose_blow_up(culprit.name, culprit.value, when);
+  return syntax::Error(culprit.where, diagnosis.message, diagnosis.hint);
 }
 
 }  // namespace orrery::runtime

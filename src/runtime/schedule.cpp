@@ -97,7 +97,7 @@ void choose_tolerances(const model::Model& model, const SystemVariables& system,
   check(model, system.absolute_tolerance, system.absolute_tolerance.value >= 0,
         "ERABS is the absolute tolerance");
   schedule.relative_tolerance =
-      std::max(value_or(system.relative_tolerance, is_named(schedule.rule) ? 1e-6 : 1e-3), 1e-15);
+      std::max(value_or(system.relative_tolerance, is_named(schedule.rule) ? 1e-6 : 1e-3), kFinestTolerance);
   schedule.absolute_tolerance = value_or(system.absolute_tolerance, schedule.relative_tolerance / 1000);
 }
 
@@ -113,12 +113,8 @@ void choose_step(const model::Model& model, const Traits& traits, SystemVariable
   }
   if (!is_named(schedule.rule) && !is_positive(step)) step.set(schedule.interval / 2);
   schedule.step = is_positive(step) ? step.value : 0;
-  // Error control cannot see a smooth pulse in time that falls between the stages of a step. With a round
-  // number of steps, every stage could fall on a zero of a sine.
-  constexpr double kFewestSteps = 50.618034;
-  schedule.largest_step = is_positive(system.largest_step)
-                              ? system.largest_step.value
-                              : schedule.span / (traits.reads_time ? kFewestSteps : 1);
+  schedule.largest_step =
+      is_positive(system.largest_step) ? system.largest_step.value : schedule.span / traits.fewest_steps();
   if (schedule.plan.is_adaptive() || schedule.span == 0) return;
   schedule.plan.step_may_change = traits.assigns_step && schedule.rule != Rule::Heun;
   check(model, step, step.value <= schedule.interval * (1 + 1e-9),

@@ -35,8 +35,13 @@ struct Traits {
   bool acts_at_samples = false;
   bool has_samples = false;  ///< Something happens at sampling points
 
+  /// In a run, unless DTMAX is set. Error control cannot see a smooth pulse in time that falls between the
+  /// stages of a step. With a round number of steps, every stage could fall on a zero of a sine.
+  [[nodiscard]] double fewest_steps() const { return reads_time ? 50.618034 : 1; }
   [[nodiscard]] double first_time() const { return is_timed ? 0 : 1; }
 };
+
+inline constexpr double kFinestTolerance = 1e-15;
 
 /// The times, steps and tolerances of one run.
 struct Schedule {

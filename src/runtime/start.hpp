@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "integrators/arena.hpp"
@@ -7,6 +9,36 @@
 #include "runtime/schedule.hpp"
 
 namespace orrery::runtime {
+
+/// Calls `set(variable, value)` for each signal and control that does not start a run at 0. `times` is a
+/// Schedule, or for exported code has the same members as values of the IR.
+template <class Times, class Set>
+void set_controls(const integrators::Kernel& kernel, const Times& times, Set set) {
+  using Number = decltype(Times::start);
+  using std::abs, std::max, std::min;
+  const model::Signals& s = kernel.model.signals;
+  const integrators::Controls& c = kernel.controls;
+  const Number end = times.start + times.span;
+  const Number finest = kernel.plan.is_adaptive() ? Number(0) : min(times.step, times.interval);
+  set(s.time, times.start);
+  set(s.start, times.start);
+  set(s.span, times.span);
+  set(s.interval, times.interval);
+  set(s.stride, times.step);
+  set(s.tolerance, 10.0 * times.absolute_tolerance);
+  set(s.first, 1.0);
+  set(s.fresh, 1.0 - Number(times.continued));
+  set(c.end, end);
+  set(c.slack, 2e-15 * max(abs(times.start), abs(end)) + 1e-9 * finest);
+  set(c.last_sample, times.last_sample);
+  set(c.sample_time, times.start);
+  set(c.output_period, times.output_period);
+  set(c.relative_tolerance, times.relative_tolerance);
+  set(c.absolute_tolerance, times.absolute_tolerance);
+  set(c.largest_step, times.largest_step);
+  set(c.next_step, times.step);
+  set(c.restarted, 1.0);
+}
 
 /// Sets an arena's controls, clocks and settings for the start of a run, in every lane.
 class Starter {

@@ -1,6 +1,5 @@
 // `orrery export` and `orrery diagram`.
 
-#include <dlfcn.h>
 #include <gmock/gmock.h>
 
 #include <cmath>
@@ -27,40 +26,6 @@ class Export : public ::testing::Test {
   }
 
   Folder folder;
-};
-
-/// An FMU as its importer sees it.
-class Unit {
- public:
-  explicit Unit(const std::filesystem::path& binary)
-      : library_(dlopen(binary.c_str(), RTLD_NOW)),
-        instance_(call<void*>("fmi2Instantiate", "unit", 1, "", "", nullptr, 0, 0)) {}
-  Unit(const Unit&) = delete;
-  Unit& operator=(const Unit&) = delete;
-  ~Unit() { call<void>("fmi2FreeInstance", instance_); }
-
-  void set(unsigned reference, double value) {
-    EXPECT_EQ(call("fmi2SetReal", instance_, &reference, std::size_t{1}, &value), 0);
-  }
-  double get(unsigned reference) {
-    double value = 0;
-    EXPECT_EQ(call("fmi2GetReal", instance_, &reference, std::size_t{1}, &value), 0);
-    return value;
-  }
-  void advance(double step) {
-    EXPECT_EQ(call("fmi2DoStep", instance_, time_, step, 1), 0);
-    time_ += step;
-  }
-
- private:
-  template <class Result = int, class... Arguments>
-  Result call(const char* name, Arguments... arguments) {
-    return reinterpret_cast<Result (*)(Arguments...)>(dlsym(library_, name))(arguments...);
-  }
-
-  void* library_;
-  void* instance_;
-  double time_ = 0;
 };
 
 // Arrays, tables, both kinds of loop, clocks, a `when` that a tick sets off, an Integral, and names that C++
@@ -130,30 +95,101 @@ TEST_F(Export, TheFiltersBuildWithoutTheRest) {
   EXPECT_TRUE(shell("cmake -B build -G Ninja > log && cmake --build build > log && build/game"));
 }
 
-TEST_F(Export, AUnitTakesJumpsAtTheirCommunicationPoint) {
-  folder.write("p.src",
-               "k = 1\nBLOCK Lag(u; y)\n  y = LowPassStep(u, k, 0)\n  end\n"
-               "BLOCK Plant(u; y)\n  y = Integral(k*(u - y), 0)\n  end\n");
-  const auto output_of = [&](const std::string& block) {
-    EXPECT_EQ(orrery({"export", "p.src", "--block", block, "--fmu"}).errors, "");
-    EXPECT_TRUE(shell("cmake -E tar xf " + block + ".fmu"));
-    EXPECT_THAT(folder.read("modelDescription.xml"),
-                HasSubstr(R"(name="k" valueReference="2" causality="parameter")"));
-    Unit unit(folder / ("binaries/linux64/" + block + ".so"));
-    unit.set(2, 2);
-    unit.advance(0.5);
-    unit.set(0, 5);
-    unit.advance(0.25);
-    if (block == "Plant") unit.set(2, 4);
-    unit.advance(0.5);
-    return unit.get(1);
+TEST_F(Export, AClassLocatesEventsAndTakesInputsAtItsTicks) {
+  folder.write("p.src", R"(
+ERMAX = 1e-7 | level = 0.5 | m = 1 | kernel = 1
+BLOCK Timer(u; crossed, twice)
+  x = Integral(m*kernel - x, 0)
+  twice = 2*held
+  when x > level
+    crossed = t
+    end
+  every 1
+    held = u
+    end
+  end
+BLOCK Runaway(u; x)
+  x = Integral(x^2, u)
+  end
+)");
+  ASSERT_EQ(orrery({"export", "p.src", "--block", "Timer", "--block", "Runaway", "--cpp", "p.hpp"}).errors,
+            "");
+  folder.write("main.cpp", R"(
+    #include <cstdio>
+    #include "orrery/filters.hpp"
+    #include "p.hpp"
+    int main() {
+      orrery::blocks::Timer timer;
+      timer.level = 0.75, timer.tolerance = 1e-12;
+      timer.reset(10);
+      timer.step(1, 1), timer.step(1, 2);
+      orrery::blocks::Timer copy = timer;
+      timer.step(1, 100);
+      const auto [crossed, twice] = copy.step(1, 3);
+
+      orrery::blocks::Runaway runaway;
+      runaway.step(0.5, 1);
+      const double before = runaway.step(0.5, 1);
+      const bool has_failed = std::isnan(runaway.step(1, 1)) && std::isnan(runaway.step(0, 1));
+      runaway.reset();
+
+      orrery::blocks::PIDContinuous pid;
+      pid.step(2, 1, 3, 0.25, 0, 1e7, -9, 9);
+      std::printf("[%.17g, %g, %.17g, %d, %g, %.17g]", crossed, twice, before, has_failed, runaway.step(1, 4),
+                  pid.step(2, 1, 3, 0.25, 0, 1e7, -9, 9));
+    })");
+  ASSERT_TRUE(shell("c++ -std=c++17 -Wall -Wextra -Wshadow -Werror -I'" ORRERY_SOURCE_DIR
+                    "/include' main.cpp && ./a.out > exported.json"));
+  const auto exported = nlohmann::json::parse(folder.read("exported.json"));
+  EXPECT_NEAR(exported[0], 10 + std::log(4.0), 1e-10);
+  EXPECT_EQ(exported[1], 6);
+  EXPECT_NEAR(exported[2], 2, 1e-6);
+  EXPECT_EQ(exported[3], 1);
+  EXPECT_EQ(exported[4], 4);
+  EXPECT_NEAR(exported[5], 3.5, 1e-9);
+}
+
+TEST_F(Export, WritesWhatMinimizeFinds) {
+  const std::string block = "BLOCK Gain(u; y)\n  y = k*u + twice\n  end\nk = 1 | twice = 0 | TMAX = 1\n";
+  // x reaches k at t = 1.
+  const std::string search = "minimize (x - goal)^2 over k in [0, 9]\n  reset | drun\n  end\n";
+  const std::string segment = "DYNAMIC\nd/dt x = k\n";
+  const auto exported = [&](const std::string& script, const std::string& name) {
+    folder.write("p.src", block + script + segment);
+    const Outcome outcome = orrery({"export", "p.src", "--cpp"});
+    EXPECT_EQ(outcome.errors, "");
+    EXPECT_EQ(folder.file_count(), 1);
+    const std::string member = "  double " + name + " = ";
+    return std::stod(outcome.output.substr(outcome.output.find(member) + member.size()));
   };
-  EXPECT_NEAR(output_of("Lag"), 5 * (1 - std::exp(-2 * 0.75)), 1e-14);
-  EXPECT_NEAR(output_of("Plant"), 5 * (1 - std::exp(-2 * 0.25 - 4 * 0.5)), 1e-8);
+  EXPECT_EQ(exported("drun | k = 2 | drun\n", "k"), 1);
+  EXPECT_NEAR(exported("goal = 3\n" + search + "sh touch file\n", "k"), 3, 1e-4);
+  const std::string study = "goal = 3 | drun\n" + search + "twice = 2*k | drun | k = 0 | twice = 0 | drun\n";
+  EXPECT_NEAR(exported(study, "k"), 3, 1e-4);
+  EXPECT_NEAR(exported(study, "twice"), 6, 1e-4);
+  EXPECT_NEAR(exported("for goal = 2 to 4\n" + search + "reset | drun\nnext\n", "k"), 4, 1e-4);
+  EXPECT_NEAR(exported("goal = 5 | call tune | drun | k = 0\nPROCEDURE tune\n" + search + "end\n", "k"), 5,
+              1e-4);
+  EXPECT_NEAR(exported("connect 'goal.dat' as output 4 | write #4, 7 | disconnect 4\n"
+                       "connect 'goal.dat' as input 4 | input #4, goal | disconnect 4\n" +
+                           search,
+                       "k"),
+              7, 1e-4);
+}
+
+TEST_F(Export, AUnitIsBuiltByTheCommandInCxx) {
+  // This stands in for a cross compiler, by changing the machine in the library's header to AArch64.
+  folder.write("arm cc",
+               "#!/bin/sh\nc++ \"$@\" && for last; do :; done &&\n"
+               "printf '\\267' | dd of=\"$last\" bs=1 seek=18 conv=notrunc\n");
+  EXPECT_TRUE(shell("CXX='sh \"arm cc\" -O0' '" ORRERY_EXECUTABLE "' export --block Blend --fmu && "
+                    "cmake -E tar tf Blend.fmu > files"));
+  EXPECT_THAT(folder.read("files"),
+              AllOf(HasSubstr("binaries/aarch64-linux/Blend.so"), Not(HasSubstr("linux64"))));
 }
 
 TEST_F(Export, NamesAndCommentsStayText) {
-  const std::string file = "<a>\"&\n#error\\.src";
+  const std::string file = "<a>\"&\n#error%s?\\.src";
   folder.write(file,
                "run = 1 | wait = 2 | NAN = 3\n-- */ \"quoted\"\n"
                "BLOCK Unit(a$; values)\n  values = Integral(run*wait*NAN*(a$ < 1), 0)\n  end\n");

@@ -18,6 +18,12 @@ Component Translator::translate(const syntax::Block& block, bool is_plain) {
   }
   const std::vector<Operand> outputs = Flattener(*this, false).flatten(call, block.outputs.size());
   for (const Operand& output : outputs) {
+    if (!is_plain) {
+      const Operand kept = new_temporary(output, Lifetime::Kept);
+      assign(kept, output.value);
+      component.outputs.push_back(kept.value->access.variable);
+      continue;
+    }
     const bool is_signal =
         output.value->reads_memory() && !model_.variables[output.value->access.variable].is_named();
     component.outputs.push_back((is_signal ? output : stored(output)).value->access.variable);
@@ -27,9 +33,11 @@ Component Translator::translate(const syntax::Block& block, bool is_plain) {
 }
 
 Component make_component(const syntax::Block& block, Workspace& workspace) {
-  Component component = Translator(workspace, block.where, {}).translate(block, false);
-  return component.is_plain() ? Translator(workspace, block.where, {}).translate(block, true)
-                              : std::move(component);
+  return Translator(workspace, block.where, {}).translate(block, false);
+}
+
+Component make_plain_component(const syntax::Block& block, Workspace& workspace) {
+  return Translator(workspace, block.where, {}).translate(block, true);
 }
 
 std::vector<std::vector<std::string>> algebraic_loops(const syntax::Block& block, Workspace& workspace) {
