@@ -52,7 +52,9 @@ def test_a_stiff_block_with_events_and_ticks_gives_the_simulators_values(tmp_pat
 
 
 def test_sources_keep_the_importers_time(tmp_path):
-    unit = export(tmp_path, "BLOCK Sources(; step, square)\n  step = Step(100)\n  square = Square(2)\n  end\n")
+    unit = export(
+        tmp_path, "BLOCK Sources(; step, square)\n  step = Step(100)\n  square = Square(2)\n  end\n"
+    )
     result = fmpy.simulate_fmu(unit, stop_time=200, output_interval=0.1)
     tenths = np.arange(2001)
     np.testing.assert_array_equal(result["step"], tenths >= 1000)
