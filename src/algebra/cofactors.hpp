@@ -1,51 +1,53 @@
 #pragma once
 
 #include <array>
-#include <bit>
-#include <utility>
+#include <cstddef>
 
-/// The inverse of a tiny matrix as its adjugate over its determinant, for any ir::Arithmetic type. It has no
-/// branches and one division, but it is accurate only where the determinant's terms do not cancel.
+/// The inverse of a tiny matrix by Cramer's rule, for any ir::Arithmetic type. It has no branches and one
+/// division, but it is accurate only where the determinant's terms do not cancel.
 namespace orrery::algebra {
 
 inline constexpr int kLargestForCofactors = 4;
 
-namespace cofactors {
+/// Row after row.
+template <class T, int kSize>
+using Square = std::array<T, static_cast<std::size_t>(kSize) * kSize>;
 
-/// Rows 0 and 1 are a pair, and so are 2 and 3. Expanding along a row without its partner leaves a whole
-/// pair, whose minors all cofactors then share.
-constexpr int row_to_expand(unsigned rows) {
-  const unsigned partners = (rows & 0b0101U) << 1U | (rows & 0b1010U) >> 1U;
-  return std::countr_zero((rows & ~partners) != 0 ? rows & ~partners : rows);
-}
+/// The cofactors of the first row, and the determinant.
+template <class T, int kSize>
+struct Expansion {
+  std::array<T, kSize> cofactors;
+  T determinant;
+};
 
-/// Laplace's expansion of the minor on two sets of rows and columns, times `kSign`. With a sign of 0, all
-/// terms are added, which gives the permanent.
-template <int kSize, int kSign, unsigned kRows, unsigned kColumns, unsigned kTerms = kColumns, class T>
-[[gnu::always_inline]] inline T expand(const T* a) {
-  if constexpr (kRows == 0) {
-    return 1.0;
+/// Laplace's expansion along the first row. Without signs, it gives the permanent.
+template <int kSize, bool kSigned, class T>
+[[gnu::always_inline]] inline Expansion<T, kSize> expand(const Square<T, kSize>& a) {
+  const auto minus = [](const T& x) { return kSigned ? -x : x; };
+  // On the last two rows.
+  const auto minor = [&](int i, int j) {
+    const T* const rows = &a[a.size() - std::size_t{2} * kSize];
+    return fma(rows[i], rows[kSize + j], minus(rows[j] * rows[kSize + i]));
+  };
+  if constexpr (kSize == 1) {
+    return {{1.0}, a[0]};
+  } else if constexpr (kSize == 2) {
+    return {{a[3], minus(a[2])}, minor(0, 1)};
+  } else if constexpr (kSize == 3) {
+    const std::array c = {minor(1, 2), minor(2, 0), minor(0, 1)};
+    return {c, fma(a[0], c[0], fma(a[1], c[1], a[2] * c[2]))};
   } else {
-    constexpr int kRow = row_to_expand(kRows);
-    constexpr int kColumn = std::countr_zero(kTerms);
-    constexpr int kSwaps =
-        std::popcount(kRows & ((1U << kRow) - 1)) + std::popcount(kColumns & ((1U << kColumn) - 1));
-    const T& element = a[kRow * kSize + kColumn];
-    const T factor = (kSwaps % 2 == 1 ? -kSign : kSign) < 0 ? -element : element;
-    const T minor = expand<kSize, kSign * kSign, kRows ^ (1U << kRow), kColumns ^ (1U << kColumn)>(a);
-    if constexpr (std::has_single_bit(kTerms)) {
-      return factor * minor;
-    } else {
-      return fma(factor, minor, expand<kSize, kSign, kRows, kColumns, kTerms ^ (1U << kColumn)>(a));
-    }
+    const auto of = [&](int i, int j, int k) {
+      return fma(a[4 + i], minor(j, k), fma(a[4 + k], minor(i, j), minus(a[4 + j] * minor(i, k))));
+    };
+    const std::array c = {of(1, 2, 3), minus(of(0, 2, 3)), of(0, 1, 3), minus(of(0, 1, 2))};
+    return {c, fma(a[0], c[0], a[1] * c[1]) + fma(a[2], c[2], a[3] * c[3])};
   }
 }
 
-}  // namespace cofactors
-
-template <class T, std::size_t kCount>
+template <class T, int kSize>
 struct Adjugate {
-  std::array<T, kCount> elements;
+  Square<T, kSize> elements;
   T scale;        ///< 1 over the determinant
   T is_accurate;  ///< Whether the elements times the scale are the inverse, to within rounding
 };
@@ -53,21 +55,35 @@ struct Adjugate {
 /// The determinant's rounding error is a few units in the last place of the permanent of |a|, and scaling
 /// rows or columns changes both alike. So the result counts as accurate if the determinant is at least 1/128
 /// of that permanent, and the sizes rule out overflow and underflow.
-template <int kSize, class T, std::size_t kCount>
-[[gnu::always_inline]] inline Adjugate<T, kCount> adjugate(const std::array<T, kCount>& a) {
-  using cofactors::expand;
-  constexpr unsigned kAll = (1U << kSize) - 1;
-  const T scale = 1.0 / expand<kSize, 1, kAll, kAll>(a.data());
-  return [&]<int... k>(std::integer_sequence<int, k...>) {
-    const std::array elements = {expand < kSize, (k % kSize + k / kSize) % 2 == 1 ? -1 : 1,
-                                 kAll ^ (1U << k % kSize), kAll ^ (1U << k / kSize) > (a.data())...};
-    const std::array sizes = {abs(a[k])...};
-    const T permanent = expand<kSize, 0, kAll, kAll>(sizes.data());
-    return Adjugate<T, kCount>{
-        elements, scale,
-        permanent * abs(scale) < 128.0 && permanent > 0x1p-400 && (sizes[k] + ...) < 0x1p100};
+template <int kSize, class T>
+[[gnu::always_inline]] inline Adjugate<T, kSize> adjugate(const Square<T, kSize>& a) {
+  Adjugate<T, kSize> result;
+  Square<T, kSize> sizes;
+  T total = 0.0;
+#pragma GCC unroll 4
+  for (int j = 0; j < kSize; ++j) {
+    // Row j goes first. Of four rows, the last two stay a pair, so that two expansions share their minors.
+    Square<T, kSize> reordered;
+#pragma GCC unroll 16
+    for (int k = 0; k < kSize * kSize; ++k) {
+      const int i = k / kSize;
+      const int row = kSize == 3 ? (j + i) % 3 : i < 2 ? j ^ i : (j & 2) ^ i;
+      reordered[k] = a[row * kSize + k % kSize];
+    }
+    const auto [cofactors, determinant] = expand<kSize, true, T>(reordered);
+    if (j == 0) result.scale = 1.0 / determinant;
+    const bool is_odd_order = kSize != 3 && j % 2 == 1;
+    T sum = 0.0;
+#pragma GCC unroll 4
+    for (int i = 0; i < kSize; ++i) {
+      result.elements[i * kSize + j] = is_odd_order ? -cofactors[i] : cofactors[i];
+      sum = sum + (sizes[j * kSize + i] = abs(reordered[i]));
+    }
+    total = total + sum;
   }
-  (std::make_integer_sequence<int, kCount>());
+  const T permanent = expand<kSize, false, T>(sizes).determinant;
+  result.is_accurate = permanent * abs(result.scale) < 128.0 && permanent > 0x1p-400 && total < 0x1p100;
+  return result;
 }
 
 }  // namespace orrery::algebra

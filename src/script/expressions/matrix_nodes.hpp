@@ -142,7 +142,7 @@ struct TinyInverse {
   template <class M>
   auto operator()(M& m) const {
     const auto x = m.elements(m(general.operand));
-    std::array<Number<M>, static_cast<std::size_t>(kSize) * kSize> matrix;
+    algebra::Square<Number<M>, kSize> matrix;
     for (std::size_t k = 0; k < matrix.size(); ++k) matrix[k] = x[k];
     const auto adjugate = algebra::adjugate<kSize>(matrix);
     const auto values = [&] {
