@@ -23,9 +23,9 @@ struct Expansion {
 /// Laplace's expansion along the first row. Without signs, it gives the permanent.
 template <int kSize, bool kSigned, class T>
 [[gnu::always_inline]] inline Expansion<T, kSize> expand(const Square<T, kSize>& a) {
-  const auto minus = [](const T& x) { return kSigned ? -x : x; };
+  const auto minus = [](const T& x) __attribute__((always_inline)) { return kSigned ? -x : x; };
   // On the last two rows.
-  const auto minor = [&](int i, int j) {
+  const auto minor = [&](int i, int j) __attribute__((always_inline)) {
     const T* const rows = &a[a.size() - std::size_t{2} * kSize];
     return fma(rows[i], rows[kSize + j], minus(rows[j] * rows[kSize + i]));
   };
@@ -37,7 +37,7 @@ template <int kSize, bool kSigned, class T>
     const std::array c = {minor(1, 2), minor(2, 0), minor(0, 1)};
     return {c, fma(a[0], c[0], fma(a[1], c[1], a[2] * c[2]))};
   } else {
-    const auto of = [&](int i, int j, int k) {
+    const auto of = [&](int i, int j, int k) __attribute__((always_inline)) {
       return fma(a[4 + i], minor(j, k), fma(a[4 + k], minor(i, j), minus(a[4 + j] * minor(i, k))));
     };
     const std::array c = {of(1, 2, 3), minus(of(0, 2, 3)), of(0, 1, 3), minus(of(0, 1, 2))};

@@ -56,7 +56,7 @@ void trace_after(const Context& context);
 Action resolve(const command::Run& node, const Context& context);
 Action resolve(const command::Algebra& node, const Context& context);
 void perform(const command::Reset& node, const Context& context);
-void perform(const command::Rule& node, const Context& context);
+Action resolve(const command::Rule& node, const Context& context);
 void perform(const command::Replicate& node, const Context& context);
 void perform(const command::Stability& node, const Context& context);
 void perform(const command::Display& node, const Context& context);

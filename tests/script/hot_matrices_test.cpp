@@ -44,11 +44,20 @@ TEST_F(HotLoops, KeepTheSignOfZeroInMatrices) {
   for (const char* name : {"B", "C", "D"}) EXPECT_FALSE(std::signbit(array(name)[1])) << name;
 }
 
+TEST_F(HotLoops, ReadByRowsWhatIsAssignedByElements) {
+  compare_native(R"(ARRAY u[4], v[3], M[3, 4], B[2, 4] = b, C[2, 4] | MATRIX v = v + 2
+    for i = 1 to 50
+      MATRIX u = u + 1 | MATRIX M = v*u% | MATRIX b = b + 3 | MATRIX C = B - 1
+      next)");
+  EXPECT_THAT(array("M"), testing::Each(100));
+  EXPECT_THAT(array("C"), testing::Each(149));
+}
+
 /// Loops of MATRIX statements on all pairs of three sizes. Every result is bounded.
 class MatrixWriter {
  public:
   explicit MatrixWriter(unsigned seed) : random_(seed) {
-    for (int& size : sizes_) size = std::array{2, 3, 4, 4, 5, 8, 9}[random_() % 7];
+    for (int& size : sizes_) size = std::array{2, 3, 4, 4, 5, 7, 8, 9}[random_() % 8];
     if (seed % 3 == 0) sizes_[2] = 1;
   }
 

@@ -42,6 +42,7 @@ std::optional<Usage> survey(const Context& context, bool is_under_way) {
     for (const Real& operand : context.statement().operands) {
       if (!is_under_way) emitter(operand);
     }
+    emitter.settle([] {});
   } catch (const Declined&) {
     return command.as<command::Algebra>() != nullptr ? std::optional(calls_back) : std::nullopt;
   }

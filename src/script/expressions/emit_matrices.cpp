@@ -1,5 +1,5 @@
-// Small matrices, unrolled. A row that fills whole vectors is computed in lanes, and operations on such rows
-// are fused until a product needs their single elements. Any other matrix is a list of numbers in registers.
+// Small matrices, unrolled. Rows that fill a vector are computed in lanes, and operations on them are fused
+// until a product needs their single elements. A narrower matrix is a list of numbers in registers.
 
 #include <algorithm>
 #include <utility>
@@ -53,19 +53,23 @@ Block Emitter::array(const Matrix& matrix) {
 
 /// Only a matrix that suits lanes is left to be built later.
 Block Emitter::computed(Block matrix) {
-  if (matrix.columns % kLanes == 0) return matrix;
+  if (matrix.columns >= kLanes) return matrix;
   matrix.work = Work::None;
   return listed(matrix.rows, matrix.columns, elements(matrix));
 }
 
-/// Each lane reads its column of all operands before it stores, so the target may be one of them.
+/// Each column is read from all operands before it is stored, so the target may be one of them. Masked lanes
+/// are slow, so the columns that fill no vector go one by one.
 void Emitter::store_rows(const Block& matrix, ir::Buffer buffer, Index offset) {
-  builder_.lanes(matrix.columns, [&](const Value& lane) {
+  const auto store = [&](const Column& column, const Value& index) {
     Elements rows;
-    for (Index i = 0; i < matrix.rows; ++i) rows.push_back(matrix.at(i, lane));
+    for (Index i = 0; i < matrix.rows; ++i) rows.push_back(matrix.at(i, column));
     for (Index i = 0; i < matrix.rows; ++i)
-      builder_.store(buffer, int_add(lane, Value::integer(offset + i * matrix.columns)), rows[i]);
-  });
+      builder_.store(buffer, int_add(index, Value::integer(offset + i * matrix.columns)), rows[i]);
+  };
+  const Index whole = matrix.columns / kLanes * kLanes;
+  builder_.lanes(whole, [&](const Value& lane) { store(lane, lane); });
+  for (Index j = whole; j < matrix.columns; ++j) store(j, Value::integer(j));
 }
 
 /// The same matrix, computed here, once.
@@ -89,13 +93,19 @@ Emitter::Elements Emitter::elements(const Block& matrix) {
   return values;
 }
 
+Block Emitter::list(const View& result, std::span<const Value> elements) {
+  Elements values;
+  for (const Value& element : elements) values.push_back(opaque(element));
+  return listed(result.rows, result.columns, std::move(values));
+}
+
 Block Emitter::generate(const View& result, const std::function<Value(Index)>& element, bool backwards) {
   Elements values(result.size());
   for (Index i = 0; i < result.size(); ++i) {
     const Index k = backwards ? result.size() - 1 - i : i;
-    values[k] = opaque(element(k));
+    values[k] = element(k);
   }
-  return listed(result.rows, result.columns, std::move(values));
+  return list(result, values);
 }
 
 Block Emitter::map(const Block& operand, const View& result,
@@ -116,7 +126,7 @@ Block Emitter::map(const Block& left, const Block& right, const View& result,
 
 Block Emitter::multiply(const Block& left, const Block& right, const View& result,
                         algebra::Resources /*resources*/) {
-  admit(left.columns * result.size() / (result.columns % kLanes == 0 ? kLanes : 1));
+  admit(left.columns * result.rows * (result.columns / kLanes + result.columns % kLanes));
   // An array on the left is read beforehand, as it may be the target.
   const Block factors =
       left.work == Work::None ? listed(left.rows, left.columns, elements(left)) : stored(left);
@@ -131,7 +141,7 @@ Block Emitter::multiply(const Block& left, const Block& right, const View& resul
 
 void Emitter::assign(const Matrix& target, const Block& value) {
   const Index offset = target.place.data - target.storage;
-  if (value.columns % kLanes == 0) {
+  if (value.columns >= kLanes) {
     usage_.is_plain = false;
     store_ = [=, this, buffer = indexed(target.storage)] { store_rows(value, buffer, offset); };
     return;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <variant>
 #include <vector>
 
@@ -83,6 +84,7 @@ class Emitter {
   Elements elements(const Block& matrix);
   static Block copy(const Block& matrix, const View& /*result*/) { return matrix; }
   Block multiply(const Block& left, const Block& right, const View& result, algebra::Resources resources);
+  Block list(const View& result, std::span<const Number> elements);
   Block generate(const View& result, const std::function<Number(algebra::Index)>& element,
                  bool backwards = false);
   Block map(const Block& operand, const View& result, const std::function<Number(const Number&)>& operation);

@@ -80,13 +80,20 @@ struct Evaluator {
     algebra::multiply(left, right, result, resources);
   }
 
+  template <std::size_t kCount>
+  static const View& list(const View& result, const std::array<Number, kCount>& elements) {
+    double* const values = result.data;
+#pragma GCC unroll 16
+    for (std::size_t k = 0; k < kCount; ++k) values[k] = elements[k].real();
+    return result;
+  }
+
   template <class Element>
-  static const View& generate(const View& result, Element element, bool backwards = false) {
+  static void generate(const View& result, Element element, bool backwards = false) {
     for (algebra::Index size = result.size(), i = 0; i < size; ++i) {
       const algebra::Index k = backwards ? size - 1 - i : i;
       result.data[k] = element(k).real();
     }
-    return result;
   }
 
   template <class Operation>

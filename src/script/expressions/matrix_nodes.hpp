@@ -143,10 +143,11 @@ struct TinyInverse {
   auto operator()(M& m) const {
     const auto x = m.elements(m(general.operand));
     algebra::Square<Number<M>, kSize> matrix;
+#pragma GCC unroll 16
     for (std::size_t k = 0; k < matrix.size(); ++k) matrix[k] = x[k];
     const auto adjugate = algebra::adjugate<kSize>(matrix);
     const auto values = [&] {
-      const auto& cofactors = m.generate(general.result, [&](Index k) { return adjugate.elements[k]; });
+      const auto& cofactors = m.list(general.result, adjugate.elements);
       // Adding zero turns -0 into 0.
       return m.map(cofactors, general.result,
                    [scale = adjugate.scale, zero = m.zero()](const auto& y) { return fma(y, scale, zero); });

@@ -119,13 +119,15 @@ void perform(const command::Reset& /*node*/, const Context& context) {
   if (context.session.workspace.replicas > 0) context.session.names_changed();
 }
 
-void perform(const command::Rule& node, const Context& context) {
+Action resolve(const command::Rule& node, const Context& context) {
   model::Rule& rule = context.session.workspace.rule;
-  if (node.rule) {
-    rule = rule_of(*node.rule, context);
-  } else {
-    context.session.host.print(fmt::format("irule {}\n", integrators::name_of(rule)));
-  }
+  if (!node.rule)
+    return [&rule, &host = context.session.host] {
+      host.print(fmt::format("irule {}\n", integrators::name_of(rule)));
+    };
+  if (node.rule->kind == Expr::Kind::Number)
+    return [&rule, chosen = rule_of(*node.rule, context)] { rule = chosen; };
+  return [&rule, &node, context] { rule = rule_of(*node.rule, context); };
 }
 
 void perform(const command::Replicate& node, const Context& context) {
