@@ -14,9 +14,9 @@ namespace {
 
 using ir::Op;
 
-template <class T, class Formula, std::size_t... kIndices, class Argument>
-T call(std::index_sequence<kIndices...> /*indices*/, const Argument* arguments) {
-  return Formula{}(T(arguments[kIndices])...);
+template <class T, class Formula, std::size_t... kIndices>
+T call(std::index_sequence<kIndices...> /*indices*/, const T* arguments) {
+  return Formula{}(arguments[kIndices]...);
 }
 
 /// One formula serves the script's statements, its hot loops and segments.
@@ -25,7 +25,7 @@ constexpr Builtin define(std::string_view name, Formula /*formula*/) {
   static_assert(kArity <= kMostArguments);
   using Indices = std::make_index_sequence<kArity>;
   return {name, kArity,
-          [](const double* arguments) { return call<ir::Word, Formula>(Indices(), arguments).real(); },
+          [](const ir::Word* arguments) { return call<ir::Word, Formula>(Indices(), arguments).real(); },
           [](const ir::Value* arguments) { return call<ir::Value, Formula>(Indices(), arguments); },
           [](const ir::Expr* arguments) { return call<ir::Expr, Formula>(Indices(), arguments); }};
 }

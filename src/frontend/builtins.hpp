@@ -8,6 +8,10 @@
 #include "ir/expr.hpp"
 #include "syntax/expression.hpp"
 
+namespace orrery::ir {
+struct Word;
+}
+
 namespace orrery::frontend {
 
 inline constexpr int kMostArguments = 3;
@@ -16,7 +20,7 @@ inline constexpr int kMostArguments = 3;
 struct Builtin {
   std::string_view name;
   int arity;
-  double (*evaluate)(const double* arguments);
+  double (*evaluate)(const ir::Word* arguments);
   ir::Value (*build)(const ir::Value* arguments);
   ir::Expr (*expand)(const ir::Expr* arguments);
 };

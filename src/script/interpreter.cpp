@@ -100,18 +100,21 @@ struct Interpreter::State {
   void run_statements(Frame& frame) {
     const Stack& stack = *session.stack;
     try {
-      do {
+      std::size_t index = frame.current;
+      for (bool goes_on = true; goes_on && index != frame.end && stack.back().get() == &frame;) {
         const bool tracing = session.tracing;
-        const std::size_t index = frame.current;
         Frame::Statement& statement = frame.statement(index);
-        if (tracing) trace_before({session, frame, index});
+        if (tracing) [[unlikely]]
+          trace_before({session, frame, index});
         if (!statement.revalidate(session.epoch, session.typed)) resolve_statement({session, frame, index});
         frame.next = index + 1;
         statement.action();
-        if (tracing) trace_after({session, frame, index});
-        if (session.signals.halt) position = frame.program.script[frame.current].where;
-        frame.current = frame.next;
-      } while (session.may_go_on() && frame.current != frame.end && stack.back().get() == &frame);
+        if (tracing) [[unlikely]]
+          trace_after({session, frame, index});
+        goes_on = session.may_go_on();
+        if (!goes_on && session.signals.halt) position = frame.program.script[frame.current].where;
+        frame.current = index = frame.next;
+      }
     } catch (const runtime::Breakdown&) {
       position = frame.program.script[frame.current].where;
       if (!abandon_trial(session)) throw;

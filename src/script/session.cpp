@@ -114,14 +114,18 @@ Variable Session::variable(std::string_view name, const Scope& scope) {
   return found;
 }
 
-const syntax::Function* Session::function(std::string_view name) {
-  const auto look_up = [&functions = workspace.functions, name] {
-    const auto found = functions.find(name);
-    return found != functions.end() ? found->second : nullptr;
-  };
-  const syntax::Function* const found = look_up();
-  assume([=] { return look_up() == found; });
-  return found;
+const syntax::Function* Session::function(const std::string& name) {
+  const auto& functions = workspace.functions;
+  const auto found = functions.find(name);
+  if (found == functions.end()) {
+    assume([&functions, &name] { return !functions.contains(name); });
+    return nullptr;
+  }
+  assume([&functions, function = found->second] {
+    const auto now = functions.find(function->name);
+    return now != functions.end() && now->second == function;
+  });
+  return found->second;
 }
 
 Override* Session::override_of(const syntax::Expr& target) {

@@ -66,8 +66,8 @@ struct Session {
   // While a statement is resolved, these three note what it relies on.
   /// A dummy argument of `scope`, or else the global variable, which may be undefined.
   Variable variable(std::string_view name, const Scope& scope);
-  /// The FUNCTION of that name, or null.
-  const syntax::Function* function(std::string_view name);
+  /// The FUNCTION of that name, or null. `name` must be part of a syntax tree.
+  const syntax::Function* function(const std::string& name);
   void assume(std::function<bool()> test) const {
     if (assumptions != nullptr) assumptions->add(std::move(test));
   }

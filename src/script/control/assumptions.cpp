@@ -5,6 +5,8 @@
 namespace orrery::script {
 namespace {
 
+constexpr std::size_t kUsualNames = 3;
+
 /// All that a tree may keep of a variable.
 auto layout_of(const Variable& variable) {
   const model::Symbol& symbol = *variable.symbol;
@@ -19,6 +21,7 @@ void Assumptions::add(const Variable& variable, const Scope& typed) {
   // Its tree may have fetched what other ranks hold, which is soon out of date.
   if (symbol->replicated) return add([] { return false; });
   if (variable.type == Variable::Type::Real && !variable.is_array()) {
+    numbers_.reserve(kUsualNames);
     if (numbers_.empty() || numbers_.back().symbol != symbol) numbers_.push_back({symbol, symbol->defined()});
     return;
   }

@@ -25,8 +25,11 @@ struct Frame : std::enable_shared_from_this<Frame> {
   struct Statement {
     /// Whether it has an action that is good in the epoch `now`.
     bool revalidate(std::uint64_t now, const Scope& typed) {
-      if (epoch != now && action && assumptions.hold(typed)) epoch = now;
-      return epoch == now;
+      if (epoch == now) [[likely]]
+        return true;
+      if (!action || !assumptions.hold(typed)) return false;
+      epoch = now;
+      return true;
     }
 
     Action action;            ///< Resolved when it is first reached

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <bit>
 
 #include "frontend/builtins.hpp"
 #include "ir/word.hpp"
@@ -23,7 +22,7 @@ struct Evaluator {
   static Number zero() { return 0.0; }
   static Number uniform(model::Random& random) { return random.uniform(); }
   static Number apply(const frontend::Builtin& builtin, const Arguments<Number>& arguments) {
-    return builtin.evaluate(std::bit_cast<Arguments<double>>(arguments).data());
+    return builtin.evaluate(arguments.data());
   }
 
   /// Unless `condition` holds, calls `otherwise` with the `values`. That usually throws.
