@@ -100,12 +100,11 @@ void blame_step(const syntax::Error& failure, const model::Model& model, const r
   passes::hold_all_switches(watched);
 
   // The sandbox copies the start of the run. The script keeps the values at the failure.
-  ensemble::Checkpoint end;
-  const ensemble::Share single(0, *context.settings.ranks);
-  end.take({model, context}, single);
-  start.restore(single);
+  ensemble::Checkpoint end(model, context);
+  end.take();
+  start.restore();
   Sandbox sandbox(std::move(watched), replay.plan, context, caller);
-  end.restore(single);
+  end.restore();
 
   const integrators::Tableau& rule = *schedule.plan.tableau;
   double stable = HUGE_VAL;

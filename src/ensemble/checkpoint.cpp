@@ -35,12 +35,15 @@ void Checkpoint::save_replicas(model::Symbol& symbol, const Share& share, syntax
   share.copy(*symbol.storage, saved.elements);
 }
 
-Checkpoint::Scope::Scope(const model::Model& model, const runtime::Context& context)
-    : where(model.where), scalars{&context.store[model::kTime], &context.store[model::kStep]} {
+Checkpoint::Checkpoint(const model::Model& model, const runtime::Context& context)
+    : store_(context.store),
+      ranks_(*context.settings.ranks),
+      where_(model.where),
+      scalars_{{&store_[model::kTime]}, {&store_[model::kStep]}} {
   const auto add = [&](const model::Variable& variable, std::size_t offset, std::size_t size) {
     model::Symbol* symbol = context.home_of(variable);
-    if (size == 0 && !model.is_replicated) return scalars.push_back(symbol);
-    arrays.push_back({symbol, offset, size});
+    if (size == 0 && !model.is_replicated) return scalars_.push_back({symbol});
+    arrays_.push_back({symbol, offset, size});
   };
   for (const model::State& state : model.states) {
     if (model.variables[state.variable].is_named())
@@ -51,33 +54,27 @@ Checkpoint::Scope::Scope(const model::Model& model, const runtime::Context& cont
   }
 }
 
-void Checkpoint::take(const Scope& scope, const Share& share) {
-  scalars_.resize(scope.scalars.size());
-  std::ranges::transform(scope.scalars, scalars_.begin(),
-                         [](model::Symbol* scalar) { return std::pair(scalar, scalar->value); });
+void Checkpoint::take_arrays() {
   count_ = 0;
-  if (!scope.arrays.empty()) take_arrays(scope, share);
-}
-
-void Checkpoint::take_arrays(const Scope& scope, const Share& share) {
   try {
-    for (const auto& [symbol, offset, size] : scope.arrays) {
+    for (const auto& [symbol, offset, size] : arrays_) {
       // A hidden array has no storage before its first run.
       const std::size_t stored = symbol->storage ? std::min(size, symbol->storage->size()) : 0;
-      symbol->replicated ? save_replicas(*symbol, share, scope.where) : save(*symbol, offset, stored);
+      symbol->replicated ? save_replicas(*symbol, share(), where_) : save(*symbol, offset, stored);
     }
   } catch (const std::bad_alloc&) {
-    forget();
-    throw syntax::Error(scope.where, "there is not enough memory to keep the initial states for `reset`");
+    count_ = 0;
+    throw syntax::Error(where_, "there is not enough memory to keep the initial states for `reset`");
   }
 }
 
-void Checkpoint::restore(const Share& share) const {
-  for (const auto& [scalar, value] : scalars_) {
-    scalar->value = value;
-    if (scalar->storage != nullptr) restore({.symbol = scalar, .value = value}, share);
+void Checkpoint::restore() const {
+  for (const Scalar& scalar : scalars_) {
+    scalar.symbol->value = scalar.saved;
+    if (scalar.symbol->storage != nullptr) [[unlikely]]
+      restore({.symbol = scalar.symbol, .value = scalar.saved}, share());
   }
-  for (const Saved& saved : std::span(saved_).first(count_)) restore(saved, share);
+  for (const Saved& saved : std::span(saved_).first(count_)) restore(saved, share());
 }
 
 void Checkpoint::restore(const Saved& saved, const Share& share) {

@@ -10,29 +10,26 @@ namespace orrery::ensemble {
 /// The values to which `reset` returns.
 class Checkpoint {
  public:
-  /// What a model wants rewound: t, DT, its states and its Rewound variables.
-  struct Scope {
-    struct Part {
-      model::Symbol* symbol;
-      std::size_t offset = 0;
-      std::size_t size = 0;
-    };
+  /// It covers t, DT, the model's states and its Rewound variables, and may outlive the model.
+  Checkpoint(const model::Model& model, const runtime::Context& context);
 
-    Scope(const model::Model& model, const runtime::Context& context);
-
-    syntax::Location where;
-    std::vector<model::Symbol*> scalars;
-    std::vector<Part> arrays;  ///< Replicated scalars too
-  };
-
-  void take(const Scope& scope, const Share& share);
-  void restore(const Share& share) const;
-  void forget() {
-    scalars_.clear();
-    count_ = 0;
+  void take() {
+    for (Scalar& scalar : scalars_) scalar.saved = *scalar.value;
+    if (!arrays_.empty()) take_arrays();
   }
+  void restore() const;
 
  private:
+  struct Scalar {
+    model::Symbol* symbol;
+    const double* value = &symbol->value;
+    double saved = 0;
+  };
+  struct Part {
+    model::Symbol* symbol;
+    std::size_t offset = 0;
+    std::size_t size = 0;
+  };
   struct Saved {
     model::Symbol* symbol = nullptr;
     double value = 0;
@@ -41,13 +38,18 @@ class Checkpoint {
     ir::Memory elements;
   };
 
-  void take_arrays(const Scope& scope, const Share& share);
+  [[nodiscard]] Share share() const { return {store_.replicas, ranks_}; }
+  void take_arrays();
   static void restore(const Saved& saved, const Share& share);
   Saved& add(model::Symbol& symbol, std::size_t offset);
   void save(model::Symbol& symbol, std::size_t offset, std::size_t count);
   void save_replicas(model::Symbol& symbol, const Share& share, syntax::Location where);
 
-  std::vector<std::pair<model::Symbol*, double>> scalars_;
+  const model::Store& store_;
+  ranks::Ranks& ranks_;
+  syntax::Location where_;
+  std::vector<Scalar> scalars_;
+  std::vector<Part> arrays_;  ///< Replicated scalars too
   std::vector<Saved> saved_;  ///< Entries past `count_` keep their memory for the next time
   std::size_t count_ = 0;
 };

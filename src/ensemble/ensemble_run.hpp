@@ -14,6 +14,7 @@ class EnsembleRun : public runtime::Runner {
   EnsembleRun(passes::Ensemble ensemble, const integrators::Plan& plan, const runtime::Context& context);
 
   runtime::Ending run(const runtime::Schedule& schedule, runtime::Observer& observer) override;
+  [[nodiscard]] bool has_members() const override { return true; }
   [[nodiscard]] bool is_under_way() const override { return is_under_way_; }
 
  private:

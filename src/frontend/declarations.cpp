@@ -28,28 +28,29 @@ Declarations::Declarations(const Workspace& workspace)
   for (const model::Symbol& symbol : workspace.symbols()) {
     entries_.push_back({&symbol, symbol.kind, symbol.state});
     if (symbol.kind != Kind::Array) continue;
-    arrays_.push_back({owners.of(symbol), symbol.replicated, symbol.next_declared, symbol.storage->size(),
-                       symbol.offset, symbol.shape});
+    arrays_.push_back({&symbol, owners.of(symbol), symbol.replicated, symbol.next_declared,
+                       symbol.storage->size(), symbol.offset, symbol.shape});
   }
 }
 
 bool Declarations::match(const Workspace& workspace) const {
+  const auto is_same = [](const Entry& entry) {
+    return entry.symbol->kind == entry.kind && entry.symbol->state == entry.state;
+  };
+  return std::ranges::all_of(entries_, is_same) &&
+         std::ranges::none_of(workspace.symbols_from(entries_.size()), &model::Symbol::defined) &&
+         (arrays_.empty() || arrays_match()) && replicas_ == workspace.replicas &&
+         generator_ == workspace.random.generator && definitions_ == workspace;
+}
+
+bool Declarations::arrays_match() const {
   Owners owners;
-  auto array = arrays_.begin();
-  for (const auto& [symbol, kind, state] : entries_) {
-    if (symbol->kind != kind || symbol->state != state) return false;
-    if (kind != Kind::Array) continue;
-    if (array->owner != owners.of(*symbol) || array->replicated != symbol->replicated ||
-        array->next_declared != symbol->next_declared || array->stored != symbol->storage->size() ||
-        array->offset != symbol->offset || array->shape != symbol->shape)
-      return false;
-    ++array;
-  }
-  const auto& symbols = workspace.symbols();
-  return std::none_of(symbols.begin() + std::ssize(entries_), symbols.end(),
-                      std::mem_fn(&model::Symbol::defined)) &&
-         replicas_ == workspace.replicas && generator_ == workspace.random.generator &&
-         definitions_ == workspace;
+  return std::ranges::all_of(arrays_, [&](const Array& array) {
+    const model::Symbol& now = *array.symbol;
+    return array.owner == owners.of(now) && array.replicated == now.replicated &&
+           array.next_declared == now.next_declared && array.stored == now.storage->size() &&
+           array.offset == now.offset && array.shape == now.shape;
+  });
 }
 
 }  // namespace orrery::frontend

@@ -15,6 +15,7 @@ class Declarations {
 
  private:
   struct Array {
+    const model::Symbol* symbol;
     int owner = 0;  ///< The first slot that has the same storage
     bool replicated = false;
     int next_declared = 0;
@@ -28,8 +29,10 @@ class Declarations {
     bool state;
   };
 
+  [[nodiscard]] bool arrays_match() const;
+
   std::vector<Entry> entries_;
-  std::vector<Array> arrays_;  ///< Of the entries of that kind
+  std::vector<Array> arrays_;
   Definitions definitions_;
   std::size_t replicas_;
   model::Generator generator_;

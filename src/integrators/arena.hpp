@@ -27,6 +27,11 @@ class Arena {
     return static_cast<Status>(at(kernel_->controls.status, lane));
   }
 
+  /// A scalar's place in its own block, even if the kernel keeps it in the Store.
+  [[nodiscard]] double& own(int variable, std::size_t lane) const {
+    return memory_[variable * lanes_ + lane];
+  }
+
   /// Sets a scalar in every lane.
   void fill(int variable, double value) const { std::fill_n(&at(variable), lanes_, value); }
   /// Zeroes its own scalars, other than packed states.

@@ -48,6 +48,7 @@ Symbol& Store::symbol(std::string_view name) {
   if (const auto found = by_name_.find(name); found != by_name_.end()) return *found->second;
   Symbol& added = add(named_, name);
   by_name_[added.name] = &added;
+  by_number_.push_back(&added);
   return added;
 }
 
@@ -93,7 +94,11 @@ void Store::declare(Symbol& array, std::vector<std::size_t> shape, std::shared_p
 }
 
 void Store::clear() {
-  for (Symbol& known : named_) known.undefine();
+  for (Symbol* known : by_number_) {
+    if (known->kind == Symbol::Kind::Array || known->state) known->undefine();
+    known->kind = Symbol::Kind::Undefined;
+    known->value = 0;
+  }
   last_declared_ = nullptr;
   replicas = 0;
   ++generation;

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <deque>
+#include <span>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -62,6 +63,9 @@ class Store {
   }
   /// Those that the script can name, in the order of their slots.
   [[nodiscard]] const std::deque<Symbol>& symbols() const { return named_; }
+  [[nodiscard]] std::span<Symbol* const> symbols_from(std::size_t first) const {
+    return std::span(by_number_).subspan(first);
+  }
   /// A new symbol that the script cannot name, and that `clear` leaves alone.
   Symbol& add_hidden(std::string_view name) { return add(hidden_, name); }
   /// The error for an undefined name, with a suggestion.
@@ -97,6 +101,7 @@ class Store {
   std::deque<Symbol> named_;
   std::deque<Symbol> hidden_;
   std::vector<Symbol*> by_slot_;
+  std::vector<Symbol*> by_number_;  ///< The named ones, which are quicker to go through so
   std::unordered_map<std::string_view, Symbol*> by_name_;
   mutable std::array<Symbol*, 64> recent_{};  ///< A host's loop asks for the same few names at every step
   Symbol* last_declared_ = nullptr;

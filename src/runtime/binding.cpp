@@ -21,15 +21,13 @@ std::vector<char> assigned_variables(const model::Model& model) {
   return is_assigned;
 }
 
-/// The sum is the quicker test, and a statement of the script may do no more work than this.
-bool are_finite(std::span<const double> values) {
-  return std::isfinite(sum(values)) || std::ranges::all_of(values, [](double x) { return std::isfinite(x); });
-}
-
 }  // namespace
 
 Binding::Binding(integrators::Arena& arena, const Context& context)
-    : arena_(arena), model_(arena.kernel().model), store_(context.store) {
+    : arena_(arena),
+      model_(arena.kernel().model),
+      store_(context.store),
+      stream_(arena.at(model_.signals.stream)) {
   const std::vector<char> is_assigned = assigned_variables(model_);
   for (int i = 0; i < std::ssize(model_.variables); ++i) {
     const model::Variable& variable = model_.variables[i];
@@ -47,24 +45,27 @@ Binding::Binding(integrators::Arena& arena, const Context& context)
     }
   }
 
+  has_links_ = !arrays_.empty() || !copied_scalars_.empty() || !zeroed_arrays_.empty();
+
   std::vector<char> is_listed(model_.variables.size());
   for (const model::Equation& equation : model_.equations) {
     const model::Variable& variable = model_.variables[equation.variable()];
     // A store touches one element of what may be a long array, in each of many short runs.
     if (!variable.is_named() || (equation.is_scalar() && variable.size > 1)) continue;
     if (std::exchange(is_listed[equation.variable()], 1) == 0)
-      results_.emplace_back(equation.variable(), &equation);
+      results_.push_back({variable.size == 0 ? &arena.at(equation.variable()) : nullptr, &equation});
   }
 }
 
-void Binding::start(bool continued) {
-  const auto clear = [&](int variable) {
+void Binding::clear(const std::vector<int>& variables) const {
+  for (const int variable : variables)
     std::fill_n(&arena_.at(variable), std::max<std::size_t>(model_.variables[variable].size, 1), 0.0);
-  };
-  arena_.clear_scalars();
-  std::ranges::for_each(zeroed_arrays_, clear);
+}
+
+/// An array of packed states is cleared before its members are loaded.
+void Binding::start_links() {
+  clear(zeroed_arrays_);
   load();
-  if (!continued) std::ranges::for_each(restarted_, clear);
 }
 
 void Binding::load() {
@@ -76,27 +77,22 @@ void Binding::load() {
     arena_.load_array(link.variable, *storage);
   }
   for (const Link& link : copied_scalars_) arena_.at(link.variable) = link.home->value;
-  arena_.at(model_.signals.stream) = std::bit_cast<double>(store_.random.state);
+  stream_ = std::bit_cast<double>(store_.random.state);
 }
 
-void Binding::store() const {
+void Binding::store_links() const {
   for (const Link& link : arrays_) {
     if (link.is_written) arena_.store_array(link.variable, *link.home->storage);
   }
   for (const Link& link : copied_scalars_) {
     if (link.is_written) link.home->value = arena_.at(link.variable);
   }
-  for (model::Symbol* scalar : assigned_scalars_) scalar->kind = model::Symbol::Kind::Scalar;
-  store_.random.state = std::bit_cast<std::uint64_t>(arena_.at(model_.signals.stream));
 }
 
-const model::Equation* Binding::find_infinity() const {
-  for (const auto& [variable, equation] : results_) {
-    const std::size_t size = model_.variables[variable].size;
-    const double& first = arena_.at(variable);
-    if (!(size <= 1 ? std::isfinite(first) : are_finite({&first, size}))) return equation;
-  }
-  return nullptr;
+/// The sum is the quicker test, and a statement of the script may do no more work than this.
+bool Binding::is_finite(int array) const {
+  const std::span<const double> values(&arena_.at(array), model_.variables[array].size);
+  return std::isfinite(sum(values)) || std::ranges::all_of(values, [](double x) { return std::isfinite(x); });
 }
 
 }  // namespace orrery::runtime

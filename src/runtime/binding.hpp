@@ -1,6 +1,7 @@
 #pragma once
 
-#include <span>
+#include <bit>
+#include <cmath>
 #include <vector>
 
 #include "integrators/arena.hpp"
@@ -15,14 +16,29 @@ class Binding {
   Binding(integrators::Arena& arena, const Context& context);
 
   /// Makes the arena ready for a run. A `continued` one keeps the Restarted variables.
-  void start(bool continued);
+  void start(bool continued) {
+    arena_.clear_scalars();
+    if (has_links_) start_links();
+    if (!continued && !restarted_.empty()) clear(restarted_);
+    stream_ = std::bit_cast<double>(store_.random.state);
+  }
   /// Takes in what the script may have changed.
   void load();
   /// Leaves the results in the Store.
-  void store() const;
+  void store() const {
+    if (has_links_) store_links();
+    for (model::Symbol* scalar : assigned_scalars_) scalar->kind = model::Symbol::Kind::Scalar;
+    store_.random.state = std::bit_cast<std::uint64_t>(stream_);
+  }
 
   /// The first equation that has left one of the script's variables infinite or NaN, or null.
-  [[nodiscard]] const model::Equation* find_infinity() const;
+  [[nodiscard]] const model::Equation* find_infinity() const {
+    for (const Result& result : results_) {
+      if (result.scalar != nullptr ? !std::isfinite(*result.scalar) : !is_finite(result.equation->variable()))
+        return result.equation;
+    }
+    return nullptr;
+  }
 
  private:
   struct Link {
@@ -31,15 +47,27 @@ class Binding {
     bool is_written;
   };
 
+  struct Result {
+    const double* scalar;             ///< Null for an array
+    const model::Equation* equation;  ///< The first that assigns it
+  };
+
+  void start_links();
+  void store_links() const;
+  void clear(const std::vector<int>& variables) const;
+  [[nodiscard]] bool is_finite(int array) const;
+
   integrators::Arena& arena_;
   const model::Model& model_;
   model::Store& store_;
+  double& stream_;
+  bool has_links_ = false;  ///< Any of the next three
   std::vector<Link> arrays_;
   std::vector<Link> copied_scalars_;
   std::vector<int> zeroed_arrays_;
   std::vector<int> restarted_;
   std::vector<model::Symbol*> assigned_scalars_;
-  std::vector<std::pair<int, const model::Equation*>> results_;  ///< With the first equation of each
+  std::vector<Result> results_;
 };
 
 }  // namespace orrery::runtime

@@ -15,7 +15,9 @@ class DelayHistories {
  public:
   /// Answers Status::NeedsRoom. With `keeps_old`, the lane may yet be taken back to its earlier state.
   void make_room(const integrators::Arena& arena, std::size_t lane, bool keeps_old = false);
-  void clear() { blocks_.clear(); }
+  void clear() {
+    if (!blocks_.empty()) blocks_.clear();
+  }
   [[nodiscard]] const std::map<double, ir::Memory>& blocks() const { return blocks_; }
   /// Takes a copy of `block`, and returns the copy's index.
   double adopt(ir::Memory block);

@@ -43,11 +43,20 @@ Instance::Instance(model::Model model, const integrators::Plan& plan, const Cont
     : context_(context),
       kernel_(std::move(model), plan, scalars == Scalars::InPlace ? flat_slots(context) : nullptr),
       arena_(kernel_, context.store.scalars()),
+      dials_(find_dials()),
       binding_(arena_, context),
       starter_(arena_, context.store),
       code_(kernel_.module, context.settings, context.totals),
       pacer_(kernel_.work_per_step),
       lists_(describe_outputs(kernel_.model, context)) {}
+
+Instance::Dials Instance::find_dials() const {
+  const model::Signals& s = kernel_.model.signals;
+  const integrators::Controls& c = kernel_.controls;
+  return {arena_.at(s.time),   arena_.at(c.status),     arena_.at(c.budget),
+          arena_.at(c.passes), arena_.at(c.row_count),  arena_.at(s.stop),
+          arena_.at(c.steps),  arena_.at(c.rejections), arena_.at(c.events)};
+}
 
 void Instance::begin(const Schedule& schedule, Observer& observer) {
   if (std::exchange(rule_, schedule.rule) != schedule.rule) implicit_ = nullptr;
@@ -62,7 +71,7 @@ void Instance::begin(const Schedule& schedule, Observer& observer) {
   observer.begin({start_, start_ + span_, schedule.seamless, kernel_.controls.row_width, lists_});
 }
 
-void Instance::recover(Observer& observer) {
+[[gnu::noinline]] void Instance::recover(Observer& observer) {
   for (const model::Recovery& recovery : kernel_.model.recoveries) {
     const std::size_t capacity = kernel_.model.variables[recovery.table].size / recovery.columns;
     const std::vector<double> values = observer.recover(recovery.columns, capacity, recovery.where);
@@ -72,7 +81,7 @@ void Instance::recover(Observer& observer) {
 }
 
 /// Unless a variable was changed meanwhile, the pause leaves no trace in the results.
-void Instance::resume(const Schedule& rest, Observer& observer) {
+[[gnu::noinline]] void Instance::resume(const Schedule& rest, Observer& observer) {
   binding_.load();
   if (fingerprint(kernel_.model, context_.store) != paused_at_) {
     starter_.read_settings(rest);
@@ -83,46 +92,51 @@ void Instance::resume(const Schedule& rest, Observer& observer) {
 
 void Instance::store() {
   binding_.store();
-  const auto take = [&](int counter) {
-    return static_cast<std::int64_t>(std::exchange(arena_.at(counter), 0));
-  };
-  context_.totals.steps += take(kernel_.controls.steps);
-  context_.totals.rejected_steps += take(kernel_.controls.rejections);
-  context_.totals.events += take(kernel_.controls.events);
+  const auto take = [](double& counter) { return static_cast<std::int64_t>(std::exchange(counter, 0)); };
+  context_.totals.steps += take(dials_.steps);
+  context_.totals.rejected_steps += take(dials_.rejections);
+  context_.totals.events += take(dials_.events);
 }
 
 void Instance::run_budget(const backend::Executable& code) {
-  const integrators::Controls& controls = kernel_.controls;
-  double& passes = arena_.at(controls.passes);
-  passes = 0;
-  do {
-    arena_.at(controls.budget) = std::max(1.0, pacer_.budget() - passes);
-    code.run(integrators::Kernel::kAdvance, arena_.buffers());
-    if (arena_.status() == integrators::Status::NeedsRoom) {
-      context_.histories->make_room(arena_, 0);
-      continue;
-    }
-    if (arena_.status() != integrators::Status::NeedsImplicitStep) break;
-    if (!implicit_)
-      implicit_ = implicit::make_implicit_rule(rule_, arena_, context_.settings, context_.totals);
-    if (std::exchange(may_keep_history_, false) && !context_.solver->is_unchanged(arena_))
-      arena_.at(controls.restarted) = 1;
-    implicit_->step();
-    passes += kPassesPerImplicitStep;
-  } while (arena_.status() == integrators::Status::Running);
+  dials_.passes = 0;
+  dials_.budget = pacer_.budget();
+  code.run(integrators::Kernel::kAdvance, arena_.buffers());
+  if (!has(integrators::Status::Finished)) serve_kernel(code);
 }
 
-void Instance::run_timed() {
+/// Answers the kernel's requests, and calls it again for the rest of the budget.
+[[gnu::noinline]] void Instance::serve_kernel(const backend::Executable& code) {
+  while (true) {
+    if (has(integrators::Status::NeedsRoom)) {
+      context_.histories->make_room(arena_, 0);
+    } else if (has(integrators::Status::NeedsImplicitStep)) {
+      if (!implicit_)
+        implicit_ = implicit::make_implicit_rule(rule_, arena_, context_.settings, context_.totals);
+      if (std::exchange(may_keep_history_, false) && !context_.solver->is_unchanged(arena_))
+        arena_.at(kernel_.controls.restarted) = 1;
+      implicit_->step();
+      dials_.passes += kPassesPerImplicitStep;
+    } else {
+      return;
+    }
+    if (!has(integrators::Status::Running)) return;
+    dials_.budget = std::max(1.0, pacer_.budget() - dials_.passes);
+    code.run(integrators::Kernel::kAdvance, arena_.buffers());
+  }
+}
+
+[[gnu::noinline]] void Instance::run_timed() {
   if (!stopwatch_) stopwatch_.emplace();
   const backend::Executable& code = code_.current();
-  const double time = arena_.at(kernel_.model.signals.time);
+  const double time = dials_.time;
   const engines::Stopwatch stopwatch;
   run_budget(code);
   const double seconds = stopwatch.seconds();
   const bool is_brief = arena_.status() == integrators::Status::Finished && seconds < kBriefSeconds;
   untimed_calls_ = is_brief && code_.is_final() ? kUntimedCalls : 0;
-  const double now = arena_.at(kernel_.model.signals.time);
-  pacer_.note(arena_.at(kernel_.controls.passes), seconds);
+  const double now = dials_.time;
+  pacer_.note(dials_.passes, seconds);
   // An adaptive rule may yet speed up, and `term` may end the run, so the forecast is capped.
   const bool is_predictable =
       !kernel_.plan.is_adaptive() && !kernel_.storage[kernel_.model.signals.stop].written;
@@ -131,31 +145,35 @@ void Instance::run_timed() {
   code_.note(seconds, seconds * std::min(calls_left, is_predictable && now > time ? 1e9 : 4));
 }
 
-void Instance::deliver_rows(Observer& observer) {
+[[gnu::noinline]] void Instance::deliver_rows(Observer& observer) {
   const integrators::Controls& controls = kernel_.controls;
-  const auto count = static_cast<std::size_t>(std::exchange(arena_.at(controls.row_count), 0));
-  if (count == 0) return;
+  const auto count = static_cast<std::size_t>(std::exchange(dials_.row_count, 0));
   const std::span<const double> rows(&arena_.at(controls.rows), count * controls.row_width);
   // The first instant of a continued run was the last of the one before.
   observer.rows(rows.subspan(std::exchange(skips_row_, false) ? controls.row_width : 0));
 }
 
 bool Instance::advance(Observer& observer) {
-  const double& time = arena_.at(kernel_.model.signals.time);
   pacer_.confine(observer.stretch(), 1, 0);
   while (true) {
-    const double before = time;
+    const double before = dials_.time;
     untimed_calls_-- > 0 ? run_budget(code_.current()) : run_timed();
-    deliver_rows(observer);
-    if (arena_.status() == integrators::Status::Finished) return true;
-    untimed_calls_ = 0;
-    if (const auto failure = failure_of(arena_)) throw Breakdown(*failure);
-    if (arena_.status() != integrators::Status::Running) return true;
-    pacer_.confine(observer.stretch(), arena_.at(kernel_.controls.passes), time - before);
-    // Whoever watches a paced run may look at its variables.
-    if (std::isfinite(observer.stretch())) store();
-    if (!observer.proceed(time, (time - start_) / span_)) return false;
+    if (dials_.row_count > 0) deliver_rows(observer);
+    if (has(integrators::Status::Finished)) return true;
+    const bool may_go_on = go_on(observer, before);
+    if (!may_go_on || !has(integrators::Status::Running)) return may_go_on;
   }
+}
+
+/// Between two calls of the kernel. Throws if it has failed, and is false if the observer pauses it.
+[[gnu::noinline]] bool Instance::go_on(Observer& observer, double before) {
+  untimed_calls_ = 0;
+  if (const auto failure = failure_of(arena_)) throw Breakdown(*failure);
+  if (!has(integrators::Status::Running)) return true;
+  pacer_.confine(observer.stretch(), dials_.passes, dials_.time - before);
+  // Whoever watches a paced run may look at its variables.
+  if (std::isfinite(observer.stretch())) store();
+  return observer.proceed(dials_.time, (dials_.time - start_) / span_);
 }
 
 void Instance::end(Observer& observer) {
@@ -167,6 +185,11 @@ void Instance::end(Observer& observer) {
     has_warned_ = true;
     warn_of_infinity(model, *culprit, observer);
   }
+  if (!model.shows.empty()) show_arrays(observer);
+}
+
+[[gnu::noinline]] void Instance::show_arrays(Observer& observer) const {
+  const model::Model& model = kernel_.model;
   for (const model::Show& show : model.shows) {
     if (arena_.at(show.reached) == 0) continue;
     const double columns = model::Evaluator(model, context_.store)(show.columns, "the width", model.where);
@@ -174,7 +197,8 @@ void Instance::end(Observer& observer) {
   }
 }
 
-Ending Instance::run(const Schedule& schedule, Observer& observer) {
+/// A short run is over in the time of a few calls, so all but its rare parts are inlined here.
+[[gnu::flatten]] Ending Instance::run(const Schedule& schedule, Observer& observer) {
   stopwatch_.reset();
   if (untimed_calls_ <= 0) stopwatch_.emplace();
   (schedule.resumed && paused_at_) ? resume(schedule, observer) : begin(schedule, observer);
@@ -189,7 +213,7 @@ Ending Instance::run(const Schedule& schedule, Observer& observer) {
   is_finished ? end(observer) : store();
   if (stopwatch_) seconds_ = stopwatch_->seconds();
   context_.totals.run_seconds += seconds_;
-  if (is_finished) return arena_.at(kernel_.model.signals.stop) > 0 ? Ending::Terminated : Ending::Complete;
+  if (is_finished) return dials_.stop > 0 ? Ending::Terminated : Ending::Complete;
   paused_at_ = fingerprint(kernel_.model, context_.store);
   return Ending::Paused;
 }

@@ -35,6 +35,27 @@ class Instance final : public Runner {
   [[nodiscard]] integrators::Arena& arena() { return arena_; }
 
  private:
+  /// The controls that every run touches.
+  struct Dials {
+    double& time;
+    double& status;
+    double& budget;
+    double& passes;
+    double& row_count;
+    double& stop;
+    double& steps;
+    double& rejections;
+    double& events;
+  };
+
+  [[nodiscard]] Dials find_dials() const;
+  [[nodiscard]] bool has(integrators::Status status) const {
+    return dials_.status == static_cast<double>(status);
+  }
+  bool go_on(Observer& observer, double before);
+
+  void serve_kernel(const backend::Executable& code);
+  void show_arrays(Observer& observer) const;
   void resume(const Schedule& rest, Observer& observer);
   void recover(Observer& observer);
   void store();
@@ -45,6 +66,7 @@ class Instance final : public Runner {
   Context context_;
   const integrators::Kernel kernel_;
   integrators::Arena arena_;
+  Dials dials_;
   Binding binding_;
   Starter starter_;
   engines::TieredCode code_;

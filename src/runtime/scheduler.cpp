@@ -8,8 +8,6 @@
 namespace orrery::runtime {
 namespace {
 
-using Kind = model::Symbol::Kind;
-
 /// A run like `whole`, with its rule and its steps, that lasts `span` instead. Throws if that would change
 /// what the model does.
 Schedule portion_of(Schedule whole, double span, const model::Model& model, const Traits& traits,
@@ -52,37 +50,31 @@ Scheduler::Scheduler(const model::Model& model, model::Store& store)
                {&system_.absolute_tolerance},
                {&system_.largest_step}}} {}
 
-bool Scheduler::is_current(std::optional<double> span) {
-  if (rule_ != store_.rule || span_ != span || step_.kind != system_.step.kind) return false;
-  for (const auto& [symbol, kind, value] : others_) {
-    if (symbol->kind != kind || symbol->value != value) return false;
-  }
-  if (!system_.time.defined()) system_.time.set(traits_.first_time());
-  if (system_.time.kind != Kind::Scalar || !std::isfinite(system_.time.value)) return false;
-
-  const double step = system_.step.value;
-  if (!schedule_.plan.is_adaptive()) return step == step_.value;
-  // An adaptive rule leaves its last step in DT, and only starts from that.
-  if (system_.step.defined()) schedule_.step = step;
-  return std::isfinite(step) && (step > 0 || !system_.step.defined());
+/// An adaptive rule leaves its last step in DT, and only starts from that. Nothing else depends on it.
+bool Scheduler::takes_first_step() {
+  const model::Symbol& step = system_.step;
+  if (!schedule_.plan.is_adaptive() || step.kind != step_.kind || !std::isfinite(step.value) ||
+      (step.defined() && step.value <= 0))
+    return false;
+  if (step.defined()) schedule_.step = step.value;
+  step_.note();
+  return true;
 }
 
-void Scheduler::renew(std::optional<double> span) {
-  rule_.reset();
-  if (span && !system_.span.defined()) {
-    system_.span.set(std::max(*span, system_.step.value));
+void Scheduler::renew(double span) {
+  is_made_ = false;
+  if (span > 0 && !system_.span.defined()) {
+    system_.span.set(std::max(span, system_.step.value));
     if (!system_.samples.defined()) system_.samples.set(2);
   }
   schedule_ = make_schedule(model_, traits_, store_);
-  if (span) schedule_ = portion_of(schedule_, *span, model_, traits_, system_.step.value);
+  if (span > 0) schedule_ = portion_of(schedule_, span, model_, traits_, system_.step.value);
 
-  const auto note = [](Setting& setting) {
-    setting = {setting.symbol, setting.symbol->kind, setting.symbol->value};
-  };
-  note(step_);
-  std::ranges::for_each(others_, note);
+  step_.note();
+  std::ranges::for_each(others_, &Setting::note);
   rule_ = store_.rule;
   span_ = span;
+  is_made_ = true;
 }
 
 }  // namespace orrery::runtime

@@ -113,6 +113,14 @@ struct Session {
   std::uint64_t starts = 0;
   std::uint64_t epoch = 1;             ///< Within one, names keep their meanings
   Assumptions* assumptions = nullptr;  ///< Of the statement that is being resolved
+  /// What one step from a host leaves for the next.
+  struct Stepping {
+    const syntax::Segment* segment = nullptr;
+    Recorder::Caller caller;
+    std::uint64_t epoch = 0;
+    double scale = 0;
+  } stepping;
+
   Stack script;
   Stack* stack = &script;  ///< The one that is running
   // Trees own these, and share them through here.

@@ -5,16 +5,31 @@
 
 namespace orrery::script {
 
+namespace {
+
+/// Since the last step, the script may have changed what is drawn.
+[[gnu::noinline]] void begin_stepping(Session& session) {
+  const syntax::Segment& segment = session.segment("", {});
+  const auto channel = [&session](const syntax::Expr& number) {
+    return Context{session, *session.script.front(), 0}.channel(number);
+  };
+  session.stepping = {.segment = &segment,
+                      .caller = {segment.where, false, channel, session.stepping.caller.occasion + 1},
+                      .epoch = session.epoch,
+                      .scale = session.workspace[model::kScale].value};
+}
+
+}  // namespace
+
 runtime::Ending Interpreter::step(double span) {
   Session& session = this->session();
-  const syntax::Segment& segment = session.segment("", {});
-  const Context context{session, *session.script.front(), 0};
-  const Recorder::Caller caller{segment.where, false,
-                                [&context](const syntax::Expr& number) { return context.channel(number); }};
+  const Session::Stepping& last = session.stepping;
+  if (last.epoch != session.epoch || last.scale != session.workspace.scalars()[model::kScale])
+    begin_stepping(session);
   session.forget_interruption();
-  session.recorder.prepare(caller);
+  session.recorder.prepare(last.caller);
   const runtime::Ending ending =
-      session.simulator.run(segment, session.recorder, session.options.request, span);
+      session.simulator.run(*last.segment, session.recorder, session.options.request, span);
   session.recorder.finish(ending == runtime::Ending::Paused);
   session.forget_interruption();
   return ending;

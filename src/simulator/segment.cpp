@@ -102,7 +102,7 @@ void PreparedSegment::rebuild(const frontend::TranslationOptions& options) {
   show("frontend", model(), context_);
   has_same_settings();
   scheduler_ = std::make_unique<runtime::Scheduler>(model(), workspace_);
-  rewound_ = std::make_unique<ensemble::Checkpoint::Scope>(model(), context_);
+  checkpoint_ = std::make_shared<ensemble::Checkpoint>(model(), context_);
   unreplicated_ = std::move(unreplicated);
   declarations_ = std::make_unique<frontend::Declarations>(workspace_);
   options_ = options;

@@ -24,8 +24,11 @@ class PreparedSegment {
 
   /// Makes `model` match the options and the script's present definitions.
   void update(const frontend::TranslationOptions& options) {
-    if (generation_ != workspace_.generation || options != options_ || !settings_.is_current())
-      revalidate(options);
+    if (!is_current() || options != options_) revalidate(options);
+  }
+  /// Whether `update` would do nothing, under the same options.
+  [[nodiscard]] bool is_current() const {
+    return generation_ == workspace_.generation && settings_.is_current();
   }
 
   runtime::Runner& runner(const integrators::Plan& plan) {
@@ -46,7 +49,7 @@ class PreparedSegment {
   [[nodiscard]] const runtime::Context& context() const { return context_; }
   // These two need an `update` first.
   [[nodiscard]] runtime::Scheduler& scheduler() { return *scheduler_; }
-  [[nodiscard]] const ensemble::Checkpoint::Scope& rewound() const { return *rewound_; }
+  [[nodiscard]] const std::shared_ptr<ensemble::Checkpoint>& checkpoint() const { return checkpoint_; }
 
  private:
   void revalidate(const frontend::TranslationOptions& options);
@@ -73,7 +76,7 @@ class PreparedSegment {
   bool has_checked_settings_ = false;
 
   std::unique_ptr<runtime::Scheduler> scheduler_;
-  std::unique_ptr<ensemble::Checkpoint::Scope> rewound_;
+  std::shared_ptr<ensemble::Checkpoint> checkpoint_;
   std::vector<std::pair<integrators::Plan, std::unique_ptr<runtime::Runner>>> runners_;
 };
 

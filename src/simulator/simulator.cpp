@@ -90,6 +90,9 @@ struct Simulator::State {
     const syntax::Segment* segment = nullptr;
     PreparedSegment* prepared = nullptr;
     bool recovers = false;
+    runtime::Runner* runner = nullptr;  ///< Of its last run, unless it has been prepared since
+    bool may_tile = false;
+    bool is_tiled = false;
   };
 
   State(frontend::Workspace& workspace, engines::Settings settings)
@@ -116,6 +119,7 @@ struct Simulator::State {
 
   PreparedSegment& prepare(const syntax::Segment& segment, const Request& request) {
     PreparedSegment& result = prepared(segment);
+    latest.runner = nullptr;
     options.replicated = workspace.replicas > 0;
     options.term_at_samples = model::is_multistep(workspace.rule);
     if (options.histories != request.histories) options.histories = request.histories;
@@ -127,32 +131,55 @@ struct Simulator::State {
     return result;
   }
 
-  runtime::Schedule schedule_for(const syntax::Segment& segment, PreparedSegment& built,
-                                 std::optional<double> span) const {
-    runtime::Schedule schedule = built.scheduler().next(span);
+  void mark_continuation(const syntax::Segment& segment, runtime::Schedule& schedule) const {
     schedule.continued = continuable == &segment;
     schedule.seamless = schedule.continued && schedule.start == last_end;
-    return schedule;
+  }
+
+  /// Whether the last run's model, schedule and runner serve this one as they are.
+  bool is_ready(const syntax::Segment& segment, const runtime::Observer& observer, const Request& request,
+                double span) const {
+    if (latest.segment != &segment || latest.runner == nullptr) return false;
+    PreparedSegment& built = *latest.prepared;
+    return built.is_current() && request.all_if_no_list == options.all_histories_if_no_list &&
+           request.histories == options.histories && built.scheduler().carry_over(span) &&
+           !(latest.is_tiled && std::isfinite(observer.stretch()));
+  }
+
+  [[gnu::noinline]] void make_ready(const syntax::Segment& segment, runtime::Observer& observer,
+                                    const Request& request, double span) {
+    PreparedSegment& built = prepare(segment, request);
+    built.warn_of_settings(observer);
+    runtime::Scheduler& scheduler = built.scheduler();
+    if (!scheduler.carry_over(span)) scheduler.renew(span);
+    integrators::Plan plan = scheduler.schedule().plan;
+    // Tiles reach each time one after another, which would not keep pace with the wall clock.
+    plan.may_tile = plan.may_tile && std::isinf(observer.stretch());
+    latest.runner = &built.runner(plan);
+    latest.may_tile = plan.may_tile;
+    latest.is_tiled = plan.may_tile && latest.runner->has_members();
+    if (checkpoint != built.checkpoint()) checkpoint = built.checkpoint();
   }
 
   runtime::Ending start(const syntax::Segment& segment, runtime::Observer& observer, const Request& request,
-                        std::optional<double> span) {
+                        double span) {
     paused.reset();
-    PreparedSegment& built = prepare(segment, request);
-    built.warn_of_settings(observer);
-    runtime::Schedule schedule = schedule_for(segment, built, span);
-    // Tiles reach each time one after another, which would not keep pace with the wall clock.
-    if (schedule.plan.may_tile && std::isfinite(observer.stretch())) schedule.plan.may_tile = false;
-    runtime::Runner& runner = built.runner(schedule.plan);
-    checkpoint.take(built.rewound(), share());
+    if (!is_ready(segment, observer, request, span)) make_ready(segment, observer, request, span);
+    PreparedSegment& built = *latest.prepared;
+    runtime::Schedule& schedule = built.scheduler().schedule();
+    mark_continuation(segment, schedule);
+    checkpoint->take();
+    has_checkpoint = true;
     if (!schedule.continued) built.context().histories->clear();
     ++totals.runs;
-    return run(segment, built, runner, schedule, schedule, observer);
+    const runtime::Ending ending = run(segment, built, *latest.runner, schedule, schedule, observer);
+    if (paused) paused->plan.may_tile = latest.may_tile;
+    return ending;
   }
 
   /// Takes a paused run to its end, under the settings that are now in force.
-  runtime::Ending resume(const syntax::Segment& segment, runtime::Schedule before,
-                         runtime::Observer& observer, const Request& request, std::optional<double> span) {
+  [[gnu::noinline]] runtime::Ending resume(const syntax::Segment& segment, runtime::Schedule before,
+                                           runtime::Observer& observer, const Request& request, double span) {
     paused.reset();
     PreparedSegment& built = prepared(segment);
     if (runtime::Runner& runner = built.runner(before.plan); runner.is_under_way()) {
@@ -164,7 +191,10 @@ struct Simulator::State {
       }
       return run(segment, built, runner, before, before, observer);
     }
-    runtime::Schedule whole = schedule_for(segment, prepare(segment, request), span);
+    runtime::Scheduler& scheduler = prepare(segment, request).scheduler();
+    scheduler.renew(span);
+    runtime::Schedule whole = scheduler.schedule();
+    mark_continuation(segment, whole);
     whole.plan.may_tile = whole.plan.may_tile && before.plan.may_tile;
     const runtime::Schedule rest = runtime::remainder_of(before, whole);
     whole.start = before.start;
@@ -180,8 +210,8 @@ struct Simulator::State {
     try {
       ending = runner.run(part, observer);
     } catch (const syntax::Error& failure) {
-      if (!part.plan.is_adaptive())
-        analysis::blame_step(failure, built.model(), built.context(), part, checkpoint, observer);
+      if (!part.plan.is_adaptive() && has_checkpoint)
+        analysis::blame_step(failure, built.model(), built.context(), part, *checkpoint, observer);
       throw;
     }
     if (ending == runtime::Ending::Paused) {
@@ -212,8 +242,9 @@ struct Simulator::State {
   std::unordered_map<const void*, PreparedSegment> segments;
   std::unordered_map<const syntax::Expr*, model::Symbol*> results;
   Dynamic latest;
-  frontend::TranslationOptions options;  ///< Of the latest segment
-  ensemble::Checkpoint checkpoint;
+  frontend::TranslationOptions options;              ///< Of the latest segment
+  std::shared_ptr<ensemble::Checkpoint> checkpoint;  ///< Of the last run
+  bool has_checkpoint = false;
   const syntax::Segment* continuable = nullptr;
   double last_end = 0;
   std::optional<runtime::Schedule> paused;  ///< The whole of the last run, if it has yet to finish
@@ -231,8 +262,8 @@ const engines::Settings& Simulator::settings() const { return state_->settings; 
 
 engines::Totals& Simulator::totals() const { return state_->totals; }
 
-runtime::Ending Simulator::run(const syntax::Segment& segment, runtime::Observer& observer,
-                               const Request& request, std::optional<double> span) {
+[[gnu::flatten]] runtime::Ending Simulator::run(const syntax::Segment& segment, runtime::Observer& observer,
+                                                const Request& request, double span) {
   State& s = *state_;
   if (s.paused && would_resume(segment)) return s.resume(segment, *s.paused, observer, request, span);
   return s.start(segment, observer, request, span);
@@ -279,12 +310,12 @@ void Simulator::recall(const syntax::Segment* segment, const SegmentState& carri
   }
   s.continuable = carried.end ? segment : nullptr;
   s.last_end = carried.end.value_or(0);
-  s.checkpoint = {};
+  s.has_checkpoint = false;
   s.paused.reset();
 }
 
 void Simulator::reset() {
-  state_->checkpoint.restore(share());
+  if (state_->has_checkpoint) state_->checkpoint->restore();
   state_->continuable = nullptr;
 }
 
@@ -296,7 +327,7 @@ void Simulator::restart() {
   State& s = *state_;
   for (auto& [key, segment] : s.segments) segment.restart();
   s.totals = {.native = s.totals.native, .vector_width = s.totals.vector_width};
-  s.checkpoint.forget();
+  s.has_checkpoint = false;
   s.continuable = nullptr;
   s.paused.reset();
 }
@@ -382,7 +413,8 @@ void Simulator::rewind_streams(const StreamMark& mark) {
 std::optional<analysis::Stability> Simulator::stability(const syntax::Segment& segment,
                                                         const runtime::Observer& observer) {
   PreparedSegment& prepared = state_->prepare(segment, {});
-  return analysis::analyse_stability(prepared.model(), prepared.context(), prepared.scheduler().next(),
+  prepared.scheduler().renew(0);
+  return analysis::analyse_stability(prepared.model(), prepared.context(), prepared.scheduler().schedule(),
                                      observer);
 }
 

@@ -47,9 +47,9 @@ class Simulator {
   Simulator(frontend::Workspace& workspace, engines::Settings settings);
   ~Simulator();
 
-  /// `drun`. After a pause, it takes that run to its end instead. A `span` stands in for TMAX.
+  /// `drun`. After a pause, it takes that run to its end instead. A positive `span` stands in for TMAX.
   runtime::Ending run(const syntax::Segment& segment, runtime::Observer& observer,
-                      const Request& request = {}, std::optional<double> span = {});
+                      const Request& request = {}, double span = 0);
   /// Builds the model, so that its variables have their final shapes, and its states a value.
   void prepare(const syntax::Segment& segment, const Request& request);
   /// `segment` may be null. Throws during a pause.

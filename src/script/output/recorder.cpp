@@ -26,16 +26,23 @@ std::vector<std::size_t> positions_of(const runtime::OutputList& list) {
 
 }  // namespace
 
-void Recorder::begin(const runtime::RunStart& start) {
-  runtime::RunStart run = start;
-  if (std::exchange(broken_off_, false)) run.continued = false;
-  const bool resumed = std::exchange(paused_, false) && run.continued;
+void Recorder::begin(const runtime::RunStart& run) {
+  const bool continued = !std::exchange(broken_off_, false) && run.continued;
+  const bool resumed = std::exchange(paused_, false) && continued;
   pace_.start(run.start);
-  width_ = run.row_width;
   span_ = run.end - run.start;
+  if (!resumed) stash_.reset();
+  const bool is_routed = std::exchange(routed_for_, 0) == caller_->occasion && caller_->occasion != 0;
+  if (!run.lists.empty() && !(is_routed && continued && listings_.empty()))
+    route({run.start, run.end, continued, run.row_width, run.lists}, resumed);
+  routed_for_ = caller_->occasion;
+}
+
+/// Decides where the rows go.
+[[gnu::noinline]] void Recorder::route(runtime::RunStart run, bool resumed) {
+  width_ = run.row_width;
   listings_.clear();
   stashed_.clear();
-  if (!resumed) stash_.reset();
   graphics_.begin(run);
   for (const runtime::OutputList& list : run.lists) {
     if (is(list, Kind::Type)) begin_listing(list, run.continued, resumed);
@@ -114,9 +121,7 @@ std::span<const double> Recorder::select(const double* row, const Positions& pos
   return selected_;
 }
 
-void Recorder::finish(bool paused) {
-  paused_ = paused;
-  if (paused || !stash_) return;
+void Recorder::commit_stash() {
   stash_->commit();
   stash_.reset();
 }

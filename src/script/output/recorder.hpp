@@ -22,6 +22,8 @@ class Recorder : public runtime::Observer {
     syntax::Location where;
     bool stash = true;
     std::function<int(const syntax::Expr&)> channel;  ///< Evaluates the number in `type #n`
+    /// Unless it is 0, runs of the same occasion go to the same curves and history.
+    std::uint64_t occasion = 0;
   };
 
   Recorder(Host& host, Channels& channels, Graphics& graphics, const std::atomic<bool>& interrupted,
@@ -32,11 +34,15 @@ class Recorder : public runtime::Observer {
   void restart(HistorySink* history) {
     history_ = history;
     paused_ = broken_off_ = false;
+    routed_for_ = 0;
     stash_.reset();
   }
   /// Brackets each run. The stash file is replaced only by a run that reaches its end.
   void prepare(const Caller& caller) { caller_ = &caller; }
-  void finish(bool paused);
+  void finish(bool paused) {
+    paused_ = paused;
+    if (!paused && stash_) commit_stash();
+  }
   /// The next run starts new curves and a new history, even if the model carries on.
   void break_off() { broken_off_ = true; }
 
@@ -58,6 +64,8 @@ class Recorder : public runtime::Observer {
     bool bare = false;
   };
 
+  void route(runtime::RunStart run, bool resumed);
+  void commit_stash();
   void begin_listing(const runtime::OutputList& list, bool continued, bool resumed);
   void begin_history(const runtime::RunStart& run);
   void list(const Listing& listing, std::span<const double> values);
@@ -74,6 +82,7 @@ class Recorder : public runtime::Observer {
   const Caller* caller_ = nullptr;
   bool paused_ = false;
   bool broken_off_ = false;
+  std::uint64_t routed_for_ = 0;  ///< An occasion
   std::size_t width_ = 1;
   double span_ = 0;
   std::vector<Listing> listings_;

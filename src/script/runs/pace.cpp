@@ -1,24 +1,15 @@
 #include "script/runs/pace.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <thread>
 
 namespace orrery::script {
 namespace {
 
-constexpr double kNap = 0.005;  // Seconds
 /// A run that falls further behind than this does not rush to catch up.
 constexpr double kLongestLag = 0.25;
 
 }  // namespace
-
-void Pace::start(double time) {
-  time_ = time;
-  moment_ = speed_ > 0 ? std::optional(Clock::now()) : std::nullopt;
-}
-
-double Pace::stretch() const { return speed_ > 0 ? speed_ * kNap : std::numeric_limits<double>::infinity(); }
 
 bool Pace::wait_for(double time) {
   const double speed = speed_;

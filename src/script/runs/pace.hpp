@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <limits>
 #include <optional>
 
 namespace orrery::script {
@@ -12,14 +13,23 @@ class Pace {
   /// In units of t per second; 0 is as fast as possible. Safe from another thread.
   void set_speed(double speed) { speed_ = speed; }
   /// Begins a run, or the rest of one, at `time`.
-  void start(double time);
+  void start(double time) {
+    time_ = time;
+    moment_.reset();
+    if (speed_ > 0) moment_ = Clock::now();
+  }
   /// How far t may advance before the next wait.
-  [[nodiscard]] double stretch() const;
+  [[nodiscard]] double stretch() const {
+    const double speed = speed_;
+    return speed > 0 ? speed * kNap : std::numeric_limits<double>::infinity();
+  }
   /// Sleeps for a few milliseconds at most. True once the wall clock has caught up with `time`.
   bool wait_for(double time);
 
  private:
   using Clock = std::chrono::steady_clock;
+
+  static constexpr double kNap = 0.005;  // Seconds
 
   std::atomic<double> speed_ = 0;
   double time_ = 0;  ///< The value of t that was due at `moment_`
