@@ -3,12 +3,23 @@
 #include <fmt/format.h>
 
 namespace orrery::runtime {
+namespace {
 
+[[gnu::noinline]] void start_lanes(const integrators::Arena& arena, const Schedule& schedule) {
+  set_controls(arena.kernel(), schedule, [&](int variable, double value) { arena.fill(variable, value); });
+}
+
+}  // namespace
+
+/// Of these variables only t may live in the Store, where it has its value already.
 void Starter::start(const Schedule& schedule) {
-  for (std::size_t lane = 0; lane < arena_.kernel().plan.lanes; ++lane)
-    set_controls(arena_.kernel(), schedule,
-                 [&](int variable, double value) { arena_.at(variable, lane) = value; });
-  read_settings(schedule);
+  if (arena_.kernel().plan.lanes == 1) {
+    double* own = &arena_.own(0, 0);
+    set_controls(arena_.kernel(), schedule, [own](int variable, double value) { own[variable] = value; });
+  } else {
+    start_lanes(arena_, schedule);
+  }
+if (!has_values_ || !settings_.empty() || !clocks_.empty()) read_settings(schedule);
 }
 
 void Starter::read_settings(const Schedule& schedule) {
