@@ -8,6 +8,7 @@
 #include <cmath>
 #include <map>
 #include <set>
+#include <stdexcept>
 #include <utility>
 #include <vector>
 
@@ -356,6 +357,7 @@ class FunctionWriter {
       case Kind::For:
       case Kind::Lanes: return write_loop(id, instruction);
       case Kind::Call: return statement(names_[instruction.subject] + "(m);");
+      case Kind::CallBack: throw std::invalid_argument("code that calls its host cannot stand alone");
     }
   }
 

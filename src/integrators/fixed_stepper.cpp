@@ -1,5 +1,5 @@
-#include <optional>
 #include <array>
+#include <optional>
 
 #include "integrators/delay_recorder.hpp"
 #include "integrators/dense_output.hpp"
@@ -31,7 +31,7 @@ class FixedStepper : public Stepper {
     if (has_events()) instant_.refresh();
     const Value moves = !e_.is_set(e_.signals.first) && !instant_.is_pending();
     follow_step();
-const Stretch stretch = e_.plan.lanes == 1 && !goes_one_by_one() ? plan_if(moves) : plan_stretch(moves);
+    const Stretch stretch = e_.plan.lanes == 1 && !goes_one_by_one() ? plan_if(moves) : plan_stretch(moves);
     if (goes_one_by_one()) return take_step(stretch, moves);
     // Until something is due, the steps are all alike, and this loop does little else.
     const Value counted = e_.get(count_);
@@ -69,8 +69,8 @@ const Stretch stretch = e_.plan.lanes == 1 && !goes_one_by_one() ? plan_if(moves
   }
 
   /// Starts a new grid if the step has changed.
-void follow_step() {
-const Value time = e_.get(e_.signals.time);
+  void follow_step() {
+    const Value time = e_.get(e_.signals.time);
     Value wanted = e_.get(e_.controls.next_step);
     if (e_.plan.step_may_change)
       wanted =
@@ -81,27 +81,28 @@ const Value time = e_.get(e_.signals.time);
       e_.set(count_, 0.0);
       e_.set(off_grid_, 0.0);
     });
-}
+  }
 
-/// The same as `plan_stretch`, with a branch. That spares a short run the arithmetic at its first instant.
-Stretch plan_if(const Value& moves) {
-constexpr std::array kParts = {&Stretch::step, &Stretch::increment, &Stretch::count, &Stretch::finish, &Stretch::ends_on_sample};
-Stretch stretch = plan_stretch(Value::truth(false));
-std::array<ir::Local, kParts.size()> locals;
-for (std::size_t i = 0; i < kParts.size(); ++i) locals[i] = e_.code().local(stretch.*kParts[i], true);
-e_.when(moves, [&] {
-const Stretch planned = plan_stretch(Value::truth(true));
-for (std::size_t i = 0; i < kParts.size(); ++i) locals[i].set(planned.*kParts[i]);
-});
-for (std::size_t i = 0; i < kParts.size(); ++i) stretch.*kParts[i] = locals[i].get();
-return stretch;
-}
+  /// The same as `plan_stretch`, with a branch. That spares a short run the arithmetic at its first instant.
+  Stretch plan_if(const Value& moves) {
+    constexpr std::array kParts = {&Stretch::step, &Stretch::increment, &Stretch::count, &Stretch::finish,
+                                   &Stretch::ends_on_sample};
+    Stretch stretch = plan_stretch(Value::truth(false));
+    std::array<ir::Local, kParts.size()> locals;
+    for (std::size_t i = 0; i < kParts.size(); ++i) locals[i] = e_.code().local(stretch.*kParts[i], true);
+    e_.when(moves, [&] {
+      const Stretch planned = plan_stretch(Value::truth(true));
+      for (std::size_t i = 0; i < kParts.size(); ++i) locals[i].set(planned.*kParts[i]);
+    });
+    for (std::size_t i = 0; i < kParts.size(); ++i) stretch.*kParts[i] = locals[i].get();
+    return stretch;
+  }
 
-Stretch plan_stretch(const Value& moves) {
-const Value time = e_.get(e_.signals.time);
-const Value slack = e_.get(e_.controls.slack);
-const Value wanted = e_.get(spacing_);
-const Value origin = e_.get(origin_);
+  Stretch plan_stretch(const Value& moves) {
+    const Value time = e_.get(e_.signals.time);
+    const Value slack = e_.get(e_.controls.slack);
+    const Value wanted = e_.get(spacing_);
+    const Value origin = e_.get(origin_);
     const Value count = e_.get(count_);
     const Value stop = instant_.next_stop();
     const Value sample_time = e_.get(e_.controls.sample_time);

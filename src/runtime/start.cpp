@@ -19,7 +19,7 @@ void Starter::start(const Schedule& schedule) {
   } else {
     start_lanes(arena_, schedule);
   }
-if (!has_values_ || !settings_.empty() || !clocks_.empty()) read_settings(schedule);
+  if (!has_values_ || !settings_.empty() || !clocks_.empty()) read_settings(schedule);
 }
 
 void Starter::read_settings(const Schedule& schedule) {
