@@ -194,13 +194,15 @@ void Worker::run_solo(std::size_t lane, const Heed& heed) {
   const engines::Stopwatch stopwatch;
   const backend::Executable& engine = code->current();
   double heeded = 0;
+  const std::function<bool()> may_go_on = [&] {
+    const double seconds = stopwatch.seconds();
+    heed(seconds - std::exchange(heeded, seconds));
+    return !batch_.is_paused;
+  };
   for (std::size_t round = 1; is_under_way(solo.status()) && !batch_.is_paused; ++round) {
     // Reading the clock takes as long as a step of a small model.
-    if (round % 16 == 0) {
-      const double seconds = stopwatch.seconds();
-      heed(seconds - std::exchange(heeded, seconds));
-    }
-    if (solo.status() == integrators::Status::NeedsImplicitStep) implicit_->step();
+    if (round % 16 == 0) may_go_on();
+    if (solo.status() == integrators::Status::NeedsImplicitStep) implicit_->step(may_go_on);
     if (solo.status() == integrators::Status::Running)
       engine.run(integrators::Kernel::kAdvance, solo.buffers());
     if (solo.status() == integrators::Status::NeedsRoom)

@@ -44,6 +44,7 @@ int Bicgstab::solve(const Problem& problem, std::span<double> x) {
   if (is_solved()) return 0;
   solution.setZero();
   for (double rho = r.squaredNorm(); products < problem.most_products;) {
+    system_.watchdog().poll();
     multiply(p, ap);
     const double alpha = rho / shadow.dot(ap);
     r -= alpha * ap;

@@ -20,6 +20,7 @@ namespace {
 using integrators::Controls;
 
 constexpr int kRetry = 1;  ///< Asks CVODE for a shorter step
+constexpr int kGiveUp = -1;
 constexpr int kKrylovVectors = 30;
 
 constexpr int kMostFailures = 60;
@@ -134,8 +135,21 @@ class Cvode : public Method {
     return owned(make_sundials_vector(system_.size(), context_.get()), N_VDestroy);
   }
 
+  /// No exception may pass through CVODE, so `advance` throws it again.
+  template <class Callback>
+  int guard(Callback callback) {
+    try {
+      return exception_ ? kGiveUp : callback();
+    } catch (...) {
+      exception_ = std::current_exception();
+      return kGiveUp;
+    }
+  }
+
   static int rates(double t, N_Vector y, N_Vector f, void* self) {
-    static_cast<Cvode*>(self)->system_.rates(t, elements(y).data(), elements(f).data());
+    Cvode& method = *static_cast<Cvode*>(self);
+    if (method.guard([&] { return method.system_.watchdog().poll(), 0; }) < 0) return kGiveUp;
+    method.system_.rates(t, elements(y).data(), elements(f).data());
     const auto is_finite = [](double rate) { return std::abs(rate) < HUGE_VAL; };
     // The compiler vectorises a count, but not a search.
     return std::ranges::count_if(elements(f), is_finite) == std::ssize(elements(f)) ? 0 : kRetry;
@@ -149,32 +163,27 @@ class Cvode : public Method {
     return 0;
   }
 
-  /// No exception may pass through CVODE.
+  /// While Newton's iteration fails, CVODE calls this again until it reports a fresh Jacobian.
   static int set_up(double t, N_Vector y, N_Vector /*f*/, int may_reuse, int* is_fresh, double gamma,
                     void* self) {
     Cvode& method = *static_cast<Cvode*>(self);
-    if (method.solving_ == Solving::Iterating) {
-      *is_fresh = SUNFALSE;
-      return 0;
-    }
     if (method.solving_ == Solving::AwaitingFactors) {
       method.begin(Solving::Factored);
       may_reuse = 0;
     }
     *is_fresh = may_reuse != 0 ? SUNFALSE : SUNTRUE;
-    try {
+    if (method.solving_ == Solving::Iterating) return 0;
+    return method.guard([&] {
       if (may_reuse == 0) method.matrix_.linearise(t, elements(y).data(), method.work_.data());
       return method.matrix_.factor(gamma) ? 0 : kRetry;
-    } catch (...) {
-      method.exception_ = std::current_exception();
-      return -1;
-    }
+    });
   }
 
   static int solve(void* self, N_Vector right_side, N_Vector x) {
     Cvode& method = *static_cast<Cvode*>(self);
     N_VScale(1, right_side, x);
-    if (method.solving_ != Solving::Factored) return method.iterate(elements(x));
+    if (method.solving_ != Solving::Factored)
+      return method.guard([&] { return method.iterate(elements(x)); });
     method.matrix_.solve(elements(x).data());
     return 0;
   }

@@ -4,6 +4,7 @@
 
 #include "engines/tiered_code.hpp"
 #include "implicit/ode_code.hpp"
+#include "implicit/watchdog.hpp"
 
 namespace orrery::implicit {
 
@@ -22,6 +23,9 @@ class OdeSystem {
   [[nodiscard]] const passes::TangentSlice& tangent_slice() const { return ode_.tangent_slice; }
   [[nodiscard]] bool is_sliding() const { return arena_.at(model().signals.sliding) > 0; }
   [[nodiscard]] bool limits_states() const { return ode_.limits_states; }
+
+  /// Whatever may take long within a step polls it.
+  [[nodiscard]] Watchdog& watchdog() { return watchdog_; }
 
   /// Finds the arena's arrays again, which may move between runs.
   void rebind() { buffers_.bind(arena_); }
@@ -54,6 +58,7 @@ class OdeSystem {
   SolverBuffers buffers_;
   engines::TieredCode tiers_;
   const backend::Executable* engine_;
+  Watchdog watchdog_;
 };
 
 }  // namespace orrery::implicit

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "implicit/method.hpp"
 #include "implicit/unrolled.hpp"
@@ -44,11 +45,19 @@ class Dispatcher {
         host_(system_, *matrix_),
         stiffness_(host_) {}
 
-  void step() {
-    if (system_.is_final()) return take_step();
-    const engines::Stopwatch stopwatch;
-    take_step();
-    system_.note(stopwatch.seconds());
+  bool step(const std::function<bool()>& may_go_on) {
+    system_.rebind();
+    if (!may_go_on || system_.size() <= kMostForRosenbrock) return take_timed_step(), true;
+    origin_.resize(system_.size());
+    system_.get_states(origin_.data());
+    system_.watchdog().watch(may_go_on);
+    try {
+      take_timed_step();
+      return true;
+    } catch (const Watchdog::Abandoned&) {
+      take_empty_step();
+      return false;
+    }
   }
 
   [[nodiscard]] bool has_history() const {
@@ -56,9 +65,30 @@ class Dispatcher {
   }
 
  private:
+  /// The kernel waits for a step, so it gets one within rounding of nothing, in which no state moves.
+  void take_empty_step() {
+    const double start = system_.control(&Controls::step_start);
+    const double limit = system_.control(&Controls::step_limit);
+    const double finish = std::min(start + 0x1p-48 * (start != 0 ? std::abs(start) : 0x1p-48 * limit), limit);
+    std::vector<double> work(system_.size());
+    const Controls& controls = system_.arena().kernel().controls;
+    for (const integrators::Field& term : controls.polynomial) system_.set(term, work.data());
+    if (!controls.polynomial.empty()) system_.set(controls.origin, origin_.data());
+    system_.rates(finish, origin_.data(), work.data());
+    system_.control(&Controls::step_finish) = finish;
+    system_.control(&Controls::status) = static_cast<double>(integrators::Status::Running);
+    last_method_ = nullptr;
+  }
+
+  void take_timed_step() {
+    if (system_.is_final()) return take_step();
+    const engines::Stopwatch stopwatch;
+    take_step();
+    system_.note(stopwatch.seconds());
+  }
+
   void take_step() {
     const bool is_restarted = system_.control(&Controls::restarted) > 0;
-    system_.rebind();
     Method& method = choose_method();
     if (std::exchange(last_method_, &method) != &method) system_.control(&Controls::restarted) = 1;
     method.step();
@@ -124,6 +154,7 @@ class Dispatcher {
   std::unique_ptr<Method> rosenbrock_;
   std::unique_ptr<Method> multistep_;
   Method* last_method_ = nullptr;
+  std::vector<double> origin_;  ///< The states at the start of the step
 };
 
 /// Leaves to the host only the steps that the unrolled code cannot take.
@@ -135,14 +166,14 @@ class Rule : public ImplicitRule {
     if (UnrolledRosenbrock::suits(arena.kernel())) unrolled_.emplace(arena.kernel(), settings, totals);
   }
 
-  void step() override {
+  bool step(const std::function<bool()>& may_go_on) override {
     if (unrolled_ && arena_.at(arena_.kernel().model.signals.sliding) <= 0) {
       unrolled_->step(arena_, unrolled_buffers_, 0);
-      if (arena_.status() != integrators::Status::NeedsImplicitStep) return;
+      if (arena_.status() != integrators::Status::NeedsImplicitStep) return true;
       arena_.at(arena_.kernel().controls.restarted) = 1;
     }
     if (!dispatcher_) dispatcher_.emplace(rule_, arena_, settings_, totals_);
-    dispatcher_->step();
+    return dispatcher_->step(may_go_on);
   }
 
   [[nodiscard]] bool has_history() const override { return dispatcher_ && dispatcher_->has_history(); }

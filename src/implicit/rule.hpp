@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "engines/settings.hpp"
@@ -11,7 +12,9 @@ namespace orrery::implicit {
 class ImplicitRule {
  public:
   virtual ~ImplicitRule() = default;
-  virtual void step() = 0;
+  /// A step that takes long asks `may_go_on` now and then, if that is given. On a refusal it is cut to next
+  /// to nothing, and the result is false.
+  virtual bool step(const std::function<bool()>& may_go_on = {}) = 0;
   /// Whether a restart would lose more than the arena holds, such as the past steps of a multistep method.
   [[nodiscard]] virtual bool has_history() const = 0;
 };

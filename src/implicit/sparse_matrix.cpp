@@ -3,7 +3,10 @@
 #include <klu.h>
 
 #include <algorithm>
+#include <chrono>
+#include <future>
 #include <new>
+#include <thread>
 
 #include "implicit/newton_matrix.hpp"
 
@@ -37,6 +40,50 @@ class Klu {
   decltype(klu_free_numeric)* free_numeric = find<decltype(klu_free_numeric)>("klu_free_numeric");
 };
 
+/// A matrix and its factors by KLU. It refers to nothing else, so a thread may go on with it alone.
+class Factors {
+ public:
+  Factors(const passes::Sparsity& pattern, int size, syntax::Location where)
+      : klu_(where),
+        size_(size),
+        column_starts_(pattern.column_starts),
+        rows_(pattern.rows),
+        entries_(rows_.size()) {
+    klu_.defaults(&options_);
+    symbolic_ = klu_.analyse(size_, column_starts_.data(), rows_.data(), &options_);
+    if (symbolic_ == nullptr) throw std::bad_alloc();
+  }
+  Factors(const Factors&) = delete;
+  Factors& operator=(const Factors&) = delete;
+  ~Factors() {
+    klu_.free_numeric(&numeric_, &options_);
+    klu_.free_symbolic(&symbolic_, &options_);
+  }
+
+  [[nodiscard]] const klu_symbolic& analysis() const { return *symbolic_; }
+  [[nodiscard]] double& entry(int index) { return entries_[index]; }
+
+  /// False if the matrix is singular.
+  bool factor() {
+    klu_.free_numeric(&numeric_, &options_);
+    numeric_ = klu_.factor(column_starts_.data(), rows_.data(), entries_.data(), symbolic_, &options_);
+    if (options_.status < KLU_OK) throw std::bad_alloc();
+    return numeric_ != nullptr;
+  }
+
+  void solve(double* x) { klu_.solve(symbolic_, numeric_, size_, 1, x, &options_); }
+
+ private:
+  Klu klu_;
+  int size_;
+  std::vector<int> column_starts_;
+  std::vector<int> rows_;
+  std::vector<double> entries_;
+  klu_common options_{};
+  klu_symbolic* symbolic_ = nullptr;
+  klu_numeric* numeric_ = nullptr;
+};
+
 /// Takes J with one tangent for each colour of columns (Curtis, Powell and Reid), and factors with KLU.
 class SparseMatrix : public NewtonMatrix {
  public:
@@ -44,24 +91,14 @@ class SparseMatrix : public NewtonMatrix {
       : system_(system),
         pattern_(std::move(sparsity)),
         size_(static_cast<int>(system.size())),
-        klu_(system.model().where),
+        factors_(std::make_shared<Factors>(pattern_, size_, system.model().where)),
         jacobian_(pattern_.rows.size()),
-        entries_(pattern_.rows.size()),
         direction_(size_ + 1),
-        derivative_(size_) {
-    klu_.defaults(&options_);
-    symbolic_ = klu_.analyse(size_, pattern_.column_starts.data(), pattern_.rows.data(), &options_);
-    if (symbolic_ == nullptr) throw std::bad_alloc();
-  }
-  SparseMatrix(const SparseMatrix&) = delete;
-  SparseMatrix& operator=(const SparseMatrix&) = delete;
-  ~SparseMatrix() override {
-    klu_.free_numeric(&numeric_, &options_);
-    klu_.free_symbolic(&symbolic_, &options_);
-  }
+        derivative_(size_) {}
 
   void linearise(double t, const double* y, double* f) override {
     const auto differentiate_along = [&](const std::vector<int>& columns) {
+      system_.watchdog().poll();
       for (const int column : columns) direction_[column] = 1;
       system_.tangents(t, y, f, direction_, derivative_.data());
       for (const int column : columns) direction_[column] = 0;
@@ -80,30 +117,40 @@ class SparseMatrix : public NewtonMatrix {
   [[nodiscard]] double* time_derivative() override { return derivative_.data(); }
 
   bool factor(double gamma) override {
+    if (factoring_.valid()) await_factors();
     for (int column = 0; column < size_; ++column) {
       for_each_entry(column, [&](int entry, int row) {
-        entries_[entry] = (row == column ? 1 : 0) - gamma * jacobian_[entry];
+        factors_->entry(entry) = (row == column ? 1 : 0) - gamma * jacobian_[entry];
       });
     }
-    klu_.free_numeric(&numeric_, &options_);
-    numeric_ = klu_.factor(pattern_.column_starts.data(), pattern_.rows.data(), entries_.data(), symbolic_,
-                           &options_);
-    if (options_.status < KLU_OK) throw std::bad_alloc();
-    return numeric_ != nullptr;
+    constexpr double kMostBriefFlops = 1e8;
+    if (factors_->analysis().est_flops <= kMostBriefFlops) return factors_->factor();
+    // KLU cannot be interrupted, so it gets a thread that an abandoned step leaves behind.
+    std::packaged_task<bool()> task([factors = factors_] { return factors->factor(); });
+    factoring_ = task.get_future();
+    std::thread(std::move(task)).detach();
+    return await_factors();
   }
 
-  void solve(double* x) override { klu_.solve(symbolic_, numeric_, size_, 1, x, &options_); }
+  void solve(double* x) override { factors_->solve(x); }
 
   [[nodiscard]] bool is_exact() const override { return pattern_.is_complete(); }
 
   [[nodiscard]] double cost_in_products() const override {
     // Nanoseconds as measured on grids: 0.5 for a flop of the factorisation, which serves about eight steps,
     // 2 for an entry of L or U in the solves, and 0.5 for an entry of J in a product.
-    const double nanoseconds = 0.5 * symbolic_->est_flops / 8 + 2 * (symbolic_->lnz + symbolic_->unz);
+    const klu_symbolic& analysis = factors_->analysis();
+    const double nanoseconds = 0.5 * analysis.est_flops / 8 + 2 * (analysis.lnz + analysis.unz);
     return nanoseconds / (0.5 * static_cast<double>(pattern_.rows.size()));
   }
 
  private:
+  bool await_factors() {
+    while (factoring_.wait_for(std::chrono::milliseconds(10)) != std::future_status::ready)
+      system_.watchdog().poll();
+    return factoring_.get();
+  }
+
   template <class Visit>
   void for_each_entry(int column, Visit visit) const {
     for (int entry = pattern_.column_starts[column]; entry < pattern_.column_starts[column + 1]; ++entry)
@@ -113,12 +160,9 @@ class SparseMatrix : public NewtonMatrix {
   OdeSystem& system_;
   passes::Sparsity pattern_;
   int size_;
-  Klu klu_;
-  klu_common options_{};
-  klu_symbolic* symbolic_ = nullptr;
-  klu_numeric* numeric_ = nullptr;
+  std::shared_ptr<Factors> factors_;
+  std::future<bool> factoring_;
   std::vector<double> jacobian_;
-  std::vector<double> entries_;
   std::vector<double> direction_;
   std::vector<double> derivative_;
 };

@@ -98,15 +98,19 @@ void Instance::store() {
   context_.totals.events += take(dials_.events);
 }
 
-void Instance::run_budget(const backend::Executable& code) {
+void Instance::run_budget(const backend::Executable& code, Observer& observer) {
   dials_.passes = 0;
   dials_.budget = pacer_.budget();
   code.run(integrators::Kernel::kAdvance, arena_.buffers());
-  if (!has(integrators::Status::Finished)) serve_kernel(code);
+  if (!has(integrators::Status::Finished)) serve_kernel(code, observer);
 }
 
 /// Answers the kernel's requests, and calls it again for the rest of the budget.
-[[gnu::noinline]] void Instance::serve_kernel(const backend::Executable& code) {
+[[gnu::noinline]] void Instance::serve_kernel(const backend::Executable& code, Observer& observer) {
+  const std::function<bool()> may_go_on = [this, &observer] {
+    const double time = arena_.at(kernel_.controls.step_start);
+    return observer.proceed(time, (time - start_) / span_);
+  };
   while (true) {
     if (has(integrators::Status::NeedsRoom)) {
       context_.histories->make_room(arena_, 0);
@@ -115,8 +119,7 @@ void Instance::run_budget(const backend::Executable& code) {
         implicit_ = implicit::make_implicit_rule(rule_, arena_, context_.settings, context_.totals);
       if (std::exchange(may_keep_history_, false) && !context_.solver->is_unchanged(arena_))
         arena_.at(kernel_.controls.restarted) = 1;
-      implicit_->step();
-      dials_.passes += kPassesPerImplicitStep;
+      dials_.passes += implicit_->step(may_go_on) ? kPassesPerImplicitStep : pacer_.budget();
     } else {
       return;
     }
@@ -126,12 +129,12 @@ void Instance::run_budget(const backend::Executable& code) {
   }
 }
 
-[[gnu::noinline]] void Instance::run_timed() {
+[[gnu::noinline]] void Instance::run_timed(Observer& observer) {
   if (!stopwatch_) stopwatch_.emplace();
   const backend::Executable& code = code_.current();
   const double time = dials_.time;
   const engines::Stopwatch stopwatch;
-  run_budget(code);
+  run_budget(code, observer);
   const double seconds = stopwatch.seconds();
   const bool is_brief = arena_.status() == integrators::Status::Finished && seconds < kBriefSeconds;
   untimed_calls_ = is_brief && code_.is_final() ? kUntimedCalls : 0;
@@ -157,7 +160,7 @@ bool Instance::advance(Observer& observer) {
   pacer_.confine(observer.stretch(), 1, 0);
   while (true) {
     const double before = dials_.time;
-    untimed_calls_-- > 0 ? run_budget(code_.current()) : run_timed();
+    untimed_calls_-- > 0 ? run_budget(code_.current(), observer) : run_timed(observer);
     if (dials_.row_count > 0) deliver_rows(observer);
     if (has(integrators::Status::Finished)) return true;
     const bool may_go_on = go_on(observer, before);

@@ -54,13 +54,13 @@ class Instance final : public Runner {
   }
   bool go_on(Observer& observer, double before);
 
-  void serve_kernel(const backend::Executable& code);
+  void serve_kernel(const backend::Executable& code, Observer& observer);
   void show_arrays(Observer& observer) const;
   void resume(const Schedule& rest, Observer& observer);
   void recover(Observer& observer);
   void store();
-  void run_budget(const backend::Executable& code);
-  void run_timed();
+  void run_budget(const backend::Executable& code, Observer& observer);
+  void run_timed(Observer& observer);
   void deliver_rows(Observer& observer);
 
   Context context_;

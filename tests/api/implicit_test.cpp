@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "orrery/session.hpp"
@@ -34,6 +35,41 @@ TEST(Bdf, DoesNotDependOnTheUnitOfTheStates) {
     for (const double unit : {0x1p-20, 0x1p20})
       EXPECT_TRUE(cooled_cube(seed, unit) == cooled_cube(seed, 1)) << "seed " << seed << ", unit " << unit;
   }
+}
+
+// On this plate Newton's iteration fails once while BiCGSTAB serves it.
+TEST(Bdf, ShortensAStepThatDoesNotConverge) {
+  Session session = Session::from_text(R"(n = 128 | STATE u[n*n] | TMAX = 2
+drun | top = max(u)
+DYNAMIC
+Vectr d/dt u = n^2*(u{1} + u{-1} + u{n} + u{-n} - 4*u) + 1e6*sin(20*t)
+)");
+  session.run();
+  EXPECT_NEAR(session.get("top"), 49483.5, 2);
+}
+
+// A step reports progress, with its own start, only once it has taken long. Here that is a factorisation.
+TEST(Bdf, PausesWithinALongStepAndGoesOn) {
+  Session* running = nullptr;
+  double last = -1;
+  const auto progress = [&](double time, double) {
+    if (running != nullptr && std::exchange(last, time) == time) std::exchange(running, nullptr)->interrupt();
+  };
+  Session session = Session::from_text(R"(n = 18 | irule stiff | TMAX = 0.01 | ERMAX = 0.1 | ERABS = 1
+STATE u[n^3]
+drun
+DYNAMIC
+Vectr d/dt u = u{1} + u{-1} + u{n} + u{-n} + u{n*n} + u{-n*n} - 6*u + 1
+DOT heat = u*1 | d/dt total = heat
+d/dt clock = 1
+)",
+                                       {.callbacks = {.progress = progress}});
+  running = &session;
+  if (session.run() == Status::Paused) {
+    EXPECT_NEAR(session.get("clock"), session.get("t"), 1e-9);
+    EXPECT_EQ(session.go(), Status::Finished);
+  }
+  EXPECT_NEAR(session.get("clock"), 0.01, 1e-9);
 }
 
 /// The steps that `frames` calls of Session::step take to t = 2, on a stiff model that follows sin(5 t).
