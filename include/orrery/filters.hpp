@@ -211,7 +211,7 @@ class PIDLimited {
   double derivative_previous_u_ = 0.0;
 };
 
-/// A continuous PID controller within limits. The derivative is smoothed, and wind-up undone, at the rate n.
+/// A continuous PID controller within limits. The derivative is smoothed, and the integral halted, at the rate n.
 class PIDContinuous {
  public:
   double tolerance = 1e-06;  ///< Of the integration, relative
@@ -224,7 +224,7 @@ class PIDContinuous {
   }
 
  private:
-  std::array<double, 212> memory_{};
+  std::array<double, 229> memory_{};
 };
 
 /// Follows u while control is positive, and otherwise holds its value.
@@ -1146,269 +1146,271 @@ inline void tangents(double* m);
 inline void set_controls(double* m);
 
 inline void advance([[maybe_unused]] double* m) {
-  [[maybe_unused]] double r0{}, r1{}, r2{}, r3{}, r4{}, r7{}, r8{}, r12{}, r13{}, r14{}, r15{}, r16{}, r17{},
-  r18{}, r19{}, r20{}, r21{}, r22{}, r24{}, r25{}, r26{}, r29{}, r30{}, r34{}, r35{}, r36{}, r37{}, r38{},
-  r39{}, r40{}, r41{}, r42{}, r49{}, r51{}, r52{}, r53{}, r54{}, r55{}, r56{}, r57{}, r58{}, r59{}, r60{},
-  r61{}, r62{}, r63{}, r64{}, r65{}, r66{}, r67{}, r80{}, r81{}, r82{};
-  [[maybe_unused]] bool r83{}, r84{};
-  r0 = m[0u]; r1 = m[1u]; r2 = m[2u]; r3 = m[9u]; r4 = m[15u]; r7 = m[26u]; r8 = m[27u]; r12 = m[31u];
-  r13 = m[32u]; r14 = m[33u]; r15 = m[34u]; r16 = m[35u]; r17 = m[36u]; r18 = m[37u]; r19 = m[38u];
-  r20 = m[39u]; r21 = m[40u]; r22 = m[41u]; r24 = m[52u]; r25 = m[53u]; r26 = m[54u]; r29 = m[57u];
-  r30 = m[58u]; double v88 = m[60u]; r34 = m[62u]; r35 = m[63u]; r36 = m[64u]; r37 = m[65u]; r38 = m[66u];
-  r39 = m[67u]; r40 = m[68u]; r41 = m[69u]; r42 = m[70u]; r49 = m[77u]; r51 = m[79u]; r52 = m[80u];
-  r53 = m[81u]; r54 = m[82u]; r55 = m[83u]; r56 = m[84u]; r57 = m[85u]; r58 = m[86u]; r59 = m[87u];
-  r60 = m[88u]; r61 = m[89u]; r62 = m[90u]; r63 = m[91u]; r64 = m[92u]; r65 = m[93u]; r66 = m[94u];
-  r67 = m[95u]; r80 = 0.0; r81 = 0.0; double v208 = m[50u]; r82 = v208; double v236 = m[23u];
-  double v238 = m[19u]; double v244 = m[22u]; double v246 = m[20u]; double v252 = m[25u];
-  double v254 = m[24u]; double v260 = m[21u] * v238; double v270 = m[43u]; double v272 = m[44u];
-  double v302 = m[47u]; double v304 = m[48u]; double v305 = v304 / v302; double v320 = m[5u];
-  double v857 = fabs(v254); double v858 = fabs(v244); double v859 = fabs(v236); double v860 = fabs(v238);
-  double v867 = most(fabs(v246) * v860, 0.0); double v874 = fabs(v252); double v1306 = m[45u];
-  bool v283 = 0.0 < m[14u]; double v322 = 0.02 * v320; double v324 = 0.0001 * v320; double v331 = m[49u];
-  double v1302 = m[4u]; double v1334 = m[51u];
+  [[maybe_unused]] double r0{}, r1{}, r2{}, r3{}, r4{}, r7{}, r8{}, r13{}, r14{}, r15{}, r16{}, r17{}, r18{},
+  r19{}, r20{}, r21{}, r22{}, r23{}, r24{}, r25{}, r26{}, r27{}, r29{}, r30{}, r31{}, r34{}, r35{}, r39{},
+  r40{}, r41{}, r42{}, r43{}, r44{}, r45{}, r46{}, r47{}, r54{}, r56{}, r57{}, r58{}, r59{}, r60{}, r61{},
+  r62{}, r63{}, r64{}, r65{}, r66{}, r67{}, r68{}, r69{}, r70{}, r71{}, r72{}, r85{}, r86{}, r87{}, r90{};
+  [[maybe_unused]] bool r88{}, r89{};
+  r0 = m[0u]; r1 = m[1u]; r2 = m[2u]; r3 = m[9u]; r4 = m[15u]; r7 = m[26u]; r8 = m[27u]; r13 = m[32u];
+  r14 = m[33u]; r15 = m[34u]; r16 = m[35u]; r17 = m[36u]; r18 = m[37u]; r19 = m[38u]; r20 = m[39u];
+  r21 = m[40u]; r22 = m[41u]; r23 = m[42u]; r24 = m[43u]; r25 = m[44u]; r26 = m[45u]; r27 = m[46u];
+  r29 = m[57u]; r30 = m[58u]; r31 = m[59u]; r34 = m[62u]; r35 = m[63u]; double v101 = m[65u]; r39 = m[67u];
+  r40 = m[68u]; r41 = m[69u]; r42 = m[70u]; r43 = m[71u]; r44 = m[72u]; r45 = m[73u]; r46 = m[74u];
+  r47 = m[75u]; r54 = m[82u]; r56 = m[84u]; r57 = m[85u]; r58 = m[86u]; r59 = m[87u]; r60 = m[88u];
+  r61 = m[89u]; r62 = m[90u]; r63 = m[91u]; r64 = m[92u]; r65 = m[93u]; r66 = m[94u]; r67 = m[95u];
+  r68 = m[96u]; r69 = m[97u]; r70 = m[98u]; r71 = m[99u]; r72 = m[100u]; r85 = 0.0; r86 = 0.0;
+  double v221 = m[55u]; r87 = v221; double v249 = m[23u]; double v251 = m[19u]; double v257 = m[22u];
+  double v259 = m[20u]; double v265 = m[25u]; double v267 = m[24u]; double v272 = m[21u];
+  double v273 = v272 * v251; double v275 = most(v273, 0.0); double v276 = least(v273, 0.0);
+  double v287 = m[48u]; double v289 = m[49u]; double v319 = m[52u]; double v321 = m[53u];
+  double v322 = v321 / v319; double v337 = m[5u]; double v881 = fabs(v267); double v882 = fabs(v257);
+  double v883 = fabs(v249); double v884 = fabs(v251); double v890 = fabs(v259) * v884;
+  double v891 = most(v890, 0.0); double v898 = fabs(v265); double v909 = fabs(v276);
+  double v919 = fabs(v272) * v884; double v926 = fabs(v275); double v1289 = m[50u]; bool v300 = 0.0 < m[14u];
+  double v339 = 0.02 * v337; double v341 = 0.0001 * v337; double v348 = m[54u]; double v1285 = m[4u];
+  double v1317 = m[56u];
   for (;;) {
-    bool v212 = 0.0 < r3; bool v214 = 0.0 < r55; r83 = v214; bool v216 = !v212;
-    if ((v216 && (!(0.0 < r36))) && (!v214)) {
-      bool v227 = 0.0 < r22; r41 = ((0.0 < r41) || v227) ? 1.0 : 0.0;
-      if (v227) {
-        double v241 = v236 * (v238 - r8); double v249 = fma(v244, v241, fma(v246, v238, r7));
-        r12 = v260 + (v236 * (least(v252, most(v254, v249)) - v249)); r13 = v241; r22 = 0.0;
+    bool v225 = 0.0 < r3; bool v227 = 0.0 < r60; r88 = v227; bool v229 = !v225;
+    if ((v229 && (!(0.0 < r41))) && (!v227)) {
+      bool v240 = 0.0 < r27; r46 = ((0.0 < r46) || v240) ? 1.0 : 0.0;
+      if (v240) {
+        double v254 = v249 * (v251 - r8); double v262 = fma(v257, v254, fma(v259, v251, r7));
+        double v279 = most(v276, fma(v249, least(v265, most(v267, v262)) - v262, v273));
+        r13 = least(v275, v279); r14 = v254; r27 = 0.0;
       }
-      double v267 = r0; double v268 = r26; double v275 = ((v268 + v272) < v270) ? v268 : v270; r34 = v267;
-      r40 = -std::numeric_limits<double>::infinity(); bool v284 = (0.0 < r42) || v283;
-      if (v284) {
-        r38 = v275; r55 = 1.0; r24 = 5.0; r56 = r7; r57 = r8;
+      double v284 = r0; double v285 = r31; double v292 = ((v285 + v289) < v287) ? v285 : v287; r39 = v284;
+      r45 = -std::numeric_limits<double>::infinity(); bool v301 = (0.0 < r47) || v300;
+      if (v301) {
+        r43 = v292; r60 = 1.0; r29 = 5.0; r61 = r7; r62 = r8;
       }
-      r84 = false;
-      if (!v284) {
-        if (r37 <= 0.0) {
-          double v318 = most(fabs(r13) / (fabs(r8) + v305), fabs(r12) / (fabs(r7) + v305));
-          r37 = least(most(0.1 / v318, v324), v322);
+      r89 = false;
+      if (!v301) {
+        if (r42 <= 0.0) {
+          double v335 = most(fabs(r14) / (fabs(r8) + v322), fabs(r13) / (fabs(r7) + v322));
+          r42 = least(most(0.1 / v335, v341), v339);
         }
-        double v333 = least(r37, v331); bool v336 = v275 <= fma(v333, 1.001, v267);
-        double v338 = v336 ? v275 : (v267 + v333); double v339 = v338 - v267; r35 = v338; r2 = v339;
-        double v342 = r12; double v343 = r7; r56 = v343; double v347 = v339 * 0.2; double v350 = r13;
-        double v351 = r8; double v348 = fma(v347, v342, v343); r57 = v351;
-        double v360 = v236 * (v238 - fma(v347, v350, v351));
-        double v363 = fma(v244, v360, fma(v246, v238, v348));
-        double v370 = v260 + (v236 * (least(v252, most(v254, v363)) - v363)); double v378 = v339 * 0.225;
-        double v392 = v236 * (v238 - fma(v378, v360, fma(v339, 0.075 * v350, v351)));
-        double v394 = fma(v246, v238, fma(v378, v370, fma(v339, 0.075 * v342, v343)));
-        double v395 = fma(v244, v392, v394);
-        double v402 = v260 + (v236 * (least(v252, most(v254, v395)) - v395));
-        double v410 = fma(v339, fma(-3.7333333333333334, v370, 0.9777777777777777 * v342), v343);
-        double v412 = v339 * 3.5555555555555554;
-        double v418 = fma(v339, fma(-3.7333333333333334, v360, 0.9777777777777777 * v350), v351);
-        double v427 = v236 * (v238 - fma(v412, v392, v418));
-        double v430 = fma(v244, v427, fma(v246, v238, fma(v412, v402, v410)));
-        double v437 = v260 + (v236 * (least(v252, most(v254, v430)) - v430));
-        double v446 = fma(9.822892851699436, v402, fma(-11.595793324188385, v370, 2.9525986892242035 * v342));
-        double v449 = v339 * (-0.2908093278463649);
-        double v455 = fma(9.822892851699436, v392, fma(-11.595793324188385, v360, 2.9525986892242035 * v350));
-        double v465 = v236 * (v238 - fma(v449, v427, fma(v339, v455, v351)));
-        double v468 = fma(v244, v465, fma(v246, v238, fma(v449, v437, fma(v339, v446, v343))));
-        double v475 = v260 + (v236 * (least(v252, most(v254, v468)) - v468));
-        double v484 = fma(8.906422717743473, v402, fma(-10.757575757575758, v370, 2.8462752525252526 * v342));
-        double v489 = v339 * (-0.2735313036020583);
-        double v490 = fma(v489, v475, fma(v339, fma(0.2784090909090909, v437, v484), v343));
-        double v495 = fma(8.906422717743473, v392, fma(-10.757575757575758, v360, 2.8462752525252526 * v350));
-        double v498 = fma(v489, v465, fma(v339, fma(0.2784090909090909, v427, v495), v351));
-        double v503 = v236 * (v238 - v498); double v506 = fma(v244, v503, fma(v246, v238, v490));
-        double v513 = v260 + (v236 * (least(v252, most(v254, v506)) - v506));
-        double v522 = fma(0.6510416666666666, v437, fma(0.44923629829290207, v402, 0.09114583333333333 * v342));
-        double v527 = v339 * 0.13095238095238096;
-        double v528 = fma(v527, v513, fma(v339, fma(-0.322376179245283, v475, v522), v343)); r7 = v528;
-        double v533 = fma(0.6510416666666666, v427, fma(0.44923629829290207, v392, 0.09114583333333333 * v350));
-        double v536 = fma(v527, v503, fma(v339, fma(-0.322376179245283, v465, v533), v351)); r8 = v536;
-        r0 = v338; double v542 = v236 * (v238 - v536); double v545 = fma(v244, v542, fma(v246, v238, v528));
-        double v552 = v260 + (v236 * (least(v252, most(v254, v545)) - v545)); r12 = v552; r13 = v542;
-        r80 = v552; r81 = v542; double v559 = most(fabs(v343), fabs(v528));
-        double v566 = fma(0.004252770290506136, v402, (-0.0012326388888888873) * v342);
-        double v570 = fma(0.05086379716981132, v475, fma(-0.036979166666666674, v437, v566));
-        double v575 = fabs(fma(0.025, v552, fma(-0.04190476190476192, v513, v570)));
-        double v578 = least(fma(v575, v339 / fma(v559, v302, v304), v559 * 0.0), 1e+60);
-        double v581 = most(fabs(v351), fabs(v536));
-        double v586 = fma(0.004252770290506136, v392, (-0.0012326388888888873) * v350);
-        double v588 = fma(0.05086379716981132, v465, fma(-0.036979166666666674, v427, v586));
-        double v591 = fabs(fma(0.025, v542, fma(-0.04190476190476192, v503, v588)));
-        double v593 = least(fma(v591, v339 / fma(v581, v302, v304), v581 * 0.0), 1e+60);
-        Int v600 = shift_down(bits(most(v593, v578) + 1e-30), 32u) | 4841369599423283200u;
-        double v606 = fma(from_bits(v600) - 4503599627370496.0, 9.5367431640625e-07, -1022.957);
-        bool v607 = v606 <= 0.0; double v608 = r51; double v609 = v607 ? v608 : v606;
-        double v614 = fma(v606, -0.22999999999999998, fma(v609, 0.06, -0.2)); double v617 = r52;
-        double v622 = from_bits(shift_down(bits(v339 / v617), 32u) | 4841369599423283200u);
-        double v624 = fma(v622 - 4503599627370496.0, 9.5367431640625e-07, -1022.957);
-        double v628 = fma(v606, -0.2, fma(v624 - ((v606 - v609) * 0.2), 0.8, -0.3));
-        double v630 = v607 ? least(v628, v614) : v614; r51 = v607 ? most(v606, -10.0) : v608;
-        r52 = v607 ? v339 : v617;
-        double v646 = fma(least((0.0 < r53) ? 0.0 : 3.0, most(-2.5, v630)), 1048576.0, 4503600700018655.0);
-        double v650 = v339 * from_bits(shift_up(bits(v646), 32u)); bool v651 = !v607; r53 = v651 ? 1.0 : 0.0;
-        r37 = v336 ? most(v650, v333) : v650;
-        double v662 = fma(-8.45718641945057, v402, fma(10.757575757575758, v370, (-2.755129419191919) * v342));
-        double v666 = fma(-0.048844875643224706, v475, fma(0.37263257575757575, v437, v662));
-        double v667 = fma(0.13095238095238096, v513, v666);
-        double v671 = fma(-8.45718641945057, v392, fma(10.757575757575758, v360, (-2.755129419191919) * v350));
-        double v673 = fma(-0.048844875643224706, v465, fma(0.37263257575757575, v427, v671));
-        double v674 = fma(0.13095238095238096, v503, v673); double v681 = v552 + ((-1.0) * v513);
-        double v684 = v542 + ((-1.0) * v503);
-        bool v687 = (6.760000000000001 * ((v674 * v674) + (v667 * v667))) < ((v684 * v684) + (v681 * v681));
-        double v693 = most(r54 + (v607 ? (v687 ? 1.0 : (-0.5)) : 0.0), 0.0); bool v695 = 15.0 <= v693;
-        r42 = v695 ? 1.0 : 0.0; r54 = v695 ? 0.0 : v693; r41 = 1.0;
-        if (v651) {
-          r0 = v267; r37 = v650; r7 = v343; r8 = v351; r12 = v342; r13 = v350; r30 = r30 + 1.0;
+        double v350 = least(r42, v348); bool v353 = v292 <= fma(v350, 1.001, v284);
+        double v355 = v353 ? v292 : (v284 + v350); double v356 = v355 - v284; r40 = v355; r2 = v356;
+        double v359 = r13; double v360 = r7; r61 = v360; double v364 = v356 * 0.2; double v367 = r14;
+        double v368 = r8; double v365 = fma(v364, v359, v360); r62 = v368;
+        double v377 = v249 * (v251 - fma(v364, v367, v368));
+        double v380 = fma(v257, v377, fma(v259, v251, v365));
+        double v388 = most(v276, fma(v249, least(v265, most(v267, v380)) - v380, v273));
+        double v389 = least(v275, v388); double v397 = v356 * 0.225;
+        double v411 = v249 * (v251 - fma(v397, v377, fma(v356, 0.075 * v367, v368)));
+        double v413 = fma(v259, v251, fma(v397, v389, fma(v356, 0.075 * v359, v360)));
+        double v414 = fma(v257, v411, v413);
+        double v421 = most(v276, fma(v249, least(v265, most(v267, v414)) - v414, v273));
+        double v422 = least(v275, v421);
+        double v430 = fma(v356, fma(-3.7333333333333334, v389, 0.9777777777777777 * v359), v360);
+        double v432 = v356 * 3.5555555555555554;
+        double v438 = fma(v356, fma(-3.7333333333333334, v377, 0.9777777777777777 * v367), v368);
+        double v447 = v249 * (v251 - fma(v432, v411, v438));
+        double v450 = fma(v257, v447, fma(v259, v251, fma(v432, v422, v430)));
+        double v457 = most(v276, fma(v249, least(v265, most(v267, v450)) - v450, v273));
+        double v458 = least(v275, v457);
+        double v467 = fma(9.822892851699436, v422, fma(-11.595793324188385, v389, 2.9525986892242035 * v359));
+        double v470 = v356 * (-0.2908093278463649);
+        double v476 = fma(9.822892851699436, v411, fma(-11.595793324188385, v377, 2.9525986892242035 * v367));
+        double v486 = v249 * (v251 - fma(v470, v447, fma(v356, v476, v368)));
+        double v489 = fma(v257, v486, fma(v259, v251, fma(v470, v458, fma(v356, v467, v360))));
+        double v496 = most(v276, fma(v249, least(v265, most(v267, v489)) - v489, v273));
+        double v497 = least(v275, v496);
+        double v506 = fma(8.906422717743473, v422, fma(-10.757575757575758, v389, 2.8462752525252526 * v359));
+        double v511 = v356 * (-0.2735313036020583);
+        double v512 = fma(v511, v497, fma(v356, fma(0.2784090909090909, v458, v506), v360));
+        double v517 = fma(8.906422717743473, v411, fma(-10.757575757575758, v377, 2.8462752525252526 * v367));
+        double v520 = fma(v511, v486, fma(v356, fma(0.2784090909090909, v447, v517), v368));
+        double v525 = v249 * (v251 - v520); double v528 = fma(v257, v525, fma(v259, v251, v512));
+        double v535 = most(v276, fma(v249, least(v265, most(v267, v528)) - v528, v273));
+        double v536 = least(v275, v535);
+        double v545 = fma(0.6510416666666666, v458, fma(0.44923629829290207, v422, 0.09114583333333333 * v359));
+        double v550 = v356 * 0.13095238095238096;
+        double v551 = fma(v550, v536, fma(v356, fma(-0.322376179245283, v497, v545), v360)); r7 = v551;
+        double v556 = fma(0.6510416666666666, v447, fma(0.44923629829290207, v411, 0.09114583333333333 * v367));
+        double v559 = fma(v550, v525, fma(v356, fma(-0.322376179245283, v486, v556), v368)); r8 = v559;
+        r0 = v355; double v565 = v249 * (v251 - v559); double v568 = fma(v257, v565, fma(v259, v251, v551));
+        double v575 = most(v276, fma(v249, least(v265, most(v267, v568)) - v568, v273));
+        double v576 = least(v275, v575); r13 = v576; r14 = v565; r85 = v576; r86 = v565;
+        double v583 = most(fabs(v360), fabs(v551));
+        double v590 = fma(0.004252770290506136, v422, (-0.0012326388888888873) * v359);
+        double v594 = fma(0.05086379716981132, v497, fma(-0.036979166666666674, v458, v590));
+        double v599 = fabs(fma(0.025, v576, fma(-0.04190476190476192, v536, v594)));
+        double v602 = least(fma(v599, v356 / fma(v583, v319, v321), v583 * 0.0), 1e+60);
+        double v605 = most(fabs(v368), fabs(v559));
+        double v610 = fma(0.004252770290506136, v411, (-0.0012326388888888873) * v367);
+        double v612 = fma(0.05086379716981132, v486, fma(-0.036979166666666674, v447, v610));
+        double v615 = fabs(fma(0.025, v565, fma(-0.04190476190476192, v525, v612)));
+        double v617 = least(fma(v615, v356 / fma(v605, v319, v321), v605 * 0.0), 1e+60);
+        Int v624 = shift_down(bits(most(v617, v602) + 1e-30), 32u) | 4841369599423283200u;
+        double v630 = fma(from_bits(v624) - 4503599627370496.0, 9.5367431640625e-07, -1022.957);
+        bool v631 = v630 <= 0.0; double v632 = r56; double v633 = v631 ? v632 : v630;
+        double v638 = fma(v630, -0.22999999999999998, fma(v633, 0.06, -0.2)); double v641 = r57;
+        double v646 = from_bits(shift_down(bits(v356 / v641), 32u) | 4841369599423283200u);
+        double v648 = fma(v646 - 4503599627370496.0, 9.5367431640625e-07, -1022.957);
+        double v652 = fma(v630, -0.2, fma(v648 - ((v630 - v633) * 0.2), 0.8, -0.3));
+        double v654 = v631 ? least(v652, v638) : v638; r56 = v631 ? most(v630, -10.0) : v632;
+        r57 = v631 ? v356 : v641;
+        double v670 = fma(least((0.0 < r58) ? 0.0 : 3.0, most(-2.5, v654)), 1048576.0, 4503600700018655.0);
+        double v674 = v356 * from_bits(shift_up(bits(v670), 32u)); bool v675 = !v631; r58 = v675 ? 1.0 : 0.0;
+        r42 = v353 ? most(v674, v350) : v674;
+        double v686 = fma(-8.45718641945057, v422, fma(10.757575757575758, v389, (-2.755129419191919) * v359));
+        double v690 = fma(-0.048844875643224706, v497, fma(0.37263257575757575, v458, v686));
+        double v691 = fma(0.13095238095238096, v536, v690);
+        double v695 = fma(-8.45718641945057, v411, fma(10.757575757575758, v377, (-2.755129419191919) * v367));
+        double v697 = fma(-0.048844875643224706, v486, fma(0.37263257575757575, v447, v695));
+        double v698 = fma(0.13095238095238096, v525, v697); double v705 = v576 + ((-1.0) * v536);
+        double v708 = v565 + ((-1.0) * v525);
+        bool v711 = (6.760000000000001 * ((v698 * v698) + (v691 * v691))) < ((v708 * v708) + (v705 * v705));
+        double v717 = most(r59 + (v631 ? (v711 ? 1.0 : (-0.5)) : 0.0), 0.0); bool v719 = 15.0 <= v717;
+        r47 = v719 ? 1.0 : 0.0; r59 = v719 ? 0.0 : v717; r46 = 1.0;
+        if (v675) {
+          r0 = v284; r42 = v674; r7 = v360; r8 = v368; r13 = v359; r14 = v367; r35 = r35 + 1.0;
         }
-        double v719 = (!(fma(fabs(v267), 8.881784197001252e-16, 1e-200) < r37)) ? 3.0 : r24; r24 = v719;
-        if (v607 && ((-std::numeric_limits<double>::infinity()) < v338)) {
-          r58 = r7; r59 = r8; r60 = v339 * v342;
-          double v735 = fma(-3.7324019615885042, v437, fma(4.023133379230304, v402, (-2.8535800653862835) * v342));
-          double v739 = fma(-1.3744241142186024, v513, fma(2.5548038301849423, v475, v735));
-          r62 = v339 * fma(1.3824689317781438, v552, v739);
-          double v749 = fma(10.068970589843675, v437, fma(-6.249321565289, v402, 3.0717434641059005 * v342));
-          double v753 = fma(3.272657752246729, v513, fma(-6.399112377351017, v475, v749));
-          r64 = v339 * fma(-3.7649378635562876, v552, v753);
-          double v763 = fma(-5.685526961588504, v437, fma(2.675424484351598, v402, (-1.1270175653862835) * v342));
-          double v767 = fma(-1.7672812570757455, v513, fma(3.5219323679207912, v475, v763));
-          r66 = v339 * fma(2.382468931778144, v552, v767); r61 = v339 * v350;
-          double v776 = fma(-3.7324019615885042, v427, fma(4.023133379230304, v392, (-2.8535800653862835) * v350));
-          double v778 = fma(-1.3744241142186024, v503, fma(2.5548038301849423, v465, v776));
-          r63 = v339 * fma(1.3824689317781438, v542, v778);
-          double v784 = fma(10.068970589843675, v427, fma(-6.249321565289, v392, 3.0717434641059005 * v350));
-          double v786 = fma(3.272657752246729, v503, fma(-6.399112377351017, v465, v784));
-          r65 = v339 * fma(-3.7649378635562876, v542, v786);
-          double v792 = fma(-5.685526961588504, v427, fma(2.675424484351598, v392, (-1.1270175653862835) * v350));
-          double v794 = fma(-1.7672812570757455, v503, fma(3.5219323679207912, v465, v792));
-          r67 = v339 * fma(2.382468931778144, v542, v794);
+        double v743 = (!(fma(fabs(v284), 8.881784197001252e-16, 1e-200) < r42)) ? 3.0 : r29; r29 = v743;
+        if (v631 && ((-std::numeric_limits<double>::infinity()) < v355)) {
+          r63 = r7; r64 = r8; r65 = v356 * v359;
+          double v759 = fma(-3.7324019615885042, v458, fma(4.023133379230304, v422, (-2.8535800653862835) * v359));
+          double v763 = fma(-1.3744241142186024, v536, fma(2.5548038301849423, v497, v759));
+          r67 = v356 * fma(1.3824689317781438, v576, v763);
+          double v773 = fma(10.068970589843675, v458, fma(-6.249321565289, v422, 3.0717434641059005 * v359));
+          double v777 = fma(3.272657752246729, v536, fma(-6.399112377351017, v497, v773));
+          r69 = v356 * fma(-3.7649378635562876, v576, v777);
+          double v787 = fma(-5.685526961588504, v458, fma(2.675424484351598, v422, (-1.1270175653862835) * v359));
+          double v791 = fma(-1.7672812570757455, v536, fma(3.5219323679207912, v497, v787));
+          r71 = v356 * fma(2.382468931778144, v576, v791); r66 = v356 * v367;
+          double v800 = fma(-3.7324019615885042, v447, fma(4.023133379230304, v411, (-2.8535800653862835) * v367));
+          double v802 = fma(-1.3744241142186024, v525, fma(2.5548038301849423, v486, v800));
+          r68 = v356 * fma(1.3824689317781438, v565, v802);
+          double v808 = fma(10.068970589843675, v447, fma(-6.249321565289, v411, 3.0717434641059005 * v367));
+          double v810 = fma(3.272657752246729, v525, fma(-6.399112377351017, v486, v808));
+          r70 = v356 * fma(-3.7649378635562876, v565, v810);
+          double v816 = fma(-5.685526961588504, v447, fma(2.675424484351598, v411, (-1.1270175653862835) * v367));
+          double v818 = fma(-1.7672812570757455, v525, fma(3.5219323679207912, v486, v816));
+          r72 = v356 * fma(2.382468931778144, v565, v818);
         }
-        r84 = v607;
+        r89 = v631;
       }
-      r83 = r84;
+      r88 = r89;
     }
-    if (r83) {
-      if (0.0 < r55) {
-        r58 = r7; r59 = r8; r80 = r12; r81 = r13; r55 = 0.0;
+    if (r88) {
+      if (0.0 < r60) {
+        r63 = r7; r64 = r8; r85 = r13; r86 = r14; r60 = 0.0;
       }
-      for (Int v816 = 0; v816 < 5; ++v816) {
-        double v817 = m[112 + v816]; double v818 = r34; double v819 = r35; bool v820 = v817 < 1.0;
-        r0 = v820 ? fma(v817, v819 - v818, v818) : v819;
-        double v833 = fma(fma(fma(fma(r66, v817, r64), v817, r62), v817, r60), v817, r56);
-        double v835 = v820 ? v833 : r58; r7 = v835;
-        double v845 = fma(fma(fma(fma(r67, v817, r65), v817, r63), v817, r61), v817, r57);
-        double v847 = v820 ? v845 : r59; r8 = v847;
-        double v853 = fma(v244, v236 * (v238 - v847), fma(v246, v238, v835)); double v855 = v254 - v853;
-        r18 = v855; double v869 = most(v857, most(v858 * (v859 * most(v860, fabs(v847))), v867)); r19 = v869;
-        double v871 = most(v254, v853); double v872 = v252 - v871; r20 = v872; r21 = most(v874, fabs(v871));
-        Int v878 = v816 * 2u; m[117 + v878] = v855; m[117 + (v878 + 1u)] = v872;
+      for (Int v840 = 0; v840 < 5; ++v840) {
+        double v841 = m[117 + v840]; double v842 = r39; double v843 = r40; bool v844 = v841 < 1.0;
+        r0 = v844 ? fma(v841, v843 - v842, v842) : v843;
+        double v857 = fma(fma(fma(fma(r71, v841, r69), v841, r67), v841, r65), v841, r61);
+        double v859 = v844 ? v857 : r63; r7 = v859;
+        double v869 = fma(fma(fma(fma(r72, v841, r70), v841, r68), v841, r66), v841, r62);
+        double v871 = v844 ? v869 : r64; r8 = v871; double v874 = v249 * (v251 - v871);
+        double v877 = fma(v257, v874, fma(v259, v251, v859)); double v879 = v267 - v877; r19 = v879;
+        double v893 = most(v881, most(v882 * (v883 * most(v884, fabs(v871))), v891)); r20 = v893;
+        double v895 = most(v267, v877); double v896 = v265 - v895; r21 = v896; r22 = most(v898, fabs(v895));
+        double v902 = least(v265, v895); double v906 = fma(v249, v902 - v877, v273);
+        double v907 = v276 - v906; r23 = v907;
+        double v916 = most(fabs(v902), most(v882 * fabs(v874), most(v890, fabs(v859))));
+        r24 = most(v909, most(v883 * v916, v919)); double v923 = most(v276, v906); double v924 = v275 - v923;
+        r25 = v924; r26 = most(v926, fabs(v923)); Int v931 = v840 * 4u; m[122 + v931] = v879;
+        Int v933 = v931 + 1u; m[122 + v933] = v896; Int v935 = v933 + 1u; m[122 + v935] = v907;
+        m[122 + (v935 + 1u)] = v924;
       }
-      m[127u] = r19; double v886 = r21; m[128u] = v886; double v890 = m[117u]; double v892 = m[119u] - v890;
-      double v897 = m[121u] - v890;
-      double v899 = fma(-1.0000000000000002, v897, fma(3.414213562373096, v892, v890));
-      double v902 = m[123u] - v890; double v907 = m[125u] - v890;
-      double v909 = fma(-0.24999999999999986, v907, fma(0.5857864376269046, v902, v899));
-      double v913 = fma(4.000000000000001, v897, fma(-2.666666666666668, v892, v890));
-      double v917 = fma(1.166666666666666, v907, fma(-2.6666666666666656, v902, v913));
-      double v921 = fma(-1.0000000000000004, v897, fma(0.5857864376269054, v892, v890));
-      double v925 = fma(-1.7499999999999996, v907, fma(3.4142135623730945, v902, v921));
-      double v926 = v907 + v890; double v929 = fma(fabs(m[127u]), v302, v304);
-      double v934 = most(v926, most(v925, most(v917, most(v909, most(v890, v890)))));
-      double v935 = most(v934, 0.0);
-      double v940 = least(v926, least(v925, least(v917, least(v909, least(v890, v890)))));
-      double v941 = least(v940, 0.0);
-      double v950 = most(v935 - most(most(v890, v926), 0.0), least(least(v890, v926), 0.0) - v941);
-      double v953 = v909 - v890; double v957 = 0.5 * (v917 - v909); double v959 = 0.5 * (v925 - v917);
-      double v965 = 0.5 * (v959 - v957);
-      double v972 = (0.5 * ((0.5 * ((0.5 * (v926 - v925)) - v959)) - v965)) - (0.5 * (v965 - (0.5 * (v957 - (0.5 * v953)))));
-      double v974 = fabs(0.5 * v972); double v976 = most(v940, -v934);
-      bool v983 = (v929 < least(v950, least(v935, -v941))) || ((v976 < v974) && (most(0.01 * v974, v929) < v976));
-      double v984 = v925 - v926;
-      double v992 = (0.0 < (v953 * v984)) ? least(0.9, most(0.01, v953 / (v953 + v984))) : 0.5;
-      double v995 = fabs(v890); double v996 = fabs(v926); double v999 = v995 + v996;
-      bool v1004 = ((v890 * v926) < 0.0) && (most(0.0001 * v999, v929) < least(v995, v996));
-      double v1009 = most(-least(v983 ? v992 : 1e+30, v1004 ? (v995 / v999) : 1e+30), -std::numeric_limits<double>::infinity());
-      double v1011 = m[118u]; double v1014 = m[120u] - v1011; double v1017 = m[122u] - v1011;
-      double v1018 = fma(-1.0000000000000002, v1017, fma(3.414213562373096, v1014, v1011));
-      double v1020 = m[124u] - v1011; double v1023 = m[126u] - v1011;
-      double v1024 = fma(-0.24999999999999986, v1023, fma(0.5857864376269046, v1020, v1018));
-      double v1026 = fma(4.000000000000001, v1017, fma(-2.666666666666668, v1014, v1011));
-      double v1028 = fma(1.166666666666666, v1023, fma(-2.6666666666666656, v1020, v1026));
-      double v1030 = fma(-1.0000000000000004, v1017, fma(0.5857864376269054, v1014, v1011));
-      double v1032 = fma(-1.7499999999999996, v1023, fma(3.4142135623730945, v1020, v1030));
-      double v1033 = v1023 + v1011; double v1035 = fma(fabs(v886), v302, v304);
-      double v1040 = most(v1033, most(v1032, most(v1028, most(v1024, most(v1011, v1011)))));
-      double v1041 = most(v1040, 0.0);
-      double v1045 = least(v1032, least(v1028, least(v1024, least(v1011, v1011))));
-      double v1046 = least(v1033, v1045); double v1047 = least(v1046, 0.0);
-      double v1056 = most(v1041 - most(most(v1011, v1033), 0.0), least(least(v1011, v1033), 0.0) - v1047);
-      double v1059 = v1024 - v1011; double v1062 = 0.5 * (v1028 - v1024);
-      double v1064 = 0.5 * (v1032 - v1028); double v1070 = 0.5 * (v1064 - v1062);
-      double v1077 = (0.5 * ((0.5 * ((0.5 * (v1033 - v1032)) - v1064)) - v1070)) - (0.5 * (v1070 - (0.5 * (v1062 - (0.5 * v1059)))));
-      double v1079 = fabs(0.5 * v1077); double v1081 = most(v1046, -v1040);
-      bool v1087 = (v1035 < least(v1056, least(v1041, -v1047))) || ((v1081 < v1079) && (most(0.01 * v1079, v1035) < v1081));
-      double v1088 = v1032 - v1033;
-      double v1095 = (0.0 < (v1059 * v1088)) ? least(0.9, most(0.01, v1059 / (v1059 + v1088))) : 0.5;
-      double v1097 = fabs(v1011); double v1098 = fabs(v1033); double v1101 = v1097 + v1098;
-      bool v1106 = ((v1011 * v1033) < 0.0) && (most(0.0001 * v1101, v1035) < least(v1097, v1098));
-      double v1109 = least(v1087 ? v1095 : 1e+30, v1106 ? (v1097 / v1101) : 1e+30);
-      double v1114 = least(1e+30, -most(-v1109, v1009)); double v1115 = r35; double v1116 = r34;
-      double v1117 = v1115 - v1116; bool v1118 = v1114 < 1.0;
-      bool v1125 = !(v1118 && ((1e-10 * most(v320, fabs(v1115))) < v1117));
-      double v1128 = (v1118 ? 8.0 : v1114) * v1117; r37 = least(v1128, r37); r39 = v1128;
-      if (!v1125) {
-        double v1136 = r26;
-        bool v1142 = (((v1136 + v272) < v270) ? v1136 : v270) <= fma(v1117 * v1114, 1.001, v1116);
-        double v1144 = v1142 ? 0.99 : v1114; r7 = r56; r8 = r57; r0 = v1116; double v1150 = v1117 * v1144;
-        r37 = v1150; r39 = v1150; r30 = r30 + 1.0; r22 = 1.0;
+      m[142u] = r20; m[143u] = r22; m[144u] = r24; m[145u] = r26;
+      r90 = -std::numeric_limits<double>::infinity();
+      std::array<double, 8> v1074; v1074.fill(-std::numeric_limits<double>::infinity());
+      for (Int v949 = 0; v949 < 4; ++v949) {
+        double v950 = m[122u + v949]; double v953 = m[126u + v949] - v950;
+        double v959 = m[130u + v949] - v950;
+        double v961 = fma(-1.0000000000000002, v959, fma(3.414213562373096, v953, v950));
+        double v965 = m[134u + v949] - v950; double v971 = m[138u + v949] - v950;
+        double v973 = fma(-0.24999999999999986, v971, fma(0.5857864376269046, v965, v961));
+        double v977 = fma(4.000000000000001, v959, fma(-2.666666666666668, v953, v950));
+        double v981 = fma(1.166666666666666, v971, fma(-2.6666666666666656, v965, v977));
+        double v985 = fma(-1.0000000000000004, v959, fma(0.5857864376269054, v953, v950));
+        double v989 = fma(-1.7499999999999996, v971, fma(3.4142135623730945, v965, v985));
+        double v990 = v971 + v950; double v994 = fma(fabs(m[142u + v949]), v319, v321);
+        double v999 = most(v990, most(v989, most(v981, most(v973, most(v950, v950)))));
+        double v1000 = most(v999, 0.0);
+        double v1005 = least(v990, least(v989, least(v981, least(v973, least(v950, v950)))));
+        double v1006 = least(v1005, 0.0);
+        double v1015 = most(v1000 - most(most(v950, v990), 0.0), least(least(v950, v990), 0.0) - v1006);
+        double v1018 = v973 - v950; double v1022 = 0.5 * (v981 - v973); double v1024 = 0.5 * (v989 - v981);
+        double v1030 = 0.5 * (v1024 - v1022);
+        double v1037 = (0.5 * ((0.5 * ((0.5 * (v990 - v989)) - v1024)) - v1030)) - (0.5 * (v1030 - (0.5 * (v1022 - (0.5 * v1018)))));
+        double v1039 = fabs(0.5 * v1037); double v1041 = most(v1005, -v999);
+        bool v1048 = (v994 < least(v1015, least(v1000, -v1006))) || ((v1041 < v1039) && (most(0.01 * v1039, v994) < v1041));
+        double v1049 = v989 - v990;
+        double v1057 = (0.0 < (v1018 * v1049)) ? least(0.9, most(0.01, v1018 / (v1018 + v1049))) : 0.5;
+        double v1060 = fabs(v950); double v1061 = fabs(v990); double v1064 = v1060 + v1061;
+        bool v1069 = ((v950 * v990) < 0.0) && (most(0.0001 * v1064, v994) < least(v1060, v1061));
+        double v1072 = least(v1048 ? v1057 : 1e+30, v1069 ? (v1060 / v1064) : 1e+30);
+        v1074[v949 % 8] = most(-v1072, v1074[v949 % 8]);
       }
-      if (v1125) {
-        r29 = r29 + 1.0; r1 = v1117; r0 = v1115; r49 = v1115; bool v1169 = least(v270, r26) <= (v1115 + v272);
-        if (!v1169) {
-          r0 = v1115; r7 = r58; r8 = r59; r12 = r80; r13 = r81;
+      r90 = most(most(most(v1074[0], v1074[4]), most(v1074[2], v1074[6])), most(most(v1074[1], v1074[5]), most(v1074[3], v1074[7])));
+      double v1077 = least(1e+30, -r90); double v1078 = r40; double v1079 = r39; double v1080 = v1078 - v1079;
+      bool v1081 = v1077 < 1.0; bool v1088 = !(v1081 && ((1e-10 * most(v337, fabs(v1078))) < v1080));
+      double v1091 = (v1081 ? 8.0 : v1077) * v1080; r42 = least(v1091, r42); r44 = v1091;
+      if (!v1088) {
+        double v1099 = r31;
+        bool v1105 = (((v1099 + v289) < v287) ? v1099 : v287) <= fma(v1080 * v1077, 1.001, v1079);
+        double v1107 = v1105 ? 0.99 : v1077; r7 = r61; r8 = r62; r0 = v1079; double v1113 = v1080 * v1107;
+        r42 = v1113; r44 = v1113; r35 = r35 + 1.0; r27 = 1.0;
+      }
+      if (v1088) {
+        r34 = r34 + 1.0; r1 = v1080; r0 = v1078; r54 = v1078; bool v1132 = least(v287, r31) <= (v1078 + v289);
+        if (!v1132) {
+          r0 = v1078; r7 = r63; r8 = r64; r13 = r85; r14 = r86;
         }
-        r36 = v1169 ? 1.0 : 0.0;
+        r41 = v1132 ? 1.0 : 0.0;
       }
     }
-    bool v1184 = 0.0 < r36; bool v1185 = v212 || v1184;
-    if (v1185) {
-      double v1187 = r49; double v1188 = r26;
-      if (v1184 && (r40 < r35)) {
-        r7 = r58; r8 = r59; r0 = v1187;
+    bool v1147 = 0.0 < r41; bool v1148 = v225 || v1147;
+    if (v1148) {
+      double v1150 = r54; double v1151 = r31;
+      if (v1147 && (r45 < r40)) {
+        r7 = r63; r8 = r64; r0 = v1150;
       }
-      double v1223 = r0; double v1228 = r4;
-      double v1229 = v212 ? v1228 : ((v1184 && (v1188 <= (v1223 + v272))) ? 1.0 : 0.0);
-      bool v1235 = v270 <= v1223; bool v1230 = 0.0 < v1229;
-      if (!(v216 && v1235)) {
-        double v1240 = r14; bool v1244 = ((0.0 < v1228) || (v1240 == 0.0)) && v1185; r16 = v1244 ? 1.0 : 0.0;
-        double v1247 = 1.0 - v1240; r15 = v1247; r14 = 1.0;
-        if (v1244 && (0.0 < v1247)) {
-          r7 = 0.0; r8 = v238;
+      double v1186 = r0; double v1191 = r4;
+      double v1192 = v225 ? v1191 : ((v1147 && (v1151 <= (v1186 + v289))) ? 1.0 : 0.0);
+      bool v1198 = v287 <= v1186; bool v1193 = 0.0 < v1192;
+      if (!(v229 && v1198)) {
+        double v1203 = r15; bool v1207 = ((0.0 < v1191) || (v1203 == 0.0)) && v1148; r17 = v1207 ? 1.0 : 0.0;
+        double v1210 = 1.0 - v1203; r16 = v1210; r15 = 1.0;
+        if (v1207 && (0.0 < v1210)) {
+          r7 = 0.0; r8 = v251;
         }
-        double v1256 = r8; double v1258 = v236 * (v238 - v1256);
-        double v1262 = fma(v244, v1258, fma(v246, v238, r7)); r18 = v254 - v1262;
-        double v1271 = most(v857, most(v858 * (v859 * most(v860, fabs(v1256))), v867)); r19 = v1271;
-        double v1273 = most(v254, v1262); r20 = v252 - v1273; r21 = most(v874, fabs(v1273));
-        double v1279 = least(v252, v1273); r12 = v260 + (v236 * (v1279 - v1262)); r13 = v1258; r17 = v1279;
+        double v1219 = r8; double v1221 = v249 * (v251 - v1219); double v1223 = r7;
+        double v1225 = fma(v257, v1221, fma(v259, v251, v1223)); r19 = v267 - v1225;
+        double v1234 = most(v881, most(v882 * (v883 * most(v884, fabs(v1219))), v891)); r20 = v1234;
+        double v1236 = most(v267, v1225); r21 = v265 - v1236; r22 = most(v898, fabs(v1236));
+        double v1242 = least(v265, v1236); double v1246 = fma(v249, v1242 - v1225, v273); r23 = v276 - v1246;
+        double v1255 = most(fabs(v1242), most(v882 * fabs(v1221), most(v890, fabs(v1223))));
+        r24 = most(v909, most(v883 * v1255, v919)); double v1260 = most(v276, v1246); r25 = v275 - v1260;
+        r26 = most(v926, fabs(v1260)); r13 = least(v275, v1260); r14 = v1221; r18 = v1242;
       }
-      bool v1293 = !(fabs(r8 + r7) < std::numeric_limits<double>::infinity()); double v1295 = r25;
-      if ((v1230 || (v212 && (v1295 == 0.0))) && (!v1293)) {
-        double v1303 = v1295 + 1.0; r25 = v1303;
-        r26 = v1302 + ((v1303 < v1306) ? ((v1303 * v320) / v1306) : v320);
+      bool v1276 = !(fabs(r8 + r7) < std::numeric_limits<double>::infinity()); double v1278 = r30;
+      if ((v1193 || (v225 && (v1278 == 0.0))) && (!v1276)) {
+        double v1286 = v1278 + 1.0; r30 = v1286;
+        r31 = v1285 + ((v1286 < v1289) ? ((v1286 * v337) / v1289) : v337);
       }
       r3 = 0.0; r4 = 1.0;
-      if (v1235 || v1293) {
-        r24 = v1293 ? 2.0 : (v1235 ? 1.0 : r24);
+      if (v1198 || v1276) {
+        r29 = v1276 ? 2.0 : (v1198 ? 1.0 : r29);
       }
-      r36 = 0.0;
+      r41 = 0.0;
     }
-    double v1330 = r82 - 1.0; r82 = v1330;
-    if (!((0.0 < v1330) && (v1334 < ((r24 == 0.0) ? 1.0 : 0.0)))) { break; }
+    double v1313 = r87 - 1.0; r87 = v1313;
+    if (!((0.0 < v1313) && (v1317 < ((r29 == 0.0) ? 1.0 : 0.0)))) { break; }
   }
-  double v1342 = v88 + (v208 - r82); m[0u] = r0; m[1u] = r1; m[2u] = r2; m[9u] = r3; m[15u] = r4; m[26u] = r7;
-  m[27u] = r8; m[31u] = r12; m[32u] = r13; m[33u] = r14; m[34u] = r15; m[35u] = r16; m[36u] = r17;
-  m[37u] = r18; m[38u] = r19; m[39u] = r20; m[40u] = r21; m[41u] = r22; m[52u] = r24; m[53u] = r25;
-  m[54u] = r26; m[57u] = r29; m[58u] = r30; m[60u] = v1342; m[62u] = r34; m[63u] = r35; m[64u] = r36;
-  m[65u] = r37; m[66u] = r38; m[67u] = r39; m[68u] = r40; m[69u] = r41; m[70u] = r42; m[77u] = r49;
-  m[79u] = r51; m[80u] = r52; m[81u] = r53; m[82u] = r54; m[83u] = r55; m[84u] = r56; m[85u] = r57;
+  double v1325 = v101 + (v221 - r87); m[0u] = r0; m[1u] = r1; m[2u] = r2; m[9u] = r3; m[15u] = r4;
+  m[26u] = r7; m[27u] = r8; m[32u] = r13; m[33u] = r14; m[34u] = r15; m[35u] = r16; m[36u] = r17;
+  m[37u] = r18; m[38u] = r19; m[39u] = r20; m[40u] = r21; m[41u] = r22; m[42u] = r23; m[43u] = r24;
+  m[44u] = r25; m[45u] = r26; m[46u] = r27; m[57u] = r29; m[58u] = r30; m[59u] = r31; m[62u] = r34;
+  m[63u] = r35; m[65u] = v1325; m[67u] = r39; m[68u] = r40; m[69u] = r41; m[70u] = r42; m[71u] = r43;
+  m[72u] = r44; m[73u] = r45; m[74u] = r46; m[75u] = r47; m[82u] = r54; m[84u] = r56; m[85u] = r57;
   m[86u] = r58; m[87u] = r59; m[88u] = r60; m[89u] = r61; m[90u] = r62; m[91u] = r63; m[92u] = r64;
-  m[93u] = r65; m[94u] = r66; m[95u] = r67;
+  m[93u] = r65; m[94u] = r66; m[95u] = r67; m[96u] = r68; m[97u] = r69; m[98u] = r70; m[99u] = r71;
+  m[100u] = r72;
 }
 
 inline void implicit_step([[maybe_unused]] double* m) {
@@ -1417,33 +1419,33 @@ inline void implicit_step([[maybe_unused]] double* m) {
   r20{}, r21{}, r22{}, r23{}, r24{}, r25{}, r26{}, r27{}, r30{}, r31{}, r39{}, r41{}, r42{}, r43{}, r44{},
   r47{}, r48{};
   [[maybe_unused]] bool r1{}, r37{};
-  unrolled_rosenbrock(m); double v2 = m[47u]; double v4 = m[48u];
+  unrolled_rosenbrock(m); double v2 = m[52u]; double v4 = m[53u];
   if (0.0 < m[14u]) {
-    double v15 = least(1.0, most(0.001, 1e-13 / v2)); m[47u] = v15 * v2; m[48u] = v15 * v4;
+    double v15 = least(1.0, most(0.001, 1e-13 / v2)); m[52u] = v15 * v2; m[53u] = v15 * v4;
   }
-  r1 = false; double v28 = m[65u]; double v36 = m[62u];
-  bool v46 = fma(fabs(v36), 8.881784197001252e-16, 1e-200) < ((v28 <= 0.0) ? (0.0001 * (m[66u] - v36)) : v28);
-  if ((m[52u] == 5.0) && v46) {
-    m[74u] = (0.0 < m[69u]) ? 0.0 : m[74u]; m[69u] = 0.0;
+  r1 = false; double v28 = m[70u]; double v36 = m[67u];
+  bool v46 = fma(fabs(v36), 8.881784197001252e-16, 1e-200) < ((v28 <= 0.0) ? (0.0001 * (m[71u] - v36)) : v28);
+  if ((m[57u] == 5.0) && v46) {
+    m[79u] = (0.0 < m[74u]) ? 0.0 : m[79u]; m[74u] = 0.0;
     for (;;) {
-      double v63 = m[65u]; double v64 = m[74u]; double v65 = m[75u]; double v66 = m[66u]; double v67 = m[62u];
-      bool v79 = r1; double v82 = least((v63 <= 0.0) ? (0.0001 * (v66 - v67)) : v63, m[49u]);
-      bool v85 = v66 <= fma(v82, 1.001, v67); double v87 = v85 ? v66 : (v67 + v82); double v88 = m[47u];
-      double v89 = m[48u]; m[162u] = m[26u]; m[163u] = m[27u];
+      double v63 = m[70u]; double v64 = m[79u]; double v65 = m[80u]; double v66 = m[71u]; double v67 = m[67u];
+      bool v79 = r1; double v82 = least((v63 <= 0.0) ? (0.0001 * (v66 - v67)) : v63, m[54u]);
+      bool v85 = v66 <= fma(v82, 1.001, v67); double v87 = v85 ? v66 : (v67 + v82); double v88 = m[52u];
+      double v89 = m[53u]; m[179u] = m[26u]; m[180u] = m[27u];
       if (!v79) {
-        m[135u] = 0.0; m[136u] = 0.0; m[137u] = 0.0; m[135u] = 1.0; m[139u] = 1.0; m[143u] = 1.0;
-        m[129u] = v67; m[130u] = 3.0; m[131u] = m[162u]; m[132u] = m[163u]; tangents(m); m[196u] = m[133u];
-        m[197u] = m[134u];
+        m[152u] = 0.0; m[153u] = 0.0; m[154u] = 0.0; m[152u] = 1.0; m[156u] = 1.0; m[160u] = 1.0;
+        m[146u] = v67; m[147u] = 3.0; m[148u] = m[179u]; m[149u] = m[180u]; tangents(m); m[213u] = m[150u];
+        m[214u] = m[151u];
       }
       double v125 = v87 - v67; r2 = 10000000000.0; double v129 = 0.21193756319429014 * v125;
       double v132 = -v129;
       for (Int v130 = 0; v130 < 4; ++v130) {
-        m[200u + v130] = v132 * m[144u + v130];
+        m[217u + v130] = v132 * m[161u + v130];
       }
-      m[200u] = m[200u] + 1.0; m[204u] = 0.0; m[203u] = m[203u] + 1.0; m[205u] = 1.0; r4 = 0u;
-      r5 = fabs(m[200u]); r6 = 1u;
+      m[217u] = m[217u] + 1.0; m[221u] = 0.0; m[220u] = m[220u] + 1.0; m[222u] = 1.0; r4 = 0u;
+      r5 = fabs(m[217u]); r6 = 1u;
       for (;;) {
-        Int v152 = r6; double v154 = fabs(m[200 + v152]);
+        Int v152 = r6; double v154 = fabs(m[217 + v152]);
         if (r5 < v154) {
           r4 = v152; r5 = v154;
         }
@@ -1451,283 +1453,283 @@ inline void implicit_step([[maybe_unused]] double* m) {
       }
       Int v163 = r4;
       if (0u < v163) {
-        double v166 = m[204u]; m[204u] = m[204 + v163]; m[204 + v163] = v166; double v170 = m[200u];
-        m[200u] = m[200 + v163]; m[200 + v163] = v170; Int v174 = v163 + 2u; double v175 = m[202u];
-        m[202u] = m[200 + v174]; m[200 + v174] = v175;
+        double v166 = m[221u]; m[221u] = m[221 + v163]; m[221 + v163] = v166; double v170 = m[217u];
+        m[217u] = m[217 + v163]; m[217 + v163] = v170; Int v174 = v163 + 2u; double v175 = m[219u];
+        m[219u] = m[217 + v174]; m[217 + v174] = v175;
       }
-      double v179 = m[200u]; double v183 = 1.0 / v179; bool v181 = !(v179 == 0.0); m[200u] = v183; r7 = 1u;
+      double v179 = m[217u]; double v183 = 1.0 / v179; bool v181 = !(v179 == 0.0); m[217u] = v183; r7 = 1u;
       for (;;) {
-        Int v187 = r7; m[200 + v187] = m[200 + v187] * v183; Int v191 = v187 + 1u; r7 = v191;
+        Int v187 = r7; m[217 + v187] = m[217 + v187] * v183; Int v191 = v187 + 1u; r7 = v191;
         if (!(v191 < 2u)) { break; }
       }
       r8 = 1u;
       for (;;) {
-        Int v196 = r8; Int v197 = v196 * 2u; double v198 = m[200 + v197];
+        Int v196 = r8; Int v197 = v196 * 2u; double v198 = m[217 + v197];
         if (!(v198 == 0.0)) {
           r9 = 1u; double v208 = -v198;
           for (;;) {
-            Int v204 = r9; Int v205 = v204 + v197; m[200 + v205] = fma(v208, m[200 + v204], m[200 + v205]);
+            Int v204 = r9; Int v205 = v204 + v197; m[217 + v205] = fma(v208, m[217 + v204], m[217 + v205]);
             Int v211 = v204 + 1u; r9 = v211; if (!(v211 < 2u)) { break; }
           }
         }
         Int v214 = v196 + 1u; r8 = v214; if (!(v214 < 2u)) { break; }
       }
-      double v218 = m[203u]; bool v223 = v181 && (!(v218 == 0.0)); m[203u] = 1.0 / v218;
+      double v218 = m[220u]; bool v223 = v181 && (!(v218 == 0.0)); m[220u] = 1.0 / v218;
       if (v223) {
-        double v229 = v129 * v129; m[180u] = fma(v129, m[196u], v229 * m[148u]);
-        m[181u] = fma(v129, m[197u], v229 * m[149u]);
-        Int v248 = (bits(m[204u] + 4503599627370496.0) & 4503599627370495u) + 29u; m[206u] = m[151 + v248];
-        Int v255 = (bits(m[205u] + 4503599627370496.0) & 4503599627370495u) + 29u; m[207u] = m[151 + v255];
-        double v258 = m[206u]; r12 = 1u; double v264 = -v258;
+        double v229 = v129 * v129; m[197u] = fma(v129, m[213u], v229 * m[165u]);
+        m[198u] = fma(v129, m[214u], v229 * m[166u]);
+        Int v248 = (bits(m[221u] + 4503599627370496.0) & 4503599627370495u) + 29u; m[223u] = m[168 + v248];
+        Int v255 = (bits(m[222u] + 4503599627370496.0) & 4503599627370495u) + 29u; m[224u] = m[168 + v255];
+        double v258 = m[223u]; r12 = 1u; double v264 = -v258;
         for (;;) {
-          Int v261 = r12; m[206 + v261] = fma(v264, m[200 + v261], m[206 + v261]); Int v267 = v261 + 1u;
+          Int v261 = r12; m[223 + v261] = fma(v264, m[217 + v261], m[223 + v261]); Int v267 = v261 + 1u;
           r12 = v267; if (!(v267 < 2u)) { break; }
         }
-        double v272 = m[207u] * m[203u]; m[181u] = v272; r13 = 0u; double v280 = -v272;
+        double v272 = m[224u] * m[220u]; m[198u] = v272; r13 = 0u; double v280 = -v272;
         for (;;) {
-          Int v276 = r13; m[206 + v276] = fma(v280, m[200 + (v276 + 2u)], m[206 + v276]);
+          Int v276 = r13; m[223 + v276] = fma(v280, m[217 + (v276 + 2u)], m[223 + v276]);
           Int v283 = v276 + 1u; r13 = v283; if (!(v283 < 1u)) { break; }
         }
-        double v288 = m[206u] * m[200u]; m[180u] = v288; m[164u] = fma(3.0, v288, m[162u]);
-        double v296 = fma(3.0, m[181u], m[163u]); m[165u] = v296; m[129u] = v67 + (0.6358126895828704 * v125);
-        m[130u] = 0.0; m[131u] = m[164u]; m[132u] = v296; rates(m); m[166u] = m[133u]; m[167u] = m[134u];
+        double v288 = m[223u] * m[217u]; m[197u] = v288; m[181u] = fma(3.0, v288, m[179u]);
+        double v296 = fma(3.0, m[198u], m[180u]); m[182u] = v296; m[146u] = v67 + (0.6358126895828704 * v125);
+        m[147u] = 0.0; m[148u] = m[181u]; m[149u] = v296; rates(m); m[183u] = m[150u]; m[184u] = m[151u];
         double v319 = ((-0.42387512638858027) * v125) * v129;
-        double v322 = fma(v129, m[166u], fma(v319, m[148u], (-2.9999999999999996) * m[180u])); m[182u] = v322;
-        double v330 = fma(v129, m[167u], fma(v319, m[149u], (-2.9999999999999996) * m[181u])); m[183u] = v330;
-        Int v337 = (bits(m[204u] + 4503599627370496.0) & 4503599627370495u) + 31u; m[206u] = m[151 + v337];
-        Int v344 = (bits(m[205u] + 4503599627370496.0) & 4503599627370495u) + 31u; m[207u] = m[151 + v344];
-        double v347 = m[206u]; r14 = 1u; double v353 = -v347;
+        double v322 = fma(v129, m[183u], fma(v319, m[165u], (-2.9999999999999996) * m[197u])); m[199u] = v322;
+        double v330 = fma(v129, m[184u], fma(v319, m[166u], (-2.9999999999999996) * m[198u])); m[200u] = v330;
+        Int v337 = (bits(m[221u] + 4503599627370496.0) & 4503599627370495u) + 31u; m[223u] = m[168 + v337];
+        Int v344 = (bits(m[222u] + 4503599627370496.0) & 4503599627370495u) + 31u; m[224u] = m[168 + v344];
+        double v347 = m[223u]; r14 = 1u; double v353 = -v347;
         for (;;) {
-          Int v350 = r14; m[206 + v350] = fma(v353, m[200 + v350], m[206 + v350]); Int v356 = v350 + 1u;
+          Int v350 = r14; m[223 + v350] = fma(v353, m[217 + v350], m[223 + v350]); Int v356 = v350 + 1u;
           r14 = v356; if (!(v356 < 2u)) { break; }
         }
-        double v361 = m[207u] * m[203u]; m[183u] = v361; r15 = 0u; double v369 = -v361;
+        double v361 = m[224u] * m[220u]; m[200u] = v361; r15 = 0u; double v369 = -v361;
         for (;;) {
-          Int v365 = r15; m[206 + v365] = fma(v369, m[200 + (v365 + 2u)], m[206 + v365]);
+          Int v365 = r15; m[223 + v365] = fma(v369, m[217 + (v365 + 2u)], m[223 + v365]);
           Int v372 = v365 + 1u; r15 = v372; if (!(v372 < 1u)) { break; }
         }
-        double v377 = m[206u] * m[200u]; m[182u] = v377;
-        double v385 = fma(0.45842242204463923, v377, m[162u] + (2.849394379747939 * m[180u])); m[164u] = v385;
-        double v392 = fma(0.45842242204463923, m[183u], m[163u] + (2.849394379747939 * m[181u]));
-        m[165u] = v392; m[129u] = v67 + (0.4095798393397535 * v125); m[130u] = 0.0; m[131u] = m[164u];
-        m[132u] = v392; rates(m); m[166u] = m[133u]; m[167u] = m[134u];
-        double v412 = fma(-0.6060764285209964, m[182u], (-3.8091454218442613) * m[180u]);
+        double v377 = m[223u] * m[217u]; m[199u] = v377;
+        double v385 = fma(0.45842242204463923, v377, m[179u] + (2.849394379747939 * m[197u])); m[181u] = v385;
+        double v392 = fma(0.45842242204463923, m[200u], m[180u] + (2.849394379747939 * m[198u]));
+        m[182u] = v392; m[146u] = v67 + (0.4095798393397535 * v125); m[147u] = 0.0; m[148u] = m[181u];
+        m[149u] = v392; rates(m); m[183u] = m[150u]; m[184u] = m[151u];
+        double v412 = fma(-0.6060764285209964, m[199u], (-3.8091454218442613) * m[197u]);
         double v416 = ((-0.3384627126235924) * v125) * v129;
-        m[184u] = fma(v129, m[166u], fma(v416, m[148u], v412));
-        double v425 = fma(-0.6060764285209964, m[183u], (-3.8091454218442613) * m[181u]);
-        m[185u] = fma(v129, m[167u], fma(v416, m[149u], v425));
-        Int v436 = (bits(m[204u] + 4503599627370496.0) & 4503599627370495u) + 33u; m[206u] = m[151 + v436];
-        Int v443 = (bits(m[205u] + 4503599627370496.0) & 4503599627370495u) + 33u; m[207u] = m[151 + v443];
-        double v446 = m[206u]; r16 = 1u; double v452 = -v446;
+        m[201u] = fma(v129, m[183u], fma(v416, m[165u], v412));
+        double v425 = fma(-0.6060764285209964, m[200u], (-3.8091454218442613) * m[198u]);
+        m[202u] = fma(v129, m[184u], fma(v416, m[166u], v425));
+        Int v436 = (bits(m[221u] + 4503599627370496.0) & 4503599627370495u) + 33u; m[223u] = m[168 + v436];
+        Int v443 = (bits(m[222u] + 4503599627370496.0) & 4503599627370495u) + 33u; m[224u] = m[168 + v443];
+        double v446 = m[223u]; r16 = 1u; double v452 = -v446;
         for (;;) {
-          Int v449 = r16; m[206 + v449] = fma(v452, m[200 + v449], m[206 + v449]); Int v455 = v449 + 1u;
+          Int v449 = r16; m[223 + v449] = fma(v452, m[217 + v449], m[223 + v449]); Int v455 = v449 + 1u;
           r16 = v455; if (!(v455 < 2u)) { break; }
         }
-        double v460 = m[207u] * m[203u]; m[185u] = v460; r17 = 0u; double v468 = -v460;
+        double v460 = m[224u] * m[220u]; m[202u] = v460; r17 = 0u; double v468 = -v460;
         for (;;) {
-          Int v464 = r17; m[206 + v464] = fma(v468, m[200 + (v464 + 2u)], m[206 + v464]);
+          Int v464 = r17; m[223 + v464] = fma(v468, m[217 + (v464 + 2u)], m[223 + v464]);
           Int v471 = v464 + 1u; r17 = v471; if (!(v471 < 1u)) { break; }
         }
-        double v476 = m[206u] * m[200u]; m[184u] = v476;
-        double v483 = fma(2.489845061869568, m[182u], (-6.954028509809101) * m[180u]);
-        m[164u] = fma(-10.358996098473584, v476, m[162u] + v483);
-        double v492 = fma(2.489845061869568, m[183u], (-6.954028509809101) * m[181u]);
-        double v496 = fma(-10.358996098473584, m[185u], m[163u] + v492); m[165u] = v496;
-        m[129u] = v67 + (0.9769306725060716 * v125); m[130u] = 0.0; m[131u] = m[164u]; m[132u] = v496;
-        rates(m); m[166u] = m[133u]; m[167u] = m[134u];
-        double v516 = fma(-0.29930119962977564, m[182u], 31.180572787825447 * m[180u]);
+        double v476 = m[223u] * m[217u]; m[201u] = v476;
+        double v483 = fma(2.489845061869568, m[199u], (-6.954028509809101) * m[197u]);
+        m[181u] = fma(-10.358996098473584, v476, m[179u] + v483);
+        double v492 = fma(2.489845061869568, m[200u], (-6.954028509809101) * m[198u]);
+        double v496 = fma(-10.358996098473584, m[202u], m[180u] + v492); m[182u] = v496;
+        m[146u] = v67 + (0.9769306725060716 * v125); m[147u] = 0.0; m[148u] = m[181u]; m[149u] = v496;
+        rates(m); m[183u] = m[150u]; m[184u] = m[151u];
+        double v516 = fma(-0.29930119962977564, m[199u], 31.180572787825447 * m[197u]);
         double v523 = (1.8046452872882734 * v125) * v129;
-        double v526 = fma(v129, m[166u], fma(v523, m[148u], fma(15.193677275464838, m[184u], v516)));
-        m[186u] = v526; double v532 = fma(-0.29930119962977564, m[183u], 31.180572787825447 * m[181u]);
-        double v538 = fma(v129, m[167u], fma(v523, m[149u], fma(15.193677275464838, m[185u], v532)));
-        m[187u] = v538; Int v545 = (bits(m[204u] + 4503599627370496.0) & 4503599627370495u) + 35u;
-        m[206u] = m[151 + v545]; Int v552 = (bits(m[205u] + 4503599627370496.0) & 4503599627370495u) + 35u;
-        m[207u] = m[151 + v552]; double v555 = m[206u]; r18 = 1u; double v561 = -v555;
+        double v526 = fma(v129, m[183u], fma(v523, m[165u], fma(15.193677275464838, m[201u], v516)));
+        m[203u] = v526; double v532 = fma(-0.29930119962977564, m[200u], 31.180572787825447 * m[198u]);
+        double v538 = fma(v129, m[184u], fma(v523, m[166u], fma(15.193677275464838, m[202u], v532)));
+        m[204u] = v538; Int v545 = (bits(m[221u] + 4503599627370496.0) & 4503599627370495u) + 35u;
+        m[223u] = m[168 + v545]; Int v552 = (bits(m[222u] + 4503599627370496.0) & 4503599627370495u) + 35u;
+        m[224u] = m[168 + v552]; double v555 = m[223u]; r18 = 1u; double v561 = -v555;
         for (;;) {
-          Int v558 = r18; m[206 + v558] = fma(v561, m[200 + v558], m[206 + v558]); Int v564 = v558 + 1u;
+          Int v558 = r18; m[223 + v558] = fma(v561, m[217 + v558], m[223 + v558]); Int v564 = v558 + 1u;
           r18 = v564; if (!(v564 < 2u)) { break; }
         }
-        double v569 = m[207u] * m[203u]; m[187u] = v569; r19 = 0u; double v577 = -v569;
+        double v569 = m[224u] * m[220u]; m[204u] = v569; r19 = 0u; double v577 = -v569;
         for (;;) {
-          Int v573 = r19; m[206 + v573] = fma(v577, m[200 + (v573 + 2u)], m[206 + v573]);
+          Int v573 = r19; m[223 + v573] = fma(v577, m[217 + (v573 + 2u)], m[223 + v573]);
           Int v580 = v573 + 1u; r19 = v580; if (!(v580 < 1u)) { break; }
         }
-        double v585 = m[206u] * m[200u]; m[186u] = v585;
-        double v592 = fma(0.5072464736228206, m[182u], 2.8029986275628964 * m[180u]);
-        double v599 = fma(-0.04721187230404641, v585, m[162u] + fma(-0.3988312541770524, m[184u], v592));
-        m[164u] = v599; double v604 = fma(0.5072464736228206, m[183u], 2.8029986275628964 * m[181u]);
-        double v610 = fma(-0.04721187230404641, m[187u], m[163u] + fma(-0.3988312541770524, m[185u], v604));
-        m[165u] = v610; m[129u] = v67 + (0.4288403609558664 * v125); m[130u] = 0.0; m[131u] = m[164u];
-        m[132u] = v610; rates(m); m[166u] = m[133u]; m[167u] = m[134u];
-        double v630 = fma(-0.0973391811550306, m[182u], 35.06192684914556 * m[180u]);
-        double v636 = fma(-1.2635689375669612, m[186u], fma(9.094110149519661, m[184u], v630));
+        double v585 = m[223u] * m[217u]; m[203u] = v585;
+        double v592 = fma(0.5072464736228206, m[199u], 2.8029986275628964 * m[197u]);
+        double v599 = fma(-0.04721187230404641, v585, m[179u] + fma(-0.3988312541770524, m[201u], v592));
+        m[181u] = v599; double v604 = fma(0.5072464736228206, m[200u], 2.8029986275628964 * m[198u]);
+        double v610 = fma(-0.04721187230404641, m[204u], m[180u] + fma(-0.3988312541770524, m[202u], v604));
+        m[182u] = v610; m[146u] = v67 + (0.4288403609558664 * v125); m[147u] = 0.0; m[148u] = m[181u];
+        m[149u] = v610; rates(m); m[183u] = m[150u]; m[184u] = m[151u];
+        double v630 = fma(-0.0973391811550306, m[199u], 35.06192684914556 * m[197u]);
+        double v636 = fma(-1.2635689375669612, m[203u], fma(9.094110149519661, m[201u], v630));
         double v640 = (2.325825639765069 * v125) * v129;
-        m[188u] = fma(v129, m[166u], fma(v640, m[148u], v636));
-        double v649 = fma(-0.0973391811550306, m[183u], 35.06192684914556 * m[181u]);
-        double v653 = fma(-1.2635689375669612, m[187u], fma(9.094110149519661, m[185u], v649));
-        m[189u] = fma(v129, m[167u], fma(v640, m[149u], v653));
-        Int v664 = (bits(m[204u] + 4503599627370496.0) & 4503599627370495u) + 37u; m[206u] = m[151 + v664];
-        Int v671 = (bits(m[205u] + 4503599627370496.0) & 4503599627370495u) + 37u; m[207u] = m[151 + v671];
-        double v674 = m[206u]; r20 = 1u; double v680 = -v674;
+        m[205u] = fma(v129, m[183u], fma(v640, m[165u], v636));
+        double v649 = fma(-0.0973391811550306, m[200u], 35.06192684914556 * m[198u]);
+        double v653 = fma(-1.2635689375669612, m[204u], fma(9.094110149519661, m[202u], v649));
+        m[206u] = fma(v129, m[184u], fma(v640, m[166u], v653));
+        Int v664 = (bits(m[221u] + 4503599627370496.0) & 4503599627370495u) + 37u; m[223u] = m[168 + v664];
+        Int v671 = (bits(m[222u] + 4503599627370496.0) & 4503599627370495u) + 37u; m[224u] = m[168 + v671];
+        double v674 = m[223u]; r20 = 1u; double v680 = -v674;
         for (;;) {
-          Int v677 = r20; m[206 + v677] = fma(v680, m[200 + v677], m[206 + v677]); Int v683 = v677 + 1u;
+          Int v677 = r20; m[223 + v677] = fma(v680, m[217 + v677], m[223 + v677]); Int v683 = v677 + 1u;
           r20 = v683; if (!(v683 < 2u)) { break; }
         }
-        double v688 = m[207u] * m[203u]; m[189u] = v688; r21 = 0u; double v696 = -v688;
+        double v688 = m[224u] * m[220u]; m[206u] = v688; r21 = 0u; double v696 = -v688;
         for (;;) {
-          Int v692 = r21; m[206 + v692] = fma(v696, m[200 + (v692 + 2u)], m[206 + v692]);
+          Int v692 = r21; m[223 + v692] = fma(v696, m[217 + (v692 + 2u)], m[223 + v692]);
           Int v699 = v692 + 1u; r21 = v699; if (!(v699 < 1u)) { break; }
         }
-        double v704 = m[206u] * m[200u]; m[188u] = v704;
-        double v711 = fma(2.561846144803919, m[182u], (-7.502846399306121) * m[180u]);
-        double v717 = fma(-0.18268767659942256, m[186u], fma(-11.627539656261098, m[184u], v711));
-        m[164u] = fma(0.030198172008377946, v704, m[162u] + v717);
-        double v726 = fma(2.561846144803919, m[183u], (-7.502846399306121) * m[181u]);
-        double v730 = fma(-0.18268767659942256, m[187u], fma(-11.627539656261098, m[185u], v726));
-        double v734 = fma(0.030198172008377946, m[189u], m[163u] + v730); m[165u] = v734; m[129u] = v87;
-        m[130u] = 0.0; m[131u] = m[164u]; m[132u] = v734; rates(m); m[166u] = m[133u]; m[167u] = m[134u];
-        double v751 = fma(-0.6360082444324544, m[182u], 5.267679439961403 * m[180u]);
-        double v757 = fma(1.1829125077945086, m[186u], fma(10.065574214296088, m[184u], v751));
-        m[190u] = fma(v129, m[166u], fma(-0.1401053916471787, m[188u], v757));
-        double v768 = fma(-0.6360082444324544, m[183u], 5.267679439961403 * m[181u]);
-        double v772 = fma(1.1829125077945086, m[187u], fma(10.065574214296088, m[185u], v768));
-        m[191u] = fma(v129, m[167u], fma(-0.1401053916471787, m[189u], v772));
-        Int v783 = (bits(m[204u] + 4503599627370496.0) & 4503599627370495u) + 39u; m[206u] = m[151 + v783];
-        Int v790 = (bits(m[205u] + 4503599627370496.0) & 4503599627370495u) + 39u; m[207u] = m[151 + v790];
-        double v793 = m[206u]; r22 = 1u; double v799 = -v793;
+        double v704 = m[223u] * m[217u]; m[205u] = v704;
+        double v711 = fma(2.561846144803919, m[199u], (-7.502846399306121) * m[197u]);
+        double v717 = fma(-0.18268767659942256, m[203u], fma(-11.627539656261098, m[201u], v711));
+        m[181u] = fma(0.030198172008377946, v704, m[179u] + v717);
+        double v726 = fma(2.561846144803919, m[200u], (-7.502846399306121) * m[198u]);
+        double v730 = fma(-0.18268767659942256, m[204u], fma(-11.627539656261098, m[202u], v726));
+        double v734 = fma(0.030198172008377946, m[206u], m[180u] + v730); m[182u] = v734; m[146u] = v87;
+        m[147u] = 0.0; m[148u] = m[181u]; m[149u] = v734; rates(m); m[183u] = m[150u]; m[184u] = m[151u];
+        double v751 = fma(-0.6360082444324544, m[199u], 5.267679439961403 * m[197u]);
+        double v757 = fma(1.1829125077945086, m[203u], fma(10.065574214296088, m[201u], v751));
+        m[207u] = fma(v129, m[183u], fma(-0.1401053916471787, m[205u], v757));
+        double v768 = fma(-0.6360082444324544, m[200u], 5.267679439961403 * m[198u]);
+        double v772 = fma(1.1829125077945086, m[204u], fma(10.065574214296088, m[202u], v768));
+        m[208u] = fma(v129, m[184u], fma(-0.1401053916471787, m[206u], v772));
+        Int v783 = (bits(m[221u] + 4503599627370496.0) & 4503599627370495u) + 39u; m[223u] = m[168 + v783];
+        Int v790 = (bits(m[222u] + 4503599627370496.0) & 4503599627370495u) + 39u; m[224u] = m[168 + v790];
+        double v793 = m[223u]; r22 = 1u; double v799 = -v793;
         for (;;) {
-          Int v796 = r22; m[206 + v796] = fma(v799, m[200 + v796], m[206 + v796]); Int v802 = v796 + 1u;
+          Int v796 = r22; m[223 + v796] = fma(v799, m[217 + v796], m[223 + v796]); Int v802 = v796 + 1u;
           r22 = v802; if (!(v802 < 2u)) { break; }
         }
-        double v807 = m[207u] * m[203u]; m[191u] = v807; r23 = 0u; double v815 = -v807;
+        double v807 = m[224u] * m[220u]; m[208u] = v807; r23 = 0u; double v815 = -v807;
         for (;;) {
-          Int v811 = r23; m[206 + v811] = fma(v815, m[200 + (v811 + 2u)], m[206 + v811]);
+          Int v811 = r23; m[223 + v811] = fma(v815, m[217 + (v811 + 2u)], m[223 + v811]);
           Int v818 = v811 + 1u; r23 = v818; if (!(v818 < 1u)) { break; }
         }
-        double v823 = m[206u] * m[200u]; m[190u] = v823; m[164u] = v823 + m[164u];
-        double v830 = m[191u] + m[165u]; m[165u] = v830; m[129u] = v87; m[130u] = 0.0; m[131u] = m[164u];
-        m[132u] = v830; rates(m); m[166u] = m[133u]; m[167u] = m[134u];
-        double v847 = fma(-0.6614199047160264, m[182u], 6.551569121490026 * m[180u]);
-        double v853 = fma(7.266588842925774, m[186u], fma(16.48864629450361, m[184u], v847));
-        double v859 = fma(-5.952890229078954, m[190u], fma(-4.0474418203933205, m[188u], v853));
-        m[192u] = fma(v129, m[166u], v859);
-        double v867 = fma(-0.6614199047160264, m[183u], 6.551569121490026 * m[181u]);
-        double v871 = fma(7.266588842925774, m[187u], fma(16.48864629450361, m[185u], v867));
-        double v875 = fma(-5.952890229078954, m[191u], fma(-4.0474418203933205, m[189u], v871));
-        m[193u] = fma(v129, m[167u], v875);
-        Int v884 = (bits(m[204u] + 4503599627370496.0) & 4503599627370495u) + 41u; m[206u] = m[151 + v884];
-        Int v891 = (bits(m[205u] + 4503599627370496.0) & 4503599627370495u) + 41u; m[207u] = m[151 + v891];
-        double v894 = m[206u]; r24 = 1u; double v900 = -v894;
+        double v823 = m[223u] * m[217u]; m[207u] = v823; m[181u] = v823 + m[181u];
+        double v830 = m[208u] + m[182u]; m[182u] = v830; m[146u] = v87; m[147u] = 0.0; m[148u] = m[181u];
+        m[149u] = v830; rates(m); m[183u] = m[150u]; m[184u] = m[151u];
+        double v847 = fma(-0.6614199047160264, m[199u], 6.551569121490026 * m[197u]);
+        double v853 = fma(7.266588842925774, m[203u], fma(16.48864629450361, m[201u], v847));
+        double v859 = fma(-5.952890229078954, m[207u], fma(-4.0474418203933205, m[205u], v853));
+        m[209u] = fma(v129, m[183u], v859);
+        double v867 = fma(-0.6614199047160264, m[200u], 6.551569121490026 * m[198u]);
+        double v871 = fma(7.266588842925774, m[204u], fma(16.48864629450361, m[202u], v867));
+        double v875 = fma(-5.952890229078954, m[208u], fma(-4.0474418203933205, m[206u], v871));
+        m[210u] = fma(v129, m[184u], v875);
+        Int v884 = (bits(m[221u] + 4503599627370496.0) & 4503599627370495u) + 41u; m[223u] = m[168 + v884];
+        Int v891 = (bits(m[222u] + 4503599627370496.0) & 4503599627370495u) + 41u; m[224u] = m[168 + v891];
+        double v894 = m[223u]; r24 = 1u; double v900 = -v894;
         for (;;) {
-          Int v897 = r24; m[206 + v897] = fma(v900, m[200 + v897], m[206 + v897]); Int v903 = v897 + 1u;
+          Int v897 = r24; m[223 + v897] = fma(v900, m[217 + v897], m[223 + v897]); Int v903 = v897 + 1u;
           r24 = v903; if (!(v903 < 2u)) { break; }
         }
-        double v908 = m[207u] * m[203u]; m[193u] = v908; r25 = 0u; double v916 = -v908;
+        double v908 = m[224u] * m[220u]; m[210u] = v908; r25 = 0u; double v916 = -v908;
         for (;;) {
-          Int v912 = r25; m[206 + v912] = fma(v916, m[200 + (v912 + 2u)], m[206 + v912]);
+          Int v912 = r25; m[223 + v912] = fma(v916, m[217 + (v912 + 2u)], m[223 + v912]);
           Int v919 = v912 + 1u; r25 = v919; if (!(v919 < 1u)) { break; }
         }
-        double v924 = m[206u] * m[200u]; m[192u] = v924; m[164u] = v924 + m[164u];
-        double v931 = m[193u] + m[165u]; m[165u] = v931; m[129u] = v87; m[130u] = 0.0; m[131u] = m[164u];
-        m[132u] = v931; rates(m); m[166u] = m[133u]; m[167u] = m[134u];
-        double v948 = fma(-0.6903223744461466, m[182u], 8.011827217305168 * m[180u]);
-        double v954 = fma(14.185982112070834, m[186u], fma(23.794058231422948, m[184u], v948));
-        double v960 = fma(-11.586160874329975, m[190u], fma(-8.491530541751638, m[188u], v954));
-        m[194u] = fma(v129, m[166u], fma(-2.0109942639901015, m[192u], v960));
-        double v971 = fma(-0.6903223744461466, m[183u], 8.011827217305168 * m[181u]);
-        double v975 = fma(14.185982112070834, m[187u], fma(23.794058231422948, m[185u], v971));
-        double v979 = fma(-11.586160874329975, m[191u], fma(-8.491530541751638, m[189u], v975));
-        m[195u] = fma(v129, m[167u], fma(-2.0109942639901015, m[193u], v979));
-        Int v990 = (bits(m[204u] + 4503599627370496.0) & 4503599627370495u) + 43u; m[206u] = m[151 + v990];
-        Int v997 = (bits(m[205u] + 4503599627370496.0) & 4503599627370495u) + 43u; m[207u] = m[151 + v997];
-        double v1000 = m[206u]; r26 = 1u; double v1006 = -v1000;
+        double v924 = m[223u] * m[217u]; m[209u] = v924; m[181u] = v924 + m[181u];
+        double v931 = m[210u] + m[182u]; m[182u] = v931; m[146u] = v87; m[147u] = 0.0; m[148u] = m[181u];
+        m[149u] = v931; rates(m); m[183u] = m[150u]; m[184u] = m[151u];
+        double v948 = fma(-0.6903223744461466, m[199u], 8.011827217305168 * m[197u]);
+        double v954 = fma(14.185982112070834, m[203u], fma(23.794058231422948, m[201u], v948));
+        double v960 = fma(-11.586160874329975, m[207u], fma(-8.491530541751638, m[205u], v954));
+        m[211u] = fma(v129, m[183u], fma(-2.0109942639901015, m[209u], v960));
+        double v971 = fma(-0.6903223744461466, m[200u], 8.011827217305168 * m[198u]);
+        double v975 = fma(14.185982112070834, m[204u], fma(23.794058231422948, m[202u], v971));
+        double v979 = fma(-11.586160874329975, m[208u], fma(-8.491530541751638, m[206u], v975));
+        m[212u] = fma(v129, m[184u], fma(-2.0109942639901015, m[210u], v979));
+        Int v990 = (bits(m[221u] + 4503599627370496.0) & 4503599627370495u) + 43u; m[223u] = m[168 + v990];
+        Int v997 = (bits(m[222u] + 4503599627370496.0) & 4503599627370495u) + 43u; m[224u] = m[168 + v997];
+        double v1000 = m[223u]; r26 = 1u; double v1006 = -v1000;
         for (;;) {
-          Int v1003 = r26; m[206 + v1003] = fma(v1006, m[200 + v1003], m[206 + v1003]);
+          Int v1003 = r26; m[223 + v1003] = fma(v1006, m[217 + v1003], m[223 + v1003]);
           Int v1009 = v1003 + 1u; r26 = v1009; if (!(v1009 < 2u)) { break; }
         }
-        double v1014 = m[207u] * m[203u]; m[195u] = v1014; r27 = 0u; double v1022 = -v1014;
+        double v1014 = m[224u] * m[220u]; m[212u] = v1014; r27 = 0u; double v1022 = -v1014;
         for (;;) {
-          Int v1018 = r27; m[206 + v1018] = fma(v1022, m[200 + (v1018 + 2u)], m[206 + v1018]);
+          Int v1018 = r27; m[223 + v1018] = fma(v1022, m[217 + (v1018 + 2u)], m[223 + v1018]);
           Int v1025 = v1018 + 1u; r27 = v1025; if (!(v1025 < 1u)) { break; }
         }
-        double v1030 = m[206u] * m[200u]; m[194u] = v1030; m[164u] = v1030 + m[164u];
-        double v1037 = m[195u] + m[165u]; m[165u] = v1037;
-        double v1048 = fabs(m[194u]) / fma(most(fabs(m[164u]), fabs(m[162u])), v88, v89);
-        double v1060 = fabs(m[195u]) / fma(most(fabs(v1037), fabs(m[163u])), v88, v89);
+        double v1030 = m[223u] * m[217u]; m[211u] = v1030; m[181u] = v1030 + m[181u];
+        double v1037 = m[212u] + m[182u]; m[182u] = v1037;
+        double v1048 = fabs(m[211u]) / fma(most(fabs(m[181u]), fabs(m[179u])), v88, v89);
+        double v1060 = fabs(m[212u]) / fma(most(fabs(v1037), fabs(m[180u])), v88, v89);
         double v1063 = most(most(0.0, (v1048 < 10000000000.0) ? v1048 : 10000000000.0), (v1060 < 10000000000.0) ? v1060 : 10000000000.0);
         r2 = v1063;
-        if ((v1063 <= 1.0) && (m[68u] < v87)) {
-          double v1080 = fma(-2.5579724845846235, m[182u], 25.948786856663858 * m[180u]);
-          double v1086 = fma(-2.3679251022685204, m[186u], fma(10.433815404888879, m[184u], v1080));
-          double v1092 = fma(1.1241088310450404, m[190u], fma(0.524948541321073, m[188u], v1086));
-          double v1098 = fma(-0.17202221070155493, m[194u], fma(0.4272876194431874, m[192u], v1092));
-          m[172u] = v1098 - (m[162u] - m[164u]);
-          double v1107 = fma(-0.9689944594115154, m[182u], (-9.91568850695171) * m[180u]);
-          double v1113 = fma(-24.495224566215796, m[186u], fma(3.0438037242978453, m[184u], v1107));
-          double v1119 = fma(15.98066361424651, m[190u], fma(20.176138334709044, m[188u], v1113));
-          double v1125 = fma(-6.710236069923372, m[194u], fma(-6.789040303419874, m[192u], v1119));
-          m[174u] = v1125 - v1098;
-          double v1134 = fma(2.8879645146136994, m[182u], 11.419903575922262 * m[180u]);
-          double v1140 = fma(80.12511834622643, m[186u], fma(72.92137995996029, m[184u], v1134));
-          double v1146 = fma(-59.78993625266729, m[190u], fma(-52.072871366152654, m[188u], v1140));
-          double v1152 = fma(4.883087185713722, m[194u], fma(-0.15582684282751913, m[192u], v1146));
-          m[176u] = v1152 - v1125; m[178u] = 0.0 - v1152;
-          double v1164 = fma(-2.5579724845846235, m[183u], 25.948786856663858 * m[181u]);
-          double v1168 = fma(-2.3679251022685204, m[187u], fma(10.433815404888879, m[185u], v1164));
-          double v1172 = fma(1.1241088310450404, m[191u], fma(0.524948541321073, m[189u], v1168));
-          double v1176 = fma(-0.17202221070155493, m[195u], fma(0.4272876194431874, m[193u], v1172));
-          m[173u] = v1176 - (m[163u] - m[165u]);
-          double v1183 = fma(-0.9689944594115154, m[183u], (-9.91568850695171) * m[181u]);
-          double v1187 = fma(-24.495224566215796, m[187u], fma(3.0438037242978453, m[185u], v1183));
-          double v1191 = fma(15.98066361424651, m[191u], fma(20.176138334709044, m[189u], v1187));
-          double v1195 = fma(-6.710236069923372, m[195u], fma(-6.789040303419874, m[193u], v1191));
-          m[175u] = v1195 - v1176;
-          double v1202 = fma(2.8879645146136994, m[183u], 11.419903575922262 * m[181u]);
-          double v1206 = fma(80.12511834622643, m[187u], fma(72.92137995996029, m[185u], v1202));
-          double v1210 = fma(-59.78993625266729, m[191u], fma(-52.072871366152654, m[189u], v1206));
-          double v1214 = fma(4.883087185713722, m[195u], fma(-0.15582684282751913, m[193u], v1210));
-          m[177u] = v1214 - v1195; double v1217 = 0.0 - v1214; m[179u] = v1217; m[84u] = m[162u];
-          m[85u] = m[163u]; m[88u] = m[172u]; m[89u] = m[173u]; m[90u] = m[174u]; m[91u] = m[175u];
-          m[92u] = m[176u]; m[93u] = m[177u]; m[94u] = m[178u]; m[95u] = v1217; r29 = 0.0;
+        if ((v1063 <= 1.0) && (m[73u] < v87)) {
+          double v1080 = fma(-2.5579724845846235, m[199u], 25.948786856663858 * m[197u]);
+          double v1086 = fma(-2.3679251022685204, m[203u], fma(10.433815404888879, m[201u], v1080));
+          double v1092 = fma(1.1241088310450404, m[207u], fma(0.524948541321073, m[205u], v1086));
+          double v1098 = fma(-0.17202221070155493, m[211u], fma(0.4272876194431874, m[209u], v1092));
+          m[189u] = v1098 - (m[179u] - m[181u]);
+          double v1107 = fma(-0.9689944594115154, m[199u], (-9.91568850695171) * m[197u]);
+          double v1113 = fma(-24.495224566215796, m[203u], fma(3.0438037242978453, m[201u], v1107));
+          double v1119 = fma(15.98066361424651, m[207u], fma(20.176138334709044, m[205u], v1113));
+          double v1125 = fma(-6.710236069923372, m[211u], fma(-6.789040303419874, m[209u], v1119));
+          m[191u] = v1125 - v1098;
+          double v1134 = fma(2.8879645146136994, m[199u], 11.419903575922262 * m[197u]);
+          double v1140 = fma(80.12511834622643, m[203u], fma(72.92137995996029, m[201u], v1134));
+          double v1146 = fma(-59.78993625266729, m[207u], fma(-52.072871366152654, m[205u], v1140));
+          double v1152 = fma(4.883087185713722, m[211u], fma(-0.15582684282751913, m[209u], v1146));
+          m[193u] = v1152 - v1125; m[195u] = 0.0 - v1152;
+          double v1164 = fma(-2.5579724845846235, m[200u], 25.948786856663858 * m[198u]);
+          double v1168 = fma(-2.3679251022685204, m[204u], fma(10.433815404888879, m[202u], v1164));
+          double v1172 = fma(1.1241088310450404, m[208u], fma(0.524948541321073, m[206u], v1168));
+          double v1176 = fma(-0.17202221070155493, m[212u], fma(0.4272876194431874, m[210u], v1172));
+          m[190u] = v1176 - (m[180u] - m[182u]);
+          double v1183 = fma(-0.9689944594115154, m[200u], (-9.91568850695171) * m[198u]);
+          double v1187 = fma(-24.495224566215796, m[204u], fma(3.0438037242978453, m[202u], v1183));
+          double v1191 = fma(15.98066361424651, m[208u], fma(20.176138334709044, m[206u], v1187));
+          double v1195 = fma(-6.710236069923372, m[212u], fma(-6.789040303419874, m[210u], v1191));
+          m[192u] = v1195 - v1176;
+          double v1202 = fma(2.8879645146136994, m[200u], 11.419903575922262 * m[198u]);
+          double v1206 = fma(80.12511834622643, m[204u], fma(72.92137995996029, m[202u], v1202));
+          double v1210 = fma(-59.78993625266729, m[208u], fma(-52.072871366152654, m[206u], v1206));
+          double v1214 = fma(4.883087185713722, m[212u], fma(-0.15582684282751913, m[210u], v1210));
+          m[194u] = v1214 - v1195; double v1217 = 0.0 - v1214; m[196u] = v1217; m[89u] = m[179u];
+          m[90u] = m[180u]; m[93u] = m[189u]; m[94u] = m[190u]; m[95u] = m[191u]; m[96u] = m[192u];
+          m[97u] = m[193u]; m[98u] = m[194u]; m[99u] = m[195u]; m[100u] = v1217; r29 = 0.0;
           for (;;) {
-            double v1251 = r29; double v1254 = fma(v1251, 0.35, 0.15); double v1255 = m[178u];
-            double v1258 = m[176u]; double v1262 = m[174u];
+            double v1251 = r29; double v1254 = fma(v1251, 0.35, 0.15); double v1255 = m[195u];
+            double v1258 = m[193u]; double v1262 = m[191u];
             double v1266 = fma(fma(4.0 * v1255, v1254, 3.0 * v1258), v1254, 2.0 * v1262);
-            double v1267 = m[172u];
+            double v1267 = m[189u];
             double v1268 = fma(fma(fma(v1255, v1254, v1258), v1254, v1262), v1254, v1267);
-            double v1269 = fma(v1266, v1254, v1267); m[168u] = fma(v1268, v1254, m[162u]); m[170u] = v1269;
-            double v1276 = m[179u]; double v1278 = m[177u]; double v1282 = m[175u];
+            double v1269 = fma(v1266, v1254, v1267); m[185u] = fma(v1268, v1254, m[179u]); m[187u] = v1269;
+            double v1276 = m[196u]; double v1278 = m[194u]; double v1282 = m[192u];
             double v1285 = fma(fma(4.0 * v1276, v1254, 3.0 * v1278), v1254, 2.0 * v1282);
-            double v1286 = m[173u];
+            double v1286 = m[190u];
             double v1287 = fma(fma(fma(v1276, v1254, v1278), v1254, v1282), v1254, v1286);
-            double v1288 = fma(v1285, v1254, v1286); m[169u] = fma(v1287, v1254, m[163u]); m[171u] = v1288;
-            m[129u] = fma(v1254, v125, v67); m[130u] = 0.0; m[131u] = m[168u]; m[132u] = m[169u]; rates(m);
-            m[166u] = m[133u]; m[167u] = m[134u];
-            m[170u] = 0.21193756319429014 * fma(v125, m[166u], -m[170u]);
-            m[171u] = 0.21193756319429014 * fma(v125, m[167u], -m[171u]);
-            Int v1323 = (bits(m[204u] + 4503599627370496.0) & 4503599627370495u) + 19u;
-            m[206u] = m[151 + v1323];
-            Int v1330 = (bits(m[205u] + 4503599627370496.0) & 4503599627370495u) + 19u;
-            m[207u] = m[151 + v1330]; double v1333 = m[206u]; r30 = 1u; double v1339 = -v1333;
+            double v1288 = fma(v1285, v1254, v1286); m[186u] = fma(v1287, v1254, m[180u]); m[188u] = v1288;
+            m[146u] = fma(v1254, v125, v67); m[147u] = 0.0; m[148u] = m[185u]; m[149u] = m[186u]; rates(m);
+            m[183u] = m[150u]; m[184u] = m[151u];
+            m[187u] = 0.21193756319429014 * fma(v125, m[183u], -m[187u]);
+            m[188u] = 0.21193756319429014 * fma(v125, m[184u], -m[188u]);
+            Int v1323 = (bits(m[221u] + 4503599627370496.0) & 4503599627370495u) + 19u;
+            m[223u] = m[168 + v1323];
+            Int v1330 = (bits(m[222u] + 4503599627370496.0) & 4503599627370495u) + 19u;
+            m[224u] = m[168 + v1330]; double v1333 = m[223u]; r30 = 1u; double v1339 = -v1333;
             for (;;) {
-              Int v1336 = r30; m[206 + v1336] = fma(v1339, m[200 + v1336], m[206 + v1336]);
+              Int v1336 = r30; m[223 + v1336] = fma(v1339, m[217 + v1336], m[223 + v1336]);
               Int v1342 = v1336 + 1u; r30 = v1342; if (!(v1342 < 2u)) { break; }
             }
-            double v1347 = m[207u] * m[203u]; m[171u] = v1347; r31 = 0u; double v1355 = -v1347;
+            double v1347 = m[224u] * m[220u]; m[188u] = v1347; r31 = 0u; double v1355 = -v1347;
             for (;;) {
-              Int v1351 = r31; m[206 + v1351] = fma(v1355, m[200 + (v1351 + 2u)], m[206 + v1351]);
+              Int v1351 = r31; m[223 + v1351] = fma(v1355, m[217 + (v1351 + 2u)], m[223 + v1351]);
               Int v1358 = v1351 + 1u; r31 = v1358; if (!(v1358 < 1u)) { break; }
             }
-            double v1363 = m[206u] * m[200u]; m[170u] = v1363;
-            double v1373 = fabs(v1363) / fma(most(fabs(m[164u]), fabs(m[162u])), v88, v89);
-            double v1386 = fabs(m[171u]) / fma(most(fabs(m[165u]), fabs(m[163u])), v88, v89);
+            double v1363 = m[223u] * m[217u]; m[187u] = v1363;
+            double v1373 = fabs(v1363) / fma(most(fabs(m[181u]), fabs(m[179u])), v88, v89);
+            double v1386 = fabs(m[188u]) / fma(most(fabs(m[182u]), fabs(m[180u])), v88, v89);
             double v1389 = most(most(0.0, (v1373 < 10000000000.0) ? v1373 : 10000000000.0), (v1386 < 10000000000.0) ? v1386 : 10000000000.0);
             r2 = most(r2, v1389); double v1394 = v1251 + 1.0; r29 = v1394; if (!(v1394 < 3.0)) { break; }
           }
         }
-        m[129u] = v87; m[130u] = 0.0; m[131u] = m[164u]; m[132u] = m[165u]; rates(m); m[166u] = m[133u];
-        double v1406 = m[134u]; m[167u] = v1406;
-        bool v1416 = (fabs(m[166u]) < std::numeric_limits<double>::infinity()) && (fabs(v1406) < std::numeric_limits<double>::infinity());
+        m[146u] = v87; m[147u] = 0.0; m[148u] = m[181u]; m[149u] = m[182u]; rates(m); m[183u] = m[150u];
+        double v1406 = m[151u]; m[184u] = v1406;
+        bool v1416 = (fabs(m[183u]) < std::numeric_limits<double>::infinity()) && (fabs(v1406) < std::numeric_limits<double>::infinity());
         r2 = v1416 ? r2 : 10000000000.0;
       }
       double v1421 = r2; bool v1422 = v1421 <= 1.0;
@@ -1741,380 +1743,396 @@ inline void implicit_step([[maybe_unused]] double* m) {
       double v1460 = v1422 ? least(v79 ? 0.0 : 2.6, most(-2.3, v1451)) : least(v79 ? (-2.3) : (-0.15), most(-3.3, v1450));
       Int v1465 = shift_up(bits(fma(v1460, 1048576.0, 4503600700018655.0)), 32u);
       double v1467 = v125 * from_bits(v1465); double v1471 = v1422 ? v125 : v64;
-      double v1474 = v1422 ? least(v1435, 1.3) : v65; m[65u] = (v1422 && v85) ? most(v1467, v82) : v1467;
-      m[74u] = v1471; m[75u] = v1474; bool v1478 = !v1422; r1 = v1478;
+      double v1474 = v1422 ? least(v1435, 1.3) : v65; m[70u] = (v1422 && v85) ? most(v1467, v82) : v1467;
+      m[79u] = v1471; m[80u] = v1474; bool v1478 = !v1422; r1 = v1478;
       if (v1422) {
-        m[63u] = v87; double v1484 = m[70u]; m[70u] = v1484 + ((0.0 < v1484) ? 1.0 : 0.0);
+        m[68u] = v87; double v1484 = m[75u]; m[75u] = v1484 + ((0.0 < v1484) ? 1.0 : 0.0);
         if (15.0 <= v1484) {
-          double v1492 = m[63u]; m[152u] = m[26u]; double v1495 = m[27u]; m[153u] = v1495; m[135u] = m[156u];
-          m[136u] = m[157u]; m[129u] = v1492; m[130u] = 1.0; m[131u] = m[152u]; m[132u] = v1495; tangents(m);
-          m[154u] = m[144u]; double v1510 = m[145u]; m[155u] = v1510; m[135u] = m[154u]; m[136u] = v1510;
-          m[129u] = v1492; m[130u] = 1.0; m[131u] = m[152u]; m[132u] = m[153u]; tangents(m);
-          m[158u] = m[144u]; double v1525 = m[145u]; m[159u] = v1525; m[135u] = m[158u]; m[136u] = v1525;
-          m[129u] = v1492; m[130u] = 1.0; m[131u] = m[152u]; m[132u] = m[153u]; tangents(m);
-          m[154u] = m[144u]; double v1539 = m[145u]; m[155u] = v1539; m[135u] = m[154u]; m[136u] = v1539;
-          m[129u] = v1492; m[130u] = 1.0; m[131u] = m[152u]; m[132u] = m[153u]; tangents(m);
-          m[160u] = m[144u]; double v1554 = m[145u]; m[161u] = v1554; double v1562 = m[158u];
-          double v1565 = m[159u]; double v1569 = m[160u];
+          double v1492 = m[68u]; m[169u] = m[26u]; double v1495 = m[27u]; m[170u] = v1495; m[152u] = m[173u];
+          m[153u] = m[174u]; m[146u] = v1492; m[147u] = 1.0; m[148u] = m[169u]; m[149u] = v1495; tangents(m);
+          m[171u] = m[161u]; double v1510 = m[162u]; m[172u] = v1510; m[152u] = m[171u]; m[153u] = v1510;
+          m[146u] = v1492; m[147u] = 1.0; m[148u] = m[169u]; m[149u] = m[170u]; tangents(m);
+          m[175u] = m[161u]; double v1525 = m[162u]; m[176u] = v1525; m[152u] = m[175u]; m[153u] = v1525;
+          m[146u] = v1492; m[147u] = 1.0; m[148u] = m[169u]; m[149u] = m[170u]; tangents(m);
+          m[171u] = m[161u]; double v1539 = m[162u]; m[172u] = v1539; m[152u] = m[171u]; m[153u] = v1539;
+          m[146u] = v1492; m[147u] = 1.0; m[148u] = m[169u]; m[149u] = m[170u]; tangents(m);
+          m[177u] = m[161u]; double v1554 = m[162u]; m[178u] = v1554; double v1562 = m[175u];
+          double v1565 = m[176u]; double v1569 = m[177u];
           double v1574 = fma(v1554, v1554, v1569 * v1569) / fma(v1565, v1565, fma(v1562, v1562, 1e-300));
-          double v1587 = (!((sqrt(sqrt(v1574)) * least(m[65u], m[49u])) < 1.625)) ? 1.0 : 0.0; m[70u] = v1587;
+          double v1587 = (!((sqrt(sqrt(v1574)) * least(m[70u], m[54u])) < 1.625)) ? 1.0 : 0.0; m[75u] = v1587;
         }
-        m[62u] = v67; m[52u] = 0.0;
+        m[67u] = v67; m[57u] = 0.0;
       }
       if (v1478) {
-        m[0u] = v67; m[26u] = m[162u]; m[27u] = m[163u]; m[58u] = m[58u] + 1.0;
+        m[0u] = v67; m[26u] = m[179u]; m[27u] = m[180u]; m[63u] = m[63u] + 1.0;
       }
-      double v1616 = m[65u]; double v1620 = m[62u];
-      bool v1627 = fma(fabs(v1620), 8.881784197001252e-16, 1e-200) < ((v1616 <= 0.0) ? (0.0001 * (m[66u] - v1620)) : v1616);
-      if (!((m[52u] == 5.0) && v1627)) { break; }
+      double v1617 = m[70u]; double v1621 = m[67u];
+      bool v1628 = fma(fabs(v1621), 8.881784197001252e-16, 1e-200) < ((v1617 <= 0.0) ? (0.0001 * (m[71u] - v1621)) : v1617);
+      if (!((m[57u] == 5.0) && v1628)) { break; }
     }
   }
-  if (m[52u] == 5.0) {
-    m[69u] = 0.0; double v1633 = m[62u]; double v1634 = m[47u]; double v1635 = m[48u]; m[162u] = m[26u];
-    double v1638 = m[27u]; m[163u] = v1638; m[135u] = 0.0; m[136u] = 0.0; m[137u] = 0.0; m[135u] = 1.0;
-    m[139u] = 1.0; m[143u] = 1.0; m[129u] = v1633; m[130u] = 3.0; m[131u] = m[162u]; m[132u] = v1638;
-    tangents(m); m[196u] = m[133u]; m[197u] = m[134u];
-    double v1661 = least(v1633 + (3.552713678800501e-15 * fabs(v1633)), m[66u]); double v1662 = v1661 - v1633;
-    r37 = false; bool v1664 = 0.0 < v1662; double v1667 = -v1662;
-    for (Int v1665 = 0; v1665 < 4; ++v1665) {
-      m[200u + v1665] = v1667 * m[144u + v1665];
+  if (m[57u] == 5.0) {
+    m[74u] = 0.0; double v1634 = m[67u]; double v1635 = m[52u]; double v1636 = m[53u]; m[179u] = m[26u];
+    double v1639 = m[27u]; m[180u] = v1639; m[152u] = 0.0; m[153u] = 0.0; m[154u] = 0.0; m[152u] = 1.0;
+    m[156u] = 1.0; m[160u] = 1.0; m[146u] = v1634; m[147u] = 3.0; m[148u] = m[179u]; m[149u] = v1639;
+    tangents(m); m[213u] = m[150u]; m[214u] = m[151u];
+    double v1662 = least(v1634 + (3.552713678800501e-15 * fabs(v1634)), m[71u]); double v1663 = v1662 - v1634;
+    r37 = false; bool v1665 = 0.0 < v1663; double v1668 = -v1663;
+    for (Int v1666 = 0; v1666 < 4; ++v1666) {
+      m[217u + v1666] = v1668 * m[161u + v1666];
     }
-    m[200u] = m[200u] + 1.0; m[204u] = 0.0; m[203u] = m[203u] + 1.0; m[205u] = 1.0; r39 = 0u;
-    r40 = fabs(m[200u]); r41 = 1u;
+    m[217u] = m[217u] + 1.0; m[221u] = 0.0; m[220u] = m[220u] + 1.0; m[222u] = 1.0; r39 = 0u;
+    r40 = fabs(m[217u]); r41 = 1u;
     for (;;) {
-      Int v1685 = r41; double v1687 = fabs(m[200 + v1685]);
-      if (r40 < v1687) {
-        r39 = v1685; r40 = v1687;
+      Int v1686 = r41; double v1688 = fabs(m[217 + v1686]);
+      if (r40 < v1688) {
+        r39 = v1686; r40 = v1688;
       }
-      Int v1693 = v1685 + 1u; r41 = v1693; if (!(v1693 < 2u)) { break; }
+      Int v1694 = v1686 + 1u; r41 = v1694; if (!(v1694 < 2u)) { break; }
     }
-    Int v1696 = r39;
-    if (0u < v1696) {
-      double v1699 = m[204u]; m[204u] = m[204 + v1696]; m[204 + v1696] = v1699; double v1703 = m[200u];
-      m[200u] = m[200 + v1696]; m[200 + v1696] = v1703; Int v1707 = v1696 + 2u; double v1708 = m[202u];
-      m[202u] = m[200 + v1707]; m[200 + v1707] = v1708;
+    Int v1697 = r39;
+    if (0u < v1697) {
+      double v1700 = m[221u]; m[221u] = m[221 + v1697]; m[221 + v1697] = v1700; double v1704 = m[217u];
+      m[217u] = m[217 + v1697]; m[217 + v1697] = v1704; Int v1708 = v1697 + 2u; double v1709 = m[219u];
+      m[219u] = m[217 + v1708]; m[217 + v1708] = v1709;
     }
-    double v1712 = m[200u]; double v1716 = 1.0 / v1712; bool v1714 = !(v1712 == 0.0); m[200u] = v1716;
+    double v1713 = m[217u]; double v1717 = 1.0 / v1713; bool v1715 = !(v1713 == 0.0); m[217u] = v1717;
     r42 = 1u;
     for (;;) {
-      Int v1720 = r42; m[200 + v1720] = m[200 + v1720] * v1716; Int v1724 = v1720 + 1u; r42 = v1724;
-      if (!(v1724 < 2u)) { break; }
+      Int v1721 = r42; m[217 + v1721] = m[217 + v1721] * v1717; Int v1725 = v1721 + 1u; r42 = v1725;
+      if (!(v1725 < 2u)) { break; }
     }
     r43 = 1u;
     for (;;) {
-      Int v1729 = r43; Int v1730 = v1729 * 2u; double v1731 = m[200 + v1730];
-      if (!(v1731 == 0.0)) {
-        r44 = 1u; double v1741 = -v1731;
+      Int v1730 = r43; Int v1731 = v1730 * 2u; double v1732 = m[217 + v1731];
+      if (!(v1732 == 0.0)) {
+        r44 = 1u; double v1742 = -v1732;
         for (;;) {
-          Int v1737 = r44; Int v1738 = v1737 + v1730;
-          m[200 + v1738] = fma(v1741, m[200 + v1737], m[200 + v1738]); Int v1744 = v1737 + 1u; r44 = v1744;
-          if (!(v1744 < 2u)) { break; }
+          Int v1738 = r44; Int v1739 = v1738 + v1731;
+          m[217 + v1739] = fma(v1742, m[217 + v1738], m[217 + v1739]); Int v1745 = v1738 + 1u; r44 = v1745;
+          if (!(v1745 < 2u)) { break; }
         }
       }
-      Int v1747 = v1729 + 1u; r43 = v1747; if (!(v1747 < 2u)) { break; }
+      Int v1748 = v1730 + 1u; r43 = v1748; if (!(v1748 < 2u)) { break; }
     }
-    double v1751 = m[203u]; bool v1756 = v1714 && (!(v1751 == 0.0)); m[203u] = 1.0 / v1751;
-    if (v1664 && v1756) {
-      m[170u] = m[196u] * v1662; m[171u] = m[197u] * v1662;
-      Int v1772 = (bits(m[204u] + 4503599627370496.0) & 4503599627370495u) + 19u; m[206u] = m[151 + v1772];
-      Int v1779 = (bits(m[205u] + 4503599627370496.0) & 4503599627370495u) + 19u; m[207u] = m[151 + v1779];
-      double v1782 = m[206u]; r47 = 1u; double v1788 = -v1782;
+    double v1752 = m[220u]; bool v1757 = v1715 && (!(v1752 == 0.0)); m[220u] = 1.0 / v1752;
+    if (v1665 && v1757) {
+      m[187u] = m[213u] * v1663; m[188u] = m[214u] * v1663;
+      Int v1773 = (bits(m[221u] + 4503599627370496.0) & 4503599627370495u) + 19u; m[223u] = m[168 + v1773];
+      Int v1780 = (bits(m[222u] + 4503599627370496.0) & 4503599627370495u) + 19u; m[224u] = m[168 + v1780];
+      double v1783 = m[223u]; r47 = 1u; double v1789 = -v1783;
       for (;;) {
-        Int v1785 = r47; m[206 + v1785] = fma(v1788, m[200 + v1785], m[206 + v1785]); Int v1791 = v1785 + 1u;
-        r47 = v1791; if (!(v1791 < 2u)) { break; }
+        Int v1786 = r47; m[223 + v1786] = fma(v1789, m[217 + v1786], m[223 + v1786]); Int v1792 = v1786 + 1u;
+        r47 = v1792; if (!(v1792 < 2u)) { break; }
       }
-      double v1796 = m[207u] * m[203u]; m[171u] = v1796; r48 = 0u; double v1804 = -v1796;
+      double v1797 = m[224u] * m[220u]; m[188u] = v1797; r48 = 0u; double v1805 = -v1797;
       for (;;) {
-        Int v1800 = r48; m[206 + v1800] = fma(v1804, m[200 + (v1800 + 2u)], m[206 + v1800]);
-        Int v1807 = v1800 + 1u; r48 = v1807; if (!(v1807 < 1u)) { break; }
+        Int v1801 = r48; m[223 + v1801] = fma(v1805, m[217 + (v1801 + 2u)], m[223 + v1801]);
+        Int v1808 = v1801 + 1u; r48 = v1808; if (!(v1808 < 1u)) { break; }
       }
-      double v1812 = m[206u] * m[200u]; m[170u] = v1812; m[164u] = m[162u] + v1812;
-      double v1819 = m[163u] + m[171u]; m[165u] = v1819;
-      double v1830 = fabs(m[170u]) / fma(most(fabs(m[164u]), fabs(m[162u])), v1634, v1635);
-      double v1842 = fabs(m[171u]) / fma(most(fabs(v1819), fabs(m[163u])), v1634, v1635);
-      double v1845 = most(most(0.0, (v1830 < 10000000000.0) ? v1830 : 10000000000.0), (v1842 < 10000000000.0) ? v1842 : 10000000000.0);
-      if (v1845 <= 1.0) {
-        m[129u] = v1661; m[130u] = 0.0; m[131u] = m[164u]; m[132u] = m[165u]; rates(m); m[166u] = m[133u];
-        double v1858 = m[134u]; m[167u] = v1858;
-        bool v1867 = (fabs(m[166u]) < std::numeric_limits<double>::infinity()) && (fabs(v1858) < std::numeric_limits<double>::infinity());
-        r37 = v1867;
+      double v1813 = m[223u] * m[217u]; m[187u] = v1813; m[181u] = m[179u] + v1813;
+      double v1820 = m[180u] + m[188u]; m[182u] = v1820;
+      double v1831 = fabs(m[187u]) / fma(most(fabs(m[181u]), fabs(m[179u])), v1635, v1636);
+      double v1843 = fabs(m[188u]) / fma(most(fabs(v1820), fabs(m[180u])), v1635, v1636);
+      double v1846 = most(most(0.0, (v1831 < 10000000000.0) ? v1831 : 10000000000.0), (v1843 < 10000000000.0) ? v1843 : 10000000000.0);
+      if (v1846 <= 1.0) {
+        m[146u] = v1662; m[147u] = 0.0; m[148u] = m[181u]; m[149u] = m[182u]; rates(m); m[183u] = m[150u];
+        double v1859 = m[151u]; m[184u] = v1859;
+        bool v1868 = (fabs(m[183u]) < std::numeric_limits<double>::infinity()) && (fabs(v1859) < std::numeric_limits<double>::infinity());
+        r37 = v1868;
       }
     }
-    bool v1870 = r37;
-    if (v1870) {
-      m[172u] = 0.0 - (m[162u] - m[164u]); m[174u] = 0.0; m[176u] = 0.0; m[178u] = 0.0;
-      m[173u] = 0.0 - (m[163u] - m[165u]); m[175u] = 0.0; m[177u] = 0.0; m[179u] = 0.0; m[84u] = m[162u];
-      m[85u] = m[163u]; m[88u] = m[172u]; m[89u] = m[173u]; m[90u] = m[174u]; m[91u] = m[175u];
-      m[92u] = m[176u]; m[93u] = m[177u]; m[94u] = m[178u]; m[95u] = 0.0; m[65u] = v1662; m[63u] = v1661;
-      double v1909 = m[70u]; m[70u] = v1909 + ((0.0 < v1909) ? 1.0 : 0.0);
-      if (15.0 <= v1909) {
-        double v1916 = m[63u]; m[152u] = m[26u]; double v1919 = m[27u]; m[153u] = v1919; m[135u] = m[156u];
-        m[136u] = m[157u]; m[129u] = v1916; m[130u] = 1.0; m[131u] = m[152u]; m[132u] = v1919; tangents(m);
-        m[154u] = m[144u]; double v1933 = m[145u]; m[155u] = v1933; m[135u] = m[154u]; m[136u] = v1933;
-        m[129u] = v1916; m[130u] = 1.0; m[131u] = m[152u]; m[132u] = m[153u]; tangents(m); m[158u] = m[144u];
-        double v1947 = m[145u]; m[159u] = v1947; m[135u] = m[158u]; m[136u] = v1947; m[129u] = v1916;
-        m[130u] = 1.0; m[131u] = m[152u]; m[132u] = m[153u]; tangents(m); m[154u] = m[144u];
-        double v1961 = m[145u]; m[155u] = v1961; m[135u] = m[154u]; m[136u] = v1961; m[129u] = v1916;
-        m[130u] = 1.0; m[131u] = m[152u]; m[132u] = m[153u]; tangents(m); m[160u] = m[144u];
-        double v1975 = m[145u]; m[161u] = v1975; double v1981 = m[158u]; double v1984 = m[159u];
-        double v1988 = m[160u];
-        double v1993 = fma(v1975, v1975, v1988 * v1988) / fma(v1984, v1984, fma(v1981, v1981, 1e-300));
-        double v2005 = (!((sqrt(sqrt(v1993)) * least(m[65u], m[49u])) < 1.625)) ? 1.0 : 0.0; m[70u] = v2005;
+    bool v1871 = r37;
+    if (v1871) {
+      m[189u] = 0.0 - (m[179u] - m[181u]); m[191u] = 0.0; m[193u] = 0.0; m[195u] = 0.0;
+      m[190u] = 0.0 - (m[180u] - m[182u]); m[192u] = 0.0; m[194u] = 0.0; m[196u] = 0.0; m[89u] = m[179u];
+      m[90u] = m[180u]; m[93u] = m[189u]; m[94u] = m[190u]; m[95u] = m[191u]; m[96u] = m[192u];
+      m[97u] = m[193u]; m[98u] = m[194u]; m[99u] = m[195u]; m[100u] = 0.0; m[70u] = v1663; m[68u] = v1662;
+      double v1910 = m[75u]; m[75u] = v1910 + ((0.0 < v1910) ? 1.0 : 0.0);
+      if (15.0 <= v1910) {
+        double v1917 = m[68u]; m[169u] = m[26u]; double v1920 = m[27u]; m[170u] = v1920; m[152u] = m[173u];
+        m[153u] = m[174u]; m[146u] = v1917; m[147u] = 1.0; m[148u] = m[169u]; m[149u] = v1920; tangents(m);
+        m[171u] = m[161u]; double v1934 = m[162u]; m[172u] = v1934; m[152u] = m[171u]; m[153u] = v1934;
+        m[146u] = v1917; m[147u] = 1.0; m[148u] = m[169u]; m[149u] = m[170u]; tangents(m); m[175u] = m[161u];
+        double v1948 = m[162u]; m[176u] = v1948; m[152u] = m[175u]; m[153u] = v1948; m[146u] = v1917;
+        m[147u] = 1.0; m[148u] = m[169u]; m[149u] = m[170u]; tangents(m); m[171u] = m[161u];
+        double v1962 = m[162u]; m[172u] = v1962; m[152u] = m[171u]; m[153u] = v1962; m[146u] = v1917;
+        m[147u] = 1.0; m[148u] = m[169u]; m[149u] = m[170u]; tangents(m); m[177u] = m[161u];
+        double v1976 = m[162u]; m[178u] = v1976; double v1982 = m[175u]; double v1985 = m[176u];
+        double v1989 = m[177u];
+        double v1994 = fma(v1976, v1976, v1989 * v1989) / fma(v1985, v1985, fma(v1982, v1982, 1e-300));
+        double v2006 = (!((sqrt(sqrt(v1994)) * least(m[70u], m[54u])) < 1.625)) ? 1.0 : 0.0; m[75u] = v2006;
       }
-      m[62u] = v1633; m[52u] = 0.0;
+      m[67u] = v1634; m[57u] = 0.0;
     }
-    if (!v1870) {
-      m[129u] = v1633; m[130u] = 0.0; m[131u] = m[162u]; m[132u] = m[163u]; rates(m); m[166u] = m[133u];
-      m[167u] = m[134u]; m[52u] = 3.0;
+    if (!v1871) {
+      m[146u] = v1634; m[147u] = 0.0; m[148u] = m[179u]; m[149u] = m[180u]; rates(m); m[183u] = m[150u];
+      m[184u] = m[151u]; m[57u] = 3.0;
     }
   }
-  m[47u] = v2; m[48u] = v4;
+  m[52u] = v2; m[53u] = v4;
 }
 
 inline void unrolled_rosenbrock([[maybe_unused]] double* m) {
-  [[maybe_unused]] double r0{}, r7{}, r8{}, r12{}, r13{}, r24{}, r29{}, r30{}, r34{}, r35{}, r37{}, r38{},
-  r40{}, r41{}, r42{}, r46{}, r47{}, r56{}, r57{}, r60{}, r61{}, r62{}, r63{}, r64{}, r65{}, r66{}, r67{},
-  r95{}, r96{};
-  [[maybe_unused]] bool r94{};
-  r0 = m[0u]; r7 = m[26u]; r8 = m[27u]; r12 = m[31u]; r13 = m[32u]; double v64 = m[52u]; r24 = v64;
-  r29 = m[57u]; r30 = m[58u]; double v94 = m[62u]; r34 = v94; r35 = m[63u]; double v103 = m[65u]; r37 = v103;
-  double v106 = m[66u]; r38 = v106; r40 = m[68u]; double v115 = m[69u]; r41 = v115; r42 = m[70u];
-  double v127 = m[73u]; double v130 = m[74u]; r46 = v130; r47 = m[75u]; r56 = m[84u]; r57 = m[85u];
-  r60 = m[88u]; r61 = m[89u]; r62 = m[90u]; r63 = m[91u]; r64 = m[92u]; r65 = m[93u]; r66 = m[94u];
-  r67 = m[95u]; bool v224 = m[14u] <= 0.0;
-  bool v235 = fma(fabs(v94), 8.881784197001252e-16, 1e-200) < ((v103 <= 0.0) ? (0.0001 * (v106 - v94)) : v103);
-  bool v236 = ((v64 == 5.0) && v224) && v235; double v237 = v236 ? (-fabs(v127)) : v127; r94 = false;
-  if (v236) {
-    r46 = (0.0 < v115) ? 0.0 : v130; r41 = 0.0; double v275 = m[49u]; double v283 = m[47u];
-    double v285 = m[48u]; double v292 = m[23u]; double v294 = m[19u]; double v299 = m[22u];
-    double v301 = m[20u]; double v306 = m[25u]; double v308 = m[24u]; double v314 = m[21u] * v294;
-    double v347 = v292 * (-1.0); double v350 = v299 * v347;
-    double v368 = (fabs(v347) < std::numeric_limits<double>::infinity()) ? v347 : 0.0;
-    double v992 = v368 * 0.4449950445986124; double v995 = v368 * v992; double v998 = v368 * v995;
-    double v1001 = v368 * v998;
+  [[maybe_unused]] double r0{}, r7{}, r8{}, r13{}, r14{}, r29{}, r34{}, r35{}, r39{}, r40{}, r42{}, r43{},
+  r45{}, r46{}, r47{}, r51{}, r52{}, r61{}, r62{}, r65{}, r66{}, r67{}, r68{}, r69{}, r70{}, r71{}, r72{},
+  r100{}, r101{};
+  [[maybe_unused]] bool r99{};
+  r0 = m[0u]; r7 = m[26u]; r8 = m[27u]; r13 = m[32u]; r14 = m[33u]; double v77 = m[57u]; r29 = v77;
+  r34 = m[62u]; r35 = m[63u]; double v107 = m[67u]; r39 = v107; r40 = m[68u]; double v116 = m[70u];
+  r42 = v116; double v119 = m[71u]; r43 = v119; r45 = m[73u]; double v128 = m[74u]; r46 = v128; r47 = m[75u];
+  double v140 = m[78u]; double v143 = m[79u]; r51 = v143; r52 = m[80u]; r61 = m[89u]; r62 = m[90u];
+  r65 = m[93u]; r66 = m[94u]; r67 = m[95u]; r68 = m[96u]; r69 = m[97u]; r70 = m[98u]; r71 = m[99u];
+  r72 = m[100u]; bool v237 = m[14u] <= 0.0;
+  bool v248 = fma(fabs(v107), 8.881784197001252e-16, 1e-200) < ((v116 <= 0.0) ? (0.0001 * (v119 - v107)) : v116);
+  bool v249 = ((v77 == 5.0) && v237) && v248; double v250 = v249 ? (-fabs(v140)) : v140; r99 = false;
+  if (v249) {
+    r51 = (0.0 < v128) ? 0.0 : v143; r46 = 0.0; double v288 = m[54u]; double v296 = m[52u];
+    double v298 = m[53u]; double v305 = m[23u]; double v307 = m[19u]; double v312 = m[22u];
+    double v314 = m[20u]; double v319 = m[25u]; double v321 = m[24u]; double v327 = m[21u] * v307;
+    double v329 = most(v327, 0.0); double v330 = least(v327, 0.0); double v369 = v305 * (-1.0);
+    double v372 = v312 * v369;
+    double v393 = (fabs(v369) < std::numeric_limits<double>::infinity()) ? v369 : 0.0;
+    double v1036 = v393 * 0.4449950445986124; double v1039 = v393 * v1036; double v1042 = v393 * v1039;
+    double v1045 = v393 * v1042;
     for (;;) {
-      double v257 = r37; double v258 = r46; double v259 = r47; double v260 = r38; double v261 = r34;
-      bool v273 = r94; double v276 = least((v257 <= 0.0) ? (0.0001 * (v260 - v261)) : v257, v275);
-      bool v279 = v260 <= fma(v276, 1.001, v261); double v281 = v279 ? v260 : (v261 + v276); double v286 = r7;
-      double v287 = r8; double v296 = v292 * (v294 - v287);
-      double v303 = fma(v299, v296, fma(v301, v294, v286)); double v309 = most(v308, v303);
-      bool v327 = v306 < v309; bool v328 = v303 < v308;
-      double v334 = v292 * ((v327 ? 0.0 : (v328 ? 0.0 : 1.0)) - 1.0);
-      double v341 = (fabs(v334) < std::numeric_limits<double>::infinity()) ? v334 : 0.0;
-      double v358 = v292 * ((v327 ? 0.0 : (v328 ? 0.0 : v350)) - v350);
-      double v365 = (fabs(v358) < std::numeric_limits<double>::infinity()) ? v358 : 0.0;
-      double v378 = v281 - v261; double v382 = 0.21193756319429014 * v378; double v383 = -v382;
-      double v387 = 1.0 / fma(v383, v341, 1.0); double v389 = 1.0 / fma(v383, v368, 1.0);
-      double v393 = (v382 * v296) * v389; double v394 = -((v383 * v365) * v387);
-      double v395 = fma(v394, v393, (v382 * (v314 + (v292 * (least(v306, v309) - v303)))) * v387);
-      double v406 = v292 * (v294 - fma(3.0, v393, v287));
-      double v409 = fma(v299, v406, fma(v301, v294, fma(3.0, v395, v286)));
-      double v421 = fma(v382, v314 + (v292 * (least(v306, most(v308, v409)) - v409)), (-2.9999999999999996) * v395);
-      double v425 = fma(v382, v406, (-2.9999999999999996) * v393) * v389;
-      double v426 = fma(v394, v425, v421 * v387);
-      double v431 = fma(0.45842242204463923, v426, v286 + (2.849394379747939 * v395));
-      double v434 = fma(0.45842242204463923, v425, v287 + (2.849394379747939 * v393));
-      double v442 = v292 * (v294 - v434); double v445 = fma(v299, v442, fma(v301, v294, v431));
-      double v459 = fma(v382, v314 + (v292 * (least(v306, most(v308, v445)) - v445)), fma(-0.6060764285209964, v426, (-3.8091454218442613) * v395));
-      double v462 = fma(v382, v442, fma(-0.6060764285209964, v425, (-3.8091454218442613) * v393));
-      double v464 = v462 * v389; double v465 = fma(v394, v464, v459 * v387);
-      double v470 = v286 + fma(2.489845061869568, v426, (-6.954028509809101) * v395);
-      double v475 = v287 + fma(2.489845061869568, v425, (-6.954028509809101) * v393);
-      double v484 = v292 * (v294 - fma(-10.358996098473584, v464, v475));
-      double v487 = fma(v299, v484, fma(v301, v294, fma(-10.358996098473584, v465, v470)));
-      double v502 = fma(15.193677275464838, v465, fma(-0.29930119962977564, v426, 31.180572787825447 * v395));
-      double v503 = fma(v382, v314 + (v292 * (least(v306, most(v308, v487)) - v487)), v502);
-      double v506 = fma(15.193677275464838, v464, fma(-0.29930119962977564, v425, 31.180572787825447 * v393));
-      double v509 = fma(v382, v484, v506) * v389; double v510 = fma(v394, v509, v503 * v387);
-      double v516 = fma(-0.3988312541770524, v465, fma(0.5072464736228206, v426, 2.8029986275628964 * v395));
-      double v522 = fma(-0.3988312541770524, v464, fma(0.5072464736228206, v425, 2.8029986275628964 * v393));
-      double v532 = v292 * (v294 - fma(-0.04721187230404641, v509, v287 + v522));
-      double v534 = fma(v301, v294, fma(-0.04721187230404641, v510, v286 + v516));
-      double v535 = fma(v299, v532, v534);
-      double v550 = fma(9.094110149519661, v465, fma(-0.0973391811550306, v426, 35.06192684914556 * v395));
-      double v553 = fma(v382, v314 + (v292 * (least(v306, most(v308, v535)) - v535)), fma(-1.2635689375669612, v510, v550));
-      double v556 = fma(9.094110149519661, v464, fma(-0.0973391811550306, v425, 35.06192684914556 * v393));
-      double v560 = fma(v382, v532, fma(-1.2635689375669612, v509, v556)) * v389;
-      double v561 = fma(v394, v560, v553 * v387);
-      double v567 = fma(-11.627539656261098, v465, fma(2.561846144803919, v426, (-7.502846399306121) * v395));
-      double v572 = fma(0.030198172008377946, v561, v286 + fma(-0.18268767659942256, v510, v567));
-      double v575 = fma(-11.627539656261098, v464, fma(2.561846144803919, v425, (-7.502846399306121) * v393));
-      double v578 = fma(0.030198172008377946, v560, v287 + fma(-0.18268767659942256, v509, v575));
-      double v583 = v292 * (v294 - v578); double v586 = fma(v299, v583, fma(v301, v294, v572));
-      double v601 = fma(10.065574214296088, v465, fma(-0.6360082444324544, v426, 5.267679439961403 * v395));
-      double v605 = fma(-0.1401053916471787, v561, fma(1.1829125077945086, v510, v601));
-      double v606 = fma(v382, v314 + (v292 * (least(v306, most(v308, v586)) - v586)), v605);
-      double v609 = fma(10.065574214296088, v464, fma(-0.6360082444324544, v425, 5.267679439961403 * v393));
-      double v611 = fma(-0.1401053916471787, v560, fma(1.1829125077945086, v509, v609));
-      double v614 = fma(v382, v583, v611) * v389; double v615 = fma(v394, v614, v606 * v387);
-      double v616 = v615 + v572; double v617 = v614 + v578; double v622 = v292 * (v294 - v617);
-      double v625 = fma(v299, v622, fma(v301, v294, v616));
-      double v640 = fma(16.48864629450361, v465, fma(-0.6614199047160264, v426, 6.551569121490026 * v395));
-      double v644 = fma(-4.0474418203933205, v561, fma(7.266588842925774, v510, v640));
-      double v647 = fma(v382, v314 + (v292 * (least(v306, most(v308, v625)) - v625)), fma(-5.952890229078954, v615, v644));
-      double v650 = fma(16.48864629450361, v464, fma(-0.6614199047160264, v425, 6.551569121490026 * v393));
-      double v652 = fma(-4.0474418203933205, v560, fma(7.266588842925774, v509, v650));
-      double v656 = fma(v382, v622, fma(-5.952890229078954, v614, v652)) * v389;
-      double v657 = fma(v394, v656, v647 * v387); double v658 = v657 + v616; double v659 = v656 + v617;
-      double v664 = v292 * (v294 - v659); double v667 = fma(v299, v664, fma(v301, v294, v658));
-      double v682 = fma(23.794058231422948, v465, fma(-0.6903223744461466, v426, 8.011827217305168 * v395));
-      double v686 = fma(-8.491530541751638, v561, fma(14.185982112070834, v510, v682));
-      double v690 = fma(-2.0109942639901015, v657, fma(-11.586160874329975, v615, v686));
-      double v691 = fma(v382, v314 + (v292 * (least(v306, most(v308, v667)) - v667)), v690);
-      double v694 = fma(23.794058231422948, v464, fma(-0.6903223744461466, v425, 8.011827217305168 * v393));
-      double v696 = fma(-8.491530541751638, v560, fma(14.185982112070834, v509, v694));
-      double v698 = fma(-2.0109942639901015, v656, fma(-11.586160874329975, v614, v696));
-      double v701 = fma(v382, v664, v698) * v389; double v702 = fma(v394, v701, v691 * v387);
-      double v703 = v702 + v658; double v704 = v701 + v659;
-      double v708 = fma(most(fabs(v703), fabs(v286)), v283, v285); double v710 = fabs(v702) / v708;
-      double v717 = fma(most(fabs(v704), fabs(v287)), v283, v285); double v719 = fabs(v701) / v717;
-      double v722 = most(most(0.0, (v710 < 10000000000.0) ? v710 : 10000000000.0), (v719 < 10000000000.0) ? v719 : 10000000000.0);
-      r95 = v722;
-      if ((v722 <= 1.0) && (r40 < v281)) {
-        double v735 = fma(10.433815404888879, v465, fma(-2.5579724845846235, v426, 25.948786856663858 * v395));
-        double v739 = fma(0.524948541321073, v561, fma(-2.3679251022685204, v510, v735));
-        double v743 = fma(0.4272876194431874, v657, fma(1.1241088310450404, v615, v739));
-        double v745 = fma(-0.17202221070155493, v702, v743); double v746 = v745 - (v286 - v703);
-        double v752 = fma(3.0438037242978453, v465, fma(-0.9689944594115154, v426, (-9.91568850695171) * v395));
-        double v756 = fma(20.176138334709044, v561, fma(-24.495224566215796, v510, v752));
-        double v760 = fma(-6.789040303419874, v657, fma(15.98066361424651, v615, v756));
-        double v762 = fma(-6.710236069923372, v702, v760); double v763 = v762 - v745;
-        double v769 = fma(72.92137995996029, v465, fma(2.8879645146136994, v426, 11.419903575922262 * v395));
-        double v773 = fma(-52.072871366152654, v561, fma(80.12511834622643, v510, v769));
-        double v777 = fma(-0.15582684282751913, v657, fma(-59.78993625266729, v615, v773));
-        double v779 = fma(4.883087185713722, v702, v777); double v780 = v779 - v762; double v781 = 0.0 - v779;
-        double v785 = fma(10.433815404888879, v464, fma(-2.5579724845846235, v425, 25.948786856663858 * v393));
-        double v787 = fma(0.524948541321073, v560, fma(-2.3679251022685204, v509, v785));
-        double v789 = fma(0.4272876194431874, v656, fma(1.1241088310450404, v614, v787));
-        double v790 = fma(-0.17202221070155493, v701, v789); double v791 = v790 - (v287 - v704);
-        double v794 = fma(3.0438037242978453, v464, fma(-0.9689944594115154, v425, (-9.91568850695171) * v393));
-        double v796 = fma(20.176138334709044, v560, fma(-24.495224566215796, v509, v794));
-        double v798 = fma(-6.789040303419874, v656, fma(15.98066361424651, v614, v796));
-        double v799 = fma(-6.710236069923372, v701, v798); double v800 = v799 - v790;
-        double v803 = fma(72.92137995996029, v464, fma(2.8879645146136994, v425, 11.419903575922262 * v393));
-        double v805 = fma(-52.072871366152654, v560, fma(80.12511834622643, v509, v803));
-        double v807 = fma(-0.15582684282751913, v656, fma(-59.78993625266729, v614, v805));
-        double v808 = fma(4.883087185713722, v701, v807); double v809 = v808 - v799; double v810 = 0.0 - v808;
-        r56 = v286; r57 = v287; r60 = v746; r61 = v791; r62 = v763; r63 = v800; r64 = v780; r65 = v809;
-        r66 = v781; r67 = v810; r96 = 0.0; double v828 = 4.0 * v781; double v830 = 3.0 * v780;
-        double v834 = 2.0 * v763; double v839 = 4.0 * v810; double v841 = 3.0 * v809;
-        double v844 = 2.0 * v800;
+      double v270 = r42; double v271 = r51; double v272 = r52; double v273 = r43; double v274 = r39;
+      bool v286 = r99; double v289 = least((v270 <= 0.0) ? (0.0001 * (v273 - v274)) : v270, v288);
+      bool v292 = v273 <= fma(v289, 1.001, v274); double v294 = v292 ? v273 : (v274 + v289); double v299 = r7;
+      double v300 = r8; double v309 = v305 * (v307 - v300);
+      double v316 = fma(v312, v309, fma(v314, v307, v299)); double v322 = most(v321, v316);
+      double v332 = fma(v305, least(v319, v322) - v316, v327); double v333 = most(v330, v332);
+      bool v344 = v319 < v322; bool v345 = v316 < v321; bool v351 = v329 < v333; bool v352 = v332 < v330;
+      double v355 = v352 ? 0.0 : (v305 * ((v344 ? 0.0 : (v345 ? 0.0 : 1.0)) - 1.0));
+      double v356 = v351 ? 0.0 : v355;
+      double v363 = (fabs(v356) < std::numeric_limits<double>::infinity()) ? v356 : 0.0;
+      double v382 = v352 ? 0.0 : (v305 * ((v344 ? 0.0 : (v345 ? 0.0 : v372)) - v372));
+      double v383 = v351 ? 0.0 : v382;
+      double v390 = (fabs(v383) < std::numeric_limits<double>::infinity()) ? v383 : 0.0;
+      double v404 = v294 - v274; double v408 = 0.21193756319429014 * v404; double v409 = -v408;
+      double v413 = 1.0 / fma(v409, v363, 1.0); double v415 = 1.0 / fma(v409, v393, 1.0);
+      double v419 = (v408 * v309) * v415; double v420 = -((v409 * v390) * v413);
+      double v421 = fma(v420, v419, (v408 * least(v329, v333)) * v413);
+      double v432 = v305 * (v307 - fma(3.0, v419, v300));
+      double v435 = fma(v312, v432, fma(v314, v307, fma(3.0, v421, v299)));
+      double v443 = most(v330, fma(v305, least(v319, most(v321, v435)) - v435, v327));
+      double v452 = fma(v408, least(v329, v443), (-2.9999999999999996) * v421) * v413;
+      double v453 = fma(v408, v432, (-2.9999999999999996) * v419) * v415; double v454 = fma(v420, v453, v452);
+      double v459 = fma(0.45842242204463923, v454, v299 + (2.849394379747939 * v421));
+      double v462 = fma(0.45842242204463923, v453, v300 + (2.849394379747939 * v419));
+      double v470 = v305 * (v307 - v462); double v473 = fma(v312, v470, fma(v314, v307, v459));
+      double v481 = most(v330, fma(v305, least(v319, most(v321, v473)) - v473, v327));
+      double v489 = fma(v408, least(v329, v481), fma(-0.6060764285209964, v454, (-3.8091454218442613) * v421));
+      double v492 = fma(v408, v470, fma(-0.6060764285209964, v453, (-3.8091454218442613) * v419));
+      double v494 = v492 * v415; double v495 = fma(v420, v494, v489 * v413);
+      double v500 = v299 + fma(2.489845061869568, v454, (-6.954028509809101) * v421);
+      double v505 = v300 + fma(2.489845061869568, v453, (-6.954028509809101) * v419);
+      double v514 = v305 * (v307 - fma(-10.358996098473584, v494, v505));
+      double v517 = fma(v312, v514, fma(v314, v307, fma(-10.358996098473584, v495, v500)));
+      double v525 = most(v330, fma(v305, least(v319, most(v321, v517)) - v517, v327));
+      double v534 = fma(15.193677275464838, v495, fma(-0.29930119962977564, v454, 31.180572787825447 * v421));
+      double v538 = fma(15.193677275464838, v494, fma(-0.29930119962977564, v453, 31.180572787825447 * v419));
+      double v541 = fma(v408, v514, v538) * v415;
+      double v542 = fma(v420, v541, fma(v408, least(v329, v525), v534) * v413);
+      double v548 = fma(-0.3988312541770524, v495, fma(0.5072464736228206, v454, 2.8029986275628964 * v421));
+      double v554 = fma(-0.3988312541770524, v494, fma(0.5072464736228206, v453, 2.8029986275628964 * v419));
+      double v564 = v305 * (v307 - fma(-0.04721187230404641, v541, v300 + v554));
+      double v566 = fma(v314, v307, fma(-0.04721187230404641, v542, v299 + v548));
+      double v567 = fma(v312, v564, v566);
+      double v575 = most(v330, fma(v305, least(v319, most(v321, v567)) - v567, v327));
+      double v584 = fma(9.094110149519661, v495, fma(-0.0973391811550306, v454, 35.06192684914556 * v421));
+      double v587 = fma(v408, least(v329, v575), fma(-1.2635689375669612, v542, v584));
+      double v590 = fma(9.094110149519661, v494, fma(-0.0973391811550306, v453, 35.06192684914556 * v419));
+      double v594 = fma(v408, v564, fma(-1.2635689375669612, v541, v590)) * v415;
+      double v595 = fma(v420, v594, v587 * v413);
+      double v601 = fma(-11.627539656261098, v495, fma(2.561846144803919, v454, (-7.502846399306121) * v421));
+      double v606 = fma(0.030198172008377946, v595, v299 + fma(-0.18268767659942256, v542, v601));
+      double v609 = fma(-11.627539656261098, v494, fma(2.561846144803919, v453, (-7.502846399306121) * v419));
+      double v612 = fma(0.030198172008377946, v594, v300 + fma(-0.18268767659942256, v541, v609));
+      double v617 = v305 * (v307 - v612); double v620 = fma(v312, v617, fma(v314, v307, v606));
+      double v628 = most(v330, fma(v305, least(v319, most(v321, v620)) - v620, v327));
+      double v637 = fma(10.065574214296088, v495, fma(-0.6360082444324544, v454, 5.267679439961403 * v421));
+      double v641 = fma(-0.1401053916471787, v595, fma(1.1829125077945086, v542, v637));
+      double v645 = fma(10.065574214296088, v494, fma(-0.6360082444324544, v453, 5.267679439961403 * v419));
+      double v647 = fma(-0.1401053916471787, v594, fma(1.1829125077945086, v541, v645));
+      double v650 = fma(v408, v617, v647) * v415;
+      double v651 = fma(v420, v650, fma(v408, least(v329, v628), v641) * v413); double v652 = v651 + v606;
+      double v653 = v650 + v612; double v658 = v305 * (v307 - v653);
+      double v661 = fma(v312, v658, fma(v314, v307, v652));
+      double v669 = most(v330, fma(v305, least(v319, most(v321, v661)) - v661, v327));
+      double v678 = fma(16.48864629450361, v495, fma(-0.6614199047160264, v454, 6.551569121490026 * v421));
+      double v682 = fma(-4.0474418203933205, v595, fma(7.266588842925774, v542, v678));
+      double v685 = fma(v408, least(v329, v669), fma(-5.952890229078954, v651, v682));
+      double v688 = fma(16.48864629450361, v494, fma(-0.6614199047160264, v453, 6.551569121490026 * v419));
+      double v690 = fma(-4.0474418203933205, v594, fma(7.266588842925774, v541, v688));
+      double v694 = fma(v408, v658, fma(-5.952890229078954, v650, v690)) * v415;
+      double v695 = fma(v420, v694, v685 * v413); double v696 = v695 + v652; double v697 = v694 + v653;
+      double v702 = v305 * (v307 - v697); double v705 = fma(v312, v702, fma(v314, v307, v696));
+      double v713 = most(v330, fma(v305, least(v319, most(v321, v705)) - v705, v327));
+      double v722 = fma(23.794058231422948, v495, fma(-0.6903223744461466, v454, 8.011827217305168 * v421));
+      double v726 = fma(-8.491530541751638, v595, fma(14.185982112070834, v542, v722));
+      double v730 = fma(-2.0109942639901015, v695, fma(-11.586160874329975, v651, v726));
+      double v734 = fma(23.794058231422948, v494, fma(-0.6903223744461466, v453, 8.011827217305168 * v419));
+      double v736 = fma(-8.491530541751638, v594, fma(14.185982112070834, v541, v734));
+      double v738 = fma(-2.0109942639901015, v694, fma(-11.586160874329975, v650, v736));
+      double v741 = fma(v408, v702, v738) * v415;
+      double v742 = fma(v420, v741, fma(v408, least(v329, v713), v730) * v413); double v743 = v742 + v696;
+      double v744 = v741 + v697; double v748 = fma(most(fabs(v743), fabs(v299)), v296, v298);
+      double v750 = fabs(v742) / v748; double v757 = fma(most(fabs(v744), fabs(v300)), v296, v298);
+      double v759 = fabs(v741) / v757;
+      double v762 = most(most(0.0, (v750 < 10000000000.0) ? v750 : 10000000000.0), (v759 < 10000000000.0) ? v759 : 10000000000.0);
+      r100 = v762;
+      if ((v762 <= 1.0) && (r45 < v294)) {
+        double v775 = fma(10.433815404888879, v495, fma(-2.5579724845846235, v454, 25.948786856663858 * v421));
+        double v779 = fma(0.524948541321073, v595, fma(-2.3679251022685204, v542, v775));
+        double v783 = fma(0.4272876194431874, v695, fma(1.1241088310450404, v651, v779));
+        double v785 = fma(-0.17202221070155493, v742, v783); double v786 = v785 - (v299 - v743);
+        double v792 = fma(3.0438037242978453, v495, fma(-0.9689944594115154, v454, (-9.91568850695171) * v421));
+        double v796 = fma(20.176138334709044, v595, fma(-24.495224566215796, v542, v792));
+        double v800 = fma(-6.789040303419874, v695, fma(15.98066361424651, v651, v796));
+        double v802 = fma(-6.710236069923372, v742, v800); double v803 = v802 - v785;
+        double v809 = fma(72.92137995996029, v495, fma(2.8879645146136994, v454, 11.419903575922262 * v421));
+        double v813 = fma(-52.072871366152654, v595, fma(80.12511834622643, v542, v809));
+        double v817 = fma(-0.15582684282751913, v695, fma(-59.78993625266729, v651, v813));
+        double v819 = fma(4.883087185713722, v742, v817); double v820 = v819 - v802; double v821 = 0.0 - v819;
+        double v825 = fma(10.433815404888879, v494, fma(-2.5579724845846235, v453, 25.948786856663858 * v419));
+        double v827 = fma(0.524948541321073, v594, fma(-2.3679251022685204, v541, v825));
+        double v829 = fma(0.4272876194431874, v694, fma(1.1241088310450404, v650, v827));
+        double v830 = fma(-0.17202221070155493, v741, v829); double v831 = v830 - (v300 - v744);
+        double v834 = fma(3.0438037242978453, v494, fma(-0.9689944594115154, v453, (-9.91568850695171) * v419));
+        double v836 = fma(20.176138334709044, v594, fma(-24.495224566215796, v541, v834));
+        double v838 = fma(-6.789040303419874, v694, fma(15.98066361424651, v650, v836));
+        double v839 = fma(-6.710236069923372, v741, v838); double v840 = v839 - v830;
+        double v843 = fma(72.92137995996029, v494, fma(2.8879645146136994, v453, 11.419903575922262 * v419));
+        double v845 = fma(-52.072871366152654, v594, fma(80.12511834622643, v541, v843));
+        double v847 = fma(-0.15582684282751913, v694, fma(-59.78993625266729, v650, v845));
+        double v848 = fma(4.883087185713722, v741, v847); double v849 = v848 - v839; double v850 = 0.0 - v848;
+        r61 = v299; r62 = v300; r65 = v786; r66 = v831; r67 = v803; r68 = v840; r69 = v820; r70 = v849;
+        r71 = v821; r72 = v850; r101 = 0.0; double v868 = 4.0 * v821; double v870 = 3.0 * v820;
+        double v874 = 2.0 * v803; double v879 = 4.0 * v850; double v881 = 3.0 * v849;
+        double v884 = 2.0 * v840;
         for (;;) {
-          double v823 = r96; double v826 = fma(v823, 0.35, 0.15);
-          double v838 = fma(fma(fma(fma(v781, v826, v780), v826, v763), v826, v746), v826, v286);
-          double v848 = fma(fma(fma(fma(v810, v826, v809), v826, v800), v826, v791), v826, v287);
-          double v854 = v292 * (v294 - v848); double v857 = fma(v299, v854, fma(v301, v294, v838));
-          double v868 = fma(v378, v314 + (v292 * (least(v306, most(v308, v857)) - v857)), -fma(fma(fma(v828, v826, v830), v826, v834), v826, v746));
-          double v871 = fma(v378, v854, -fma(fma(fma(v839, v826, v841), v826, v844), v826, v791));
-          double v874 = (0.21193756319429014 * v871) * v389;
-          double v877 = fabs(fma(v394, v874, (0.21193756319429014 * v868) * v387)) / v708;
-          double v882 = fabs(v874) / v717;
-          double v885 = most(most(0.0, (v877 < 10000000000.0) ? v877 : 10000000000.0), (v882 < 10000000000.0) ? v882 : 10000000000.0);
-          r95 = most(r95, v885); double v889 = v823 + 1.0; r96 = v889; if (!(v889 < 3.0)) { break; }
+          double v863 = r101; double v866 = fma(v863, 0.35, 0.15);
+          double v878 = fma(fma(fma(fma(v821, v866, v820), v866, v803), v866, v786), v866, v299);
+          double v888 = fma(fma(fma(fma(v850, v866, v849), v866, v840), v866, v831), v866, v300);
+          double v894 = v305 * (v307 - v888); double v897 = fma(v312, v894, fma(v314, v307, v878));
+          double v905 = most(v330, fma(v305, least(v319, most(v321, v897)) - v897, v327));
+          double v910 = fma(v404, least(v329, v905), -fma(fma(fma(v868, v866, v870), v866, v874), v866, v786));
+          double v913 = fma(v404, v894, -fma(fma(fma(v879, v866, v881), v866, v884), v866, v831));
+          double v916 = (0.21193756319429014 * v913) * v415;
+          double v919 = fabs(fma(v420, v916, (0.21193756319429014 * v910) * v413)) / v748;
+          double v924 = fabs(v916) / v757;
+          double v927 = most(most(0.0, (v919 < 10000000000.0) ? v919 : 10000000000.0), (v924 < 10000000000.0) ? v924 : 10000000000.0);
+          r100 = most(r100, v927); double v931 = v863 + 1.0; r101 = v931; if (!(v931 < 3.0)) { break; }
         }
       }
-      r0 = v281; r7 = v703; r8 = v704; double v896 = v292 * (v294 - v704);
-      double v899 = fma(v299, v896, fma(v301, v294, v703));
-      double v906 = v314 + (v292 * (least(v306, most(v308, v899)) - v899)); r12 = v906; r13 = v896;
-      bool v913 = (fabs(v906) < std::numeric_limits<double>::infinity()) && (fabs(v896) < std::numeric_limits<double>::infinity());
-      double v914 = r95; bool v919 = v913 && (v914 <= 1.0);
-      Int v923 = shift_down(bits(most(v913 ? v914 : 10000000000.0, 1e-10)), 32u);
-      double v931 = fma(from_bits(v923 | 4841369599423283200u) - 4503599627370496.0, 9.5367431640625e-07, -1022.957);
-      double v933 = (-0.2) * v931;
-      double v938 = from_bits(shift_down(bits(v378 / v258), 32u) | 4841369599423283200u);
-      double v940 = fma(v938 - 4503599627370496.0, 9.5367431640625e-07, -1022.957); double v948 = v933 - 0.15;
-      double v949 = v948 + least((0.0 < v258) ? ((v940 + v933) - v259) : 0.0, 0.0);
-      double v958 = v919 ? least(v273 ? 0.0 : 2.6, most(-2.3, v949)) : least(v273 ? (-2.3) : (-0.15), most(-3.3, v948));
-      Int v963 = shift_up(bits(fma(v958, 1048576.0, 4503600700018655.0)), 32u);
-      double v965 = v378 * from_bits(v963); double v968 = (v919 && v279) ? most(v965, v276) : v965;
-      double v969 = v919 ? v378 : v258; double v972 = v919 ? least(v933, 1.3) : v259; r37 = v968; r46 = v969;
-      r47 = v972; bool v976 = !v919; r94 = v976;
-      if (v919) {
-        r35 = v281; double v980 = r42; r42 = v980 + ((0.0 < v980) ? 1.0 : 0.0);
-        if (15.0 <= v980) {
-          double v993 = v341 * fma(v365, 0.4449950445986124, v341 * 0.8612487611496531);
-          double v994 = fma(v365, v992, v993);
-          double v1000 = fma(v365, v998, v341 * fma(v365, v995, v341 * v994));
-          double v1008 = fma(v1001, v1001, v1000 * v1000) / fma(v995, v995, fma(v994, v994, 1e-300));
-          double v1018 = (!((sqrt(sqrt(v1008)) * least(v968, v275)) < 1.625)) ? 1.0 : 0.0; r42 = v1018;
+      r0 = v294; r7 = v743; r8 = v744; double v938 = v305 * (v307 - v744);
+      double v941 = fma(v312, v938, fma(v314, v307, v743));
+      double v949 = most(v330, fma(v305, least(v319, most(v321, v941)) - v941, v327));
+      double v950 = least(v329, v949); r13 = v950; r14 = v938;
+      bool v957 = (fabs(v950) < std::numeric_limits<double>::infinity()) && (fabs(v938) < std::numeric_limits<double>::infinity());
+      double v958 = r100; bool v963 = v957 && (v958 <= 1.0);
+      Int v967 = shift_down(bits(most(v957 ? v958 : 10000000000.0, 1e-10)), 32u);
+      double v975 = fma(from_bits(v967 | 4841369599423283200u) - 4503599627370496.0, 9.5367431640625e-07, -1022.957);
+      double v977 = (-0.2) * v975;
+      double v982 = from_bits(shift_down(bits(v404 / v271), 32u) | 4841369599423283200u);
+      double v984 = fma(v982 - 4503599627370496.0, 9.5367431640625e-07, -1022.957); double v992 = v977 - 0.15;
+      double v993 = v992 + least((0.0 < v271) ? ((v984 + v977) - v272) : 0.0, 0.0);
+      double v1002 = v963 ? least(v286 ? 0.0 : 2.6, most(-2.3, v993)) : least(v286 ? (-2.3) : (-0.15), most(-3.3, v992));
+      Int v1007 = shift_up(bits(fma(v1002, 1048576.0, 4503600700018655.0)), 32u);
+      double v1009 = v404 * from_bits(v1007); double v1012 = (v963 && v292) ? most(v1009, v289) : v1009;
+      double v1013 = v963 ? v404 : v271; double v1016 = v963 ? least(v977, 1.3) : v272; r42 = v1012;
+      r51 = v1013; r52 = v1016; bool v1020 = !v963; r99 = v1020;
+      if (v963) {
+        r40 = v294; double v1024 = r47; r47 = v1024 + ((0.0 < v1024) ? 1.0 : 0.0);
+        if (15.0 <= v1024) {
+          double v1037 = v363 * fma(v390, 0.4449950445986124, v363 * 0.8612487611496531);
+          double v1038 = fma(v390, v1036, v1037);
+          double v1044 = fma(v390, v1042, v363 * fma(v390, v1039, v363 * v1038));
+          double v1052 = fma(v1045, v1045, v1044 * v1044) / fma(v1039, v1039, fma(v1038, v1038, 1e-300));
+          double v1062 = (!((sqrt(sqrt(v1052)) * least(v1012, v288)) < 1.625)) ? 1.0 : 0.0; r47 = v1062;
         }
-        r34 = v261; r24 = 0.0;
+        r39 = v274; r29 = 0.0;
       }
-      if (v976) {
-        r0 = v261; r7 = v286; r8 = v287; r30 = r30 + 1.0;
+      if (v1020) {
+        r0 = v274; r7 = v299; r8 = v300; r35 = r35 + 1.0;
       }
-      double v1042 = r34;
-      bool v1049 = fma(fabs(v1042), 8.881784197001252e-16, 1e-200) < ((v968 <= 0.0) ? (0.0001 * (v260 - v1042)) : v968);
-      if (!(((r24 == 5.0) && v224) && v1049)) { break; }
+      double v1086 = r39;
+      bool v1093 = fma(fabs(v1086), 8.881784197001252e-16, 1e-200) < ((v1012 <= 0.0) ? (0.0001 * (v273 - v1086)) : v1012);
+      if (!(((r29 == 5.0) && v237) && v1093)) { break; }
     }
   }
-  m[0u] = r0; m[26u] = r7; m[27u] = r8; m[31u] = r12; m[32u] = r13; m[52u] = r24; m[57u] = r29; m[58u] = r30;
-  m[62u] = r34; m[63u] = r35; m[65u] = r37; m[69u] = r41; m[70u] = r42; m[73u] = v237; m[74u] = r46;
-  m[75u] = r47; m[84u] = r56; m[85u] = r57; m[88u] = r60; m[89u] = r61; m[90u] = r62; m[91u] = r63;
-  m[92u] = r64; m[93u] = r65; m[94u] = r66; m[95u] = r67;
+  m[0u] = r0; m[26u] = r7; m[27u] = r8; m[32u] = r13; m[33u] = r14; m[57u] = r29; m[62u] = r34; m[63u] = r35;
+  m[67u] = r39; m[68u] = r40; m[70u] = r42; m[74u] = r46; m[75u] = r47; m[78u] = v250; m[79u] = r51;
+  m[80u] = r52; m[89u] = r61; m[90u] = r62; m[93u] = r65; m[94u] = r66; m[95u] = r67; m[96u] = r68;
+  m[97u] = r69; m[98u] = r70; m[99u] = r71; m[100u] = r72;
 }
 
 inline void rates([[maybe_unused]] double* m) {
-  double v29 = m[131u]; double v32 = m[132u]; double v35 = m[23u]; double v37 = m[19u];
-  double v39 = v35 * (v37 - v32); double v46 = fma(m[22u], v39, fma(m[20u], v37, v29));
-  double v60 = (m[21u] * v37) + (v35 * (least(m[25u], most(m[24u], v46)) - v46)); double v27 = m[129u];
-  m[133u] = v60; m[134u] = v39; m[0u] = v27; m[26u] = v29; m[27u] = v32; m[31u] = v60; m[32u] = v39;
+  double v30 = m[148u]; double v33 = m[149u]; double v36 = m[23u]; double v38 = m[19u];
+  double v40 = v36 * (v38 - v33); double v47 = fma(m[22u], v40, fma(m[20u], v38, v30));
+  double v58 = m[21u] * v38;
+  double v64 = most(least(v58, 0.0), fma(v36, least(m[25u], most(m[24u], v47)) - v47, v58));
+  double v65 = least(most(v58, 0.0), v64); double v28 = m[146u]; m[150u] = v65; m[151u] = v40; m[0u] = v28;
+  m[26u] = v30; m[27u] = v33; m[32u] = v65; m[33u] = v40;
 }
 
 inline void tangents([[maybe_unused]] double* m) {
-  [[maybe_unused]] double r16{};
-  r16 = 0.0; double v59 = m[23u]; double v64 = m[19u]; double v66 = v59 * (v64 - m[132u]);
-  double v69 = m[22u]; double v76 = fma(v69, v66, fma(m[20u], v64, m[131u])); double v79 = m[25u];
-  double v81 = m[24u]; double v82 = most(v81, v76); bool v83 = v79 < v82; bool v84 = v76 < v81;
-  double v98 = (m[21u] * v64) + (v59 * (least(v79, v82) - v76)); double v117 = m[130u];
+  [[maybe_unused]] double r17{};
+  r17 = 0.0; double v60 = m[23u]; double v65 = m[19u]; double v67 = v60 * (v65 - m[149u]);
+  double v70 = m[22u]; double v77 = fma(v70, v67, fma(m[20u], v65, m[148u])); double v80 = m[25u];
+  double v82 = m[24u]; double v83 = most(v82, v77); double v93 = m[21u] * v65; double v95 = most(v93, 0.0);
+  double v96 = least(v93, 0.0); double v98 = fma(v60, least(v80, v83) - v77, v93);
+  double v99 = most(v96, v98); bool v84 = v80 < v83; bool v85 = v77 < v82; bool v100 = v95 < v99;
+  bool v101 = v98 < v96; double v107 = least(v95, v99); double v126 = m[147u];
   for (;;) {
-    double v29 = r16; Int v36 = bits((v29 * 3.0) + 4503599627370496.0) & 4503599627370495u;
-    Int v41 = bits((v29 * 2.0) + 4503599627370496.0) & 4503599627370495u;
-    double v61 = v59 * (-m[135 + (1u + v36)]); double v71 = (v69 * v61) + m[135 + v36];
-    double v91 = v59 * ((v83 ? 0.0 : (v84 ? 0.0 : v71)) - v71); m[133u] = v98; m[134u] = v66;
-    double v107 = (fabs(v91) < std::numeric_limits<double>::infinity()) ? v91 : 0.0; m[144 + v41] = v107;
-    double v112 = (fabs(v61) < std::numeric_limits<double>::infinity()) ? v61 : 0.0;
-    m[144 + (1u + v41)] = v112; double v115 = v29 + 1.0; r16 = v115; if (!(v115 < v117)) { break; }
+    double v30 = r17; Int v37 = bits((v30 * 3.0) + 4503599627370496.0) & 4503599627370495u;
+    Int v42 = bits((v30 * 2.0) + 4503599627370496.0) & 4503599627370495u;
+    double v62 = v60 * (-m[152 + (1u + v37)]); double v72 = (v70 * v62) + m[152 + v37];
+    double v105 = v100 ? 0.0 : (v101 ? 0.0 : (v60 * ((v84 ? 0.0 : (v85 ? 0.0 : v72)) - v72))); m[150u] = v107;
+    m[151u] = v67; double v116 = (fabs(v105) < std::numeric_limits<double>::infinity()) ? v105 : 0.0;
+    m[161 + v42] = v116; double v121 = (fabs(v62) < std::numeric_limits<double>::infinity()) ? v62 : 0.0;
+    m[161 + (1u + v42)] = v121; double v124 = v30 + 1.0; r17 = v124; if (!(v124 < v126)) { break; }
   }
 }
 
 inline void set_controls([[maybe_unused]] double* m) {
-  double v1 = m[0u]; double v2 = m[208u]; double v7 = fabs(v1); double v9 = 1e-13 * v7;
-  double v14 = (v2 < (1000.0 * v9)) ? most(v2, v9) : 0.0; double v20 = most(m[209u], 1e-15);
-  double v24 = 9.999999999999999e-10 * (v20 / 1e-06); bool v31 = (0.0 < m[211u]) && (0.0 < m[70u]);
-  double v33 = m[65u]; double v4 = m[210u]; double v16 = most(most(v2, 0.0), v9); m[65u] = v31 ? v33 : 0.0;
-  m[70u] = v31 ? m[70u] : 0.0; m[71u] = v31 ? m[71u] : 0.0; m[72u] = v31 ? m[72u] : 0.0;
-  m[73u] = v31 ? m[73u] : 0.0; m[74u] = v31 ? m[74u] : 0.0; m[75u] = v31 ? m[75u] : 0.0; double v59 = v1 + v2;
+  double v1 = m[0u]; double v2 = m[225u]; double v7 = fabs(v1); double v9 = 1e-13 * v7;
+  double v14 = (v2 < (1000.0 * v9)) ? most(v2, v9) : 0.0; double v20 = most(m[226u], 1e-15);
+  double v24 = 9.999999999999999e-10 * (v20 / 1e-06); bool v31 = (0.0 < m[228u]) && (0.0 < m[75u]);
+  double v33 = m[70u]; double v4 = m[227u]; double v16 = most(most(v2, 0.0), v9); m[70u] = v31 ? v33 : 0.0;
+  m[75u] = v31 ? m[75u] : 0.0; m[76u] = v31 ? m[76u] : 0.0; m[77u] = v31 ? m[77u] : 0.0;
+  m[78u] = v31 ? m[78u] : 0.0; m[79u] = v31 ? m[79u] : 0.0; m[80u] = v31 ? m[80u] : 0.0; double v59 = v1 + v2;
   m[0u] = v1; m[4u] = v1; m[5u] = v2; m[3u] = v2; m[2u] = v14; m[6u] = 10.0 * v24; m[9u] = 1.0;
-  m[15u] = 1.0 - v4; m[43u] = v59; m[44u] = 2e-15 * most(v7, fabs(v59)); m[45u] = 1.0; m[54u] = v1;
-  m[46u] = 1.0; m[47u] = v20; m[48u] = v24; m[49u] = v16; m[65u] = v14; m[69u] = 1.0;
-  m[65u] = v31 ? v33 : v14;
+  m[15u] = 1.0 - v4; m[48u] = v59; m[49u] = 2e-15 * most(v7, fabs(v59)); m[50u] = 1.0; m[59u] = v1;
+  m[51u] = 1.0; m[52u] = v20; m[53u] = v24; m[54u] = v16; m[70u] = v14; m[74u] = 1.0;
+  m[70u] = v31 ? v33 : v14;
 }
 
-constexpr std::size_t kSize = 212, kTime = 0, kEnd = 43, kFirst = 9, kFresh = 15, kFired = 13;
-constexpr std::size_t kStatus = 52, kFault = 11, kBudget = 50, kSpan = 208, kTolerance = 209;
-constexpr std::size_t kHasBegun = 210, kHasSolved = 211, kClocks = 212;
+constexpr std::size_t kSize = 229, kTime = 0, kEnd = 48, kFirst = 9, kFresh = 15, kFired = 13;
+constexpr std::size_t kStatus = 57, kFault = 11, kBudget = 55, kSpan = 225, kTolerance = 226;
+constexpr std::size_t kHasBegun = 227, kHasSolved = 228, kClocks = 229;
 constexpr double kRunning = 0, kFinished = 1, kStepTooSmall = 3, kFaulted = 4, kNeedsImplicitStep = 5;
 constexpr std::size_t kModelFaults = 0;
 constexpr bool kHasSections = false;
 
 /// For an array of zeros.
 inline void initialise(double* m) {
-  static constexpr double kAt112[] = {0.0, 0.1464466094067262, 0.49999999999999994, 0.8535533905932737, 0.9999999999999999};
-  std::copy_n(kAt112, 5, m + 112);
-  static constexpr double kAt151[] = {0.0, 0.0, 0.0, 0.0, 0.0, 0.8612487611496531, 0.4449950445986124};
-  std::copy_n(kAt151, 7, m + 151);
-  static constexpr double kAt208[] = {0.0, 1e-06};
-  std::copy_n(kAt208, 2, m + 208);
+  static constexpr double kAt117[] = {0.0, 0.1464466094067262, 0.49999999999999994, 0.8535533905932737, 0.9999999999999999};
+  std::copy_n(kAt117, 5, m + 117);
+  static constexpr double kAt168[] = {0.0, 0.0, 0.0, 0.0, 0.0, 0.8612487611496531, 0.4449950445986124};
+  std::copy_n(kAt168, 7, m + 168);
+  static constexpr double kAt225[] = {0.0, 1e-06};
+  std::copy_n(kAt225, 2, m + 225);
 }
 
 inline void clear_run(double* m) {
   std::fill_n(m + 2, 17, 0.0);
-  std::fill_n(m + 28, 5, 0.0);
-  std::fill_n(m + 34, 2, 0.0);
-  std::fill_n(m + 37, 28, 0.0);
-  std::fill_n(m + 66, 4, 0.0);
-  std::fill_n(m + 76, 36, 0.0);
+  std::fill_n(m + 28, 6, 0.0);
+  std::fill_n(m + 35, 2, 0.0);
+  std::fill_n(m + 38, 32, 0.0);
+  std::fill_n(m + 71, 4, 0.0);
+  std::fill_n(m + 81, 36, 0.0);
 }
 
 inline std::size_t start_clocks(double*) { return 0; }
@@ -2206,7 +2224,7 @@ inline auto orrery::blocks::PIDContinuous::step(double dt, double e, double kp, 
   m[24] = low;
   m[25] = high;
   kernel::settle(m);
-  return kernel::output(m, 36);
+  return kernel::output(m, 37);
 }
 // NOLINTEND
 // clang-format on
