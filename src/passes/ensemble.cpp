@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "passes/slices.hpp"
@@ -65,6 +66,30 @@ std::vector<char> needed_by_members(const Model& model, std::vector<char> wanted
   }
   slice(candidates, wanted);
   return wanted;
+}
+
+/// The variables that may change in the course of a run, unless a statistic has a part in them.
+std::vector<char> changing_variables(const Model& model) {
+  std::vector<char> changing(model.variables.size());
+  std::vector<char> is_read = changing;
+  std::vector<char> is_written = changing;
+  std::vector<char> summarised = changing;
+  changing[model.signals.time] = 1;
+  for (const model::Clock& clock : model.clocks) changing[clock.due] = clock.from.number() == 0 ? 0 : 1;
+  std::vector<Equation> carriers;
+  for (const Equation& equation : model.equations) {
+    const int target = equation.variable();
+    if (is_control(model, target)) continue;
+    carriers.push_back(equation);
+    equation.for_each_read([&](const ir::Node& node) { is_read[node.access.variable] = 1; });
+    // What is read before it is written comes from an earlier instant.
+    if (std::exchange(is_written[target], 1) == 0 && is_read[target] != 0) changing[target] = 1;
+    if (is_statistic(equation)) summarised[target] = 1;
+  }
+  spread(carriers, changing);
+  spread(carriers, summarised);
+  std::ranges::transform(changing, summarised, changing.begin(), std::greater());
+  return changing;
 }
 
 /// Adds equations at the end of the model to compute outputs from statistics.
@@ -188,12 +213,18 @@ void mark_replicated(Model& model) {
     if (!model.states.empty() && counts_steps) marks[equation.variable()] = 1;
   }
   spread(carriers, marks);
-  // So it is if they end at different times.
-  const auto ends_replica = [&](int condition) { return marks[condition] != 0; };
-  if (std::ranges::any_of(model.terminators, ends_replica)) {
-    std::ranges::transform(marks, slices.recursive, marks.begin(), std::logical_or());
-    spread(carriers, marks);
+  // What changes is left as it was when each replica ended, or at its last evaluation before an `if` closed.
+  const bool end_apart = std::ranges::any_of(model.equations, [&](const Equation& equation) {
+    return equation.variable() == model.signals.stop && reads_marked(equation, marks);
+  });
+  const std::vector<char> changing = changing_variables(model);
+  for (const Equation& equation : carriers) {
+    const int target = equation.variable();
+    const bool is_left = end_apart || (!model.states.empty() && equation.timing == Timing::Continuous &&
+                                       reads_any(equation.guard, changing));
+    if (is_left && changing[target] != 0 && model.variables[target].is_named()) marks[target] = 1;
   }
+  spread(carriers, marks);
   // A lane cannot write to an array that all share.
   const auto apply = [&] {
     for (std::size_t i = 0; i < marks.size(); ++i) model.variables[i].per_lane = marks[i] != 0;
