@@ -1,11 +1,22 @@
 #include "ensemble/checkpoint.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "ensemble/replication.hpp"
+#include "model/evaluator.hpp"
 
 namespace orrery::ensemble {
+
+namespace {
+
+const model::Setting* find_setting(const model::Model& model, int variable) {
+  const auto found = std::ranges::find(model.settings, variable, &model::Setting::variable);
+  return found != model.settings.end() ? &*found : nullptr;
+}
+
+}  // namespace
 
 Checkpoint::Saved& Checkpoint::add(model::Symbol& symbol, std::size_t offset) {
   if (count_ == saved_.size()) saved_.emplace_back();
@@ -36,7 +47,8 @@ void Checkpoint::save_replicas(model::Symbol& symbol, const Share& share, syntax
 }
 
 Checkpoint::Checkpoint(const model::Model& model, const runtime::Context& context)
-    : store_(context.store),
+    : model_(model),
+      store_(context.store),
       ranks_(*context.settings.ranks),
       where_(model.where),
       scalars_{{&store_[model::kTime]}, {&store_[model::kStep]}} {
@@ -49,15 +61,52 @@ Checkpoint::Checkpoint(const model::Model& model, const runtime::Context& contex
     if (model.variables[state.variable].is_named())
       add(model.variables[state.variable], state.offset, state.size);
   }
-  for (const model::Variable& variable : model.variables) {
-    if (variable.lifetime == model::Variable::Lifetime::Rewound) add(variable, 0, variable.size);
+  std::vector<char> is_whole_state(model.variables.size());
+  for (const model::State& state : model.states) {
+    const model::Variable& variable = model.variables[state.variable];
+    is_whole_state[state.variable] = static_cast<char>(variable.is_named() && state.size == variable.size);
   }
+  for (int i = 0; i < std::ssize(model.variables); ++i) {
+    const model::Variable& variable = model.variables[i];
+    if (variable.lifetime != model::Variable::Lifetime::Rewound || is_whole_state[i] != 0) continue;
+    variable.is_named() && variable.size > 0 ? add_assigned_parts(i) : add(variable, 0, variable.size);
+  }
+}
+
+void Checkpoint::add_assigned_parts(int variable) {
+  const model::Variable& array = model_.variables[variable];
+  const auto is_known_at_start = [&](const ir::Expr& subscript) {
+    bool is_known = true;
+    visit(subscript, [&](const ir::Expr& part) {
+      is_known =
+          is_known && (!part->reads_memory() || find_setting(model_, part->access.variable) != nullptr);
+    });
+    return is_known;
+  };
+  std::set<std::pair<std::size_t, std::size_t>> ranges;
+  for (const model::Equation& equation : model_.equations) {
+    if (equation.variable() != variable || equation.timing != model::Equation::Timing::Discrete) continue;
+    const ir::Node& target = equation.target.node();
+    if (!target.operands.empty() && is_known_at_start(target.operands[0])) {
+      const ir::Expr element = static_cast<double>(target.access.offset) + target.operands[0];
+      arrays_.push_back({&store_[array.slot], 0, 1, element});
+      continue;
+    }
+    const ir::Footprint written(target, equation.extents);
+    ranges.emplace(written.begin, std::min<std::size_t>(written.end, array.size));
+  }
+  for (const auto& [begin, end] : ranges) arrays_.push_back({&store_[array.slot], begin, end - begin});
 }
 
 void Checkpoint::take_arrays() {
   count_ = 0;
   try {
-    for (const auto& [symbol, offset, size] : arrays_) {
+    for (auto& [symbol, offset, size, element] : arrays_) {
+      if (element) {
+        offset = static_cast<std::size_t>(ir::evaluate(*element, [&](int setting, std::int64_t /*element*/) {
+          return model::Evaluator(model_, store_)(*find_setting(model_, setting));
+        }));
+      }
       // A hidden array has no storage before its first run.
       const std::size_t stored = symbol->storage ? std::min(size, symbol->storage->size()) : 0;
       symbol->replicated ? save_replicas(*symbol, share(), where_) : save(*symbol, offset, stored);
@@ -77,11 +126,14 @@ void Checkpoint::restore() const {
   for (const Saved& saved : std::span(saved_).first(count_)) restore(saved, share());
 }
 
-void Checkpoint::restore(const Saved& saved, const Share& share) {
+void Checkpoint::restore(const Saved& saved, const Share& share) const {
   model::Symbol& symbol = *saved.symbol;
   const std::size_t replicas = symbol.replicated ? share.members() : 0;
   if (replicas > 0 && replicas == saved.replicas && saved.elements.size() == symbol.storage->size()) {
-    share.copy(saved.elements, *symbol.storage);
+    for (const Part& part : arrays_) {
+      if (part.symbol->storage == symbol.storage)
+        share.copy(saved.elements, *symbol.storage, part.offset, std::max<std::size_t>(part.size, 1));
+    }
     return;
   }
   // The symbol may have been allocated since, or the number of replicas changed.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "ensemble/share.hpp"
@@ -10,7 +11,8 @@ namespace orrery::ensemble {
 /// The values to which `reset` returns.
 class Checkpoint {
  public:
-  /// It covers t, DT, the model's states and its Rewound variables, and may outlive the model.
+  /// It covers t, DT, the model's states and its Rewound variables; of the script's arrays, only the elements
+  /// that it assigns. `restore` does not need the model any more.
   Checkpoint(const model::Model& model, const runtime::Context& context);
 
   void take() {
@@ -29,6 +31,7 @@ class Checkpoint {
     model::Symbol* symbol;
     std::size_t offset = 0;
     std::size_t size = 0;
+    std::optional<ir::Expr> element;  ///< Gives the offset, if a subscript of the script chooses it
   };
   struct Saved {
     model::Symbol* symbol = nullptr;
@@ -39,13 +42,15 @@ class Checkpoint {
   };
 
   [[nodiscard]] Share share() const { return {store_.replicas, ranks_}; }
+  void add_assigned_parts(int variable);
   void take_arrays();
-  static void restore(const Saved& saved, const Share& share);
+  void restore(const Saved& saved, const Share& share) const;
   Saved& add(model::Symbol& symbol, std::size_t offset);
   void save(model::Symbol& symbol, std::size_t offset, std::size_t count);
   void save_replicas(model::Symbol& symbol, const Share& share, syntax::Location where);
 
-  const model::Store& store_;
+  const model::Model& model_;
+  model::Store& store_;
   ranks::Ranks& ranks_;
   syntax::Location where_;
   std::vector<Scalar> scalars_;

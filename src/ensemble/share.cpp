@@ -59,6 +59,18 @@ void Share::copy(const ir::Memory& from, ir::Memory& to) const {
   to.mark_partial();
 }
 
+void Share::copy(const ir::Memory& from, ir::Memory& to, std::size_t offset, std::size_t count) const {
+  const std::size_t width = from.size() / members_;
+  if (count >= width) return copy(from, to);
+  for (std::size_t round = 0; round < rounds(); ++round) {
+    const std::span<const double> source = part(from, dealt(round));
+    const std::span<double> target = part(to, dealt(round));
+    for (std::size_t i = offset; i + count <= source.size(); i += width)
+      std::copy_n(&source[i], count, &target[i]);
+  }
+  to.mark_partial();
+}
+
 std::shared_ptr<ir::Memory> Share::pack(const std::shared_ptr<ir::Memory>& storage,
                                         syntax::Location where) const {
   if (ranks_->size() == 1) return storage;

@@ -43,6 +43,8 @@ class Share {
   void fill(const ir::Memory& storage, std::span<const double> values, std::size_t offset = 0) const;
   /// Copies this rank's members. What `to` has of the others is then out of date.
   void copy(const ir::Memory& from, ir::Memory& to) const;
+  /// The same for `count` elements of each, from `offset` on.
+  void copy(const ir::Memory& from, ir::Memory& to, std::size_t offset, std::size_t count) const;
   /// This rank's members, end to end.
   [[nodiscard]] std::shared_ptr<ir::Memory> pack(const std::shared_ptr<ir::Memory>& storage,
                                                  syntax::Location where) const;

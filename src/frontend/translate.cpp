@@ -14,7 +14,15 @@ using syntax::Error;
 
 Translation translate(std::span<const syntax::Statement> statements, syntax::Location where,
                       Workspace& workspace, const TranslationOptions& options) {
-  return Translator(workspace, where, options).translate(statements);
+  Translator first(workspace, where, options);
+  try {
+    return first.translate(statements);
+  } catch (const Error&) {
+    if (!first.has_misplaced_hold()) throw;
+  }
+  Translator second(workspace, where, options);
+  second.expect_states();
+  return second.translate(statements);
 }
 
 Translation translate(const syntax::Expr& expression, Workspace& workspace, model::Symbol& result) {

@@ -182,7 +182,8 @@ void Translator::check_blocks() const {
   check_inputs_are_current();
   if (continuous_delay_ && !model_.states.empty()) {
     throw Error(*continuous_delay_,
-                "a Delay, or a block with one, cannot be in the continuous part of a model with d/dt",
+                "a Delay, or a block with one, cannot be in the continuous part of a model with d/dt, "
+                "unless it only holds a value",
                 "put it in an `every` section, or after `step` or OUT");
   }
   if (model_.uses_delta_t && model_.states.empty() && defines_delta_t()) {

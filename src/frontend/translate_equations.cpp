@@ -27,6 +27,9 @@ bool reads_other_passes(const Equation& equation) {
 }  // namespace
 
 void Translator::append(Equation equation) {
+  Variable& target = model_.variables[equation.variable()];
+  if (target.is_named() && section_.phase != Section::Phase::Rest && !is_logging_)
+    target.lifetime = Lifetime::Rewound;
   auto& list =
       equation.timing == Timing::Discrete ? discrete_[static_cast<int>(section_.phase)] : model_.equations;
   (collector_ != nullptr ? *collector_ : list).push_back(std::move(equation));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "frontend/left_limit.hpp"
 #include "frontend/translator.hpp"
 
 namespace orrery::frontend {
@@ -33,15 +34,6 @@ void Translator::declare_held(std::span<const syntax::Statement> body) {
 void Translator::add(const syntax::When& when) {
   if (section_.timing != Timing::Continuous)
     throw Error(where_, "`when` belongs in the continuous part", "move it before step, OUT and SAMPLE");
-  const auto is_moving = [&](const syntax::Expr& side) {
-    return side.kind == syntax::Expr::Kind::Name &&
-           (side.name == "t" || states_.contains(operand(side).value->access.variable));
-  };
-  if (when.condition.kind == syntax::Expr::Kind::Equal &&
-      std::ranges::any_of(when.condition.operands, is_moving)) {
-    throw Error(when.condition.where, "a value that moves is hardly ever exactly equal to another",
-                "write >= or <=, for the direction in which it crosses");
-  }
   translate_body(when.body, open_when(scalar(when.condition)));
 }
 
@@ -49,8 +41,12 @@ Translator::Section Translator::open_when(const Expr& value) {
   const model::Signals& signals = model_.signals;
   const Expr condition = Expr::read(hidden("condition", Lifetime::Run));
   const Expr armed = Expr::read(hidden("armed", Lifetime::Restarted));
-  assign(condition, indicator(truth_of(value)));
+  inliner_.catch_up(model_);
+  std::vector<Crossing> crossings;
+  const Expr holds = with_crossings(truth_of(value), crossings);
+  assign(condition, indicator(holds));
   model_.conditions.push_back(condition->access.variable);
+  arm_at_start(truth_of(value), armed);
 
   const Section outer = section_;
   section_.timing = Timing::Latched;
@@ -62,9 +58,25 @@ Translator::Section Translator::open_when(const Expr& value) {
   section_.guard = section_.guard && stored(indicator(fires)) > 0.0;
   assign(armed, 0.0);
   assign(Expr::read(signals.fired), Expr::read(signals.fired) + 1.0);
-  detect_pile_up(truth_of(value), armed, outer);
+  if (crossings.size() == 1) {
+    assign(crossings[0].has_returned, 0.0);
+    detect_pile_up(crossings[0].is_past, crossings[0].has_returned, outer);
+  } else {
+    detect_pile_up(holds, armed, outer);
+  }
   section_.period = Expr::read(signals.time) - Expr::read(signals.start);
   return std::exchange(section_, outer);
+}
+
+/// A condition that holds at a fresh start has just turned true if it was false an instant earlier, with the
+/// states as they are.
+void Translator::arm_at_start(const Expr& condition, const Expr& armed) {
+  const model::Signals& signals = model_.signals;
+  const Expr now = inliner_.inlined(condition);
+  const std::optional<Expr> before = left_limit(now, signals);
+  if (!before) return;
+  once_if(model::is_set(signals.first) && model::is_set(signals.fresh),
+          [&] { assign(armed, select(now && !*before, 1.0, armed)); });
 }
 
 /// Gaps between firings that keep shrinking end at a finite time. Either they are seen to vanish, or rounding

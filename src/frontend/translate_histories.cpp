@@ -122,7 +122,9 @@ void Translator::add(const syntax::Store& store) {
   const Expr due =
       section_.phase == Section::Phase::Rest ? model::is_set(model_.signals.sampled) : Expr::truth(true);
   once_if(due && position < static_cast<double>(array.size()), [&] {
+    is_logging_ = true;
     assign(at(array, position), value);
+    is_logging_ = false;
     assign(position, position + 1.0);
   });
   section_ = outer;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "frontend/expansion.hpp"
+#include "frontend/inliner.hpp"
 #include "frontend/translate.hpp"
 
 namespace orrery::frontend {
@@ -38,6 +39,10 @@ class Translator {
   Component translate(const syntax::Block& block, bool is_plain);
   /// The signals of each algebraic loop so far.
   [[nodiscard]] const std::vector<std::vector<std::string>>& loops() const { return loops_; }
+  /// Whether a hold was given a clock before a later Integral showed that the model is continuous. The
+  /// translation has then failed, and needs a new Translator that has been told to `expect_states`.
+  [[nodiscard]] bool has_misplaced_hold() const { return has_clocked_hold_ && !model_.states.empty(); }
+  void expect_states() { expects_states_ = true; }
 
  private:
   friend Flattener;
@@ -63,6 +68,12 @@ class Translator {
     Expr is_first;
     std::optional<Expr> elapsed;
     Expr is_uneven;  ///< `elapsed` may differ from the time before
+  };
+
+  /// The last crossing of an equality, as a one-sided condition.
+  struct Crossing {
+    Expr is_past;
+    Expr has_returned;  ///< A flag that stays set once it has come back
   };
 
   // Names and arrays.
@@ -164,6 +175,10 @@ class Translator {
   void add(const syntax::Every& every);
   static void add(const syntax::Invalid& invalid);
   Section open_when(const Expr& value);
+  /// The condition, with each equality of moving values replaced by their crossing.
+  Expr with_crossings(const Expr& condition, std::vector<Crossing>& crossings);
+  Expr crosses_zero(const Expr& difference, Crossing& crossing);
+  void arm_at_start(const Expr& condition, const Expr& armed);
   Section open_every(const Expr& period, const Expr& from, syntax::Location where);
   void assign_array(const syntax::Assignment& assignment);
   void declare_state(const syntax::Assignment& assignment);
@@ -199,10 +214,14 @@ class Translator {
   std::vector<const syntax::Function*> calls_;
   std::vector<Expr> delay_inputs_;
   Expansion expansion_;
+  Inliner inliner_;
   int called_height_ = 0;  ///< The most that calls of functions add to the present expression
   int guards_ = 0;
   ir::Int draws_ = 0;
   bool has_term_ = false;
+  bool is_logging_ = false;  ///< For `store`, whose array `reset` leaves to be read
+  bool expects_states_ = false;
+  bool has_clocked_hold_ = false;
   bool has_guarded_rate_ = false;
 
   Flattener* flattener_ = nullptr;

@@ -48,7 +48,7 @@ class Flattener {
     std::vector<Equation> equations;
     std::vector<Equation> updates;  ///< Of each Delay, after all that read it
     std::optional<Expr> elapsed;
-    std::optional<syntax::Location> delay;
+    std::optional<syntax::Location> delay;  ///< Of the first that needs a clock
     bool has_memory = false;
   };
 
@@ -115,6 +115,7 @@ class Flattener {
   // In scheduling.cpp
   void emit(std::vector<Operand>& outputs);
   void emit(Group& group);
+  void free_holds(Group& group);
   void emit_sections();
   void keep(int variable);
 

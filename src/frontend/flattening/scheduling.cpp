@@ -1,10 +1,12 @@
 // Places the equations of a flattened call in the sections of its segment.
 
+#include <algorithm>
 #include <utility>
 
 #include "blocks/coefficients.hpp"
 #include "blocks/sorting.hpp"
 #include "frontend/flattening/flattener.hpp"
+#include "frontend/flattening/holds.hpp"
 
 namespace orrery::frontend {
 
@@ -29,6 +31,19 @@ void Flattener::keep(int variable) {
   if (lifetime == Lifetime::Scratch) lifetime = Lifetime::Kept;
 }
 
+/// Among differential equations, Delays that only hold a value run at every evaluation, as `y = max(y, u)`
+/// does.
+void Flattener::free_holds(Group& group) {
+  const auto holds = [&](const Equation& update) { return is_hold(update, group.equations, memories_); };
+  if (group.timing != Timing::Continuous || group.elapsed || !std::ranges::all_of(group.updates, holds))
+    return;
+  if (t_.model_.states.empty() && !t_.expects_states_) {
+    t_.has_clocked_hold_ = true;
+  } else {
+    group.delay.reset();
+  }
+}
+
 void Flattener::emit(std::vector<Operand>& outputs) {
   Group& own = groups_.front();
   for (const Signal* integral : integrals_) {
@@ -38,6 +53,7 @@ void Flattener::emit(std::vector<Operand>& outputs) {
                                 .where = t_.model_.variables[integral->variable].where});
   }
   if (!integrals_.empty() && !t_.section_.guard.is_true()) t_.has_guarded_rate_ = true;
+  if (own.delay) free_holds(own);
   if (own.delay) {
     if (own.timing == Timing::Continuous && !t_.continuous_delay_) t_.continuous_delay_ = own.delay;
     // The equations rest at an instant that is repeated, while their results are still read.
@@ -71,6 +87,7 @@ void Flattener::emit(Group& group) {
     if (group.delay) guard = pace.advances;
   }
   group.equations = blocks::sorted(group.equations, memories_, is_first, t_.model_, t_.loops_);
+  if (!group.delay) recur_in_place(group.equations, group.updates);
   if (group.delay && group.elapsed && is_simulated_) {
     const auto is_parameter = [&](int index) {
       const Variable& variable = t_.model_.variables[index];

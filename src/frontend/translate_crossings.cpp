@@ -1,0 +1,103 @@
+// `when a = b`. Values that move are hardly ever exactly equal, so it holds at the instant where they cross.
+
+#include <algorithm>
+#include <utility>
+
+#include "frontend/translator.hpp"
+
+namespace orrery::frontend {
+namespace {
+
+using ir::Op;
+
+bool is_one_of(const Expr& expr, std::initializer_list<Op> ops) {
+  return expr->kind == ir::Node::Kind::Apply && std::ranges::count(ops, expr->op) > 0;
+}
+
+}  // namespace
+
+Expr Translator::with_crossings(const Expr& condition, std::vector<Crossing>& crossings) {
+  if (!is_one_of(condition, {Op::And, Op::Or, Op::Equal, Op::Less})) return condition;
+  const std::vector<Expr>& in = condition->operands;
+  if (condition->op == Op::Equal) {
+    const Expr gap = in[0] - in[1];
+    return inliner_.moves(inliner_.inlined(gap), model_) ? crosses_zero(gap, crossings.emplace_back())
+                                                         : condition;
+  }
+  if (condition->op == Op::Less) {
+    // It may be the name of a condition.
+    if (in[0].number() != 0 || in[1]->kind != ir::Node::Kind::Read) return condition;
+    const Expr named = truth_of(inliner_.inlined(in[1]));
+    const Expr crossing =
+        is_one_of(named, {Op::And, Op::Or, Op::Equal}) ? with_crossings(named, crossings) : named;
+    return crossing.is(named) ? condition : crossing;
+  }
+  const Expr first = with_crossings(in[0], crossings);
+  const Expr second = with_crossings(in[1], crossings);
+  return first.is(in[0]) && second.is(in[1]) ? condition : Expr::apply(condition->op, {first, second});
+}
+
+/// A jump across 0, as when `mod` wraps round or a section assigns a state, is no crossing, unless it lands
+/// on 0. The located instant is a little past the root. Until the gap has left a band of that size, it has no
+/// side, so a ball that bounces does not cross again on its way back.
+Expr Translator::crosses_zero(const Expr& difference, Crossing& crossing) {
+  const auto remembered = [&] {
+    const int variable = hidden("crossing", Lifetime::Restarted);
+    model_.variables[variable].per_lane = options_.replicated;
+    return Expr::read(variable);
+  };
+  const auto watch = [&](const Expr& condition) {
+    const int flag = hidden("condition", Lifetime::Run);
+    assign(Expr::read(flag), indicator(condition));
+    model_.conditions.push_back(flag);
+  };
+  const Expr has_run = remembered();
+  const Expr last_time = remembered();
+  const Expr side = remembered();
+  const Expr band = remembered();
+  const Expr direction = remembered();
+  crossing = {direction * difference > 0.0, remembered()};
+  const Expr time = Expr::read(model_.signals.time);
+
+  // The gap with its switches as they were, which is its value before any jump at this instant.
+  std::vector<std::pair<Expr, Expr>> switches;
+  const Expr formula = inliner_.inlined(difference);
+  std::map<const ir::Node*, Expr> frozen;
+  visit(formula, [&](const Expr& part) {
+    ir::Node node = part.node();
+    for (Expr& operand : node.operands) operand = frozen.at(&operand.node());
+    Expr before(std::move(node));
+    if (is_one_of(part, {Op::Floor, Op::Less, Op::LessEqual}) && inliner_.moves(part, model_)) {
+      const Expr memory = remembered();
+      switches.emplace_back(memory, part->op == Op::Floor ? part : indicator(part));
+      before = part->op == Op::Floor ? memory : memory > 0.0;
+      if (part->op == Op::Floor) watch(part > 0.0);
+    }
+    frozen.insert_or_assign(&part.node(), before);
+  });
+
+  section_.timing = Timing::Latched;
+  const Expr gap = stored(difference);
+  const Expr jump = switches.empty() ? 0.0 : select(has_run > 0.0, formula - frozen.at(&formula.node()), 0.0);
+  const Expr before = gap - jump;
+  const Expr has_crossed = time > last_time && abs(side) > 0.0 && side * before <= 0.0;
+  // A located jump is a little late too, so it lands on 0 only to within a small share of its height.
+  const Expr has_landed = abs(gap) <= 0x1p-20 * abs(jump);
+  const Expr meets = Expr::read(hidden("crossing", Lifetime::Run));
+  assign(meets, indicator(has_crossed || has_landed));
+  assign(crossing.has_returned, select(direction * gap < 0.0, 1.0, crossing.has_returned));
+  assign(direction, select(has_crossed, -side, direction));
+  const Expr overshoot = select(has_landed, abs(gap), min(abs(gap), abs(before)));
+  assign(band, select(meets > 0.0, 2.0 * overshoot, select(abs(gap) > band, 0.0, band)));
+  assign(side, indicator(gap > band) - indicator(gap < -band));
+  for (const auto& [memory, value] : switches) assign(memory, value);
+  assign(last_time, time);
+  assign(has_run, 1.0);
+
+  section_.timing = Timing::Continuous;
+  watch(difference > band);
+  watch(difference < -band);
+  return meets > 0.0;
+}
+
+}  // namespace orrery::frontend
