@@ -4,10 +4,10 @@
 namespace orrery {
 
 std::optional<double> Session::find_number(std::string_view name) const {
-  script::Interpreter& interpreter = state_->experiment->interpreter;
-  const model::Symbol* symbol = interpreter.workspace().find(name);
+  const script::Session& script = state_->experiment->interpreter.session();
+  const model::Symbol* symbol = script.workspace.find(name);
   if (symbol == nullptr || symbol->kind != model::Symbol::Kind::Scalar) return std::nullopt;
-  if (name.ends_with('\'') || interpreter.session().typed.contains(name)) return std::nullopt;
+  if (name.ends_with('\'') || (!script.typed.empty() && script.typed.contains(name))) return std::nullopt;
   return symbol->value;
 }
 

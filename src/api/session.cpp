@@ -81,6 +81,7 @@ api::Experiment::Experiment(const syntax::Source& source, const Options& options
 }
 
 void api::Experiment::restart(const Options& options) {
+  is_stepping = false;
   host.clear();
   samples.restart(options);
   document.clear();

@@ -23,6 +23,7 @@ struct Experiment {
   Samples samples;
   plot::Document document;
   script::Interpreter interpreter;
+  bool is_stepping = false;        ///< The script has begun, so a step need not ask
   bool has_other_options = false;  ///< Than the interpreter's, besides the parameters' values
   /// Copies of replicated subvectors, as they were last asked for.
   std::map<std::string, std::vector<double>> without_gaps;

@@ -9,8 +9,10 @@
 namespace orrery {
 namespace {
 
-bool has_not_begun(const script::Interpreter& interpreter) {
-  return interpreter.position().source == nullptr && interpreter.can_resume();
+[[gnu::noinline]] void begin_stepping(Session& session, api::Experiment& experiment) {
+  const script::Interpreter& interpreter = experiment.interpreter;
+  if (interpreter.position().source == nullptr && interpreter.can_resume()) session.start();
+  experiment.is_stepping = true;
 }
 
 }  // namespace
@@ -36,7 +38,7 @@ void Session::start() {
 
 Status Session::step(double span) {
   if (!(span > 0) || std::isinf(span)) api::fail("a step must be positive and finite");
-  if (has_not_begun(state_->experiment->interpreter)) start();
+  if (!state_->experiment->is_stepping) begin_stepping(*this, *state_->experiment);
   state_->fresh = false;
   return api::with_public_errors([&] {
     const runtime::Ending ending = state_->experiment->interpreter.step(span);
@@ -52,7 +54,7 @@ Snapshot Session::snapshot() const {
 }
 
 void Session::restore(const Snapshot& snapshot) {
-  if (has_not_begun(state_->experiment->interpreter)) start();
+  begin_stepping(*this, *state_->experiment);
   state_->fresh = false;
   api::with_public_errors([&] { snapshot.copy_->restore(state_->experiment->interpreter.session()); });
 }

@@ -28,9 +28,10 @@ Variable view_of(model::Symbol& symbol, api::Experiment& experiment) {
 
 /// A host's loop asks for these at every step, and they need no view.
 model::Symbol* plain_number(std::string_view name, api::Experiment& experiment) {
-  model::Symbol* symbol = experiment.interpreter.workspace().find(name);
+  const script::Session& script = experiment.interpreter.session();
+  model::Symbol* symbol = script.workspace.find(name);
   const bool is_plain = symbol != nullptr && symbol->kind == model::Symbol::Kind::Scalar &&
-                        !experiment.interpreter.session().typed.contains(name);
+                        (script.typed.empty() || !script.typed.contains(name));
   return is_plain ? symbol : nullptr;
 }
 
