@@ -7,8 +7,8 @@
 
 namespace orrery::frontend {
 
-/// Sees through the names that the continuous part has given to numbers so far, so that what a condition
-/// means does not depend on how it is split into lines.
+/// Sees through the names that the continuous part has given to numbers and vectors so far, so that what a
+/// condition means does not depend on how it is split into lines.
 class Inliner {
  public:
   /// Takes in the equations that have been added since the last call.
@@ -27,7 +27,7 @@ class Inliner {
 
   std::size_t seen_ = 0;
   std::map<int, Formula> formulas_;
-  std::set<int> opaque_;  ///< Assigned at every evaluation, but without a formula
+  std::set<int> computed_;  ///< Assigned at every evaluation
 };
 
 }  // namespace orrery::frontend

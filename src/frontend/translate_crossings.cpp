@@ -1,6 +1,7 @@
 // `when a = b`. Values that move are hardly ever exactly equal, so it holds at the instant where they cross.
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "frontend/translator.hpp"
@@ -55,6 +56,7 @@ Expr Translator::crosses_zero(const Expr& difference, Crossing& crossing) {
   const Expr last_time = remembered();
   const Expr side = remembered();
   const Expr band = remembered();
+  const Expr widest = remembered();
   const Expr direction = remembered();
   crossing = {direction * difference > 0.0, remembered()};
   const Expr time = Expr::read(model_.signals.time);
@@ -87,7 +89,9 @@ Expr Translator::crosses_zero(const Expr& difference, Crossing& crossing) {
   assign(meets, indicator(has_crossed || has_landed));
   assign(crossing.has_returned, select(direction * gap < 0.0, 1.0, crossing.has_returned));
   assign(direction, select(has_crossed, -side, direction));
-  const Expr overshoot = select(has_landed, abs(gap), min(abs(gap), abs(before)));
+  assign(widest, select(abs(gap) < HUGE_VAL, max(widest, abs(gap)), widest));
+  // A motion that goes on along the root strays from it by rounding.
+  const Expr overshoot = max(select(has_landed, abs(gap), min(abs(gap), abs(before))), 0x1p-44 * widest);
   assign(band, select(meets > 0.0, 2.0 * overshoot, select(abs(gap) > band, 0.0, band)));
   assign(side, indicator(gap > band) - indicator(gap < -band));
   for (const auto& [memory, value] : switches) assign(memory, value);

@@ -49,13 +49,16 @@ TEST(When, FiresAtTheStartOnlyIfTimeMakesItTrue) {
       {"t > t0", 1},          {"t >= t0 or x > 0", 0},
       {"t >= t0 - 0.001", 0}, {"t <= t0", 0},
       {"x >= 1", 0},          {"x = 1", 0},
-      {"age^2 >= 0", 0},      {"x > 0", 0}};
+      {"age^2 >= 0", 0},      {"x > 0", 0},
+      {"ages[2] >= 0", 1},    {"ages[1] >= 0", 0}};
   for (const char* rule : kRules) {
     for (const double start : {0.0, -3.0, drawn(1, 0, 100), 1.7e9}) {
       for (const auto& [condition, firings] : conditions) {
-        const std::string program = counting(
-            fmt::format("t0 = {} | t = t0 | x = 1 | TMAX = 0.25 | irule {}\ndrun | drun", start, rule),
-            "d/dt x = 1 | age = t - t0 | year = 2020 + age", condition);
+        const std::string program =
+            counting(fmt::format("ARRAY w[2], ages[2] | w[2] = 1 | t0 = {} | t = t0 | x = 1 | TMAX = 0.25 | "
+                                 "irule {}\ndrun | drun",
+                                 start, rule),
+                     "d/dt x = 1 | age = t - t0 | year = 2020 + age\nVector ages = w*age", condition);
         EXPECT_EQ(run(program).get("n"), firings) << program;
       }
     }
