@@ -38,9 +38,9 @@ Expr Translator::with_crossings(const Expr& condition, std::vector<Crossing>& cr
   return first.is(in[0]) && second.is(in[1]) ? condition : Expr::apply(condition->op, {first, second});
 }
 
-/// A jump across 0, as when `mod` wraps round or a section assigns a state, is no crossing, unless it lands
-/// on 0. The located instant is a little past the root. Until the gap has left a band of that size, it has no
-/// side, so a ball that bounces does not cross again on its way back.
+/// A jump across 0, as at a pole, or when `mod` wraps round or a section assigns a state, is no crossing,
+/// unless it lands on 0. The located instant is a little past the root. Until the gap has left a band of that
+/// size, it has no side, so a ball that bounces does not cross again on its way back.
 Expr Translator::crosses_zero(const Expr& difference, Crossing& crossing) {
   const auto remembered = [&] {
     const int variable = hidden("crossing", Lifetime::Restarted);
@@ -56,7 +56,7 @@ Expr Translator::crosses_zero(const Expr& difference, Crossing& crossing) {
   const Expr last_time = remembered();
   const Expr side = remembered();
   const Expr band = remembered();
-  const Expr widest = remembered();
+  const Expr widest = remembered();  // Since it last left the band
   const Expr direction = remembered();
   crossing = {direction * difference > 0.0, remembered()};
   const Expr time = Expr::read(model_.signals.time);
@@ -65,6 +65,7 @@ Expr Translator::crosses_zero(const Expr& difference, Crossing& crossing) {
   std::vector<std::pair<Expr, Expr>> switches;
   const Expr formula = inliner_.inlined(difference);
   std::map<const ir::Node*, Expr> frozen;
+  Expr divisor_has_turned = Expr::truth(false);
   visit(formula, [&](const Expr& part) {
     ir::Node node = part.node();
     for (Expr& operand : node.operands) operand = frozen.at(&operand.node());
@@ -75,6 +76,12 @@ Expr Translator::crosses_zero(const Expr& difference, Crossing& crossing) {
       before = part->op == Op::Floor ? memory : memory > 0.0;
       if (part->op == Op::Floor) watch(part > 0.0);
     }
+    if (is_one_of(part, {Op::Divide, Op::Tan}) && inliner_.moves(part->operands.back(), model_)) {
+      const Expr divisor = part->op == Op::Tan ? cos(part->operands[0]) : part->operands[1];
+      const Expr last = switches.emplace_back(remembered(), divisor).first;
+      divisor_has_turned = divisor_has_turned || last * divisor <= 0.0;
+      watch(divisor > 0.0);
+    }
     frozen.insert_or_assign(&part.node(), before);
   });
 
@@ -82,14 +89,17 @@ Expr Translator::crosses_zero(const Expr& difference, Crossing& crossing) {
   const Expr gap = stored(difference);
   const Expr jump = switches.empty() ? 0.0 : select(has_run > 0.0, formula - frozen.at(&formula.node()), 0.0);
   const Expr before = gap - jump;
-  const Expr has_crossed = time > last_time && abs(side) > 0.0 && side * before <= 0.0;
+  const Expr is_pole = stored(indicator(divisor_has_turned && abs(gap) > widest)) > 0.0;
+  const Expr has_crossed = time > last_time && !is_pole && abs(side) > 0.0 && side * before <= 0.0;
   // A located jump is a little late too, so it lands on 0 only to within a small share of its height.
   const Expr has_landed = abs(gap) <= 0x1p-20 * abs(jump);
   const Expr meets = Expr::read(hidden("crossing", Lifetime::Run));
   assign(meets, indicator(has_crossed || has_landed));
   assign(crossing.has_returned, select(direction * gap < 0.0, 1.0, crossing.has_returned));
   assign(direction, select(has_crossed, -side, direction));
-  assign(widest, select(abs(gap) < HUGE_VAL, max(widest, abs(gap)), widest));
+  const Expr sets_out = equal(side, 0.0) && abs(gap) > band;
+  assign(widest,
+         select(is_pole || !(abs(gap) < HUGE_VAL), widest, max(select(sets_out, 0.0, widest), abs(gap))));
   // A motion that goes on along the root strays from it by rounding.
   const Expr overshoot = max(select(has_landed, abs(gap), min(abs(gap), abs(before))), 0x1p-44 * widest);
   assign(band, select(meets > 0.0, 2.0 * overshoot, select(abs(gap) > band, 0.0, band)));

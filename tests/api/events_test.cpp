@@ -88,6 +88,8 @@ TEST(When, FiresOnceForEachCrossingOfAnEquality) {
     check("t = c", 1, level);
     // A jump across is no crossing, but one that lands is.
     check("hour = c", 4, 9 + level);
+    check("tan(t + 2) = c", 3, 3 * pi - 2 + std::atan(level));
+    check("1/(t - 2) = 1/c", 1, 2 + level);
     check("hour = 0", 4, 9);
     check("floor(t/2) = 3", 1, 6);
     check("floor(t/2) = 2.5", 0, 0);
