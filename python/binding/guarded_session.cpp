@@ -29,6 +29,7 @@ void GuardedSession::heartbeat() {
   const std::chrono::nanoseconds now = rough_time();
   // `restore` may start the script too, and does so with the GIL.
   if (!is_busy_ || now == last_poll_) return;
+  if (last_poll_ == kUnknownTime) last_poll_ = now;
   is_long_ = true;
   release_gil();
   if (failure_ || now - last_poll_ < kBetweenPolls) return;

@@ -59,26 +59,29 @@ class GuardedSession {
   }
 
   Status run() {
-    return drive([](Session& session) { return session.run(); }, runs_);
+    return drive([](Session& session) { return session.run(); }, runs_, rough_time());
   }
   Status step(double span) {
-    return drive([span](Session& session) { return session.step(span); }, steps_);
+    // Only a long step has a heartbeat, so a short one need not read the clock.
+    return drive([span](Session& session) { return session.step(span); }, steps_, kUnknownTime);
   }
   /// Calls `action` without the GIL.
   template <class Action>
   Status drive(Action action) {
     CallForecast unknown;
-    return drive(action, unknown);
+    return drive(action, unknown, rough_time());
   }
 
  private:
+  static constexpr std::chrono::nanoseconds kUnknownTime{0};
+
   /// A call that is forecast to be short keeps the GIL until a heartbeat shows otherwise. What a signal
   /// handler raises pauses the call, and is raised from here.
   template <class Action>
-  Status drive(Action action, CallForecast& forecast) {
+  Status drive(Action action, CallForecast& forecast, std::chrono::nanoseconds start) {
     Session& session = changing();
     is_busy_ = true;
-    last_poll_ = rough_time();
+    last_poll_ = start;
     is_long_ = false;
     const bool keeps_gil = forecast.is_short();
     if (!keeps_gil) release_gil();
