@@ -20,6 +20,8 @@ std::string describe(const Statistics& totals, std::size_t ranks, std::chrono::d
                   totals.native ? "native code" : "interpreter", totals.vector_width, totals.threads);
   if (ranks > 1) text += fmt::format("ranks         {}\n", ranks);
   if (totals.busy_lanes < 1) text += fmt::format("busy lanes    {:.0f}%\n", 100 * totals.busy_lanes);
+  if (!totals.rule.empty())
+    text += fmt::format("rule          {}\nreason        {}\n", totals.rule, totals.reason);
   text += fmt::format("runs          {}\nsteps         {} ({} rejected)\nevents        {}\n", totals.runs,
                       totals.steps, totals.rejected_steps, totals.events);
   return text + fmt::format(

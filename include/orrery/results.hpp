@@ -74,6 +74,8 @@ struct Statistics {
   int vector_width = 1;
   int threads = 1;
   double busy_lanes = 1;  ///< The share of an ensemble's vector lanes that did useful work
+  std::string rule;       ///< Of the last run with derivatives, if there was one
+  std::string reason;     ///< Why that rule was used
 };
 
 /// Throws Error if `file` could not be written, so that a long run need not be lost to a wrong name.

@@ -25,6 +25,36 @@ class StepLimit : public runtime::SilentObserver {
   const runtime::Observer& caller_;
 };
 
+/// The Jacobian where a run stands, as its product with a vector.
+class Jacobian {
+ public:
+  Jacobian(integrators::Arena& arena, const engines::Settings& settings, engines::Totals& totals)
+      : system_(arena, settings, totals),
+        time_(arena.at(system_.model().signals.time)),
+        states_(system_.size()),
+        rates_(system_.size()),
+        direction_(system_.size() + 1) {
+    system_.get_states(states_.data());
+  }
+
+  [[nodiscard]] std::size_t size() const { return states_.size(); }
+  void operator()(const double* x, double* product) {
+    std::copy_n(x, size(), direction_.begin());
+    system_.tangents(time_, states_.data(), rates_.data(), direction_, product);
+  }
+  std::vector<double> rates() {
+    system_.rates(time_, states_.data(), rates_.data());
+    return rates_;
+  }
+
+ private:
+  implicit::OdeSystem system_;
+  double time_;
+  std::vector<double> states_;
+  std::vector<double> rates_;
+  std::vector<double> direction_;
+};
+
 /// What a failed run has left infinite would spoil every later one.
 double finite_or_zero(double value) { return std::abs(value) < 1e200 ? value : 0; }
 
@@ -111,24 +141,21 @@ bool Sandbox::finish(double most_steps) {
 }
 
 Spectrum Sandbox::modes(std::size_t most) {
-  implicit::OdeSystem system(arena(), context_.settings, totals_);
-  const std::size_t size = system.size();
-  const double time = arena().at(system.model().signals.time);
-  std::vector<double> states(size);
-  std::vector<double> rates(size);
-  std::vector<double> direction(size + 1);
-  system.get_states(states.data());
-  const auto multiply = [&](const double* x, double* product) {
-    std::copy_n(x, size, direction.begin());
-    system.tangents(time, states.data(), rates.data(), direction, product);
-  };
-  if (size > most) return outer_eigenvalues(size, multiply, system.model().where);
+  Jacobian multiply(arena(), context_.settings, totals_);
+  const std::size_t size = multiply.size();
+  const syntax::Location where = arena().kernel().model.where;
+  if (size > most) return outer_eigenvalues(size, std::ref(multiply), where);
   Columns jacobian(size, std::vector<double>(size));
   for (std::size_t j = 0; j < size; ++j) {
     jacobian[j][j] = 1;
     multiply(jacobian[j].data(), jacobian[j].data());
   }
-  return eigenvalues(jacobian, size, system.model().where);
+  return eigenvalues(jacobian, size, where);
+}
+
+std::complex<double> Sandbox::fastest_mode() {
+  Jacobian multiply(arena(), context_.settings, totals_);
+  return fastest_eigenvalue(multiply.rates(), std::ref(multiply));
 }
 
 runtime::Schedule with_span(runtime::Schedule schedule, double span) {

@@ -23,6 +23,8 @@ class Sandbox {
   /// The eigenvalues of the continuous part's Jacobian where the run stands. For more than `most` states,
   /// estimates of the outermost ones.
   Spectrum modes(std::size_t most);
+  /// An estimate of the fastest of those in the present motion, from a dozen evaluations.
+  std::complex<double> fastest_mode();
 
  private:
   void detach(model::Symbol& symbol, bool is_nudged);

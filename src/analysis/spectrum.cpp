@@ -3,6 +3,7 @@
 #include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <random>
 #include <utility>
 
@@ -87,6 +88,28 @@ Spectrum outer_eigenvalues(std::size_t size, const std::function<void(const doub
   return spectrum;
 }
 
+/// The growth is taken over an even number of products, in which the units of position and speed cancel.
+std::complex<double> fastest_eigenvalue(std::span<const double> start,
+                                        const std::function<void(const double*, double*)>& multiply) {
+  constexpr int kProducts = 6;
+  Eigen::VectorXd vector = Eigen::Map<const Eigen::VectorXd>(start.data(), std::ssize(start));
+  Eigen::VectorXd product(vector.size());
+  double growth = 0;
+  double cosine = 0;
+  for (int i = -kProducts; i < kProducts; ++i) {
+    vector.stableNormalize();
+    multiply(vector.data(), product.data());
+    const double length = product.stableNorm();
+    if (!(length > 0)) return 0;
+    if (i >= 0) growth += std::log(length) / kProducts;
+    cosine = vector.dot(product) / length;
+    vector.swap(product);
+  }
+  const double magnitude = std::exp(growth);
+  return std::abs(cosine) > 0.9 ? std::copysign(magnitude, cosine)
+                                : std::polar(magnitude, 2 * std::numbers::pi / 3);
+}
+
 std::complex<double> change_in_step(const integrators::Tableau& rule, std::complex<double> z) {
   Spectrum slopes;
   std::complex<double> change;
@@ -117,6 +140,11 @@ double largest_stable_step(const integrators::Tableau& rule, const Spectrum& mod
     largest = std::min(largest, stable);
   }
   return largest;
+}
+
+double rounded_down(double step) {
+  const double unit = std::pow(10, std::floor(std::log10(step)) - 2);
+  return std::floor(step / unit + 1e-9) * unit;
 }
 
 }  // namespace orrery::analysis

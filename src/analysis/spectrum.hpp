@@ -26,10 +26,18 @@ Spectrum outer_eigenvalues(std::size_t size,
                            const std::function<void(const double* x, double* product)>& multiply,
                            syntax::Location where);
 
+/// The outermost eigenvalue that `start` excites, by the power method. If it is not real, only its magnitude
+/// is found, and it is placed where explicit rules are most stable.
+std::complex<double> fastest_eigenvalue(
+    std::span<const double> start, const std::function<void(const double* x, double* product)>& multiply);
+
 /// What one step of a rule adds to the solution 1 of x' = lambda x, where z is lambda times the step.
 std::complex<double> change_in_step(const integrators::Tableau& rule, std::complex<double> z);
 
 /// The largest step up to which a rule keeps all decaying modes from growing. Infinite if none decays.
 double largest_stable_step(const integrators::Tableau& rule, const Spectrum& modes);
+
+/// To three digits.
+double rounded_down(double step);
 
 }  // namespace orrery::analysis

@@ -49,16 +49,14 @@ double stable_step_along_run(Sandbox& sandbox, const runtime::Schedule& replay,
   return largest;
 }
 
-double rounded_down(double step) {
-  const double unit = std::pow(10, std::floor(std::log10(step)) - 2);
-  return std::floor(step / unit + 1e-9) * unit;
-}
-
 }  // namespace
 
 std::optional<Stability> analyse_stability(const model::Model& model, const runtime::Context& context,
-                                           const runtime::Schedule& schedule,
-                                           const runtime::Observer& caller) {
+                                           runtime::Schedule schedule, const runtime::Observer& caller) {
+  schedule.start *= schedule.direction();
+  schedule.plan.check = integrators::Plan::Check::Never;
+  // Only a fixed step runs the `step` section once for each DT in a model that has not been prepared.
+  if (schedule.plan.clocks_steps) schedule.plan = {.tableau = integrators::tableau_of(model::Rule::Heun)};
   if (context.store.replicas > 0)
     throw syntax::Error(model.where, "stability analyses a single run", "use it before REPLICATE");
   if (!model.delays.empty()) {
@@ -93,6 +91,7 @@ void blame_step(const syntax::Error& failure, const model::Model& model, const r
                 const runtime::Schedule& schedule, const ensemble::Checkpoint& start,
                 const runtime::Observer& caller) {
   if (context.store.replicas > 0 || !model.delays.empty() || !has_blown_up(model, context)) return;
+  if (schedule.plan.check != integrators::Plan::Check::Never || schedule.plan.is_backward) return;
 
   const double duration = context.store[model::kTime].value - schedule.start;
   const runtime::Schedule replay = with_error_control(schedule, 1e-6);

@@ -9,8 +9,7 @@ namespace orrery::analysis {
 /// The poles of the discrete system that a run would step through, linearised about the present state.
 /// Nothing if the caller interrupts.
 std::optional<Stability> analyse_stability(const model::Model& model, const runtime::Context& context,
-                                           const runtime::Schedule& schedule,
-                                           const runtime::Observer& caller);
+                                           runtime::Schedule schedule, const runtime::Observer& caller);
 
 /// After a fixed-step run has failed: if DT is to blame, throws an error that gives the largest stable DT.
 void blame_step(const syntax::Error& failure, const model::Model& model, const runtime::Context& context,

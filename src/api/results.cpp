@@ -75,8 +75,11 @@ std::size_t Session::omitted_figures() const { return state_->experiment->docume
 
 Statistics Session::statistics() const {
   const engines::Totals& totals = state_->experiment->interpreter.totals();
+  std::string rule = totals.rule;
+  if (totals.has_stiffened && rule.starts_with("auto")) rule += ", then stiff";
+  if (totals.extra_steps > 0 && rule.ends_with("checked")) rule += " and divided";
   return {.runs = totals.runs,
-          .steps = totals.steps,
+          .steps = totals.steps + totals.extra_steps,
           .rejected_steps = totals.rejected_steps,
           .events = totals.events,
           .build_seconds = totals.build_seconds,
@@ -85,7 +88,9 @@ Statistics Session::statistics() const {
           .native = totals.native,
           .vector_width = totals.vector_width,
           .threads = totals.threads,
-          .busy_lanes = totals.busy_lanes};
+          .busy_lanes = totals.busy_lanes,
+          .rule = rule,
+          .reason = std::string(totals.reason)};
 }
 
 const std::string& Session::listing() const { return state_->source.text; }

@@ -28,6 +28,7 @@ struct Totals {
   std::uint64_t runs = 0;
   std::uint64_t steps = 0;  ///< Counted once per replica
   std::uint64_t rejected_steps = 0;
+  std::uint64_t extra_steps = 0;  ///< From dividing DT. They are not among `steps`
   std::uint64_t events = 0;
   double build_seconds = 0;    ///< From syntax to IR
   double compile_seconds = 0;  ///< From IR to native code
@@ -36,6 +37,10 @@ struct Totals {
   int vector_width = 1;
   int threads = 1;
   double busy_lanes = 1;  ///< The share of an ensemble's vector lanes that did useful work
+  // Of the last run with derivatives.
+  std::string rule;
+  std::string_view reason;
+  bool has_stiffened = false;  ///< It took implicit steps
 };
 
 }  // namespace orrery::engines

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <utility>
 
+#include "integrators/stage_memory.hpp"
 #include "passes/slices.hpp"
 #include "runtime/breakdown.hpp"
 #include "runtime/failure.hpp"
@@ -23,7 +24,9 @@ integrators::Plan lane_plan(const passes::Ensemble& ensemble, integrators::Plan 
   plan.lanes = Groups::kTile;
   plan.lockstep = ensemble.share_a_clock && !plan.is_adaptive() && ensemble.members.zero_crossings.empty() &&
                   ensemble.members.delays.empty() &&
-                  !passes::reads_any(passes::Slices(ensemble.members).disturbed, ensemble.is_individual);
+                  !passes::reads_any(passes::Slices(ensemble.members).disturbed, ensemble.is_individual) &&
+                  (plan.check == integrators::Plan::Check::Never ||
+                   integrators::can_divide_in_lockstep(ensemble.members));
   return plan;
 }
 
@@ -43,7 +46,8 @@ model::Model with_private_variables(model::Model model, const integrators::Plan&
 integrators::Plan overview_plan(const passes::Ensemble& ensemble, const integrators::Plan& plan) {
   if (!ensemble.overview.states.empty()) return plan;
   return {.step_may_change = plan.step_may_change && ensemble.share_a_clock,
-          .samples_each_step = plan.samples_each_step};
+          .samples_each_step = plan.samples_each_step,
+          .is_backward = plan.is_backward};
 }
 
 }  // namespace
@@ -190,6 +194,8 @@ bool EnsembleRun::finish_batch(runtime::Observer& observer) {
   context_.totals.steps += static_cast<std::uint64_t>(report.steps);
   context_.totals.rejected_steps += static_cast<std::uint64_t>(report.rejections);
   context_.totals.events += static_cast<std::uint64_t>(report.events);
+  context_.totals.extra_steps += static_cast<std::uint64_t>(report.divisions);
+  context_.totals.has_stiffened = batch_.unrolled || solo_;
   const auto busy =
       std::ranges::find_if(workers_, [](const auto& worker) { return worker->report().has_run; });
   if (busy != workers_.end()) members_.next_batch((*busy)->arena());

@@ -40,7 +40,9 @@ MemberStore::MemberStore(const passes::Ensemble& ensemble, const Share& share,
   };
   for (int i = 0; i < std::ssize(model.variables); ++i) {
     const model::Variable& variable = model.variables[i];
-    const bool is_individual = i < std::ssize(ensemble.is_individual) && ensemble.is_individual[i] != 0;
+    const bool is_individual = i < std::ssize(ensemble.is_individual)
+                                   ? ensemble.is_individual[i] != 0
+                                   : std::ranges::binary_search(kernel.controls.remembered, i);
     const bool is_written = kernel.storage[i].written || model.packed.contains(i);
     if (variable.lifetime == Lifetime::Scratch || (!is_written && !is_individual) ||
         (variable.size > 0 && is_packed_array(i)))

@@ -30,6 +30,7 @@ void Worker::Report::merge(const Report& other) {
   steps += other.steps;
   rejections += other.rejections;
   events += other.events;
+  divisions += other.divisions;
   busy_passes += other.busy_passes;
   all_passes += other.all_passes;
 }
@@ -77,6 +78,7 @@ void Worker::wake(std::size_t lane, std::size_t count) {
                             controls_.events, controls_.passes}) {
     std::fill_n(&tile_.at(counter, lane), count, 0.0);
   }
+  if (controls_.divisions >= 0) std::fill_n(&tile_.at(controls_.divisions, lane), count, 0.0);
   double* status = &tile_.at(controls_.status, lane);
   std::replace(status, status + count, static_cast<double>(integrators::Status::Waiting),
                static_cast<double>(integrators::Status::Running));
@@ -118,6 +120,8 @@ void Worker::retire(Range members, std::size_t lane) {
   report_.steps += count * tile_.at(controls_.steps, lane);
   report_.rejections += count * tile_.at(controls_.rejections, lane);
   report_.events += count * tile_.at(controls_.events, lane);
+  if (controls_.divisions >= 0)
+    report_.divisions += runtime::sum({&tile_.at(controls_.divisions, lane), members.size()});
   if (!batch_.is_rehearsal) batch_.members.store(members, tile_, lane);
   occupied_ -= members.size();
   batch_.members_done.fetch_add(members.size(), std::memory_order_relaxed);

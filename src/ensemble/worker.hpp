@@ -53,6 +53,7 @@ class Worker {
     double steps = 0;
     double rejections = 0;
     double events = 0;
+    double divisions = 0;
     double busy_passes = 0;
     double all_passes = 0;
 

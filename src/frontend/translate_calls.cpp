@@ -141,14 +141,19 @@ Operand Translator::random(const syntax::Expr& expr) {
   return {expr.name == "ran" ? model::formulas::symmetric(first) : model::formulas::normal(first, draw())};
 }
 
-/// One normal draw per step, held through its stages. Ordinary rules then converge to Stratonovich's
-/// solution.
+Expr Translator::keeps_noise() {
+  if (model_.keeps_noise < 0) model_.keeps_noise = hidden("keeps_noise", Lifetime::Run);
+  return model::is_set(model_.keeps_noise);
+}
+
+/// One normal draw per step, held through its stages and across its events. Ordinary rules then converge to
+/// Stratonovich's solution.
 Operand Translator::white_noise(const syntax::Expr& expr) {
   check_arity(expr, 0, 0);
   if (section_.timing != Timing::Continuous)
     throw Error(expr.where, "white() belongs in the continuous part", "use gauss() for sampled noise");
   const Operand held = new_temporary(noise_shape_, Lifetime::Run);
-  once_if(Expr::truth(true), [&] {
+  once_if(!keeps_noise(), [&] {
     const Expr first = draw();
     assign(held, model::formulas::normal(first, draw()));
   });

@@ -113,8 +113,10 @@ void Translator::detect_pile_up(const Expr& condition, const Expr& armed, const 
   const Expr is_tiny = gap <= 1e-4 * longest_gap;
   assign(shrinking, select(gap <= last_gap || is_tiny, shrinking + 1.0, 0.0));
   assign(longest_gap, select(shrinking > 0.0, longest_gap, gap));
-  const Expr bounces_ever_faster =
-      shrinking > 1.0 && stayed_true <= 0.1 * gap && gap * gap <= 1e-3 * longest_gap * last_gap;
+  // Noise makes any pattern of gaps by chance, but not within a sliver of its step.
+  const Expr is_no_accident = !keeps_noise() || gap < 1e-3 * Expr::read(model_.signals.stride);
+  const Expr bounces_ever_faster = is_no_accident && shrinking > 1.0 && stayed_true <= 0.1 * gap &&
+                                   gap * gap <= 1e-3 * longest_gap * last_gap;
   assign(deepest, select(bounces_ever_faster || (deepest > 0.0 && is_tiny),
                          1e3 * (abs(depth) + Expr::read(model_.signals.tolerance)), 0.0));
   assign(stayed_true, 0.0);

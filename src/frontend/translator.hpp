@@ -114,6 +114,7 @@ class Translator {
   Operand call_function(const syntax::Function& function, const syntax::Expr& expr);
   std::vector<Operand> arguments_of(const syntax::Expr& expr, std::size_t fewest, std::size_t most);
   Operand random(const syntax::Expr& expr);
+  Expr keeps_noise();
   Operand white_noise(const syntax::Expr& expr);
   Operand size_of(const syntax::Expr& expr);
   Operand table_lookup(const syntax::Expr& expr);

@@ -1,6 +1,7 @@
 #include <array>
 #include <optional>
 
+#include "integrators/checked_step.hpp"
 #include "integrators/delay_recorder.hpp"
 #include "integrators/dense_output.hpp"
 #include "integrators/event_search.hpp"
@@ -24,10 +25,20 @@ class FixedStepper : public Stepper {
     if (!e_.model.zero_crossings.empty()) search_.emplace(e_, 4);
     if (!e_.model.delays.empty()) recorder_.emplace(e_);
     declare_step(e_, is_dense());
+    if (e_.plan.check != Plan::Check::Never && !e_.state.empty()) check_.emplace(e_, is_dense());
+    if (is_dense() && !e_.model.noises.empty()) {
+      is_within_step_ = e_.model.keeps_noise;
+      e_.mark_written(is_within_step_);
+      if (e_.plan.lanes > 1)
+        e_.model.variables[is_within_step_].per_lane = e_.kernel.storage[is_within_step_].per_lane = true;
+    } else if (is_dense() && check_) {
+      is_within_step_ = e_.control();
+    }
     if (e_.plan.tableau != nullptr) rule_.emplace(e_, is_dense());
   }
 
   void iterate(const ir::Local& budget) override {
+    budget_ = budget;
     if (has_events()) instant_.refresh();
     const Value moves = !e_.is_set(e_.signals.first) && !instant_.is_pending();
     follow_step();
@@ -41,7 +52,8 @@ class FixedStepper : public Stepper {
     } else {
       e_.code().repeat_together([&] {
         take_step(stretch, moves);
-        return e_.get(count_) < affordable && instant_.can_go_on() && !DelayRecorder::needs_room(e_);
+        return e_.get(count_) < affordable && instant_.can_go_on() && !DelayRecorder::needs_room(e_) &&
+               !is_within_step() && (check_ ? budget.get() > 0.0 : Value::truth(true));
       });
     }
     budget.set(budget.get() - max(e_.get(count_) - counted - 1.0, 0.0));
@@ -66,6 +78,21 @@ class FixedStepper : public Stepper {
   }
   [[nodiscard]] bool goes_one_by_one() const {
     return has_events() || !e_.plan.lockstep || e_.plan.step_may_change;
+  }
+
+  /// Whether an event, or the end of a part, has interrupted the step. Its noise holds for the rest of it.
+  [[nodiscard]] Value is_within_step() const {
+    return is_within_step_ >= 0 ? e_.is_set(is_within_step_) : Value::truth(false);
+  }
+  [[nodiscard]] Value has_given_up() const {
+    return check_ ? equal(e_.get(e_.controls.status), static_cast<double>(Status::Faulted))
+                  : Value::truth(false);
+  }
+
+  /// Returns whether the steps must pause.
+  Value apply(RungeKutta& rule, const Value& step, const Value& finish) {
+    return check_ ? check_->step(rule, step, finish, budget_)
+                  : instant_.is_unbounded(rule.step(step, finish));
   }
 
   /// Starts a new grid if the step has changed.
@@ -142,14 +169,16 @@ class FixedStepper : public Stepper {
       e_.code().repeat_together([&] {
         const Value count = e_.get(count_) + stretch.increment;
         e_.set(count_, count);
-        const Value sum = rule.step(
-            stretch.step,
-            select(count < stretch.count, fma(count, stretch.spacing, stretch.origin), stretch.finish));
-        return count < affordable && !instant_.is_unbounded(sum);
+        const Value pauses =
+            apply(rule, stretch.step,
+                  select(count < stretch.count, fma(count, stretch.spacing, stretch.origin), stretch.finish));
+        return count < affordable && !pauses;
       });
       e_.increase(e_.controls.steps, max(e_.get(count_) - counted, 1.0));
     });
-    instant_.settle(Value::truth(true), e_.get(count_) >= stretch.count && stretch.ends_on_sample);
+    e_.when(!has_given_up(), [&] {
+      instant_.settle(Value::truth(true), e_.get(count_) >= stretch.count && stretch.ends_on_sample);
+    });
   }
 
   void take_step(const Stretch& stretch, const Value& moves) {
@@ -157,23 +186,34 @@ class FixedStepper : public Stepper {
     const Value is_last = count >= stretch.count;
     e_.set(count_, count);
     const ir::Local is_cut = e_.code().local(Value::truth(false), e_.plan.lockstep);
+    const ir::Local is_instant = e_.code().local(Value::truth(true), e_.plan.lockstep);
     e_.when(moves, [&] {
       const Value finish = select(is_last, stretch.finish, fma(count, stretch.spacing, stretch.origin));
-      if (!e_.model.noises.empty()) instant_.disturb(!equal(e_.get(e_.signals.stride), stretch.step));
-      e_.set(e_.signals.stride, stretch.step);
+      e_.when(!is_within_step(), [&] {
+        if (!e_.model.noises.empty()) instant_.disturb(!equal(e_.get(e_.signals.stride), stretch.step));
+        e_.set(e_.signals.stride, stretch.step);
+        if (check_ && is_dense()) check_->open(stretch.step);
+      });
       if (!has_events() || !e_.model.noises.empty()) instant_.refresh();
       e_.increase(e_.controls.steps);
       if (is_dense()) {
         take_dense_step(stretch.step, finish);
+        e_.when(!has_given_up(), [&] {
+          const Value has_event = move_to_event();
+          is_cut.set(search_ || check_ ? e_.get(e_.signals.time) < finish : Value::truth(false));
+          if (check_) is_instant.set(has_event || !is_cut.get());
+          note_cut(stretch, is_cut.get(), has_event);
+        });
       } else if (rule_) {
-        rule_->step(stretch.step, finish);
+        apply(*rule_, stretch.step, finish);
+      } else {
+        e_.set(e_.signals.time, finish);
       }
-      e_.set(e_.signals.time, finish);
-      if (search_) is_cut.set(cut_at_event(stretch));
     });
     const Value is_sample =
         e_.plan.samples_each_step ? moves || stretch.ends_on_sample : is_last && stretch.ends_on_sample;
-    instant_.settle(moves || e_.is_set(e_.signals.first), is_sample && !is_cut.get());
+    e_.when((check_ && is_dense() ? is_instant.get() : Value::truth(true)) && !has_given_up(),
+            [&] { instant_.settle(moves || e_.is_set(e_.signals.first), is_sample && !is_cut.get()); });
   }
 
   void take_dense_step(const Value& step, const Value& finish) {
@@ -183,18 +223,22 @@ class FixedStepper : public Stepper {
     e_.set(e_.controls.step_finish, finish);
     const auto attempt = [&] {
       if (!rule_) return;
-      rule_->step(step, finish);
+      apply(*rule_, step, finish);
       e_.copy(e_.state, e_.controls.destination);
       rule_->evaluate_at_finish();
       rule_->make_polynomial(step);
+      if (check_) check_->conclude(finish);
     };
     if (!recorder_) return attempt();
     const ir::Local repeats = e_.code().local(0.0);
     e_.code().repeat([&] {
       attempt();
       repeats.set(repeats.get() + 1.0);
-      const Value again = !recorder_->record(1e-13, 0.0) && repeats.get() < kMostRepeats;
+      const ir::Local stands = e_.code().local(Value::truth(true));
+      e_.when(!has_given_up(), [&] { stands.set(recorder_->record(1e-13, 0.0)); });
+      const Value again = !stands.get() && repeats.get() < kMostRepeats;
       e_.when(again, [&] {
+        if (check_) check_->keep_width();
         if (rule_) rule_->take_back();
         e_.set(e_.signals.time, start);
       });
@@ -202,20 +246,31 @@ class FixedStepper : public Stepper {
     });
   }
 
-  Value cut_at_event(const Stretch& stretch) {
-    const Value crossing = search_ ? search_->first_crossing() : 1.0;
+  /// Or to the end of the dense step, if it has none. Returns whether it has.
+  Value move_to_event() {
+    e_.set(e_.signals.time, e_.get(e_.controls.step_finish));
+    if (!search_) return Value::truth(false);
+    const Value crossing = search_->first_crossing();
     move_along_step(e_, crossing);
-    const Value is_cut = e_.get(e_.signals.time) < stretch.finish;
     e_.increase(e_.controls.events, indicator(crossing <= 1.0));
+    return crossing <= 1.0;
+  }
+
+  void note_cut(const Stretch& stretch, const Value& is_cut, const Value& has_event) {
+    if (is_within_step_ >= 0) e_.set(is_within_step_, is_cut);
     e_.when(is_cut, [&] {
       e_.increase(count_, -stretch.increment);
       e_.set(off_grid_, 1.0);
+      if (!check_) return;
+      e_.when(has_event, [&] { check_->keep_width(); });
+      e_.increase(e_.controls.steps, -indicator(!has_event));  // Parts are counted as divisions
     });
-    return is_cut;
   }
 
   Emitter& e_;
   Instant& instant_;
+  ir::Local budget_;
+  std::optional<CheckedStep> check_;
   std::optional<RungeKutta> rule_;
   std::optional<EventSearch> search_;
   std::optional<DelayRecorder> recorder_;
@@ -223,6 +278,7 @@ class FixedStepper : public Stepper {
   int count_;
   int spacing_;
   int off_grid_;
+  int is_within_step_ = -1;
 };
 
 }  // namespace

@@ -16,11 +16,12 @@ void emit_main_loop(Emitter& e, Instant& instant, Stepper& stepper) {
   code.repeat_together([&] {
     const bool has_delays = !e.model.delays.empty();
     if (has_delays) e.set_status(instant.can_go_on() && DelayRecorder::needs_room(e), Status::NeedsRoom);
-    e.when(has_delays || (e.plan.lanes > 1 && !e.plan.lockstep) ? instant.can_go_on() : Value::truth(true),
-           [&] {
-             stepper.iterate(budget);
-             if (!e.plan.lockstep) e.increase(e.controls.busy_passes);
-           });
+    // Groups of lanes that divide their steps spend their budgets at different rates.
+    const bool may_be_idle = e.plan.lanes > 1 && (!e.plan.lockstep || e.plan.check != Plan::Check::Never);
+    e.when(has_delays || may_be_idle ? instant.can_go_on() : Value::truth(true), [&] {
+      stepper.iterate(budget);
+      if (!e.plan.lockstep) e.increase(e.controls.busy_passes);
+    });
     budget.set(budget.get() - 1.0);
     return budget.get() > 0.0 && code.share(instant.can_go_on()) > e.get(e.controls.least_busy);
   });

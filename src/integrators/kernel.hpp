@@ -13,6 +13,9 @@ namespace orrery::integrators {
 
 /// The choices that shape a kernel's code. Everything else is a run-time value.
 struct Plan {
+  /// When Heun's rule divides its step. See CheckedStep.
+  enum class Check : char { Never, OnceInadequate, Always };
+
   const Tableau* tableau = nullptr;  ///< The explicit rule, if one is used
   bool implicit = false;             ///< It may ask the host for an implicit step
   bool switches_rule = false;        ///< It asks once the model turns out to be stiff
@@ -27,6 +30,12 @@ struct Plan {
   bool defers_last_instant = false;
   std::size_t lanes = 1;
   bool lockstep = true;  ///< All lanes share one clock
+  Check check = Check::Never;
+  bool has_absolute_tolerance = false;  ///< The parts of a divided step heed ERABS
+  bool may_hand_over = false;           ///< A step that needs very many parts leaves the run to `auto`
+  bool takes_over = false;              ///< From such a run
+  bool clocks_steps = false;            ///< See passes::clock_steps
+  bool is_backward = false;             ///< See passes::reverse_time
 
   bool operator==(const Plan&) const = default;
   [[nodiscard]] bool is_adaptive() const {
@@ -76,6 +85,9 @@ struct Controls {
   int steps = 0;
   int rejections = 0;
   int events = 0;
+  int divisions = -1;           ///< Counts each lane's extra steps, if steps are checked
+  int stiffness_fault = -1;     ///< The number of the Fault for a step that needs too many
+  std::vector<int> remembered;  ///< What each lane's check takes into a continued run
   int busy_passes = 0;
   int passes = 0;  ///< Through the main loop, whether or not the lane was running
 

@@ -147,12 +147,13 @@ Value RungeKutta::combine(std::size_t row, const Value& h) {
     } else {
       next = next_from_running_sum(row, h, k, start, element);
     }
+    const Value term = is_last && watch ? watch(element, start, next) : next;
     if (!in_place && is_last) {
       e_.frame->set_at_home(e_.state[element.block], next, element.index);
     } else {
       e_.set(in_place ? e_.state : buffers_[row % 2], element, next);
     }
-    return next;
+    return term;
   };
   const Value total = e_.reduce(ir::Op::Add, update);
   for (std::size_t block = 0; block < e_.state.size(); ++block) {

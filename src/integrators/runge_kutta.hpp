@@ -26,6 +26,10 @@ class RungeKutta {
   /// Fills Controls::polynomial, and changes the states and rates on the way.
   void make_polynomial(const Value& h);
 
+  /// If set, it sees each state's start and result while the state still holds the last stage. `step` then
+  /// returns the sum of what it gives.
+  std::function<Value(const Emitter::Element&, const Value& start, const Value& result)> watch;
+
  private:
   using Element = Emitter::Element;
 

@@ -236,6 +236,7 @@ struct Model {
   bool uses_delta_t = false;
   bool is_replicated = false;
   std::vector<int> noises;  ///< The variables that hold the values of `white()`
+  int keeps_noise = -1;     ///< A flag: this instant is within the step for which they were drawn
   syntax::Location noise_place;
   std::map<std::string, int> purposes;  ///< How many hidden variables serve each
 

@@ -65,11 +65,11 @@ std::optional<syntax::Error> failure_of(const integrators::Arena& arena, std::si
     return std::nullopt;
   const bool is_replicated = model.is_replicated;
   const auto fault = static_cast<std::size_t>(arena.at(model.signals.fault, lane));
+  const double now = arena.at(model.signals.time, lane);
+  const int noted = fault > 0 ? model.faults[fault - 1].time : -1;
   const std::string when =
       fmt::format("at t = {:.6g}{}",
-                  arena.at(fault > 0 && model.faults[fault - 1].time >= 0 ? model.faults[fault - 1].time
-                                                                          : model.signals.time,
-                           lane),
+                  noted >= 0 ? arena.at(noted, lane) : (arena.kernel().plan.is_backward ? 0 - now : now),
                   number > 0 && is_replicated ? fmt::format(" in replica {}", number) : "");
   if (fault > 0) {
     const model::Fault& problem = model.faults[fault - 1];

@@ -8,6 +8,7 @@
 
 #include "runtime/breakdown.hpp"
 #include "runtime/failure.hpp"
+#include "runtime/handover.hpp"
 #include "runtime/resumption.hpp"
 
 namespace orrery::runtime {
@@ -67,6 +68,10 @@ void Instance::begin(const Schedule& schedule, Observer& observer) {
   starter_.start(schedule);
   may_keep_history_ = context_.solver != nullptr && context_.solver->recall(arena_, schedule) && implicit_;
   if (may_keep_history_) arena_.at(kernel_.controls.restarted) = 0;
+  if (schedule.plan.takes_over) {
+    skips_row_ = false;
+    return catch_up(arena_, schedule);
+  }
   if (!kernel_.model.recoveries.empty()) recover(observer);
   observer.begin({start_, start_ + span_, schedule.seamless, kernel_.controls.row_width, lists_});
 }
@@ -96,6 +101,8 @@ void Instance::store() {
   context_.totals.steps += take(dials_.steps);
   context_.totals.rejected_steps += take(dials_.rejections);
   context_.totals.events += take(dials_.events);
+  if (kernel_.controls.divisions >= 0)
+    context_.totals.extra_steps += take(arena_.at(kernel_.controls.divisions));
 }
 
 void Instance::run_budget(const backend::Executable& code, Observer& observer) {
@@ -120,6 +127,7 @@ void Instance::run_budget(const backend::Executable& code, Observer& observer) {
       if (std::exchange(may_keep_history_, false) && !context_.solver->is_unchanged(arena_))
         arena_.at(kernel_.controls.restarted) = 1;
       dials_.passes += implicit_->step(may_go_on) ? kPassesPerImplicitStep : pacer_.budget();
+      context_.totals.has_stiffened = true;
     } else {
       return;
     }
@@ -171,7 +179,12 @@ bool Instance::advance(Observer& observer) {
 /// Between two calls of the kernel. Throws if it has failed, and is false if the observer pauses it.
 [[gnu::noinline]] bool Instance::go_on(Observer& observer, double before) {
   untimed_calls_ = 0;
-  if (const auto failure = failure_of(arena_)) throw Breakdown(*failure);
+  if (const auto failure = failure_of(arena_)) {
+    if (kernel_.plan.may_hand_over &&
+        arena_.at(kernel_.model.signals.fault) == kernel_.controls.stiffness_fault)
+      throw NeedsHandover(*failure);
+    throw Breakdown(*failure);
+  }
   if (!has(integrators::Status::Running)) return true;
   pacer_.confine(observer.stretch(), dials_.passes, dials_.time - before);
   // Whoever watches a paced run may look at its variables.

@@ -15,6 +15,8 @@ class Runner {
   [[nodiscard]] virtual bool has_members() const { return false; }
   /// Whether it is paused with its members at different times, and so can only go on as it began.
   [[nodiscard]] virtual bool is_under_way() const { return false; }
+
+  integrators::Plan fitted;  ///< The plan as it was fitted to the prepared model
 };
 
 }  // namespace orrery::runtime

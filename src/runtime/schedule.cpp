@@ -21,8 +21,29 @@ constexpr double kMostSteps = 1e15;
 /// Below this tolerance the rule of order 8 needs less work than that of order 5, even if its steps are often
 /// cut short.
 constexpr double kTightTolerance = 1e-8;
+/// For the parts of a divided step, unless ERMAX is set. With noise, only the law of the result matters.
+constexpr double kToleranceOfParts = 1e-5;
+constexpr double kToleranceOfNoisyParts = 2e-3;
+
+using Check = integrators::Plan::Check;
 
 bool is_positive(const model::Symbol& symbol) { return symbol.defined() && symbol.value > 0; }
+
+/// The length of the step that the program sets, or 0. It may have the sign of a negative TMAX.
+double given_step(const SystemVariables& system) {
+  if (!system.step.defined()) return 0;
+  return system.span.value < 0 ? std::abs(system.step.value) : std::max(system.step.value, 0.0);
+}
+
+/// By variable: whether the motion depends on it, at any remove.
+std::vector<char> feeders_of_states(const model::Model& model) {
+  std::vector<char> feeds(model.variables.size());
+  for (const model::State& state : model.states) feeds[state.rate] = feeds[state.variable] = 1;
+  passes::Slice all;
+  for (const model::Equation& equation : model.equations) all.push_back(&equation);
+  passes::slice(all, feeds);
+  return feeds;
+}
 
 bool is_small_and_smooth(const model::Model& model, const passes::Slices& slices) {
   using ir::Op;
@@ -62,10 +83,10 @@ inline void check(const model::Model& model, const model::Symbol& symbol, bool i
 void set_defaults(const model::Model& model, const Traits& traits, SystemVariables& system) {
   if (!system.time.defined()) system.time.set(traits.first_time());
   if (!system.samples.defined()) {
-    const bool knows_steps = is_positive(system.span) && is_positive(system.step);
-    system.samples.set(knows_steps ? std::clamp(model::whole(system.span.value / system.step.value) + 1, 2.0,
-                                                kDefaultSamples)
-                                   : kDefaultSamples);
+    const double span = system.span.defined() ? std::abs(system.span.value) : 0;
+    const double step = given_step(system);
+    system.samples.set(span > 0 && step > 0 ? std::clamp(model::whole(span / step) + 1, 2.0, kDefaultSamples)
+                                            : kDefaultSamples);
   }
   check(model, system.samples, system.samples.value >= 1 && system.samples.value < kMostSteps,
         "NN is the number of sampling points, at least 1");
@@ -73,7 +94,7 @@ void set_defaults(const model::Model& model, const Traits& traits, SystemVariabl
     system.span.set((model::whole(system.samples.value) - 1) *
                     (traits.is_timed && is_positive(system.step) ? system.step.value : 1));
   }
-  check(model, system.span, system.span.defined() && system.span.value >= 0,
+  check(model, system.span, system.span.defined() && (system.span.value >= 0 || !model.states.empty()),
         "set TMAX to the length of the run before drun");
   check(model, system.time, true, "t is the time at which the run starts");
   check(model, system.step, true, "DT is the integration step");
@@ -81,11 +102,47 @@ void set_defaults(const model::Model& model, const Traits& traits, SystemVariabl
         "output is taken at every MM-th sampling point");
 }
 
-Rule choose_rule(const model::Model& model, const Traits& traits, Rule rule, const SystemVariables& system) {
-  if (model.states.empty()) return Rule::None;
-  if (rule != Rule::Unset && rule != Rule::None) return rule;
-  const bool wants_control = system.relative_tolerance.defined() || !system.step.defined();
-  return wants_control && !traits.counts_steps && !traits.assigns_step ? Rule::Auto : Rule::Heun;
+/// Only a numbered rule takes a step that nothing checks.
+void choose_rule(const model::Model& model, const Traits& traits, const SystemVariables& system,
+                 Schedule& schedule) {
+  if (model.states.empty()) return;
+  schedule.rule = system.store.rule;
+  schedule.reason = "irule asks for it";
+  if (schedule.rule != Rule::Unset && schedule.rule != Rule::None) return;
+
+  integrators::Plan& plan = schedule.plan;
+  const bool has_tolerance = system.relative_tolerance.defined();
+  const bool wants_control = has_tolerance || !system.step.defined();
+  const char* obstacle = traits.has_noise      ? "no irule, and noise needs a fixed DT"
+                         : traits.needs_stages ? "no irule, and a derivative depends on a recursion"
+                         : traits.assigns_step ? "no irule, and the segment assigns DT"
+                                               : nullptr;
+  if (wants_control && obstacle == nullptr) {
+    schedule.rule = Rule::Auto;
+    schedule.reason = has_tolerance ? "no irule, and ERMAX is set" : "no irule, and DT is not set";
+    plan.clocks_steps = model.counts_steps;
+    return;
+  }
+  schedule.rule = Rule::Heun;
+  schedule.reason = wants_control ? obstacle : "no irule, and DT is set";
+  plan.check = has_tolerance || (wants_control && !traits.has_noise) ? Check::Always : Check::OnceInadequate;
+  plan.has_absolute_tolerance = is_positive(system.absolute_tolerance);
+  plan.may_hand_over =
+      obstacle == nullptr && !traits.has_recursion && model.delays.empty() && model.recoveries.empty();
+}
+
+void check_reversible(const model::Model& model) {
+  const auto refuse = [](syntax::Location where, const char* what) {
+    throw Error(where, fmt::format("TMAX is negative, but a model with {} cannot run backwards", what),
+                "its future depends on its past; use a positive TMAX");
+  };
+  if (!model.clocks.empty()) refuse(model.clocks[0].where, "a clock");
+  if (!model.delays.empty()) refuse(model.delays[0].where, "a delay");
+  for (const model::Equation& equation : model.equations) {
+    if (std::ranges::count(model.rings, equation.variable(), &model::Ring::position) > 0)
+      refuse(equation.where, "a delay");
+    if (equation.variable() == model.signals.stream) refuse(equation.where, "noise");
+  }
 }
 
 void choose_tolerances(const model::Model& model, const SystemVariables& system, Schedule& schedule) {
@@ -111,21 +168,27 @@ void choose_step(const model::Model& model, const Traits& traits, SystemVariable
 
     return;
   }
-  if (!is_named(schedule.rule) && !is_positive(step)) step.set(schedule.interval / 2);
-  schedule.step = is_positive(step) ? step.value : 0;
+  schedule.step = given_step(system);
+  const bool is_nominal = schedule.plan.check != Check::Never || schedule.plan.clocks_steps;
+  if (schedule.step == 0 && (!is_named(schedule.rule) || is_nominal)) {
+    schedule.step = schedule.interval / 2;
+    // The model can read a nominal step, but it does not count as set when the next rule is chosen.
+    is_nominal ? void(step.value = schedule.step) : step.set(schedule.step);
+  }
   schedule.largest_step =
       is_positive(system.largest_step) ? system.largest_step.value : schedule.span / traits.fewest_steps();
   if (schedule.plan.is_adaptive() || schedule.span == 0) return;
   schedule.plan.step_may_change = traits.assigns_step && schedule.rule != Rule::Heun;
-  check(model, step, step.value <= schedule.interval * (1 + 1e-9),
+  check(model, step, schedule.step <= schedule.interval * (1 + 1e-9),
         "it must not exceed the sampling interval TMAX/(NN - 1) = {:g}; lower DT or NN", schedule.interval);
-  check(model, step, schedule.span / step.value < kMostSteps, "the run would take too many steps");
+  check(model, step, schedule.span / schedule.step < kMostSteps, "the run would take too many steps");
 }
 
 /// A series gives way to the rule of order 8 later, if the model turns out not to suit it.
-const integrators::Tableau* explicit_rule_for(const Traits& traits, double relative_tolerance) {
-  if (relative_tolerance < kTightTolerance) return integrators::series_for(relative_tolerance);
-  return integrators::tableau_of(traits.is_smooth ? Rule::Rk8 : Rule::Rk5);
+const integrators::Tableau* explicit_rule_for(const Traits& traits, const Schedule& schedule) {
+  const double tolerance = schedule.relative_tolerance;
+  if (tolerance < kTightTolerance) return integrators::series_for(tolerance);
+  return integrators::tableau_of(traits.is_smooth && !schedule.plan.clocks_steps ? Rule::Rk8 : Rule::Rk5);
 }
 
 void check_noise(const model::Model& model, const Schedule& schedule) {
@@ -143,7 +206,16 @@ void check_noise(const model::Model& model, const Schedule& schedule) {
 Traits::Traits(const model::Model& model) {
   const passes::Slices slices(model);
   is_timed = !model.states.empty() || !model.clocks.empty() || !model.delays.empty() || model.uses_delta_t;
-  counts_steps = model.counts_steps || slices.has_recursion;
+  has_recursion = slices.has_recursion;
+  counts_steps = model.counts_steps || has_recursion;
+  has_noise = !model.noises.empty();
+  if (has_recursion) {
+    const std::vector<char> feeds = feeders_of_states(model);
+    for (int i = 0; i < std::ssize(feeds); ++i) {
+      if (feeds[i] != 0 && slices.recursive[i] != 0)
+        (i == model.signals.stream ? has_noise : needs_stages) = true;
+    }
+  }
   is_smooth = is_small_and_smooth(model, slices);
   for (const model::Equation& equation : model.equations) {
     assigns_step = assigns_step || equation.variable() == model.signals.step;
@@ -163,19 +235,22 @@ Traits::Traits(const model::Model& model) {
 Schedule make_schedule(const model::Model& model, const Traits& traits, model::Store& store) {
   SystemVariables system(store);
   Schedule schedule;
-  schedule.rule = choose_rule(model, traits, store.rule, system);
+  choose_rule(model, traits, system, schedule);
   set_defaults(model, traits, system);
-  schedule.start = system.time.value;
+  schedule.plan.is_backward = system.span.value < 0;
+  if (schedule.plan.is_backward) check_reversible(model);
+  schedule.start = schedule.direction() * system.time.value;
   schedule.last_sample = std::max(model::whole(system.samples.value) - 1, 1.0);
-  schedule.span = system.samples.value < 2 && !traits.is_timed ? 0 : system.span.value;
+  schedule.span = system.samples.value < 2 && !traits.is_timed ? 0 : std::abs(system.span.value);
   schedule.interval = schedule.span > 0 ? schedule.span / schedule.last_sample : 1;
   schedule.output_period = model::whole(system.output_period.value);
   choose_tolerances(model, system, schedule);
 
   integrators::Plan& plan = schedule.plan;
+  if (plan.check != Check::Never && !is_positive(system.relative_tolerance))
+    schedule.relative_tolerance = model.noises.empty() ? kToleranceOfParts : kToleranceOfNoisyParts;
   const bool is_auto = schedule.rule == Rule::Auto;
-  plan.tableau = is_auto ? explicit_rule_for(traits, schedule.relative_tolerance)
-                         : integrators::tableau_of(schedule.rule);
+  plan.tableau = is_auto ? explicit_rule_for(traits, schedule) : integrators::tableau_of(schedule.rule);
   plan.implicit = is_auto || (plan.tableau == nullptr && schedule.rule != Rule::None);
   plan.switches_rule = is_auto;
   plan.named = is_named(schedule.rule);
@@ -187,13 +262,40 @@ Schedule make_schedule(const model::Model& model, const Traits& traits, model::S
   plan.passes_samples = (plan.named || plan.implicit) && schedule.last_sample > 1;
   plan.may_tile = !plan.is_adaptive() && schedule.span > kFewestTiledSteps * schedule.step;
   plan.is_brief = is_brief(schedule, traits);
+  schedule.is_unchecked = plan.tableau != nullptr && !plan.is_adaptive() && plan.check == Check::Never;
   check_noise(model, schedule);
+  return schedule;
+}
+
+Schedule handed_over(const model::Model& model, model::Store& store, Schedule schedule) {
+  schedule.rule = Rule::Auto;
+  schedule.reason = "no irule, and the model is too stiff or too fast for DT";
+  schedule.plan = {.tableau = integrators::tableau_of(Rule::Rk5),
+                   .implicit = true,
+                   .switches_rule = true,
+                   .named = true,
+                   .passes_samples = true,
+                   .takes_over = true,
+                   .clocks_steps = model.counts_steps,
+                   .is_backward = schedule.plan.is_backward};
+  choose_tolerances(model, SystemVariables(store), schedule);
+  schedule.continued = schedule.seamless = true;
+  schedule.resumed = false;
   return schedule;
 }
 
 bool is_brief(const Schedule& schedule, const Traits& traits) {
   return traits.has_matrices && !schedule.plan.is_adaptive() &&
          schedule.span < kFewestStepsForLayout * schedule.step;
+}
+
+std::string describe_rule(const Schedule& schedule, const integrators::Plan& fitted) {
+  if (fitted.check == Check::Always) return "Heun's, divided under error control";
+  if (fitted.check == Check::OnceInadequate) return "Heun's, checked";
+  const std::string name = integrators::name_of(schedule.rule);
+  if (schedule.rule != Rule::Auto) return name;
+  const char* first = fitted.tableau == integrators::tableau_of(Rule::Rk5) ? "rk5" : "rk8";
+  return fmt::format("{}, starting with {}", name, fitted.tableau->is_series() ? "a Taylor series" : first);
 }
 
 Schedule single_pass(double time) {

@@ -28,6 +28,9 @@ struct Traits {
 
   bool is_timed = false;  ///< Its t is a time rather than a count of trials
   bool counts_steps = false;
+  bool has_noise = false;      ///< It has `white()`, or a derivative depends on a draw at each evaluation
+  bool needs_stages = false;   ///< A derivative depends on how often the continuous part is evaluated
+  bool has_recursion = false;  ///< Anything does
   bool assigns_step = false;
   bool reads_time = false;
   bool has_matrices = false;
@@ -46,8 +49,9 @@ inline constexpr double kFinestTolerance = 1e-15;
 /// The times, steps and tolerances of one run.
 struct Schedule {
   model::Rule rule = model::Rule::None;
+  const char* reason = "";  ///< For that rule
   integrators::Plan plan;
-  double start = 0;
+  double start = 0;  ///< In a backward run this is -t, and all else is as in a forward one
   double span = 0;
   double last_sample = 0;
   double interval = 0;
@@ -56,15 +60,23 @@ struct Schedule {
   double output_period = 1;
   double relative_tolerance = 0;
   double absolute_tolerance = 0;
-  bool continued = false;  ///< Nothing has been reset since this segment's last run
-  bool seamless = false;   ///< And t is where that run ended
-  bool resumed = false;    ///< This is the rest of a paused run, under the same rule, steps and samples
+  bool is_unchecked = false;  ///< A numbered rule takes fixed steps
+  bool continued = false;     ///< Nothing has been reset since this segment's last run
+  bool seamless = false;      ///< And t is where that run ended
+  bool resumed = false;       ///< This is the rest of a paused run, under the same rule, steps and samples
 
+  [[nodiscard]] double direction() const { return plan.is_backward ? -1 : 1; }
   [[nodiscard]] double end() const { return start + span; }
 };
 
 /// Gives the unset system variables their defaults. Throws if they do not describe a run.
 Schedule make_schedule(const model::Model& model, const Traits& traits, model::Store& store);
+
+/// The schedule under which `auto` takes over a run whose steps need too many parts.
+Schedule handed_over(const model::Model& model, model::Store& store, Schedule schedule);
+
+/// For `--stats`. `fitted` is the plan of the kernel that was built.
+std::string describe_rule(const Schedule& schedule, const integrators::Plan& fitted);
 
 /// The schedule that runs a model's statements once.
 Schedule single_pass(double time);

@@ -53,8 +53,8 @@ Scheduler::Scheduler(const model::Model& model, model::Store& store)
 /// An adaptive rule leaves its last step in DT, and only starts from that. Nothing else depends on it.
 bool Scheduler::takes_first_step() {
   const model::Symbol& step = system_.step;
-  if (!schedule_.plan.is_adaptive() || step.kind != step_.kind || !std::isfinite(step.value) ||
-      (step.defined() && step.value <= 0))
+  if (!schedule_.plan.is_adaptive() || schedule_.plan.clocks_steps || step.kind != step_.kind ||
+      !std::isfinite(step.value) || (step.defined() && step.value <= 0))
     return false;
   if (step.defined()) schedule_.step = step.value;
   step_.note();

@@ -24,7 +24,7 @@ class Scheduler {
 
     model::Symbol& time = system_.time;
     if (!time.defined()) time.set(traits_.first_time());
-    schedule_.start = time.value;
+    schedule_.start = schedule_.direction() * time.value;
     return time.kind == Kind::Scalar && std::isfinite(time.value) &&
            (step_.changes() == 0 || takes_first_step());
   }

@@ -48,8 +48,10 @@ void Starter::start_clock(std::size_t number, const Schedule& schedule) const {
   const auto [period, from] = clocks_[number];
   const auto get = [&](int variable) { return arena_.at(variable); };
   const auto set = [&](int variable, double value) { arena_.fill(variable, value); };
-  if (kernel.controls.tickers[number].start(period, from, {schedule.start, schedule.span, schedule.seamless},
-                                            get, set))
+  const integrators::Ticker& ticker = kernel.controls.tickers[number];
+  // The clock of the steps has stood still if the last run had a fixed step.
+  const bool has_ticked = get(ticker.denominator) > 0 && get(ticker.next) >= schedule.start;
+  if (ticker.start(period, from, {schedule.start, schedule.span, schedule.seamless && has_ticked}, get, set))
     return;
   throw syntax::Error(kernel.model.clocks[number].where,
                       fmt::format("cannot tick every {:g} from {:g}", period, from),

@@ -1,5 +1,7 @@
 #include "simulator/segment.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -7,6 +9,8 @@
 #include "ensemble/replication.hpp"
 #include "passes/pipeline.hpp"
 #include "passes/slices.hpp"
+#include "passes/time_base.hpp"
+#include "runtime/backward_run.hpp"
 #include "runtime/instance.hpp"
 
 namespace orrery::simulator {
@@ -17,13 +21,8 @@ void show(std::string_view stage, const model::Model& model, const runtime::Cont
 }
 
 /// An ensemble if the model has independent members, and otherwise one instance.
-std::unique_ptr<runtime::Runner> make_runner(const model::Model& translated, integrators::Plan plan,
-                                             const runtime::Context& context) {
-  model::Model model =
-      passes::prepare(translated, {.locates_switches = plan.named, .controls_error = plan.is_adaptive()});
-  plan = integrators::fitted(plan, model);
-  show("passes", model, context);
-
+std::unique_ptr<runtime::Runner> runner_for(model::Model model, integrators::Plan plan,
+                                            const runtime::Context& context) {
   std::optional<passes::Ensemble> members;
   if (model.is_replicated) {
     passes::mark_replicated(model);
@@ -34,10 +33,27 @@ std::unique_ptr<runtime::Runner> make_runner(const model::Model& translated, int
   if (members) {
     show("members", members->members, context);
     show("overview", members->overview, context);
+    plan.may_hand_over = false;
     return std::make_unique<ensemble::EnsembleRun>(std::move(*members), plan, context);
   }
   return std::make_unique<runtime::Instance>(std::move(model), plan, context,
                                              runtime::Instance::Scalars::InPlace);
+}
+
+std::unique_ptr<runtime::Runner> make_runner(model::Model model, integrators::Plan plan,
+                                             const runtime::Context& context) {
+  if (plan.is_backward) passes::reverse_time(model);
+  if (plan.clocks_steps) passes::clock_steps(model, plan.takes_over);
+  if (plan.clocks_steps || plan.takes_over) passes::keep_nominal_step(model);
+  model = passes::prepare(std::move(model),
+                          {.locates_switches = plan.named, .controls_error = plan.is_adaptive()});
+  plan = integrators::fitted(plan, model);
+  show("passes", model, context);
+
+  std::unique_ptr<runtime::Runner> runner = runner_for(std::move(model), plan, context);
+  if (plan.is_backward) runner = runtime::make_backward_run(std::move(runner), context.store);
+  runner->fitted = plan;
+  return runner;
 }
 
 }  // namespace
@@ -102,6 +118,7 @@ void PreparedSegment::rebuild(const frontend::TranslationOptions& options) {
   show("frontend", model(), context_);
   has_same_settings();
   scheduler_ = std::make_unique<runtime::Scheduler>(model(), workspace_);
+  watch_ = std::make_unique<analysis::InstabilityWatch>(model(), context_);
   checkpoint_ = std::make_shared<ensemble::Checkpoint>(model(), context_);
   unreplicated_ = std::move(unreplicated);
   declarations_ = std::make_unique<frontend::Declarations>(workspace_);
@@ -127,6 +144,15 @@ void PreparedSegment::warn_of_settings(runtime::Observer& observer) {
                          "this is read only at the start of a run, although the segment changes it; "
                          "to go through an array, use `get` or `store`");
   }
+}
+
+void PreparedSegment::warn_of_division(const runtime::Schedule& schedule, runtime::Observer& observer) {
+  const bool was_asked_for = schedule.plan.check == integrators::Plan::Check::Always;
+  if (was_asked_for || !workspace_[model::kStep].defined() || std::exchange(has_warned_of_division_, true))
+    return;
+  observer.warn(model().where, fmt::format("DT = {:g} is too long for this model, so its steps were divided; "
+                                           "leave DT out, or keep it whole with irule 1",
+                                           schedule.step));
 }
 
 void PreparedSegment::restart() {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "analysis/instability_watch.hpp"
 #include "ensemble/checkpoint.hpp"
 #include "frontend/declarations.hpp"
 #include "frontend/translate.hpp"
@@ -40,6 +41,8 @@ class PreparedSegment {
 
   /// Once: of a subscript or a count that the statements change, to no effect on the run.
   void warn_of_settings(runtime::Observer& observer);
+  /// Once: that DT is no longer the step.
+  void warn_of_division(const runtime::Schedule& schedule, runtime::Observer& observer);
   /// Forgets what earlier runs have left behind.
   void restart();
   /// The same for what they have left for each replica.
@@ -47,8 +50,9 @@ class PreparedSegment {
 
   [[nodiscard]] const model::Model& model() const { return translation_.model; }
   [[nodiscard]] const runtime::Context& context() const { return context_; }
-  // These two need an `update` first.
+  // These three need an `update` first.
   [[nodiscard]] runtime::Scheduler& scheduler() { return *scheduler_; }
+  [[nodiscard]] analysis::InstabilityWatch& watch() { return *watch_; }
   [[nodiscard]] const std::shared_ptr<ensemble::Checkpoint>& checkpoint() const { return checkpoint_; }
 
  private:
@@ -74,8 +78,10 @@ class PreparedSegment {
   model::Evaluator settings_;
   bool has_loose_subscripts_ = false;
   bool has_checked_settings_ = false;
+  bool has_warned_of_division_ = false;
 
   std::unique_ptr<runtime::Scheduler> scheduler_;
+  std::unique_ptr<analysis::InstabilityWatch> watch_;
   std::shared_ptr<ensemble::Checkpoint> checkpoint_;
   std::vector<std::pair<integrators::Plan, std::unique_ptr<runtime::Runner>>> runners_;
 };

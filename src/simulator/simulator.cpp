@@ -9,6 +9,7 @@
 #include "ensemble/checkpoint.hpp"
 #include "ensemble/replication.hpp"
 #include "runtime/breakdown.hpp"
+#include "runtime/handover.hpp"
 #include "runtime/resumption.hpp"
 #include "runtime/silent_observer.hpp"
 #include "simulator/segment.hpp"
@@ -133,7 +134,7 @@ struct Simulator::State {
 
   void mark_continuation(const syntax::Segment& segment, runtime::Schedule& schedule) const {
     schedule.continued = continuable == &segment;
-    schedule.seamless = schedule.continued && schedule.start == last_end;
+    schedule.seamless = schedule.continued && time.value == last_end;
   }
 
   /// Whether the last run's model, schedule and runner serve this one as they are.
@@ -156,9 +157,36 @@ struct Simulator::State {
     // Tiles reach each time one after another, which would not keep pace with the wall clock.
     plan.may_tile = plan.may_tile && std::isinf(observer.stretch());
     latest.runner = &built.runner(plan);
+    note_rule(scheduler.schedule(), *latest.runner);
     latest.may_tile = plan.may_tile;
     latest.is_tiled = plan.may_tile && latest.runner->has_members();
     if (checkpoint != built.checkpoint()) checkpoint = built.checkpoint();
+  }
+
+  void note_rule(const runtime::Schedule& schedule, const runtime::Runner& runner) {
+    if (schedule.rule == model::Rule::None) return;
+    totals.rule = runtime::describe_rule(schedule, runner.fitted);
+    totals.reason = schedule.reason;
+    totals.has_stiffened = false;
+  }
+
+  /// A run whose steps are checked. `auto` finishes it if they need too many parts.
+  [[gnu::noinline]] runtime::Ending run_checked(PreparedSegment& built, runtime::Runner& runner,
+                                                const runtime::Schedule& schedule,
+                                                runtime::Observer& observer) {
+    const std::uint64_t before = totals.extra_steps;
+    try {
+      const runtime::Ending ending = runner.run(schedule, observer);
+      if (totals.extra_steps > before) built.warn_of_division(schedule, observer);
+      return ending;
+    } catch (const runtime::NeedsHandover&) {
+      built.warn_of_division(schedule, observer);
+    }
+    const runtime::Schedule rest = runtime::handed_over(built.model(), workspace, schedule);
+    runtime::Runner& successor = built.runner(rest.plan);
+    note_rule(rest, successor);
+    latest.runner = nullptr;
+    return successor.run(rest, observer);
   }
 
   runtime::Ending start(const syntax::Segment& segment, runtime::Observer& observer, const Request& request,
@@ -202,13 +230,14 @@ struct Simulator::State {
   }
 
   /// `part` is what is left of the `whole` run.
-  runtime::Ending run(const syntax::Segment& segment, const PreparedSegment& built, runtime::Runner& runner,
+  runtime::Ending run(const syntax::Segment& segment, PreparedSegment& built, runtime::Runner& runner,
                       const runtime::Schedule& part, const runtime::Schedule& whole,
                       runtime::Observer& observer) {
     continuable = nullptr;
+    const bool is_checked = part.plan.check != integrators::Plan::Check::Never;
     runtime::Ending ending = runtime::Ending::Complete;
     try {
-      ending = runner.run(part, observer);
+      ending = is_checked ? run_checked(built, runner, part, observer) : runner.run(part, observer);
     } catch (const syntax::Error& failure) {
       if (!part.plan.is_adaptive() && has_checkpoint)
         analysis::blame_step(failure, built.model(), built.context(), part, *checkpoint, observer);
@@ -217,6 +246,8 @@ struct Simulator::State {
     if (ending == runtime::Ending::Paused) {
       paused = whole;
       if (runner.is_under_way()) paused_values = runtime::fingerprint(built.model(), workspace);
+    } else if (part.is_unchecked) {
+      built.watch().note_run(whole, observer);
     }
     if (segment.label.empty() || paused) continuable = &segment;
     last_end = time.value;
@@ -326,6 +357,7 @@ bool Simulator::would_resume(const syntax::Segment& segment) const {
 void Simulator::restart() {
   State& s = *state_;
   for (auto& [key, segment] : s.segments) segment.restart();
+  s.latest.runner = nullptr;
   s.totals = {.native = s.totals.native, .vector_width = s.totals.vector_width};
   s.has_checkpoint = false;
   s.continuable = nullptr;

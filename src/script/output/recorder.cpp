@@ -29,8 +29,8 @@ std::vector<std::size_t> positions_of(const runtime::OutputList& list) {
 void Recorder::begin(const runtime::RunStart& run) {
   const bool continued = !std::exchange(broken_off_, false) && run.continued;
   const bool resumed = std::exchange(paused_, false) && continued;
-  pace_.start(run.start);
   span_ = run.end - run.start;
+  pace_.start(span_ < 0 ? -run.start : run.start);
   if (!resumed) stash_.reset();
   const bool is_routed = std::exchange(routed_for_, 0) == caller_->occasion && caller_->occasion != 0;
   if (!run.lists.empty() && !(is_routed && continued && listings_.empty()))
@@ -151,7 +151,7 @@ bool Recorder::proceed(double time, double fraction_done) {
   do {
     host_.progress(time, fraction_done);
     if (is_interrupted()) return false;
-  } while (!pace_.wait_for(time));
+  } while (!pace_.wait_for(span_ < 0 ? -time : time));
   return true;
 }
 

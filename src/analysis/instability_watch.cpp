@@ -1,0 +1,100 @@
+#include "analysis/instability_watch.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "analysis/sandbox.hpp"
+#include "passes/time_base.hpp"
+
+namespace orrery::analysis {
+namespace {
+
+constexpr std::size_t kMostStatesForAllModes = 40;
+constexpr std::int64_t kNever = std::numeric_limits<std::int64_t>::max();
+
+std::size_t count_states(const model::Model& model) {
+  std::size_t count = 0;
+  for (const model::State& state : model.states) count += std::max<std::size_t>(state.size, 1);
+  return count;
+}
+
+/// The modes that do not grow, but that the rule at least doubles in so many steps.
+Spectrum amplified(Spectrum modes, const runtime::Schedule& schedule, double steps) {
+  std::erase_if(modes, [&](std::complex<double> mode) {
+    const double growth = std::abs(1.0 + change_in_step(*schedule.plan.tableau, mode * schedule.step));
+    return mode.real() > 1e-9 * std::abs(mode) || !(std::pow(growth, steps) >= 2);
+  });
+  return modes;
+}
+
+/// Where the run has ended, and a step later, since an instability may settle into a cycle of two steps.
+Spectrum unstable_modes(model::Model model, const runtime::Context& context, runtime::Schedule schedule,
+                        const runtime::Observer& caller, double steps) {
+  const bool is_small = count_states(model) <= kMostStatesForAllModes;
+  schedule.start = schedule.direction() * context.store[model::kTime].value;
+  if (schedule.plan.is_backward) passes::reverse_time(model);
+  const engines::Settings quiet{.engine = engines::Engine::Interpret, .ranks = context.settings.ranks};
+  Sandbox sandbox(std::move(model), schedule.plan, {context.store, quiet, context.totals, context.hidden},
+                  caller);
+  Spectrum found;
+  for (int ahead = 0; ahead <= (is_small ? 1 : 0) && found.empty(); ++ahead) {
+    sandbox.begin(with_span(schedule, ahead * schedule.step));
+    if (!sandbox.finish()) break;
+    found = amplified(is_small ? sandbox.modes(kMostStatesForAllModes) : Spectrum{sandbox.fastest_mode()},
+                      schedule, steps);
+  }
+  return found;
+}
+
+}  // namespace
+
+/// Arrays may move between runs, so only scalars serve.
+void InstabilityWatch::set_gauges() {
+  auto gauge = gauges_.begin();
+  for (const model::State& state : model_.states) {
+    const model::Symbol* home = context_.home_of(model_.variables[state.variable]);
+    if (home == nullptr || home->storage != nullptr || gauge == gauges_.end()) continue;
+    *gauge = {&home->value, std::max(gauge->bound, 2 * std::abs(home->value))};
+    ++gauge;
+  }
+}
+
+/// The analysis builds the model once more, and interprets a few dozen evaluations.
+bool InstabilityWatch::is_affordable(double steps) const {
+  return steps >= 2000 || (model_.equations.size() <= 200 && count_states(model_) <= 1000);
+}
+
+void InstabilityWatch::review(const runtime::Schedule& schedule, runtime::Observer& observer) {
+  constexpr int kMostReviews = 24;
+  if (runs_left_ <= 0) runs_left_ = std::exchange(interval_, 8 * interval_);
+  step_ = std::max(step_, schedule.step);
+  const auto retire = [&] {
+    gauges_ = {};
+    runs_left_ = kNever;
+    step_ = HUGE_VAL;
+  };
+  if (model_.is_replicated || !model_.delays.empty() || ++reviews_ > kMostReviews) return retire();
+  set_gauges();
+  const double steps = elapsed_ / schedule.step;
+  if (!is_affordable(steps)) return;
+
+  Spectrum modes;
+  try {
+    modes = unstable_modes(model_, context_, schedule, observer, steps);
+  } catch (const syntax::Error&) {
+    return;  // A fault beyond the end of the run is none of the run's
+  }
+  if (modes.empty()) return;
+  retire();
+  const double stable = largest_stable_step(*schedule.plan.tableau, modes);
+  observer.warn(
+      model_.where,
+      fmt::format(
+          "DT = {:g} is unstable under irule {}, so the results may be wrong; use {}, or irule auto",
+          schedule.step, integrators::name_of(schedule.rule),
+          std::isfinite(stable) ? fmt::format("a DT below {:.3g}", rounded_down(stable)) : "a smaller DT"));
+}
+
+}  // namespace orrery::analysis
