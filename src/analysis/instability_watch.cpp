@@ -7,6 +7,7 @@
 
 #include "analysis/sandbox.hpp"
 #include "passes/time_base.hpp"
+#include "ranks/ranks.hpp"
 
 namespace orrery::analysis {
 namespace {
@@ -29,15 +30,45 @@ Spectrum amplified(Spectrum modes, const runtime::Schedule& schedule, double ste
   return modes;
 }
 
+/// Turns copies of a replicated model and of its store into the single run of the replica that has gone
+/// furthest from 0.
+void single_out_replica(model::Model& model, const runtime::Context& copy) {
+  const model::Symbol* gauge = copy.home_of(model.variables[model.states[0].variable]);
+  std::size_t replica = 0;
+  if (gauge != nullptr && gauge->storage != nullptr) {
+    const std::span<const double> values = gauge->storage->span();
+    const auto largest = std::ranges::max_element(values, {}, [](double x) { return std::abs(x); });
+    replica = static_cast<std::size_t>(largest - values.begin()) * copy.store.replicas / values.size();
+  }
+  for (model::Variable& variable : model.variables) {
+    model::Symbol* home = std::exchange(variable.per_lane, false) ? copy.home_of(variable) : nullptr;
+    if (home == nullptr || home->storage == nullptr || !std::exchange(home->replicated, false)) continue;
+    const std::shared_ptr<ir::Memory> all = std::exchange(home->storage, nullptr);
+    if (variable.size == 0) {
+      home->kind = model::Symbol::Kind::Scalar;
+      home->value = (*all)[replica];
+    } else {
+      home->storage = std::make_shared<ir::Memory>(variable.size);
+      std::copy_n(all->data() + replica * variable.size, variable.size, home->storage->data());
+    }
+  }
+  std::erase_if(model.equations, [](const model::Equation& equation) {
+    return equation.value->kind == ir::Node::Kind::Statistic;
+  });
+  model.rewrite(ir::Rewriter([&](const ir::Expr& expr) {
+    const bool is_number =
+        expr->kind == ir::Node::Kind::Read && expr->access.variable == model.signals.replica;
+    return is_number ? static_cast<double>(replica + 1) : expr;
+  }));
+}
+
 /// Where the run has ended, and a step later, since an instability may settle into a cycle of two steps.
 Spectrum unstable_modes(model::Model model, const runtime::Context& context, runtime::Schedule schedule,
                         const runtime::Observer& caller, double steps) {
   const bool is_small = count_states(model) <= kMostStatesForAllModes;
   schedule.start = schedule.direction() * context.store[model::kTime].value;
   if (schedule.plan.is_backward) passes::reverse_time(model);
-  const engines::Settings quiet{.engine = engines::Engine::Interpret, .ranks = context.settings.ranks};
-  Sandbox sandbox(std::move(model), schedule.plan, {context.store, quiet, context.totals, context.hidden},
-                  caller);
+  Sandbox sandbox(std::move(model), schedule.plan, context, caller);
   Spectrum found;
   for (int ahead = 0; ahead <= (is_small ? 1 : 0) && found.empty(); ++ahead) {
     sandbox.begin(with_span(schedule, ahead * schedule.step));
@@ -75,14 +106,21 @@ void InstabilityWatch::review(const runtime::Schedule& schedule, runtime::Observ
     runs_left_ = kNever;
     step_ = HUGE_VAL;
   };
-  if (model_.is_replicated || !model_.delays.empty() || ++reviews_ > kMostReviews) return retire();
+  const bool is_spread = model_.is_replicated && context_.settings.ranks->size() > 1;
+  if (is_spread || !model_.delays.empty() || ++reviews_ > kMostReviews) return retire();
   set_gauges();
   const double steps = elapsed_ / schedule.step;
   if (!is_affordable(steps)) return;
 
   Spectrum modes;
   try {
-    modes = unstable_modes(model_, context_, schedule, observer, steps);
+    model::Model model = model_;
+    model::Store store = context_.store;
+    runtime::HiddenSlots hidden = context_.hidden;
+    const engines::Settings quiet{.engine = engines::Engine::Interpret, .ranks = context_.settings.ranks};
+    const runtime::Context copy{store, quiet, context_.totals, hidden};
+    if (model.is_replicated) single_out_replica(model, copy);
+    modes = unstable_modes(std::move(model), copy, schedule, observer, steps);
   } catch (const syntax::Error&) {
     return;  // A fault beyond the end of the run is none of the run's
   }

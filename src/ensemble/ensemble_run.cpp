@@ -239,6 +239,7 @@ void EnsembleRun::finish(runtime::Observer& observer) {
   overview_.arena().at(ensemble_.overview.signals.time) = latest_time_;
   overview_.end(observer);
   context_.totals.busy_lanes = busy_passes_ / all_passes_;
+  context_.totals.extra_steps += overview_totals_.extra_steps;
   context_.totals.compile_seconds += std::exchange(overview_totals_, {}).compile_seconds;
   if (const model::Equation* culprit = has_warned_ ? nullptr : members_.find_infinity()) {
     runtime::warn_of_infinity(kernel_.model, *culprit, observer);

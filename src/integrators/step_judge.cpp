@@ -208,10 +208,12 @@ Value StepJudge::error_of_part(const Trials& trials, const Value& width, const V
     // Where it only passes through 0, a mode's slope is A z and its error A z^3/6.
     const Value slope = abs(trial.middle);
     const Value amplitude = slope * sqrt(slope / fma(abs(trial.error()), 6.0, kTiny));
-    // A state that has become small keeps its relative accuracy for as long as it moves smoothly.
-    const Value share_of_size = e_.model.noises.empty()
-                                    ? select(trial.roughness() < 0.1, 1e-30, min(1e-6 / (width * width), 1.0))
-                                    : 1.0;
+    // A state that has become small keeps its relative accuracy for as long as it moves smoothly. The tail
+    // of a front on a grid need not.
+    const double least_share = std::ranges::count(grids_, element.block) > 0 ? 1e-6 : 1e-30;
+    const Value share_of_size = e_.model.noises.empty() ? select(trial.roughness() < 0.1, least_share,
+                                                                 min(1e-6 / (width * width), 1.0))
+                                                        : 1.0;
     const Value largest = e_.get(size_, element);
     const Value floor = max(min(max(amplitude, share_of_size * largest), largest), travel);
     const Value tolerance = e_.plan.has_absolute_tolerance

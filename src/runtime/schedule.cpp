@@ -292,7 +292,7 @@ bool is_brief(const Schedule& schedule, const Traits& traits) {
 std::string describe_rule(const Schedule& schedule, const integrators::Plan& fitted) {
   if (fitted.check == Check::Always) return "Heun's, divided under error control";
   if (fitted.check == Check::OnceInadequate) return "Heun's, checked";
-  const std::string name = integrators::name_of(schedule.rule);
+  std::string name = integrators::name_of(schedule.rule);
   if (schedule.rule != Rule::Auto) return name;
   const char* first = fitted.tableau == integrators::tableau_of(Rule::Rk5) ? "rk5" : "rk8";
   return fmt::format("{}, starting with {}", name, fitted.tableau->is_series() ? "a Taylor series" : first);

@@ -207,6 +207,7 @@ TEST(NumberedRules, WarnOfAnUnstableStep) {
   const std::string decay = "TMAX = 10 | DT = 0.1 | x = 1\n{}\nDYNAMIC\nd/dt x = -k*x";
   const auto with = [&](const char* script) { return warnings(fmt::format(fmt::runtime(decay), script)); };
   EXPECT_THAT(with("irule 1 | k = 21 | drun"), ElementsAre(HasSubstr("a DT below 0.0952")));
+  EXPECT_THAT(with("irule 1\nREPLICATE 21\nk = replica\nend\ndrun"), ElementsAre(HasSubstr("below 0.0952")));
   EXPECT_THAT(with("irule 3 | k = 21 | drun"), IsEmpty());
   EXPECT_THAT(with("irule 2 | k = -1 | drun"), IsEmpty());
   EXPECT_THAT(with("irule 2 | for k = 1 to 22 | drunr | next"), ElementsAre(HasSubstr("unstable")));

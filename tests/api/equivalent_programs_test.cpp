@@ -47,7 +47,9 @@ void expect_near(const std::vector<double>& found, const std::vector<double>& ex
 }
 
 TEST(RandomPrograms, GiveTheSameWhetherTiledOrNot) {
-  for_each_program(Style::Independent, [](const std::string& program) {
+  for_each_program(Style::Independent, [](std::string program) {
+    // Tiles divide a step for each element, and a single run for all at once.
+    if (program.find("irule") == std::string::npos) program = replaced(program, "TMAX = 2", "irule 1 | $&");
     // An element that reads its neighbour prevents tiling.
     Values untiled = final_values(
         replaced(replaced(program, "STATE", "ARRAY spare[n] | STATE"), "DYNAMIC", "$&\nVector spare = u{1}"));

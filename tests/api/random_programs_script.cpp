@@ -13,14 +13,15 @@ std::size_t ProgramWriter::choose_size() {
 }
 
 std::string ProgramWriter::declarations() {
-  const std::string rule = is_fixed_ ? pick({"1", "2", "3", "5"})
+  const std::string rule = is_fixed_ ? pick({"1", "2", "3", "5", "", ""})
                                      : pick({"4", "7", "8", "9", "15", "rk5", "rk8", "auto", "stiff"});
   const std::string step = style_ == Style::Stencil ? "0.1" : "0.02";
   const std::string points = style_ == Style::Stencil ? pick({"2", "11"}) : pick({"2", "21", "101"});
   const std::size_t size = choose_size();
   return joined({
       some_of({"junk = 1 | clear"}),
-      fmt::format("irule {} | TMAX = 2 | DT = {} | NN = {} | ERMAX = 1e-4", rule, step, points),
+      rule.empty() ? some_of({"ERMAX = 1e-4"}) : fmt::format("irule {} | ERMAX = 1e-4", rule),
+      fmt::format("TMAX = 2 | DT = {} | NN = {}", step, points),
       fmt::format("n = {} | m = {}", size, 2 + below(20)),
       some_of({"SEED 7", "MM = 3"}),
       "p = 0.7 | held = 0 | x = 0.3 | y = -0.2 | lagged = 0 | total = 0 | peak = 0 | tracked = 0",
