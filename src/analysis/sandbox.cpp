@@ -172,7 +172,7 @@ runtime::Schedule with_error_control(runtime::Schedule schedule, double toleranc
                    .switches_rule = true,
                    .named = true};
   schedule.relative_tolerance = tolerance;
-  schedule.absolute_tolerance = tolerance / 1000;
+  schedule.absolute_tolerance = 0;
   schedule.step = 0;
   return schedule;
 }

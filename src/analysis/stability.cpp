@@ -7,7 +7,7 @@
 
 #include "analysis/period_map.hpp"
 #include "analysis/sandbox.hpp"
-#include "passes/switches.hpp"
+#include "passes/pipeline.hpp"
 #include "runtime/breakdown.hpp"
 
 namespace orrery::analysis {
@@ -95,8 +95,7 @@ void blame_step(const syntax::Error& failure, const model::Model& model, const r
 
   const double duration = context.store[model::kTime].value - schedule.start;
   const runtime::Schedule replay = with_error_control(schedule, 1e-6);
-  model::Model watched = model;
-  passes::hold_all_switches(watched);
+  model::Model watched = passes::prepare(model, {.locates_switches = true, .controls_error = true});
 
   // The sandbox copies the start of the run. The script keeps the values at the failure.
   ensemble::Checkpoint end(model, context);

@@ -179,13 +179,11 @@ void StandaloneKernel::add_set_controls(const model::Store& store) {
     times.step = select(step > 0.0, step, kernel_.plan.is_adaptive() ? 0.0 : times.span / 2.0);
     times.largest_step = has_span || is_given(store, model::kLargestStep)
                              ? schedule_.largest_step
-                             : max(times.span, store[model::kStep].value) / traits_.fewest_steps();
+                             : max(times.span, store[model::kStep].value);
   }
   if (kernel_.plan.is_adaptive()) times.allow_for_slivers();
   times.relative_tolerance = max(argument(kTolerance), runtime::kFinestTolerance);
-  times.absolute_tolerance =
-      schedule_.absolute_tolerance *
-      (is_given(store, model::kAbsoluteTolerance) ? 1.0 : times.relative_tolerance / tolerance());
+  times.absolute_tolerance = schedule_.absolute_tolerance;
 
   // As with a runtime::SolverMemory, an implicit solver that is at work carries on.
   const integrators::Controls& controls = kernel_.controls;

@@ -19,6 +19,14 @@ Expr excess_of(const Expr& condition) {
   return condition->op == ir::Op::Less || condition->op == ir::Op::LessEqual ? sides[1] - sides[0] : 0.0;
 }
 
+/// The size of what it compares.
+Expr terms_of(const Expr& condition) {
+  Expr size = 0.0;
+  for (const Expr& part : condition->operands)
+    size = size + (part->type == ir::Type::Bool ? terms_of(part) : abs(part));
+  return size;
+}
+
 }  // namespace
 
 /// What a `when` or `every` block assigns is held between its runs, from 0, so it may be read before the
@@ -108,7 +116,9 @@ void Translator::detect_pile_up(const Expr& condition, const Expr& armed, const 
 
   const Expr gap =
       stored(abs(time - select(equal(last_time, 0.0), Expr::read(model_.signals.start), last_time)));
-  assign(vanished, select(gap <= 1e-9 * longest_gap, vanished + 1.0, 0.0));
+  assign(vanished,
+         select(gap <= max(1e-9 * longest_gap, 0x1p-44 * (abs(time) + Expr::read(model_.signals.stride))),
+                vanished + 1.0, 0.0));
   // Rounding makes the last gaps irregular.
   const Expr is_tiny = gap <= 1e-4 * longest_gap;
   assign(shrinking, select(gap <= last_gap || is_tiny, shrinking + 1.0, 0.0));
@@ -118,7 +128,7 @@ void Translator::detect_pile_up(const Expr& condition, const Expr& armed, const 
   const Expr bounces_ever_faster = is_no_accident && shrinking > 1.0 && stayed_true <= 0.1 * gap &&
                                    gap * gap <= 1e-3 * longest_gap * last_gap;
   assign(deepest, select(bounces_ever_faster || (deepest > 0.0 && is_tiny),
-                         1e3 * (abs(depth) + Expr::read(model_.signals.tolerance)), 0.0));
+                         1e3 * (abs(depth) + 1e-13 * terms_of(condition)), 0.0));
   assign(stayed_true, 0.0);
   assign(last_gap, gap);
   assign(last_time, time);

@@ -67,15 +67,19 @@ class DenseLu {
     for_range(code_, int_add(k, Number::integer(1)), Number::integer(n_), body);
   }
 
-  /// The row of the largest entry in column k, on or below the diagonal.
+  /// The diagonal has no unit, while the other entries depend on those of the states. So it serves unless it
+  /// has all but cancelled, and then the largest entry below it does.
   [[nodiscard]] Number find_pivot(const Number& k) const {
+    constexpr double kLeastDiagonal = 1e-3;
     const auto pivot = code_.local(k);
     const auto largest = code_.local(abs(a_.get(at(k, k))));
-    after(k, [&](const Number& i) {
-      const Number size = abs(a_.get(at(i, k)));
-      code_.when(size > largest.get(), [&] {
-        pivot.set(i);
-        largest.set(size);
+    code_.when(largest.get() < kLeastDiagonal, [&] {
+      after(k, [&](const Number& i) {
+        const Number size = abs(a_.get(at(i, k)));
+        code_.when(size > largest.get(), [&] {
+          pivot.set(i);
+          largest.set(size);
+        });
       });
     });
     return pivot.get();

@@ -64,26 +64,36 @@ class SmallMatrix : public DenseMatrix {
   std::vector<double> work_;
 };
 
+/// It factors in units of the states' own sizes, so that the pivots do not depend on the units of the model.
 class LargeMatrix : public DenseMatrix {
  public:
-  explicit LargeMatrix(OdeSystem& system) : DenseMatrix(system), solution_(size()) {}
+  explicit LargeMatrix(OdeSystem& system) : DenseMatrix(system), solution_(size()), units_(size()) {}
+
+  void linearise(double t, const double* y, double* f) override {
+    DenseMatrix::linearise(t, y, f);
+    for (Eigen::Index i = 0; i < units_.size(); ++i)
+      units_[i] = std::ldexp(1.0, std::ilogb(std::clamp(std::abs(y[i]), 1e-100, 1e100)));
+  }
 
   bool factor(double gamma) override {
     const Eigen::Index n = solution_.size();
-    lu_.compute(Eigen::MatrixXd::Identity(n, n) - gamma * Eigen::MatrixXd::Map(jacobian(), n, n));
+    lu_.compute(Eigen::MatrixXd::Identity(n, n) - (gamma / units_.array()).matrix().asDiagonal() *
+                                                      Eigen::MatrixXd::Map(jacobian(), n, n) *
+                                                      units_.asDiagonal());
     return (lu_.matrixLU().diagonal().array() != 0).all();
   }
 
   void solve(double* x) override {
     // Eigen's own vector is aligned, so the order of its sums does not depend on where x lies.
     auto right_side = Eigen::VectorXd::Map(x, solution_.size());
-    solution_ = lu_.solve(right_side);
-    right_side = solution_;
+    solution_ = lu_.solve(right_side.cwiseQuotient(units_));
+    right_side = solution_.cwiseProduct(units_);
   }
 
  private:
   Eigen::PartialPivLU<Eigen::MatrixXd> lu_;
   Eigen::VectorXd solution_;
+  Eigen::VectorXd units_;  ///< Powers of 2, which round nothing
 };
 
 template <std::size_t kSize>

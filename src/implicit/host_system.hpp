@@ -37,9 +37,9 @@ class HostSystem {
     return total;
   }
 
-  static Number can_step() { return truth<Number>(true); }
   void get_states(Vector y) const { ode_.get_states(y.data); }
   void set_states(Number t, Vector y) const { ode_.set_states(t.real(), y.data); }
+  void get_field(const integrators::Field& field, Vector x) const { ode_.get(field, x.data); }
   void set_field(const integrators::Field& field, Vector x) const { ode_.set(field, x.data); }
 
   void rates(Number t, Vector y, Vector f) const { ode_.rates(t.real(), y.data, f.data); }

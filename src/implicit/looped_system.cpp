@@ -58,6 +58,12 @@ void LoopedSystem::set_states(const Value& t, const Vector& y) const {
   });
 }
 
+void LoopedSystem::get_field(const integrators::Field& field, const Vector& x) const {
+  for_each_element(code(), kernel().model, [&](std::size_t block, const Value& i, const Value& position) {
+    x.set(position, array(field[block]).get(i));
+  });
+}
+
 void LoopedSystem::set_field(const integrators::Field& field, const Vector& x) const {
   for_each_element(code(), kernel().model, [&](std::size_t block, const Value& i, const Value& position) {
     array(field[block]).set(i, x.get(position));

@@ -39,9 +39,9 @@ class LoopedSystem : public EmittedSystem {
     return total.get();
   }
 
-  static Number can_step() { return Number::truth(true); }
   void get_states(const Vector& y) const;
   void set_states(const Number& t, const Vector& y) const;
+  void get_field(const integrators::Field& field, const Vector& x) const;
   void set_field(const integrators::Field& field, const Vector& x) const;
 
   void rates(const Number& t, const Vector& y, const Vector& f) const;

@@ -14,8 +14,6 @@ class Method {
 
   /// Takes the step that the Controls describe, and sets their `status`.
   virtual void step() = 0;
-  /// Whether a limited state made it start again in the last step.
-  [[nodiscard]] virtual bool has_restarted() const { return false; }
 };
 
 /// The system's matrix must be exact.

@@ -10,8 +10,6 @@
 
 #include "implicit/bicgstab.hpp"
 #include "implicit/method.hpp"
-#include "implicit/overshoots.hpp"
-#include "implicit/ramps.hpp"
 #include "implicit/sundials_vector.hpp"
 
 namespace orrery::implicit {
@@ -51,11 +49,10 @@ class Cvode : public Method {
   Cvode(Multistep family, OdeSystem& system, NewtonMatrix& matrix)
       : system_(system),
         matrix_(matrix),
-        ramps_(system),
         fields_(system.arena().kernel().controls.polynomial),
         nodes_(node_polynomial(fields_.size())),
         work_(system.size() + 1),
-        left_(system.size()) {
+        floor_(system.size()) {
     SUNContext context = nullptr;
     SUNContext_Create(nullptr, &context);
     context_ = owned(context, [](SUNContext owned) { SUNContext_Free(&owned); });
@@ -70,26 +67,33 @@ class Cvode : public Method {
     CVodeSetMaxConvFails(cvode(), kMostFailures);
     matrix.is_exact() ? solve_directly() : precondition();
     if (matrix.is_exact() && !matrix.is_cheap()) bicgstab_.emplace(system);
-    if (system.limits_states()) overshoots_.emplace(system);
   }
 
   void step() override {
     const integrators::Status status =
         try_step() ? integrators::Status::Running : integrators::Status::StepTooSmall;
     system_.control(&Controls::status) = static_cast<double>(status);
-    system_.get_states(left_.data());
   }
-
-  [[nodiscard]] bool has_restarted() const override { return has_restarted_; }
 
  private:
   enum class Solving { Iterating, AwaitingFactors, Factored };
   using Vector = std::shared_ptr<std::remove_pointer_t<N_Vector>>;
 
-  /// Whether the time and the states are as the last step left them, so that CVODE's history holds. A model
-  /// that limits its states assigns them at every instant, and `overshoots_` judges those changes.
-  [[nodiscard]] bool is_undisturbed(double start) const {
-    return start == time_ && (overshoots_ || system_.has_states(left_.data()));
+  /// Whether the time and the states are as the last step left them, so that CVODE's history holds. A
+  /// projection onto a limit or a sliding surface may move the states within their tolerances.
+  [[nodiscard]] bool is_undisturbed(double start) {
+    if (start != time_) return false;
+    system_.get_states(work_.data());
+    const std::span<const double> y = elements(y_.get());
+    if (!system_.model().event_iteration) return std::ranges::equal(y, std::span(work_).first(y.size()));
+    for (std::size_t i = 0; i < y.size(); ++i) {
+      if (std::abs(work_[i] - y[i]) > std::fma(relative_tolerance_, std::abs(y[i]), floor_[i])) return false;
+    }
+    return true;
+  }
+
+  [[nodiscard]] bool needs_polynomial(double finish) const {
+    return finish > system_.control(&Controls::dense_after) || system_.arena().kernel().needs_polynomials;
   }
 
   /// False if no step is short enough.
@@ -100,33 +104,22 @@ class Cvode : public Method {
     double& finish = system_.control(&Controls::step_finish);
     const double end = system_.control(&Controls::end);
     is_continued_ = std::exchange(end_, end) != end || is_continued_;
+    relative_tolerance_ = std::max(system_.control(&Controls::relative_tolerance), kFinestTolerance);
+    system_.get(system_.arena().kernel().controls.floor, floor_.data());
     if (is_restarted || !is_undisturbed(start)) restart(start);
     if (limit - start <= 0x1p-48 * std::abs(start)) {
       // CVODE refuses a step within rounding of nothing.
       time_ = NAN;
       finish = limit;
-      if (finish > system_.control(&Controls::dense_after)) make_polynomial(start, 0, 0);
+      if (needs_polynomial(finish)) make_polynomial(start, 0, 0);
       return true;
     }
-    has_restarted_ = overshoots_ && !overshoots_->begin_step(start, elements(y_.get()));
-    if (has_restarted_) {
-      restart(start);
-      // This may happen in every step, and the steps would then never grow past CVODE's cautious first one.
-      CVodeSetInitStep(cvode(), std::min(system_.control(&Controls::next_step), limit - start));
-    }
-    bool is_taken = advance(start, limit);
-    if (is_taken && overshoots_ && overshoots_->have_turned(elements(y_.get()))) {
-      has_restarted_ = true;
-      overshoots_->return_to(start);
-      restart(start);
-      is_taken = advance(start, limit);
-    }
+    const bool is_taken = advance(start, limit);
     finish = time_;
     CVodeGetCurrentStep(cvode(), &system_.control(&Controls::next_step));
     int order = 0;
     CVodeGetLastOrder(cvode(), &order);
-    if (is_taken && finish > system_.control(&Controls::dense_after))
-      make_polynomial(start, finish - start, order);
+    if (is_taken && needs_polynomial(finish)) make_polynomial(start, finish - start, order);
     return is_taken;
   }
 
@@ -156,10 +149,11 @@ class Cvode : public Method {
   }
 
   static int weigh(N_Vector y, N_Vector weights, void* self) {
-    const double relative = static_cast<Cvode*>(self)->relative_tolerance_;
-    const double absolute = static_cast<Cvode*>(self)->absolute_tolerance_;
-    std::ranges::transform(elements(y), elements(weights).begin(),
-                           [=](double x) { return 1 / std::fma(relative, std::abs(x), absolute); });
+    const Cvode& method = *static_cast<Cvode*>(self);
+    std::ranges::transform(elements(y), method.floor_, elements(weights).begin(),
+                           [relative = method.relative_tolerance_](double x, double floor) {
+                             return 1 / std::fma(relative, std::abs(x), floor);
+                           });
     return 0;
   }
 
@@ -249,7 +243,6 @@ class Cvode : public Method {
     system_.get_states(elements(y_.get()).data());
     CVodeReInit(cvode(), start, y_.get());
     CVodeSetInitStep(cvode(), 0);
-    if (overshoots_) overshoots_->clear();
     if (bicgstab_) begin(Solving::Iterating);
     time_ = start;
     rejections_ = 0;
@@ -288,9 +281,6 @@ class Cvode : public Method {
 
   /// In a sharp transient, some steps may be too short to move the time.
   bool advance(double start, double limit) {
-    const double factor = system_.is_sliding() ? ramps_.tightening(start, elements(y_.get())) : 1;
-    relative_tolerance_ = std::max(factor * system_.control(&Controls::relative_tolerance), kFinestTolerance);
-    absolute_tolerance_ = factor * system_.control(&Controls::absolute_tolerance);
     const double bound = system_.control(&Controls::step_bound);
     const double longest = std::min(bound > 0 ? bound : HUGE_VAL, system_.control(&Controls::largest_step));
     CVodeSetMaxStep(cvode(), longest);
@@ -333,19 +323,15 @@ class Cvode : public Method {
 
   OdeSystem& system_;
   NewtonMatrix& matrix_;
-  Ramps ramps_;
   const std::vector<integrators::Field>& fields_;
   std::vector<double> nodes_;
-  std::vector<double> work_;  ///< Its last element stays 0, for a direction that leaves t alone
-  std::vector<double> left_;  ///< The states after the last step
+  std::vector<double> work_;   ///< Its last element stays 0, for a direction that leaves t alone
+  std::vector<double> floor_;  ///< The absolute tolerances
   std::optional<Bicgstab> bicgstab_;
-  std::optional<Overshoots> overshoots_;
   Solving solving_ = Solving::Factored;
   double relative_tolerance_ = 0;
-  double absolute_tolerance_ = 0;
   double time_ = NAN;
   double rejections_ = 0;
-  bool has_restarted_ = false;
   double end_ = NAN;           ///< Of the last step's run
   bool is_continued_ = false;  ///< It has gone from one run into the next without a restart
   std::exception_ptr exception_;

@@ -11,16 +11,6 @@ namespace {
 
 using ir::Value;
 
-bool limits_a_state(const model::Model& model, const ir::Assignment& equation) {
-  if (std::ranges::count(model.states, equation.variable(), &model::State::variable) == 0) return false;
-  const ir::Footprint written(equation.target.node(), equation.extents);
-  bool found = false;
-  equation.for_each_read([&](const ir::Node& node) {
-    found = found || written.overlaps({node, equation.extents});
-  });
-  return found;
-}
-
 class OdeWriter {
  public:
   OdeWriter(SolverCode& code, OdeCode& ode)
@@ -41,10 +31,7 @@ class OdeWriter {
       storage_[state.variable].written = true;
       ode_.size += length_of(state);
     }
-    for (const ir::Assignment* equation : pass_) {
-      storage_[equation->variable()].written = true;
-      ode_.limits_states = ode_.limits_states || limits_a_state(model_, *equation);
-    }
+    for (const ir::Assignment* equation : pass_) storage_[equation->variable()].written = true;
     ode_.scalars = declare(2, false);
     ode_.y = declare(1, false);
     ode_.f = declare(1, true);

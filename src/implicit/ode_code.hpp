@@ -34,7 +34,6 @@ struct OdeCode {
   explicit OdeCode(SolverCode& code);
 
   std::size_t size = 0;
-  bool limits_states = false;  ///< The model assigns a state from its own value, as a limiter does
   passes::TangentSlice tangent_slice;
 
   int rates = 0;     ///< Sets f, and leaves the time, the states and the rates in the kernel's variables

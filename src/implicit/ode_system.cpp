@@ -25,21 +25,17 @@ void OdeSystem::get_states(double* y) const {
     y = std::copy_n(&arena_.at(state.variable, 0, state.offset), length_of(state), y);
 }
 
-bool OdeSystem::has_states(const double* y) const {
-  for (const model::State& state : model().states) {
-    if (std::memcmp(y, &arena_.at(state.variable, 0, state.offset), length_of(state) * sizeof(double)) != 0)
-      return false;
-    y += length_of(state);
-  }
-  return true;
-}
-
 void OdeSystem::set_states(double t, const double* y) const {
   arena_.at(model().signals.time) = t;
   for (const model::State& state : model().states) {
     std::copy_n(y, length_of(state), &arena_.at(state.variable, 0, state.offset));
     y += length_of(state);
   }
+}
+
+void OdeSystem::get(const integrators::Field& field, double* values) const {
+  for (std::size_t block = 0; block < field.size(); ++block)
+    values = std::copy_n(&arena_.at(field[block]), length_of(model().states[block]), values);
 }
 
 void OdeSystem::set(const integrators::Field& field, const double* values) const {

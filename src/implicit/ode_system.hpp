@@ -21,8 +21,6 @@ class OdeSystem {
     return arena_.at(arena_.kernel().controls.*which);
   }
   [[nodiscard]] const passes::TangentSlice& tangent_slice() const { return ode_.tangent_slice; }
-  [[nodiscard]] bool is_sliding() const { return arena_.at(model().signals.sliding) > 0; }
-  [[nodiscard]] bool limits_states() const { return ode_.limits_states; }
 
   /// Whatever may take long within a step polls it.
   [[nodiscard]] Watchdog& watchdog() { return watchdog_; }
@@ -34,9 +32,8 @@ class OdeSystem {
   [[nodiscard]] bool is_final() const { return tiers_.is_final(); }
 
   void get_states(double* y) const;
-  /// Bit for bit.
-  [[nodiscard]] bool has_states(const double* y) const;
   void set_states(double t, const double* y) const;
+  void get(const integrators::Field& field, double* values) const;
   void set(const integrators::Field& field, const double* values) const;
 
   /// Also leaves the time, the states and the rates in the arena.

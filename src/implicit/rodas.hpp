@@ -61,6 +61,7 @@ class Attempt {
       : origin(system.new_vector()),
         destination(system.new_vector()),
         rate(system.new_vector()),
+        floor(system.new_vector()),
         system_(system),
         point_(system.new_vector()),
         work_(system.new_vector()) {
@@ -139,10 +140,10 @@ class Attempt {
   Number start = 0.0;
   Number finish = 0.0;
   Number relative_tolerance = 0.0;
-  Number absolute_tolerance = 0.0;
   Vector origin;
   Vector destination;
   Vector rate;
+  Vector floor;  ///< The absolute tolerances
   std::array<Vector, kDegree> polynomial;
 
  private:
@@ -150,7 +151,7 @@ class Attempt {
   [[nodiscard]] Number norm(const Vector& error) const {
     return system_.fold(0.0, [&](const Number& largest, const auto& i) {
       const Number size = max(abs(destination.get(i)), abs(origin.get(i)));
-      const Number ratio = abs(error.get(i)) / fma(size, relative_tolerance, absolute_tolerance);
+      const Number ratio = abs(error.get(i)) / fma(size, relative_tolerance, floor.get(i));
       return max(largest, select(ratio < kHugeError, ratio, kHugeError));
     });
   }

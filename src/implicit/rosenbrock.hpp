@@ -18,8 +18,7 @@ namespace orrery::implicit {
 ///     kernel(), get(v), set(v, x)   The kernel and its scalars
 ///     size(), new_vector(values)    Elements beyond the values are 0
 ///     for_each(f), fold(first, f)   f(i) or total = f(total, i), for each element
-///     can_step()                    False leaves the step to another solver
-///     get_states(y), set_states(t, y), set_field(field, x)
+///     get_states(y), set_states(t, y), get_field(field, x), set_field(field, x)
 ///     rates(t, y, f)                Also leaves the time, the states and the rates in the kernel's variables
 ///     linearise(t, y, f, is_retry)  Sets f, takes J = df/dy, and returns df/dt unless that is known to be 0.
 ///                                   A retry is at the same point as the last call
@@ -40,7 +39,7 @@ class Rosenbrock {
 
   /// Whether a step is asked for, and `take_steps` can try it.
   [[nodiscard]] Number is_due() const {
-    return is_asked() && system_.can_step() && controller().prepare(get(c_.step_start), get(c_.step_limit));
+    return is_asked() && controller().prepare(get(c_.step_start), get(c_.step_limit));
   }
 
   /// Makes attempts until one is accepted or the step is too short for t. Up to `most_attempts`, it goes on
@@ -92,7 +91,7 @@ class Rosenbrock {
   auto begin_attempt(const Number& is_retry) {
     attempt_.start = get(c_.step_start);
     attempt_.relative_tolerance = get(c_.relative_tolerance);
-    attempt_.absolute_tolerance = get(c_.absolute_tolerance);
+    system_.get_field(c_.floor, attempt_.floor);
     system_.get_states(attempt_.origin);
     return system_.linearise(attempt_.start, attempt_.origin, first_rate_, is_retry);
   }
@@ -118,9 +117,10 @@ class Rosenbrock {
     code.when(system_.factor(rodas::kGamma * h), [&] {
       error.set(attempt_.solve_stages(first_rate_, drift));
       if (!c_.polynomial.empty()) {
-        code.when(error.get() <= 1.0 && attempt_.finish > get(c_.dense_after), [&] {
+        const Number is_dense = attempt_.finish > get(c_.dense_after);
+        code.when(error.get() <= 1.0 && (is_dense || truth<Number>(system_.kernel().needs_polynomials)), [&] {
           give_polynomial(true);
-          check_polynomial(error);
+          code.when(is_dense, [&] { check_polynomial(error); });
         });
       }
       const Number is_defined = arrive();
@@ -135,7 +135,7 @@ class Rosenbrock {
 
   void give_polynomial(bool bulges) {
     attempt_.make_polynomial(bulges);
-    system_.set_field(c_.origin, attempt_.origin);
+    if (!c_.destination.empty()) system_.set_field(c_.origin, attempt_.origin);
     for (std::size_t m = 0; m < c_.polynomial.size(); ++m)
       system_.set_field(c_.polynomial[m], m < rodas::kDegree ? attempt_.polynomial[m] : zeros_);
   }
@@ -157,10 +157,12 @@ class Rosenbrock {
     set(c_.step_finish, finish);
     stiffness_.note_step(kStepsBetweenTests);
     Number goes_on = truth<Number>(kernel.ignores_quiet_steps) && may_go_on &&
+                     get(c_.steps_to_review) > 1.0 &&
                      finish + get(c_.slack) < min(get(c_.step_limit), get(c_.sample_time));
     if (kernel.plan.switches_rule) goes_on = goes_on && get(c_.is_stiff) > 0.0;
     set(c_.step_start, select(goes_on, finish, attempt_.start));
     set(c_.steps, get(c_.steps) + indicator(goes_on));
+    set(c_.steps_to_review, get(c_.steps_to_review) - indicator(goes_on));
     set(c_.status, select(goes_on, get(c_.status), code_of(integrators::Status::Running)));
   }
 

@@ -73,7 +73,7 @@ class Dispatcher {
     std::vector<double> work(system_.size());
     const Controls& controls = system_.arena().kernel().controls;
     for (const integrators::Field& term : controls.polynomial) system_.set(term, work.data());
-    if (!controls.polynomial.empty()) system_.set(controls.origin, origin_.data());
+    if (!controls.destination.empty()) system_.set(controls.origin, origin_.data());
     system_.rates(finish, origin_.data(), work.data());
     system_.control(&Controls::step_finish) = finish;
     system_.control(&Controls::status) = static_cast<double>(integrators::Status::Running);
@@ -93,21 +93,18 @@ class Dispatcher {
     if (std::exchange(last_method_, &method) != &method) system_.control(&Controls::restarted) = 1;
     method.step();
     if (system_.arena().status() != integrators::Status::Running || !model::is_named(rule_)) return;
-    note_restart(is_restarted || method.has_restarted());
+    note_restart(is_restarted);
     check_ringing();
     // A multistep method starts with short steps, at which no model looks stiff.
     if (&method == multistep_.get()) stiffness_.note_step(4 * kStepsBetweenTests);
   }
 
-  /// Having no Newton iteration, a Rosenbrock step drifts along a sliding surface that curves.
-  [[nodiscard]] bool suits_rosenbrock() const {
-    return system_.size() <= kMostForRosenbrock && !system_.is_sliding();
-  }
+  [[nodiscard]] bool suits_rosenbrock() const { return system_.size() <= kMostForRosenbrock; }
 
   [[nodiscard]] bool is_damping() const { return system_.control(&Controls::damping_spell) > 0; }
 
   [[nodiscard]] bool jumps_often() const {
-    return system_.control(&Controls::recovery_steps) > kRecoverySteps && !system_.is_sliding();
+    return system_.control(&Controls::recovery_steps) > kRecoverySteps;
   }
 
   Method& choose_method() {
@@ -167,7 +164,7 @@ class Rule : public ImplicitRule {
   }
 
   bool step(const std::function<bool()>& may_go_on) override {
-    if (unrolled_ && arena_.at(arena_.kernel().model.signals.sliding) <= 0) {
+    if (unrolled_) {
       unrolled_->step(arena_, unrolled_buffers_, 0);
       if (arena_.status() != integrators::Status::NeedsImplicitStep) return true;
       arena_.at(arena_.kernel().controls.restarted) = 1;

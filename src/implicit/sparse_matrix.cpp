@@ -50,6 +50,7 @@ class Factors {
         rows_(pattern.rows),
         entries_(rows_.size()) {
     klu_.defaults(&options_);
+    options_.tol = 1e-30;  // Pivots stay on the diagonal, whatever the units of the states
     symbolic_ = klu_.analyse(size_, column_starts_.data(), rows_.data(), &options_);
     if (symbolic_ == nullptr) throw std::bad_alloc();
   }

@@ -13,7 +13,7 @@ inline constexpr int kImplicitStep = 0;
 /// contents need not be saved with the state of a run.
 ///
 /// Every step is a Rosenbrock step, with a dense matrix unless the model is small. They have the simulator's
-/// bits under a named rule with up to 40 states, except in a slide. Elsewhere the simulator uses CVODE.
+/// bits under a named rule with up to 40 states. Elsewhere the simulator uses CVODE.
 SolverCode make_step_code(const integrators::Kernel& kernel);
 
 }  // namespace orrery::implicit

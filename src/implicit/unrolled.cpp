@@ -40,9 +40,6 @@ int UnrolledRosenbrock::emit(SolverCode& code) {
     system.emit_in(frame);
     StiffnessDetector stiffness(system);
     Rosenbrock rosenbrock(system, stiffness);
-    // A spell of damping (see rule.cpp) ends with the slide that it began in.
-    const ir::Value spell = frame.get(kernel.controls.damping_spell);
-    frame.set(kernel.controls.damping_spell, select(rosenbrock.is_due(), -abs(spell), spell));
     rosenbrock.take_steps(kAttemptsPerCall);
     frame.save();
   });

@@ -49,6 +49,11 @@ void UnrolledSystem::set_states(const Value& t, const Vector& y) const {
     frame().set(inputs_[block], *value++, Value::integer(model_.states[block].offset + index));
 }
 
+void UnrolledSystem::get_field(const integrators::Field& field, Vector& x) const {
+  for (auto value = x.values.begin(); const auto [block, index] : elements_)
+    *value++ = frame().get(field[block], Value::integer(index));
+}
+
 void UnrolledSystem::set_field(const integrators::Field& field, const Vector& x) const {
   for (auto value = x.values.begin(); const auto [block, index] : elements_)
     frame().set(field[block], *value++, Value::integer(index));

@@ -33,10 +33,9 @@ class UnrolledSystem : public EmittedSystem {
     return total;
   }
 
-  /// A slide is left to BDF.
-  [[nodiscard]] Number can_step() const { return get(model_.signals.sliding) <= 0.0; }
   void get_states(Vector& y) const;
   void set_states(const Number& t, const Vector& y) const;
+  void get_field(const integrators::Field& field, Vector& x) const;
   void set_field(const integrators::Field& field, const Vector& x) const;
 
   void rates(const Number& t, const Vector& y, Vector& f) const;

@@ -5,12 +5,13 @@
 #include "integrators/delay_recorder.hpp"
 #include "integrators/dense_output.hpp"
 #include "integrators/event_search.hpp"
-#include "integrators/extremum_check.hpp"
+#include "integrators/resolution_check.hpp"
 #include "integrators/runge_kutta.hpp"
 #include "integrators/stall_detector.hpp"
 #include "integrators/step_size.hpp"
 #include "integrators/stepper.hpp"
 #include "integrators/taylor.hpp"
+#include "integrators/tolerances.hpp"
 
 namespace orrery::integrators {
 namespace {
@@ -28,33 +29,40 @@ class AdaptiveStepper : public Stepper {
         c_(emitter.controls),
         instant_(instant),
         passes_samples_(e_.plan.passes_samples && !e_.slices.samples_disturb),
-        examines_steps_(!e_.model.zero_crossings.empty() || !e_.model.extrema.empty() ||
-                        !e_.model.delays.empty()),
+        examines_steps_(!e_.model.zero_crossings.empty() || !e_.model.delays.empty()),
         is_dense_(passes_samples_ || examines_steps_),
         skips_quiet_ends_(e_.plan.named && !e_.model.counts_steps && !e_.slices.has_recursion &&
-                          !e_.model.resets_states),
+                          !e_.model.settles_each_step),
         valid_until_(e_.control()),
         crossing_(e_.control()),
         last_error_(e_.control()),
         last_step_(e_.control()),
         was_rejected_(e_.control()),
         stiff_steps_(e_.control()),
-        is_delivered_(e_.control()) {
+        is_delivered_(e_.control()),
+        is_under_way_(e_.control()),
+        ceiling_(e_.control()),
+        ceiling_growth_(e_.control()),
+        tolerances_(e_) {
+    // A series sees every singularity that it allows.
+    const bool is_series = e_.plan.tableau != nullptr && e_.plan.tableau->is_series();
+    if (e_.plan.named && !is_series && !resolution_.emplace(e_, tolerances_).is_needed()) resolution_.reset();
+    e_.kernel.needs_polynomials = resolution_ && e_.plan.implicit;
+    e_.kernel.ignores_quiet_steps = skips_quiet_ends_ && !examines_steps_ && !resolution_;
     declare_step(e_, is_dense_);
-    e_.kernel.ignores_quiet_steps = skips_quiet_ends_ && !examines_steps_;
+    if (e_.plan.implicit) implicit_origin_ = is_dense_ ? c_.origin : e_.field(Emitter::Lifetime::Run);
     e_.mark_written(e_.signals.step);
 
     if (!e_.model.delays.empty()) {
       recorder_.emplace(e_);
       repeats_ = e_.control();
     }
-    if (e_.plan.tableau != nullptr && e_.plan.tableau->is_series()) {
+    if (is_series) {
       series_.emplace(e_);
     } else if (e_.plan.tableau != nullptr) {
       rule_.emplace(e_, true);
     }
     if (StallDetector::is_needed(e_)) stall_detector_.emplace(e_);
-    if (!e_.model.extrema.empty()) extremum_check_.emplace(e_);
     if (!e_.model.zero_crossings.empty())
       search_.emplace(e_, std::max(5, e_.plan.tableau != nullptr ? e_.plan.tableau->order : 0));
   }
@@ -65,12 +73,14 @@ class AdaptiveStepper : public Stepper {
     const ir::Local has_new_step = e_.code().local(was_delivered, e_.plan.lockstep);
     e_.when(!is_first && !e_.is_set(c_.is_open) && !was_delivered, [&] {
       if (e_.plan.implicit) e_.set(c_.restarted, e_.is_set(c_.restarted) || instant_.is_disturbed());
+      e_.set(is_under_way_, e_.is_set(is_under_way_) && !instant_.is_disturbed());
       instant_.refresh();
       e_.when(!instant_.is_pending(), [&] { has_new_step.set(start_step()); });
     });
     e_.when(has_new_step.get(), [&] {
+      const Value is_explicit = !e_.is_set(is_delivered_);
       receive_step();
-      e_.when(extremum_check_ ? keep_or_shorten(extremum_check_->sound_share()) : Value::truth(true), [&] {
+      e_.when(keep_or_shorten(sound_share(is_explicit)), [&] {
         e_.when(recorder_ ? record_or_repeat(*recorder_) : Value::truth(true), [&] { open_step(); });
       });
     });
@@ -93,18 +103,22 @@ class AdaptiveStepper : public Stepper {
     const Value limit = step_limit();
     e_.set(c_.step_start, time);
     if (recorder_) recorder_->note_jumps();
+    e_.when(e_.get(c_.next_step) <= 0.0, [&] { choose_first_step(); });
+    if (resolution_) bound_step(select(e_.is_set(ceiling_), e_.get(ceiling_), kNever));
+    if (recorder_ && e_.plan.named) bound_step(max(recorder_->longest_step(), shortest_step()));
+    tolerances_.prepare(!e_.is_set(is_under_way_));
     e_.set(c_.dense_after,
            examines_steps_ ? -kNever : (passes_samples_ ? sample_time + e_.get(c_.slack) : kNever));
 
     const bool is_explicit = e_.plan.tableau != nullptr;
     Value is_implicit = Value::truth(!is_explicit);
     if (e_.plan.implicit) {
-      if (is_explicit) is_implicit = e_.is_set(c_.is_stiff) || e_.is_set(e_.signals.sliding);
+      if (is_explicit) is_implicit = e_.is_set(c_.is_stiff);
       e_.when(is_implicit, [&] {
         e_.set(c_.step_limit, limit);
         e_.set(is_delivered_, 1.0);
         e_.set(c_.status, static_cast<double>(Status::NeedsImplicitStep));
-        if (is_dense_) e_.copy(e_.state, c_.origin);
+        e_.copy(e_.state, implicit_origin_);
       });
     }
     const ir::Local is_taken = e_.code().local(Value::truth(false), e_.plan.lockstep);
@@ -112,18 +126,33 @@ class AdaptiveStepper : public Stepper {
     return is_taken.get();
   }
 
-  /// h = 0.1/max(|f|/(|x| + atol/rtol)), kept between 0.01% and 2% of the run.
+  /// Below this, the rounding of t spoils a step more than anything that it could pass over.
+  [[nodiscard]] Value shortest_step() const { return fma(abs(e_.get(e_.signals.time)), 0x1p-46, 1e-190); }
+
+  [[nodiscard]] Value is_implicit() const {
+    return e_.plan.tableau != nullptr ? e_.is_set(c_.is_stiff) : Value::truth(true);
+  }
+
+  void bound_step(const Value& longest) {
+    e_.set(c_.next_step, min(longest, e_.get(c_.next_step)));
+    if (!e_.plan.implicit) return;
+    const Value bound = e_.get(c_.step_bound);
+    e_.set(c_.step_bound, select(is_implicit(), select(bound > 0.0, min(longest, bound), longest), 0.0));
+  }
+
+  /// A guess, h = 0.1/max(|f|/|x|), at most 2% of the run. A state at 0 is taken to need a hundredth of that.
   void choose_first_step() {
     const Value floor = e_.get(c_.absolute_tolerance) / e_.get(c_.relative_tolerance);
-    const Value speed = e_.reduce(ir::Op::Max, [&](const Element& element) {
-      return abs(e_.get(e_.rate, element)) / (abs(e_.get(e_.state, element)) + floor);
-    });
     const Value span = e_.get(e_.signals.span);
-    e_.set(c_.next_step, min(max(0.1 / speed, 1e-4 * span), 0.02 * span));
+    const Value speed = e_.reduce(ir::Op::Max, [&](const Element& element) {
+      const Value rate = abs(e_.get(e_.rate, element));
+      const Value size = abs(e_.get(e_.state, element)) + floor;
+      return select(size > 0.0, rate / size, select(rate > 0.0, 500.0 / span, 0.0));
+    });
+    e_.set(c_.next_step, min(max(0.1 / speed, max(1e-9 * span, shortest_step())), 0.02 * span));
   }
 
   Value attempt(const Value& start, const Value& limit) {
-    e_.when(e_.get(c_.next_step) <= 0.0, [&] { choose_first_step(); });
     const Value longest = min(e_.get(c_.next_step), e_.get(c_.largest_step));
     const Value wanted = series_ ? series_->expand(longest) : longest;
     const Value is_clipped = fma(wanted, 1.001, start) >= limit;
@@ -143,6 +172,7 @@ class AdaptiveStepper : public Stepper {
         e_.set(c_.next_step, resized);
         method.take_back();
         e_.increase(c_.rejections);
+        tolerances_.note_rejection();
       });
       e_.set_status(!(e_.get(c_.next_step) > fma(abs(start), 0x1p-50, 1e-200)), Status::StepTooSmall);
       e_.when(Value::truth(is_dense_) && is_accepted && finish > e_.get(c_.dense_after), [&] {
@@ -216,14 +246,51 @@ class AdaptiveStepper : public Stepper {
   }
 
   void receive_step() {
-    if (extremum_check_ || recorder_) e_.set(c_.step_bound, 0.0);
-    if (e_.plan.implicit) {
-      e_.when(e_.is_set(is_delivered_), [&] {
-        if (is_dense_) e_.copy(e_.state, c_.destination);
-        if (rule_ && examines_steps_) rule_->keep_final_rate();
-        e_.set(is_delivered_, 0.0);
-      });
+    if (!e_.plan.implicit) return;
+    e_.when(e_.is_set(is_delivered_), [&] {
+      e_.set(e_.signals.stride, e_.get(c_.step_finish) - e_.get(c_.step_start));
+      is_dense_ ? e_.copy(e_.state, c_.destination) : e_.copy(implicit_origin_, c_.origin);
+      if (rule_ && (examines_steps_ || resolution_)) rule_->keep_final_rate();
+      e_.set(is_delivered_, 0.0);
+      e_.set(c_.step_bound, 0.0);
+    });
+  }
+
+  /// The changes over the step at the slopes of its two ends.
+  [[nodiscard]] std::pair<Value, Value> slopes_of(const Element& element, const Value& is_explicit) const {
+    std::pair<Value, Value> slopes;
+    if (rule_) {
+      const auto [first, last] = rule_->end_rates(element);
+      slopes = {first * e_.get(e_.signals.stride), last * e_.get(e_.signals.stride)};
     }
+    if (!e_.plan.implicit) return slopes;
+    // The rates of stiff states are too rough.
+    Value last = 0.0;
+    for (std::size_t m = 0; m < c_.polynomial.size(); ++m)
+      last = fma(static_cast<double>(m + 1), e_.get(c_.polynomial[m], element), last);
+    return {select(is_explicit, slopes.first, e_.get(c_.polynomial[0], element)),
+            select(is_explicit, slopes.second, last)};
+  }
+
+  /// Below 1, the share of a step that the rule has accepted to try instead.
+  Value sound_share(const Value& is_explicit) {
+    // Dense output of high order has moved the states.
+    if (rule_ && e_.plan.tableau->a.size() > e_.plan.tableau->stages + 1 && is_dense_)
+      e_.when(e_.get(c_.step_finish) > e_.get(c_.dense_after), [&] { return_to_finish(); });
+    const Value shortest = 64.0 * shortest_step() / e_.get(e_.signals.stride);
+    const Value start_share = select(tolerances_.needs_shorter_start(is_explicit) && shortest < 0.5,
+                                     max(select(is_explicit, 1.0 / 32, 1e-3), shortest), kNever);
+    if (!resolution_) return start_share;
+    const Value is_resolved =
+        resolution_->is_resolved([&](const Element& element) { return slopes_of(element, is_explicit); });
+    if (rule_) rule_->recall_final_rate();
+    // The steps then grow back slowly at first, so that few fail again.
+    const Value share = select(equal(e_.get(ceiling_growth_), 1.0), 0.25, 0.5);
+    const Value growth = select(is_resolved, min(1.1 * e_.get(ceiling_growth_), 8.0), 1.0);
+    e_.set(ceiling_growth_, growth);
+    e_.set(ceiling_, select(is_resolved, growth * e_.get(ceiling_),
+                            max(share * e_.get(e_.signals.stride), shortest_step())));
+    return min(select(is_resolved, kNever, share), start_share);
   }
 
   /// Returns to the start of a step that the rule has accepted, to try a share of its length.
@@ -231,21 +298,18 @@ class AdaptiveStepper : public Stepper {
     const Value start = e_.get(c_.step_start);
     e_.copy(c_.origin, e_.state);
     e_.set(e_.signals.time, start);
-    e_.set(c_.next_step, (e_.get(c_.step_finish) - start) * share);
-    e_.set(c_.step_bound, e_.get(c_.next_step));
+    e_.set(c_.next_step, max((e_.get(c_.step_finish) - start) * share, 0.5 * shortest_step()));
+    bound_step(e_.get(c_.next_step));
     e_.increase(c_.rejections);
     instant_.disturb(Value::truth(true));
   }
 
-  /// Whether the step stands. If it does, `share` bounds the length of the next.
+  /// Whether the step stands. With a `share` below 1, that much of it is tried instead.
   Value keep_or_shorten(const Value& share) {
     // No step is short enough for a value that jumps.
     const Value finish = e_.get(c_.step_finish);
     const Value length = finish - e_.get(c_.step_start);
-    const Value stands = !(share < 1.0 && length > 1e-10 * max(e_.get(e_.signals.span), abs(finish)));
-    const Value bound = select(share < 1.0, 8.0, share) * length;
-    e_.set(c_.next_step, min(bound, e_.get(c_.next_step)));
-    e_.set(c_.step_bound, select(e_.is_set(c_.step_bound), min(bound, e_.get(c_.step_bound)), bound));
+    const Value stands = !(share < 1.0 && length > 2.0 * shortest_step());
     e_.when(!stands, [&] {
       // A step that is stretched back to its limit would be repeated for ever.
       const Value is_stretched = fma(length * share, 1.001, e_.get(c_.step_start)) >= step_limit();
@@ -257,13 +321,17 @@ class AdaptiveStepper : public Stepper {
   /// Whether the step stands. One that does not settle on its own record is tried at half the length.
   Value record_or_repeat(DelayRecorder& recorder) {
     constexpr double kMostRepeats = 4;
-    const Value stands = recorder.record(e_.get(c_.relative_tolerance), e_.get(c_.absolute_tolerance));
+    const Value stands = recorder.record(e_.get(c_.relative_tolerance));
     const Value repeats = select(stands || e_.get(repeats_) >= kMostRepeats, 0.0, e_.get(repeats_) + 1.0);
     e_.set(repeats_, repeats);
     e_.when(!stands, [&] { repeat_step(select(repeats > 0.0, 1.0, 0.5)); });
     if (!e_.plan.named || !recorder.takes_samples()) return stands;
     const ir::Local fits = e_.code().local(Value::truth(false), e_.plan.lockstep);
-    e_.when(stands, [&] { fits.set(keep_or_shorten(recorder.sound_share())); });
+    e_.when(stands, [&] {
+      const Value share = recorder.sound_share();
+      bound_step(select(share < 1.0, 8.0, share) * e_.get(e_.signals.stride));
+      fits.set(keep_or_shorten(share));
+    });
     return fits.get();
   }
 
@@ -271,6 +339,9 @@ class AdaptiveStepper : public Stepper {
     const Value start = e_.get(c_.step_start);
     const Value finish = e_.get(c_.step_finish);
     e_.increase(c_.steps);
+    tolerances_.note_step();
+    const Value is_first_since_jump = !e_.is_set(is_under_way_);
+    e_.set(is_under_way_, 1.0);
     e_.set(e_.signals.step, finish - start);
     e_.set(e_.signals.time, finish);
     e_.set(valid_until_, finish);
@@ -286,10 +357,16 @@ class AdaptiveStepper : public Stepper {
       e_.increase(c_.events, indicator(crossing <= 1.0));
       has_instants = has_instants || crossing <= 1.0;
       // Steps far longer than the gaps between events would hide the next gap in their rounding.
-      const Value in_proportion =
-          max((finish - start) * max(8.0 * crossing, 0.01), 1e-9 * e_.get(e_.signals.span));
+      const Value in_proportion = max((finish - start) * max(8.0 * crossing, 0.01), 64.0 * shortest_step());
       const Value longest = select(crossing > 1e-6, in_proportion, finish - start);
       e_.set(c_.next_step, select(crossing <= 1.0, min(longest, e_.get(c_.next_step)), e_.get(c_.next_step)));
+      // The Jacobian may be singular on a surface, as a root's is, and then pins every step that starts
+      // there.
+      if (e_.plan.implicit) {
+        e_.when(is_first_since_jump && is_implicit() && crossing > 1e-6 && crossing <= 1.0, [&] {
+          bound_step(max((finish - start) * max(0.5 * crossing, 0.01), 64.0 * shortest_step()));
+        });
+      }
     }
     if (stall_detector_) stall_detector_->note_step(start, e_.get(valid_until_));
     if (skips_quiet_ends_ && examines_steps_) e_.when(!has_instants, [&] { return_to_finish(); });
@@ -336,7 +413,7 @@ class AdaptiveStepper : public Stepper {
   std::optional<RungeKutta> rule_;
   std::optional<TaylorSeries> series_;
   std::optional<EventSearch> search_;
-  std::optional<ExtremumCheck> extremum_check_;
+  std::optional<ResolutionCheck> resolution_;
   std::optional<DelayRecorder> recorder_;
   std::optional<StallDetector> stall_detector_;
   int repeats_ = 0;
@@ -347,6 +424,11 @@ class AdaptiveStepper : public Stepper {
   int was_rejected_;
   int stiff_steps_;
   int is_delivered_;  ///< The host has been asked for a step
+  int is_under_way_;  ///< A step has been taken since the last jump
+  int ceiling_;       ///< On the step, since one was not resolved; or 0
+  int ceiling_growth_;
+  Tolerances tolerances_;
+  Field implicit_origin_;
 };
 
 }  // namespace

@@ -64,7 +64,7 @@ DelayRecorder::DelayRecorder(Emitter& emitter)
       return equation->timing != model::Equation::Timing::Discrete;
     };
     if (state && std::ranges::any_of(writers[e_.state[state->block]], is_continuous)) state.reset();
-    sources_.push_back({state, sample_count_});
+    sources_.push_back({state, sample_count_, e_.data(Emitter::Lifetime::Run)});
     if (!state) sample_count_ += kPoints;
   }
   samples_ = e_.data(Emitter::Lifetime::Scratch, sample_count_);
@@ -100,7 +100,8 @@ void DelayRecorder::note_jump(const model::TransportDelay& delay, const Value& t
 }
 
 /// Two corners may enclose a pulse, over which a later step would pass. So they count as jumps.
-void DelayRecorder::append_with_corner(const model::TransportDelay& delay, const Record& record) {
+void DelayRecorder::append_with_corner(std::size_t number, const Record& record) {
+  const model::TransportDelay& delay = e_.model.delays[number];
   const Expr start = Expr::read(e_.controls.step_start);
   const Expr slope = passes::derivative_of(
       passes::recall(e_.model, delay, start, Expr::read(probe_)),
@@ -114,25 +115,49 @@ void DelayRecorder::append_with_corner(const model::TransportDelay& delay, const
   const Value change = abs(after - before.get());
   const Value length = e_.get(e_.controls.step_finish) - e_.get(e_.controls.step_start);
   e_.when(has_past && change > 0.5 * max(abs(after), abs(before.get())) &&
-              change * length > 100.0 * tolerance_of(record[2]),
+              change * length > 100.0 * tolerance_of(number, record[2]),
           [&] { note_jump(delay, e_.get(e_.controls.step_start)); });
 }
 
-Value DelayRecorder::tolerance_of(const Value& input) const {
-  return fma(abs(input), e_.get(e_.controls.relative_tolerance), e_.get(e_.controls.absolute_tolerance));
+Value DelayRecorder::tolerance_of(std::size_t delay, const Value& input) const {
+  const Value relative = e_.get(e_.controls.relative_tolerance);
+  const Value given = e_.get(e_.controls.absolute_tolerance);
+  return fma(abs(input), relative,
+             select(given > 0.0, given, fma(1e-3 * relative, e_.get(sources_[delay].peak), 1e-150)));
+}
+
+Value DelayRecorder::longest_step() const {
+  constexpr double kMostRecords = 3;
+  Value longest = std::numeric_limits<double>::infinity();
+  for (const model::TransportDelay& delay : e_.model.delays) {
+    const Expr past = Expr::read(e_.signals.time) - Expr::read(delay.duration);
+    const ir::Local room = e_.code().local(longest);
+    e_.when(e_.get(delay.steps) > kMostRecords, [&] {
+      const Value present = e_.frame->evaluate(
+          Expr::search(e_.model.histories, Expr::read(delay.block), Expr::read(delay.steps), past));
+      const Value last = present + kMostRecords;
+      const Value end = e_.frame->get(e_.model.histories,
+                                      to_int(e_.get(delay.block) + min(last, e_.get(delay.steps) - 1.0)));
+      room.set(select(last < e_.get(delay.steps), min(end - e_.frame->evaluate(past), longest), longest));
+    });
+    longest = room.get();
+  }
+  return longest;
 }
 
 void DelayRecorder::note_jumps() {
   const Expr now = Expr::read(e_.signals.time);
   const Value time = e_.get(e_.signals.time);
-  for (const model::TransportDelay& delay : e_.model.delays) {
+  for (std::size_t i = 0; i < sources_.size(); ++i) {
+    const model::TransportDelay& delay = e_.model.delays[i];
+    e_.set(sources_[i].peak, max(abs(e_.get(delay.input)), e_.get(sources_[i].peak)));
     if (!delay.jump_crossing) continue;
 
     e_.when(e_.is_set(delay.steps), [&] {
       const Value input = e_.get(delay.input);
 
       e_.when(abs(input - e_.frame->evaluate(passes::recall(e_.model, delay, now, now))) >
-                  10.0 * tolerance_of(input),
+                  10.0 * tolerance_of(i, input),
               [&] { note_jump(delay, time); });
     });
   }
@@ -161,16 +186,15 @@ DelayRecorder::Record DelayRecorder::record_of(const Source& source) const {
 
 Value DelayRecorder::sound_share() const {
   Value error = 1e-30;
-  for (const Source& source : sources_) {
-    if (source.state) continue;
+  for (std::size_t i = 0; i < sources_.size(); ++i) {
+    if (sources_[i].state) continue;
     // The last two terms of the same polynomial as a Chebyshev series.
-    const Record record = record_of(source);
+    const Record record = record_of(sources_[i]);
     const Value last_terms = abs(record.rbegin()[0]) / 64.0 + abs(record.rbegin()[1]) / 32.0;
-    error = max(last_terms / (10.0 * tolerance_of(abs(record[2]) + abs(record[3]))), error);
+    error = max(last_terms / (10.0 * tolerance_of(i, abs(record[2]) + abs(record[3]))), error);
   }
   const Value share = rough_exp2(clamp(rough_log2(error) * (-1.0 / 6) - 0.3, -3.0, 10.0));
-  // What follows from a ramp is far less accurate than the states.
-  return select(e_.is_set(e_.signals.sliding), 1e30, select(error > 1.0, share, max(share, 1.0)));
+  return select(error > 1.0, share, max(share, 1.0));
 }
 
 /// A step that is being repeated replaces its own record.
@@ -204,7 +228,7 @@ void DelayRecorder::sample_inputs() {
   });
 }
 
-Value DelayRecorder::record(const Value& relative_tolerance, const Value& absolute_tolerance) {
+Value DelayRecorder::record(const Value& relative_tolerance) {
   const std::vector<model::TransportDelay>& delays = e_.model.delays;
   sample_inputs();
   const ir::Local may_stand = e_.code().local(Value::truth(true));
@@ -219,9 +243,11 @@ Value DelayRecorder::record(const Value& relative_tolerance, const Value& absolu
       const Expr now = Expr::read(e_.signals.time);
       const Value input = e_.get(delay.input);
       const Value mistake = abs(e_.frame->evaluate(passes::recall(e_.model, delay, now, now)) - input);
-      may_stand.set(may_stand.get() && !(mistake > fma(abs(input), relative_tolerance, absolute_tolerance)));
+      may_stand.set(
+          may_stand.get() &&
+          !(mistake > (e_.plan.is_adaptive() ? tolerance_of(i, input) : abs(input) * relative_tolerance)));
     });
-    delay.jump_crossing ? append_with_corner(delay, record_of(sources_[i]))
+    delay.jump_crossing ? append_with_corner(i, record_of(sources_[i]))
                         : append(delay, record_of(sources_[i]));
   }
   return may_stand.get();

@@ -75,6 +75,19 @@ Field Emitter::field(Lifetime lifetime) {
 
 void Emitter::mark_written(int variable) { kernel.storage[variable].written = true; }
 
+void Emitter::adopt_new_variables() {
+  for (model::Variable& variable : std::span(model.variables).subspan(kernel.storage.size())) {
+    variable.per_lane = plan.lanes > 1 || !plan.lockstep;
+    kernel.storage.push_back({variable.size, true, plan.lanes > 1, variable.lifetime == Lifetime::Scratch});
+  }
+}
+
+passes::Slice Emitter::keep(passes::Equations equations, const passes::Marks& wanted) {
+  const passes::Marks needed = wanted.backward(model, equations);
+  std::erase_if(equations, [&](const model::Equation& equation) { return !needed.has(equation.variable()); });
+  return passes::pointers_to(kept_.emplace_back(std::move(equations)));
+}
+
 void Emitter::place_in_slots(const SlotOf& slot_of) {
   kernel.slots = declare(Lifetime::Scratch, 1, false, false);
   for (int i = 0; i < kernel.slots; ++i) {
@@ -99,11 +112,15 @@ void Emitter::prepare() {
   if (!is_long) return;
   table_ = parameter(1);
   pieces_.emplace(kernel.module, kernel.storage, table_);
-  for (const model::Equation& equation : model.equations) {
-    kernel.storage[equation.variable()].in_memory = true;
-    equation.for_each_read(
-        [&](const ir::Node& node) { kernel.storage[node.access.variable].in_memory = true; });
-  }
+  const auto share = [&](const passes::Equations& equations) {
+    for (const model::Equation& equation : equations) {
+      kernel.storage[equation.variable()].in_memory = true;
+      equation.for_each_read(
+          [&](const ir::Node& node) { kernel.storage[node.access.variable].in_memory = true; });
+    }
+  };
+  share(model.equations);
+  std::ranges::for_each(kept_, share);
 }
 
 void Emitter::set(int variable, const Value& value) const {

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <map>
 
 #include "integrators/kernel.hpp"
 #include "integrators/pieces.hpp"
-#include "passes/slices.hpp"
+#include "passes/marks.hpp"
 
 namespace orrery::integrators {
 
@@ -32,6 +33,10 @@ class Emitter {
   int data(Lifetime lifetime, std::size_t size = 0);
   Field field(Lifetime lifetime);
   void mark_written(int variable);
+  /// Makes `data` of the variables that a pass has added to the model.
+  void adopt_new_variables();
+  /// The part of some equations of its own that the `wanted` variables need, for `run`.
+  passes::Slice keep(passes::Equations equations, const passes::Marks& wanted);
 
   void place_in_slots(const SlotOf& slot_of);
   /// Ends the declarations. Long slices become functions of their own.
@@ -75,6 +80,7 @@ class Emitter {
   [[nodiscard]] Value position(const Field& field, const Element& element) const;
 
   std::map<std::size_t, std::vector<std::size_t>, std::greater<>> blocks_by_size_;
+  std::deque<passes::Equations> kept_;
   std::optional<Pieces> pieces_;
   int table_ = 0;
 };

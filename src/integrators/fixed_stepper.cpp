@@ -235,7 +235,7 @@ class FixedStepper : public Stepper {
       attempt();
       repeats.set(repeats.get() + 1.0);
       const ir::Local stands = e_.code().local(Value::truth(true));
-      e_.when(!has_given_up(), [&] { stands.set(recorder_->record(1e-13, 0.0)); });
+      e_.when(!has_given_up(), [&] { stands.set(recorder_->record(1e-13)); });
       const Value again = !stands.get() && repeats.get() < kMostRepeats;
       e_.when(again, [&] {
         if (check_) check_->keep_width();

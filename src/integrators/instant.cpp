@@ -12,9 +12,8 @@ constexpr std::size_t kOutputValues = 1 << 13;
 
 Instant::Instant(Emitter& emitter)
     : e_(emitter),
-      may_be_disturbed_(e_.slices.may_disturb || !e_.model.zero_crossings.empty() ||
-                        !e_.model.extrema.empty() || (!e_.model.noises.empty() && !e_.evaluates_first) ||
-                        !e_.model.delays.empty()),
+      may_be_disturbed_(e_.slices.may_disturb || !e_.model.zero_crossings.empty() || e_.plan.is_adaptive() ||
+                        (!e_.model.noises.empty() && !e_.evaluates_first) || !e_.model.delays.empty()),
       draws_(std::ranges::count(e_.slices.refresh, e_.signals.stream, &ir::Assignment::variable) > 0),
       disturbed_(e_.control()),
       stream_at_instant_(e_.control()) {
@@ -29,7 +28,7 @@ Instant::Instant(Emitter& emitter)
         &c.steps,          &c.rejections,    &c.events,      &c.passes,       &c.busy_passes,
         &c.step_start,     &c.step_finish,   &c.is_open,     &c.next_step,    &c.step_limit,
         &c.step_bound,     &c.dense_after,   &c.restarted,   &c.is_stiff,     &c.unreviewed_steps,
-        &c.recovery_steps, &c.damping_spell, &c.last_length, &c.last_root}) {
+        &c.recovery_steps, &c.damping_spell, &c.last_length, &c.last_root,    &c.steps_to_review}) {
     *variable = e_.control();
   }
   for (const int variable : {s.time, s.stride, s.first, s.fresh, s.stepped, s.sampled})
@@ -114,14 +113,13 @@ void Instant::settle(const Value& ends_step, const Value& is_sample) {
   e_.when(!is_deferred, [&] {
     tick();
     if (draws_) e_.set(stream_at_instant_, e_.get(s.stream));
-    clear(s.sliding);
     e_.run(e_.slices.instant);
     clear(s.pending);
     e_.run(e_.slices.discrete);
     if (e_.slices.may_disturb) disturb(e_.frame->evaluate(e_.slices.disturbed));
   });
 
-  if (e_.model.resets_states) disturb(e_.is_set(s.first));
+  if (e_.model.event_iteration) disturb(e_.is_set(s.first));
 
   const Value is_last = e_.get(s.time) >= e_.get(e_.controls.end) || is_raised(s.stop);
   const Value failed = has_blown_up();
@@ -176,14 +174,30 @@ void Instant::schedule_next_sample() {
 }
 
 void Instant::refresh() {
+  using Phase = model::EventIteration::Phase;
+  constexpr double kMostRounds = 50;
   const int stream = e_.signals.stream;
-  e_.when(is_disturbed(), [&] {
+  const std::optional<model::EventIteration>& iteration = e_.model.event_iteration;
+  e_.when(iteration ? is_disturbed() || e_.is_set(iteration->drift) : is_disturbed(), [&] {
     const Value resume_at = e_.get(stream);
-    if (draws_) e_.set(stream, e_.get(stream_at_instant_));
-    if (e_.kernel.storage[e_.signals.sliding].written) e_.set(e_.signals.sliding, 0.0);
-    // The first evaluation may reset a state, and the second then holds the switches for its new value.
-    e_.model.resets_states ? e_.code().count(2, [&](const Value& /*round*/) { e_.run(e_.slices.refresh); })
-                           : e_.run(e_.slices.refresh);
+    const auto evaluate = [&] {
+      if (draws_) e_.set(stream, e_.get(stream_at_instant_));
+      e_.run(e_.slices.refresh);
+    };
+    if (iteration) {
+      e_.set(iteration->phase, select(is_disturbed(), static_cast<double>(Phase::Probing),
+                                      static_cast<double>(Phase::Projecting)));
+      const ir::Local rounds = e_.code().local(0.0);
+      e_.code().repeat([&] {
+        evaluate();
+        e_.run(e_.slices.review);
+        rounds.set(rounds.get() + 1.0);
+        return e_.is_set(iteration->phase) && rounds.get() < kMostRounds;
+      });
+      e_.set(iteration->phase, static_cast<double>(Phase::Settled));
+    } else {
+      evaluate();
+    }
     if (draws_) e_.set(stream, resume_at);
     e_.set(disturbed_, 0.0);
   });

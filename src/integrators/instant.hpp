@@ -11,7 +11,7 @@ class Instant {
 
   /// Evaluates the continuous part, runs what is due, and takes output.
   void settle(const Value& ends_step, const Value& is_sample);
-  /// Evaluates the derivatives again if they are out of date.
+  /// Evaluates the derivatives again if they are out of date, and iterates the modes until they agree.
   void refresh();
   void disturb(const Value& condition);
   [[nodiscard]] Value is_disturbed() const;

@@ -34,19 +34,17 @@ void declare_step(Emitter& emitter, bool dense) {
   const auto lifetime = dense ? Emitter::Lifetime::Run : Emitter::Lifetime::Scratch;
   Controls& controls = emitter.controls;
   controls.origin = emitter.field(lifetime);
-  if (!dense) return;
-  controls.destination = emitter.field(lifetime);
+  if (dense) controls.destination = emitter.field(lifetime);
+  if (!dense && !emitter.kernel.needs_polynomials) return;
   const Plan& plan = emitter.plan;
   const std::size_t implicit_degree = plan.named ? 4 : 7;
-  const std::size_t degree =
-      std::max(plan.tableau != nullptr ? plan.tableau->dense.size() : 0, plan.implicit ? implicit_degree : 0);
-  for (std::size_t power = 0; power < degree; ++power) controls.polynomial.push_back(emitter.field(lifetime));
+  const std::size_t degree = std::max(plan.tableau != nullptr && dense ? plan.tableau->dense.size() : 0,
+                                      plan.implicit ? implicit_degree : 0);
+  for (std::size_t power = 0; power < degree; ++power)
+    controls.polynomial.push_back(emitter.field(Emitter::Lifetime::Run));
 }
 
 Plan fitted(Plan plan, const model::Model& model) {
-  const bool slides =
-      std::ranges::count(model.equations, model.signals.sliding, &model::Equation::variable) > 0;
-  plan.implicit = plan.implicit || (plan.named && slides);
   const Tableau* stages = tableau_of(model::Rule::Rk8);
   if (plan.tableau != nullptr && plan.tableau->is_series() && !suits_series(model, *plan.tableau, *stages))
     plan.tableau = stages;

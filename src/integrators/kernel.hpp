@@ -66,7 +66,7 @@ struct Controls {
   int last_sample = 0;
   int output_period = 0;
   int relative_tolerance = 0;
-  int absolute_tolerance = 0;
+  int absolute_tolerance = 0;  ///< 0 lets it follow each state
   int largest_step = 0;
   // Set by the host for a call.
   int budget = 0;      ///< Of steps
@@ -101,6 +101,9 @@ struct Controls {
   Field destination;
   std::vector<Field> polynomial;
 
+  Field floor;              ///< The absolute tolerance of each state
+  int steps_to_review = 0;  ///< The kernel must see the step that takes this to 0, to renew `floor`
+
   // With Status::NeedsImplicitStep, the host takes a step from the present state that does not pass
   // `step_limit`. It sets `step_finish`, `next_step`, the states and `status`; and `polynomial` too if
   // `step_finish` is past `dense_after`. It leaves the rates at the end of the step, and clears
@@ -124,7 +127,7 @@ struct Controls {
   }
 };
 
-/// The plan for a model that the passes have prepared, which may have turned out to slide or to have no
+/// The plan for a model that the passes have prepared, which may have turned out to have no
 /// series.
 Plan fitted(Plan plan, const model::Model& model);
 
@@ -147,6 +150,7 @@ struct Kernel {
   int slots = -1;  ///< The array variable that stands for the flat array, if it works in place
   ir::Module module;
   bool ignores_quiet_steps = false;  ///< It only counts a step that ends before the next stop or sample
+  bool needs_polynomials = false;    ///< Of every implicit step, if only roughly before Controls::dense_after
   double work_per_step = 0;          ///< Roughly, in operations
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "integrators/step_size.hpp"
+#include "integrators/tolerances.hpp"
 #include "passes/array_rate.hpp"
 
 namespace orrery::integrators {
@@ -12,7 +14,8 @@ namespace {
 
 /// The part of the stage slice that must run again after the states have changed, and perhaps the time.
 passes::Slice stale_part(const Emitter& e, bool time_has_moved) {
-  if (e.is_long) return e.slices.stage;  // Another slice would be compiled apart
+  // Another long slice would be compiled apart, and an iteration runs whole.
+  if (e.is_long || e.model.event_iteration) return e.slices.stage;
   std::vector<char> stale = e.slices.recursive;
   stale.resize(e.model.variables.size());
   for (const int state : e.state) stale[state] = 1;
@@ -184,18 +187,20 @@ void RungeKutta::keep_final_rate() { e_.copy(e_.rate, stages_[rule_.stages]); }
 
 void RungeKutta::recall_final_rate() { e_.copy(stages_[rule_.stages], e_.rate); }
 
+std::pair<Value, Value> RungeKutta::end_rates(const Element& element) const {
+  return {e_.get(stages_[0], element), e_.get(stages_[rule_.stages], element)};
+}
+
 void RungeKutta::take_back() {
   e_.copy(e_.controls.origin, e_.state);
   e_.copy(stages_[0], e_.rate);
 }
 
 Value RungeKutta::error(const Tableau::Weights& weights, const Value& h) const {
-  const Controls& c = e_.controls;
   return e_.reduce(ir::Op::Max, [&](const Element& element) {
-    const Value size = max(abs(e_.get(c.origin, element)), abs(e_.get(e_.state, element)));
-    const Value tolerance = fma(size, e_.get(c.relative_tolerance), e_.get(c.absolute_tolerance));
+    const Value tolerance = tolerance_of(e_, element);
     // What is not a number counts as a huge error.
-    return min(fma(abs(weighted_sum(weights, element)), h / tolerance, size * 0.0), 1e60);
+    return min(fma(abs(weighted_sum(weights, element)), h / tolerance, tolerance * 0.0), 1e60);
   });
 }
 
@@ -210,7 +215,8 @@ Value RungeKutta::is_stiffer_than(double bound) const {
   change[last - 1] = -1;
   const auto squared_norm = [&](const Tableau::Weights& weights) {
     return e_.reduce(ir::Op::Add, [&](const Element& element) {
-      return weighted_sum(weights, element) * weighted_sum(weights, element);
+      const Value scaled = weighted_sum(weights, element) * rough_inverse(tolerance_of(e_, element));
+      return scaled * scaled;
     });
   };
   return squared_norm(change) > bound * bound * squared_norm(between);

@@ -19,6 +19,8 @@ class RungeKutta {
   void keep_final_rate();
   void recall_final_rate();
   void take_back();
+  /// At the start and at the finish.
+  [[nodiscard]] std::pair<Value, Value> end_rates(const Emitter::Element& element) const;
   /// The largest error estimate, as a multiple of its tolerance.
   [[nodiscard]] Value error(const Tableau::Weights& weights, const Value& h) const;
   /// Whether the step times the fastest rate of decay exceeds `bound`. It needs `evaluate_at_finish`.

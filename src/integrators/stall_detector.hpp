@@ -7,7 +7,7 @@
 
 namespace orrery::integrators {
 
-/// Ends a run whose steps have collapsed for good, as they do on a jump that chatters and is no ramp.
+/// Ends a run whose steps have collapsed for good, as they do on a jump that chatters and is no switch.
 class StallDetector {
  public:
   explicit StallDetector(Emitter& emitter)

@@ -7,6 +7,7 @@
 #include "integrators/pieces.hpp"
 #include "integrators/series.hpp"
 #include "integrators/step_size.hpp"
+#include "integrators/tolerances.hpp"
 
 namespace orrery::integrators {
 namespace {
@@ -59,8 +60,8 @@ const Tableau* series_for(double relative_tolerance) {
 bool suits_series(const model::Model& model, const Tableau& series, const Tableau& rival) {
   constexpr std::size_t kMostStates = 24;
   constexpr double kMostOperations = 2500;  // Beyond this, compiling takes longer than most runs
-  if (model.states.size() > kMostStates || !model.zero_crossings.empty() || !model.extrema.empty() ||
-      !model.delays.empty() || !model.clocks.empty())
+  if (model.states.size() > kMostStates || !model.zero_crossings.empty() || !model.delays.empty() ||
+      !model.clocks.empty())
     return false;
   const passes::Slices slices(model);
   std::vector<char> moves(model.variables.size());
@@ -120,13 +121,12 @@ Value TaylorSeries::expand(const Value& unit) {
 
   unit_ = unit;
   terms_.clear();
-  weights_.clear();
   last_term_ = term_before_ = 1e-100;
-  for (const int state : e_.state) {
-    const Series::Terms& terms = terms_.emplace_back(series.of_variable(state));
+  for (std::size_t i = 0; i < e_.state.size(); ++i) {
+    const Series::Terms& terms = terms_.emplace_back(series.of_variable(e_.state[i]));
+    const Value size = fma(abs(terms[1]), 1e-3, abs(terms[0]));
     const Value weight =
-        weights_.emplace_back(1.0 / fma(abs(terms[0]), e_.get(e_.controls.relative_tolerance),
-                                        e_.get(e_.controls.absolute_tolerance)));
+        rough_inverse(fma(size, e_.get(e_.controls.relative_tolerance), e_.get(e_.controls.floor[i])));
     last_term_ = max(abs(terms[order_]) * weight, last_term_);
     term_before_ = max(abs(terms[order_ - 1]) * weight, term_before_);
   }
@@ -154,7 +154,7 @@ Value TaylorSeries::step(const Value& h, const Value& finish) {
   for (std::size_t i = 0; i < terms_.size(); ++i) {
     const Value defect = abs(fma(e_.get(e_.rate[i]), -h, slopes[i] * u));
     // What is not a number counts as a huge error.
-    error = max(error, min(defect * weights_[i], 1e60));
+    error = max(error, min(defect * rough_inverse(tolerance_of(e_, {i, Value::integer(0)})), 1e60));
   }
   return error * (1.0 / (order_ + 1));
 }

@@ -32,7 +32,6 @@ class TaylorSeries {
   int order_;
   std::vector<ir::Expr> rates_;
   std::vector<std::vector<Value>> terms_;  ///< By state
-  std::vector<Value> weights_;             ///< The inverses of their tolerances
   Value unit_;
   Value fraction_;  ///< Of the unit, that the step covers
   Value last_term_;

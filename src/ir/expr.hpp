@@ -128,8 +128,11 @@ struct Assignment {
   std::array<std::int64_t, 2> extents = {1, 1};
   std::optional<Op> reduction;
   bool in_order = false;  ///< Pass i may read what pass i - 1 wrote
-  /// Scalar neighbours that share this condition, and their guard, run again as long as it holds after them.
+  /// Neighbours that share this condition run again as long as it holds after them. The guard of the first
+  /// governs the whole loop.
   std::optional<Expr> repeat_while;
+  /// It belongs to a second evaluation, which corrects the results of the first, and is no recursion.
+  bool is_correction = false;
 
   [[nodiscard]] bool repeats_with(const Assignment& other) const {
     return repeat_while && other.repeat_while && repeat_while->is(*other.repeat_while);

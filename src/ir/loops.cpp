@@ -60,20 +60,35 @@ std::size_t repeated_together(Assignments assignments) {
 }
 
 std::size_t guarded_together(Assignments assignments) {
-  const Expr& guard = assignments[0]->guard;
+  const Assignment& first = *assignments[0];
+  const auto is_alike = [&](const Assignment& next) {
+    return (next.guard.is(first.guard) || (first.guard.is_true() && next.guard.is_true())) &&
+           (next.repeats_with(first) || (!next.repeat_while && !first.repeat_while));
+  };
   std::size_t count = 1;
   while (count < assignments.size() && !changes_guard(*assignments[count - 1]) &&
-         (assignments[count]->guard.is(guard) || (guard.is_true() && assignments[count]->guard.is_true()))) {
+         is_alike(*assignments[count]))
     ++count;
-  }
   return count;
 }
 
 void Frame::run(Assignments assignments) {
   while (!assignments.empty()) {
-    const Expr& guard = assignments[0]->guard;
-    const std::size_t count = guarded_together(assignments);
-    builder_.when(evaluate(guard), [&] { run_unguarded(assignments.first(count)); });
+    const Assignment& first = *assignments[0];
+    const std::size_t count =
+        first.repeat_while ? repeated_together(assignments) : guarded_together(assignments);
+    builder_.when(evaluate(first.guard), [&] {
+      if (!first.repeat_while) return run_unguarded(assignments.first(count));
+      builder_.repeat([&] {
+        for (Assignments rest = assignments.first(count); !rest.empty();) {
+          const Assignments part = rest.first(guarded_together(rest));
+          builder_.when(part[0]->guard.is(first.guard) ? Value::truth(true) : evaluate(part[0]->guard),
+                        [&] { run_unguarded(part); });
+          rest = rest.subspan(part.size());
+        }
+        return evaluate(*first.repeat_while);
+      });
+    });
     assignments = assignments.subspan(count);
   }
 }
@@ -81,13 +96,8 @@ void Frame::run(Assignments assignments) {
 void Frame::run_unguarded(Assignments assignments) {
   while (!assignments.empty()) {
     const Assignment& first = *assignments[0];
-    const std::size_t count = first.repeat_while ? repeated_together(assignments) : fusable(assignments);
-    if (const std::optional<Expr>& condition = first.repeat_while) {
-      builder_.repeat([&] {
-        for (std::size_t i = 0; i < count; ++i) run_elementwise(assignments.subspan(i, 1));
-        return evaluate(*condition);
-      });
-    } else if (first.reduction) {
+    const std::size_t count = fusable(assignments);
+    if (first.reduction) {
       run_reduction(first);
     } else if (first.extents[1] > 1 || first.in_order) {
       run_matrix(first);

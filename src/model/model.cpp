@@ -28,7 +28,7 @@ void Model::rewrite(ir::Rewriter rewriter) {
 }
 
 std::string to_string(const Model& model) {
-  constexpr std::array kTimings = {"continuous", "latched", "once", "discrete"};
+  constexpr std::array kTimings = {"continuous", "latched", "once", "discrete", "review"};
   const auto name = [&](int variable) { return model.variables[variable].name; };
   std::string text;
   for (const State& state : model.states)
@@ -36,7 +36,7 @@ std::string to_string(const Model& model) {
   for (const Equation& equation : model.equations)
     text += fmt::format("{:12}{}\n", kTimings[static_cast<int>(equation.timing)], to_string(equation, name));
   for (const auto& [value, lower, upper] : model.zero_crossings)
-    text += fmt::format("{:12}{} < {} <= {}\n", "crossing", name(lower), name(value), name(upper));
+    text += fmt::format("{:12}{} <= {} <= {}\n", "crossing", name(lower), name(value), name(upper));
   return text;
 }
 

@@ -52,6 +52,7 @@ struct Equation : ir::Assignment {
     Latched,     ///< In the continuous part, but held within a step
     Once,        ///< In the continuous part, once at each instant
     Discrete,    ///< After the continuous part, once at each instant
+    Review,      ///< Before a step, after each evaluation of the event iteration
   };
 
   Timing timing = Timing::Continuous;
@@ -68,28 +69,27 @@ struct State {
   syntax::Location where;
 };
 
-/// A step must end where `value` leaves (lower, upper]. All are variables of the same size.
+/// A step must end where `value` leaves [lower, upper], unless lower >= upper. All are variables of one size.
 struct ZeroCrossing {
   int value = 0;
   int lower = 0;
   int upper = 0;
 };
 
-/// A value whose extremum between the stages of a step could escape error control. See
-/// integrators::ExtremumCheck.
-struct Extremum {
-  enum class Kind {
-    Corner,     ///< A `min` or `max` changes sides where it passes 0
-    Limit,      ///< It is how far a state has run past its limit
-    Exponent,   ///< Its peak makes a pulse
-    Phase,      ///< Of a sine that feeds one of those or a switch. A step must not skip its peaks
-    Rescaling,  ///< It is what `x = x/norm` takes from a state, which drifts from its scale within a step
+/// The variables through which a stepper drives the event iteration. It evaluates the continuous part and
+/// then the Review equations, for as long as those leave `phase` other than Settled.
+struct EventIteration {
+  enum class Phase {
+    Settled,
+    Probing,     ///< The assignments to states come to rest, and the surfaces within reach are found
+    Trial,       ///< Those surfaces are tried for sliding
+    Releasing,   ///< Limited states that pull away from their limits are let go
+    Projecting,  ///< The drift from sliding surfaces is measured
+    Projected,
   };
 
-  Kind kind = Kind::Corner;
-  int value = 0;
-  int scale = 0;              ///< Of the terms that cancel in it. Both variables have one size
-  bool follows_ramp = false;  ///< It depends on a switch that may slide
+  int phase = 0;
+  int drift = 0;  ///< Positive if a slide has drifted, so that the iteration should start at Projecting
 };
 
 /// `due` is 1 at `from`, `from + period`, ... after the start.
@@ -182,24 +182,24 @@ enum class Statistic { Sum, Mean, Variance, Minimum, Maximum, Quantile, Covarian
 /// The variables through which a model and its stepper talk. Flags are 0 or 1.
 struct Signals {
   int time = 0;
-  int step = 0;      ///< DT
-  int stride = 0;    ///< The length of the step under way, or of the next one
-  int interval = 0;  ///< Between sampling points
-  int start = 0;     ///< Of the run
-  int span = 0;      ///< TMAX
-  int tolerance = 0;
-  int stream = 0;   ///< The random generator's state
-  int replica = 0;  ///< Its number, from 1
-  int first = 0;    ///< This instant starts the run
-  int fresh = 0;    ///< It does not repeat the end of the preceding run
-  int stepped = 0;  ///< It ends a step
-  int sampled = 0;  ///< It is a sampling point
-  int stop = 0;     ///< `term` fired
-  int fault = 0;    ///< The number of a Fault, from 1
-  int pending = 0;  ///< A `when` has become true since it was tested at this instant
-  int fired = 0;    ///< Counts the `when` blocks that ran
-  int full = 0;     ///< The host must take or supply statistics before the run goes on
-  int sliding = 0;  ///< Some switch is smoothed, which makes the model stiff
+  int step = 0;       ///< DT
+  int stride = 0;     ///< The length of the step under way, or of the next one
+  int interval = 0;   ///< Between sampling points
+  int start = 0;      ///< Of the run
+  int span = 0;       ///< TMAX
+  int tolerance = 0;  ///< The relative one
+  int stream = 0;     ///< The random generator's state
+  int replica = 0;    ///< Its number, from 1
+  int first = 0;      ///< This instant starts the run
+  int fresh = 0;      ///< It does not repeat the end of the preceding run
+  int stepped = 0;    ///< It ends a step
+  int sampled = 0;    ///< It is a sampling point
+  int stop = 0;       ///< `term` fired
+  int fault = 0;      ///< The number of a Fault, from 1
+  int pending = 0;    ///< A `when` has become true since it was tested at this instant
+  int fired = 0;      ///< Counts the `when` blocks that ran
+  int full = 0;       ///< The host must take or supply statistics before the run goes on
+  int sliding = 0;    ///< The motion slides along some surface
 };
 
 /// A segment as equations over numbered variables. It is a plain value: it refers to the script's variables
@@ -214,7 +214,7 @@ struct Model {
   std::vector<int> conditions;   ///< Of `when` statements
   std::vector<int> terminators;  ///< Conditions of `term` statements in the continuous part
   std::vector<ZeroCrossing> zero_crossings;
-  std::vector<Extremum> extrema;
+  std::optional<EventIteration> event_iteration;
   std::vector<Clock> clocks;
   std::vector<TransportDelay> delays;
   int histories = -1;  ///< The array through which they reach their blocks
@@ -230,9 +230,8 @@ struct Model {
   /// The script's scalars that were gathered into an array, by their variable.
   std::map<int, ir::Access> packed;
 
-  bool counts_steps = false;  ///< It has `step`, `tdelay` or noise in its continuous part
-  bool resets_states =
-      false;  ///< A located switch assigns a state of its own argument, as x = mod(x, 1) does
+  bool counts_steps = false;       ///< It has `step`, `tdelay` or noise in its continuous part
+  bool settles_each_step = false;  ///< Some Latched equation must see the end of every step
   bool uses_delta_t = false;
   bool is_replicated = false;
   std::vector<int> noises;  ///< The variables that hold the values of `white()`

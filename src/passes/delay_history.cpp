@@ -42,6 +42,7 @@ class Expander {
   void add(const Expr& target, const Expr& value, Timing timing, const Expr& condition) {
     model_.equations.push_back(model::equation(target, value, 0, timing, placeholder_.guard && condition));
     model_.equations.back().where = delay_.where;
+    model_.equations.back().is_watched = false;
   }
 
   /// Bounds the delayed time by the jumps on either side of it. The start of the history counts as one.

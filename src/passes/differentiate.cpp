@@ -1,5 +1,8 @@
 #include "passes/differentiate.hpp"
 
+#include "ir/loops.hpp"
+#include "passes/writer.hpp"
+
 #include <algorithm>
 #include <limits>
 #include <numbers>
@@ -69,30 +72,54 @@ Expr chain(const Expr& y, const std::array<Expr, 3>& d) {
   }
 }
 
-Expr with_variable(const Expr& read, int variable) {
-  ir::Access access = read->access;
-  access.variable = variable;
-  return with_access(read, access);
+Expr chain_of_bounds(const Expr& y, const std::array<Expr, 3>& bounds, Expr sum) {
+  if (y->op == Op::Select) return plus(sum, chain(y, bounds));
+  // Near its corner, either operand may be the result.
+  if (y->op == Op::Min || y->op == Op::Max) return plus(sum, max(bounds[0], bounds[1]));
+  // The first operand comes last, so that a long sum gets no deeper.
+  for (std::size_t k = bounds.size(); k-- > 0;) {
+    std::array<Expr, 3> alone;
+    alone[k] = bounds[k];
+    const bool is_term = y->op == Op::Add || y->op == Op::Subtract || y->op == Op::Negate || k == 2;
+    if (!is_zero(bounds[k])) sum = plus(sum, is_term ? bounds[k] : abs(chain(y, alone)));
+  }
+  return sum;
 }
 
-Expr tangent_of(const Expr& value, const Tangents& tangents) {
-  return derivative_of(value, [&](const Expr& read) {
+/// A first-order bound says nothing where the rounding of an operand reaches a pole.
+Expr rounding_of(const Expr& y, const std::array<Expr, 3>& bounds) {
+  constexpr double kReach = 0x1p-48;
+  const Expr bound = chain_of_bounds(y, bounds, abs(y));
+  if (y->op == Op::Tan && !is_zero(bounds[0]))
+    return select(kReach * bounds[0] * abs(y) < 1.0, bound, kInfinity);
+  if (y->op == Op::Divide && !is_zero(bounds[1]))
+    return select(kReach * bounds[1] < abs(y->operands[1]), bound, kInfinity);
+  return bound;
+}
+
+Expr tangent_of(const Expr& value, const Tangents& tangents, Propagation propagation) {
+  const auto of_read = [&](const Expr& read) {
     const int tangent = tangents[read->access.variable];
     return tangent != kConstant ? with_variable(read, tangent) : Expr(0.0);
-  });
+  };
+  return derivative_of(value, of_read, propagation);
+}
+
+/// Newton's iteration for an algebraic loop only finds a point; the step that follows it carries the tangent.
+bool carries_tangent(const ir::Assignment& equation) {
+  return !equation.repeat_while || equation.is_correction;
 }
 
 /// Appends an equation and its tangent. The tangent comes first, while the operands have their old values,
 /// unless it needs the result.
 template <class Assignment>
-void append_with_tangent(const Assignment& equation, const Tangents& tangents,
-                         std::vector<Assignment>& list) {
+void append_with_tangent(const Assignment& equation, const Tangents& tangents, std::vector<Assignment>& list,
+                         Propagation propagation = Propagation::Tangent) {
   list.push_back(equation);
-  // An iteration only finds a point; the step that follows it carries the tangent.
-  if (tangents[equation.variable()] == kConstant || equation.repeat_while) return;
+  if (tangents[equation.variable()] == kConstant || !carries_tangent(equation)) return;
   Assignment tangent = equation;
   tangent.target = with_variable(equation.target, tangents[equation.variable()]);
-  tangent.value = tangent_of(equation.value, tangents);
+  tangent.value = tangent_of(equation.value, tangents, propagation);
   const bool is_maximum = equation.reduction == Op::Max;
   if (is_maximum) tangent.value = select(equation.value < equation.target, -kInfinity, tangent.value);
   list.insert(list.end() - (is_maximum || equation.in_order ? 0 : 1), tangent);
@@ -100,7 +127,8 @@ void append_with_tangent(const Assignment& equation, const Tangents& tangents,
 
 }  // namespace
 
-Expr derivative_of(const Expr& value, const std::function<Expr(const Expr& read)>& tangent_of_read) {
+Expr derivative_of(const Expr& value, const std::function<Expr(const Expr& read)>& tangent_of_read,
+                   Propagation propagation) {
   std::unordered_map<const Node*, Expr> known;
   visit(value, [&](const Expr& expr) {
     Expr& tangent = known[&expr.node()];
@@ -109,32 +137,45 @@ Expr derivative_of(const Expr& value, const std::function<Expr(const Expr& read)
     std::array<Expr, 3> of_operands;
     std::ranges::transform(expr->operands, of_operands.begin(),
                            [&](const Expr& operand) { return known[&operand.node()]; });
-    if (!std::ranges::all_of(of_operands, is_zero)) tangent = chain(expr, of_operands);
+    if (std::ranges::all_of(of_operands, is_zero)) return;
+    switch (propagation) {
+      case Propagation::Tangent: tangent = chain(expr, of_operands); break;
+      case Propagation::Bound: tangent = chain_of_bounds(expr, of_operands, 0.0); break;
+      case Propagation::Rounding: tangent = rounding_of(expr, of_operands); break;
+    }
   });
   return known[&value.node()];
 }
 
 TangentSlice differentiate(const Model& model, const Slice& pass, Tangents seeds,
-                           const std::function<int(int variable)>& declare) {
+                           const std::function<int(int variable)>& declare, Propagation propagation) {
   TangentSlice result{.tangents = std::move(seeds)};
-  for (const ir::Assignment* assignment : pass) {
+  std::vector<ir::Assignment> clears;
+  const auto give_tangent = [&](const ir::Assignment* assignment) {
     const int variable = assignment->variable();
     int& tangent = result.tangents[variable];
-    if (tangent == kConstant && !assignment->repeat_while &&
-        !is_zero(tangent_of(assignment->value, result.tangents))) {
-      tangent = declare(variable);
-      const std::size_t size = model.variables[variable].size;
-      const Equation clear = model::equation(with_variable(model.whole(variable), tangent), 0.0, size,
-                                             Equation::Timing::Continuous);
-      const bool sets_all =
-          assignment->guard.is_true() && ir::Footprint(assignment->target.node(), assignment->extents)
-                                             .covers({clear.target.node(), clear.extents});
-      bool reads_itself = false;
-      assignment->for_each_read([&](const Node& node) { reads_itself |= node.access.variable == variable; });
-      if (!sets_all || reads_itself) result.equations.push_back(clear);
+    if (tangent != kConstant || !carries_tangent(*assignment) ||
+        is_zero(tangent_of(assignment->value, result.tangents, propagation)))
+      return;
+    tangent = declare(variable);
+    bool reads_itself = false;
+    assignment->for_each_read([&](const Node& node) { reads_itself |= node.access.variable == variable; });
+    if (!overwrites(model, *assignment) || reads_itself) {
+      clears.push_back(model::equation(with_variable(model.whole(variable), tangent), 0.0,
+                                       model.variables[variable].size, Equation::Timing::Continuous));
     }
-    append_with_tangent(*assignment, result.tangents, result.equations);
+  };
+  for (ir::Assignments rest = pass; !rest.empty();) {
+    // The second pass through a loop sees the tangents that the first has left.
+    const ir::Assignments part = rest.first(rest[0]->repeat_while ? ir::repeated_together(rest) : 1);
+    if (rest[0]->repeat_while) std::ranges::for_each(part, give_tangent);
+    for (const ir::Assignment* assignment : part) {
+      give_tangent(assignment);
+      append_with_tangent(*assignment, result.tangents, result.equations, propagation);
+    }
+    rest = rest.subspan(part.size());
   }
+  result.equations.insert(result.equations.begin(), clears.begin(), clears.end());
   return result;
 }
 

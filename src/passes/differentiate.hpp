@@ -13,8 +13,19 @@ namespace orrery::passes {
 using Tangents = std::vector<int>;
 inline constexpr int kConstant = -1;
 
+/// What the companion of each value is.
+enum class Propagation {
+  Tangent,
+  Bound,     ///< On the tangent's magnitude, as if no terms cancelled: sum(|dy/dx| bound(x))
+  Rounding,  ///< Wilkinson's running error bound, in units of the last place: the same plus |y|
+};
+
 /// The tangent of an expression, given that of each thing that it reads.
-Expr derivative_of(const Expr& value, const std::function<Expr(const Expr& read)>& tangent_of_read);
+Expr derivative_of(const Expr& value, const std::function<Expr(const Expr& read)>& tangent_of_read,
+                   Propagation propagation = Propagation::Tangent);
+
+/// The same value, with a tangent of 0.
+inline Expr without_tangent(const Expr& value) { return from_bits(bits(value)); }
 
 struct TangentSlice {
   std::vector<ir::Assignment> equations;  ///< The slice's own, and those of the tangents
@@ -24,7 +35,8 @@ struct TangentSlice {
 /// Differentiates one evaluation of a slice. `seeds` has the tangents of the inputs, and `declare` makes one
 /// for another variable.
 TangentSlice differentiate(const Model& model, const Slice& pass, Tangents seeds,
-                           const std::function<int(int variable)>& declare);
+                           const std::function<int(int variable)>& declare,
+                           Propagation propagation = Propagation::Tangent);
 
 /// Extends a model so that running it also carries a small change of the `marked` variables through time.
 /// The tangents of states become states.

@@ -47,7 +47,7 @@ std::vector<char> needed_by_members(const Model& model, std::vector<char> wanted
   // A switch on the time is the same for all, but each must stop its own steps there.
   for (const model::ZeroCrossing& zero_crossing : model.zero_crossings)
     wanted[zero_crossing.value] = wanted[zero_crossing.lower] = wanted[zero_crossing.upper] = 1;
-  for (const model::Extremum& extremum : model.extrema) wanted[extremum.value] = wanted[extremum.scale] = 1;
+  if (model.event_iteration) wanted[model.event_iteration->phase] = 1;
   Slice candidates;
   for (const Equation& equation : model.equations) {
     if (is_statistic(equation)) continue;
@@ -311,6 +311,8 @@ Ensemble split(Model model, std::size_t size) {
   std::erase_if(overview.states, [&](const model::State& state) { return marks[state.variable] != 0; });
   std::erase_if(overview.shows,
                 [&](const model::Show& show) { return marks[show.reached] != 0 || show.is_replicated; });
+  if (overview.event_iteration && marks[overview.event_iteration->phase] != 0)
+    overview.event_iteration.reset();
   overview.conditions.clear();
   overview.terminators.clear();
   overview.delays.clear();

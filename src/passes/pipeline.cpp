@@ -1,20 +1,21 @@
 #include "passes/pipeline.hpp"
 
 #include "passes/delay_history.hpp"
-#include "passes/limited_states.hpp"
-#include "passes/switches.hpp"
+#include "passes/hybrid/domains.hpp"
+#include "passes/hybrid/memories.hpp"
+#include "passes/hybrid/modes.hpp"
 
 namespace orrery::passes {
 
 Model prepare(Model model, const Treatment& treatment) {
-  if (treatment.locates_switches) {
-    assign_states_first(model);
-    hold_all_switches(model);
-  } else {
-    hold_conditions(model);
-  }
-  if (treatment.controls_error) monitor_limits(model);
   expand_delays(model, treatment.locates_switches);
+  if (treatment.locates_switches) make_memories_states(model);
+  const Scope scope = treatment.locates_switches
+                          ? Scope::All
+                          : (treatment.controls_error ? Scope::Assignments : Scope::Conditions);
+  std::vector<Switch> switches = extract_switches(model, scope);
+  if (treatment.locates_switches) guard_domains(model);
+  add_modes(model, std::move(switches), scope);
   return model;
 }
 

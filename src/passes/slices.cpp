@@ -202,15 +202,19 @@ bool has_multiplicative_noise(const Model& model) {
 
 Slices::Slices(const Model& model) {
   const std::size_t count = model.variables.size();
-  instant = select_equations(model, [](const Equation& e) { return e.timing != Timing::Discrete; });
+  instant = select_equations(
+      model, [](const Equation& e) { return e.timing != Timing::Discrete && e.timing != Timing::Review; });
+  review = select_equations(model, [](const Equation& e) { return e.timing == Timing::Review; });
   discrete = select_equations(model, [](const Equation& e) { return e.timing == Timing::Discrete; });
 
   const Slice continuous =
       select_equations(model, [](const Equation& e) { return e.timing == Timing::Continuous; });
   std::vector<char> is_state(count);
   for (const model::State& state : model.states) is_state[state.variable] = 1;
-  const Graph graph = dependencies(continuous, count);
-  recursive = recursive_variables(continuous, graph, is_state);
+  Slice written = continuous;
+  std::erase_if(written, [](const ir::Assignment* equation) { return equation->is_correction; });
+  const Graph graph = dependencies(written, count);
+  recursive = recursive_variables(written, graph, is_state);
   if (model.states.empty() && model.conditions.empty() && model.delays.empty()) return;
   std::vector<char> rates(count);
   for (const model::State& state : model.states) rates[state.rate] = rates[state.variable] = 1;
@@ -219,42 +223,31 @@ Slices::Slices(const Model& model) {
   std::vector<char> wanted(count);
   std::ranges::transform(rates, recursive, wanted.begin(), [](char a, char b) { return a | b; });
   stage = slice(continuous, wanted);
-  is_pure = std::ranges::all_of(model.equations, [&](const Equation& e) {
-    return rates[e.variable()] == 0 || e.timing == Timing::Continuous || is_state[e.variable()] != 0;
-  });
-  for (std::size_t i = 0; i < continuous.size(); ++i) {
+  is_pure =
+      written.size() == continuous.size() && std::ranges::all_of(model.equations, [&](const Equation& e) {
+        return rates[e.variable()] == 0 || e.timing == Timing::Continuous || is_state[e.variable()] != 0;
+      });
+  for (std::size_t i = 0; i < written.size(); ++i) {
     const bool reads_ahead = std::ranges::any_of(graph[i], [&](std::size_t writer) { return writer >= i; });
-    if (reads_ahead || !continuous[i]->guard.is_true()) is_pure = false;
+    if (reads_ahead || !written[i]->guard.is_true()) is_pure = false;
   }
 
   wanted.assign(count, 0);
   for (const model::ZeroCrossing& crossing : model.zero_crossings) wanted[crossing.value] = 1;
-  for (const model::Extremum& extremum : model.extrema) wanted[extremum.value] = wanted[extremum.scale] = 1;
   for (const model::TransportDelay& delay : model.delays) wanted[delay.input] = wanted[delay.duration] = 1;
   const Slice repeatable = select_equations(model, [&](const Equation& e) {
     return e.timing == Timing::Continuous && recursive[e.variable()] == 0;
   });
   monitored = slice(repeatable, wanted);
 
-  std::vector<char> is_switched(count);
-
   wanted.assign(count, 0);
-  for (const Equation& equation : model.equations) {
-    const int target = equation.variable();
-    if (model.zero_crossings.empty() || equation.timing == Timing::Discrete) continue;
-    is_switched[target] |=
-        static_cast<char>(equation.timing == Timing::Latched || reads_any(equation.value, is_switched) ||
-                          reads_any(equation.guard, is_switched));
+  for (const ir::Assignment* equation : written) {
+    const int target = equation->variable();
     const bool may_be_skipped =
-        !equation.guard.is_true() && (model.variables[target].is_named() || rates[target] != 0);
-    wanted[target] |= static_cast<char>(may_be_skipped || (is_state[target] & is_switched[target]) != 0);
+        !equation->guard.is_true() && (model.variables[target].is_named() || rates[target] != 0);
+    if (!model.zero_crossings.empty() && (may_be_skipped || is_state[target] != 0)) wanted[target] = 1;
   }
-  // Any other assignment to a state waits for the instant, at which the lines above it see the old value.
-  Slice early = repeatable;
-  std::erase_if(early, [&](const ir::Assignment* e) {
-    return is_state[e->variable()] != 0 && wanted[e->variable()] == 0;
-  });
-  approach = slice(early, wanted);
+  approach = slice(repeatable, wanted);
 
   // The stepper rewinds the stream, so that the same draws come again.
   const auto repeats = [&](const Equation& e) {
@@ -264,6 +257,8 @@ Slices::Slices(const Model& model) {
     rates[crossing.value] = rates[crossing.lower] = rates[crossing.upper] = 1;
   for (const model::TransportDelay& delay : model.delays) rates[delay.input] = 1;
   rates[model.signals.pending] = rates[model.signals.sliding] = 1;
+  for (const ir::Assignment* equation : review)
+    equation->for_each_read([&](const ir::Node& node) { rates[node.access.variable] = 1; });
   refresh = slice(select_equations(model,
                                    [&](const Equation& e) {
                                      return (e.timing == Timing::Continuous && repeats(e)) ||
@@ -278,7 +273,7 @@ Slices::Slices(const Model& model) {
   for (const model::Clock& clock : model.clocks) occasions[clock.due] = 1;
   const Expr* last_guard = nullptr;
   for (const Equation& equation : model.equations) {
-    if (equation.timing == Timing::Continuous || equation.timing == Timing::Latched) continue;
+    if (equation.timing != Timing::Once && equation.timing != Timing::Discrete) continue;
     const bool runs_each_step = !reads_any(equation.guard, occasions);
     acts_each_step = acts_each_step || runs_each_step;
     if (rates[equation.variable()] == 0) continue;

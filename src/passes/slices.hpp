@@ -16,10 +16,11 @@ struct Slices {
   Slice instant;    ///< The whole continuous part
   Slice discrete;   ///< What follows it at an instant
   Slice stage;      ///< Within a step: the derivatives, recursions and draws
-  Slice monitored;  ///< Along a step: the zero crossings, extrema and delays' inputs
+  Slice monitored;  ///< Along a step: the zero crossings and delays' inputs
   Slice approach;   ///< At an event, before any switch changes: what would keep a wrong value past it
   Slice refresh;    ///< The derivatives again, after the discrete part, without repeating any recursion
 
+  Slice review;  ///< What follows that in the event iteration
   /// Whether the discrete part changed something that `refresh` reads.
   Expr disturbed = Expr::truth(false);
   /// `stage` gives the same derivatives however often it is run, so an instant need not leave them behind.

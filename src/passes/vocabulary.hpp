@@ -9,4 +9,6 @@ using model::Equation;
 using model::Model;
 using model::Variable;
 
+using Equations = std::vector<Equation>;
+
 }  // namespace orrery::passes

@@ -40,7 +40,6 @@ void absorb_changes(const integrators::Arena& arena) {
   if (kernel.model.states.empty()) return;
   arena.fill(kernel.controls.is_open, 0);
   arena.fill(kernel.controls.restarted, 1);
-  arena.fill(kernel.model.signals.sliding, 0);
 
   // This is rare and runs once, so it has no place in the compiled kernel.
   ir::Builder code("refresh");

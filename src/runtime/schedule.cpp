@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "integrators/taylor.hpp"
+#include "passes/hybrid/memories.hpp"
 #include "passes/slices.hpp"
 
 namespace orrery::runtime {
@@ -155,7 +156,7 @@ void choose_tolerances(const model::Model& model, const SystemVariables& system,
         "ERABS is the absolute tolerance");
   schedule.relative_tolerance =
       std::max(value_or(system.relative_tolerance, is_named(schedule.rule) ? 1e-6 : 1e-3), kFinestTolerance);
-  schedule.absolute_tolerance = value_or(system.absolute_tolerance, schedule.relative_tolerance / 1000);
+  schedule.absolute_tolerance = value_or(system.absolute_tolerance, 0);
 }
 
 void choose_step(const model::Model& model, const Traits& traits, SystemVariables& system,
@@ -175,8 +176,7 @@ void choose_step(const model::Model& model, const Traits& traits, SystemVariable
     // The model can read a nominal step, but it does not count as set when the next rule is chosen.
     is_nominal ? void(step.value = schedule.step) : step.set(schedule.step);
   }
-  schedule.largest_step =
-      is_positive(system.largest_step) ? system.largest_step.value : schedule.span / traits.fewest_steps();
+  schedule.largest_step = is_positive(system.largest_step) ? system.largest_step.value : schedule.span;
   if (schedule.plan.is_adaptive() || schedule.span == 0) return;
   schedule.plan.step_may_change = traits.assigns_step && schedule.rule != Rule::Heun;
   check(model, step, schedule.step <= schedule.interval * (1 + 1e-9),
@@ -206,16 +206,19 @@ void check_noise(const model::Model& model, const Schedule& schedule) {
 Traits::Traits(const model::Model& model) {
   const passes::Slices slices(model);
   is_timed = !model.states.empty() || !model.clocks.empty() || !model.delays.empty() || model.uses_delta_t;
-  has_recursion = slices.has_recursion;
-  counts_steps = model.counts_steps || has_recursion;
   has_noise = !model.noises.empty();
-  if (has_recursion) {
+  if (slices.has_recursion) {
+    // A memory is no recursion to a named rule.
+    model::Model rest = model;
+    passes::make_memories_states(rest);
+    const std::vector<char> recursive = passes::Slices(rest).recursive;
     const std::vector<char> feeds = feeders_of_states(model);
     for (int i = 0; i < std::ssize(feeds); ++i) {
-      if (feeds[i] != 0 && slices.recursive[i] != 0)
-        (i == model.signals.stream ? has_noise : needs_stages) = true;
+      has_recursion = has_recursion || recursive[i] != 0;
+      if (feeds[i] != 0 && recursive[i] != 0) (i == model.signals.stream ? has_noise : needs_stages) = true;
     }
   }
+  counts_steps = model.counts_steps || has_recursion;
   is_smooth = is_small_and_smooth(model, slices);
   for (const model::Equation& equation : model.equations) {
     assigns_step = assigns_step || equation.variable() == model.signals.step;
@@ -226,10 +229,6 @@ Traits::Traits(const model::Model& model) {
   }
   has_matrices = std::ranges::any_of(model.variables, &model::Variable::columns);
   has_samples = acts_at_samples || !model.outputs.empty() || !model.terminators.empty();
-  for (const ir::Assignment* equation : slices.stage) {
-    equation->for_each_read(
-        [&](const ir::Node& node) { reads_time = reads_time || node.access.variable == model.signals.time; });
-  }
 }
 
 Schedule make_schedule(const model::Model& model, const Traits& traits, model::Store& store) {

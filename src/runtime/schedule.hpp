@@ -32,15 +32,11 @@ struct Traits {
   bool needs_stages = false;   ///< A derivative depends on how often the continuous part is evaluated
   bool has_recursion = false;  ///< Anything does
   bool assigns_step = false;
-  bool reads_time = false;
   bool has_matrices = false;
   bool is_smooth = false;  ///< Nothing stands in the way of long steps of high order
   bool acts_at_samples = false;
   bool has_samples = false;  ///< Something happens at sampling points
 
-  /// In a run, unless DTMAX is set. Error control cannot see a smooth pulse in time that falls between the
-  /// stages of a step. With a round number of steps, every stage could fall on a zero of a sine.
-  [[nodiscard]] double fewest_steps() const { return reads_time ? 50.618034 : 1; }
   [[nodiscard]] double first_time() const { return is_timed ? 0 : 1; }
 };
 
@@ -59,11 +55,11 @@ struct Schedule {
   double largest_step = 0;
   double output_period = 1;
   double relative_tolerance = 0;
-  double absolute_tolerance = 0;
-  bool is_unchecked = false;  ///< A numbered rule takes fixed steps
-  bool continued = false;     ///< Nothing has been reset since this segment's last run
-  bool seamless = false;      ///< And t is where that run ended
-  bool resumed = false;       ///< This is the rest of a paused run, under the same rule, steps and samples
+  double absolute_tolerance = 0;  ///< 0 lets it follow each state
+  bool is_unchecked = false;      ///< A numbered rule takes fixed steps
+  bool continued = false;         ///< Nothing has been reset since this segment's last run
+  bool seamless = false;          ///< And t is where that run ended
+  bool resumed = false;  ///< This is the rest of a paused run, under the same rule, steps and samples
 
   [[nodiscard]] double direction() const { return plan.is_backward ? -1 : 1; }
   [[nodiscard]] double end() const { return start + span; }

@@ -25,7 +25,7 @@ void set_controls(const integrators::Kernel& kernel, const Times& times, Set set
   set(s.span, times.span);
   set(s.interval, times.interval);
   set(s.stride, times.step);
-  set(s.tolerance, 10.0 * times.absolute_tolerance);
+  set(s.tolerance, times.relative_tolerance);
   set(s.first, 1.0);
   set(s.fresh, 1.0 - Number(times.continued));
   set(c.end, end);

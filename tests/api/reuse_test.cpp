@@ -94,9 +94,10 @@ class StiffSteps : public ::testing::TestWithParam<int> {};
 TEST_P(StiffSteps, FollowAJumpOfTheInput) {
   Session session = stiff_tracker(GetParam());
   for (int i = 0; i < 20; ++i) {
-    session.set("level", i / 5);
+    const double level = std::floor(i / 5.0);
+    session.set("level", level);
     session.step(0.1);
-    ASSERT_NEAR(session.variable("x").values[0], i / 5 + std::cos(session.get("t")), 1e-4);
+    ASSERT_NEAR(session.variable("x").values[0], level + std::cos(session.get("t")), 1e-4);
   }
 }
 

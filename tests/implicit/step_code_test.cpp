@@ -58,7 +58,9 @@ integrators::Kernel random_chain(std::size_t size, unsigned seed) {
 std::vector<double> integrate(const integrators::Arena& arena, const std::function<void()>& step) {
   const integrators::Kernel& kernel = arena.kernel();
   const integrators::Controls& c = kernel.controls;
-  arena.at(c.relative_tolerance) = arena.at(c.absolute_tolerance) = 1e-7;
+  arena.at(c.relative_tolerance) = 1e-7;
+  for (const int floor : c.floor)
+    std::fill_n(&arena.at(floor), std::max<std::size_t>(kernel.model.variables[floor].size, 1), 1e-7);
   arena.at(c.largest_step) = arena.at(c.step_limit) = arena.at(c.restarted) = 1;
   std::vector<double> record;
   while (arena.status() == Status::Running && arena.at(c.step_finish) < 1) {
@@ -116,14 +118,10 @@ TEST(StepCode, TakesTheStepsOfTheSimulator) {
 }
 
 TEST(StepCode, ServesWhereTheSimulatorUsesBdf) {
-  const integrators::Kernel large = random_chain(70, 1);
-  const integrators::Kernel small = random_chain(3, 1);
-  for (const integrators::Kernel* kernel : {&large, &small}) {
-    const integrators::Arena arena(*kernel);
-    arena.at(kernel->model.signals.sliding) = kernel == &small ? 1 : 0;
-    integrate_by_code(arena);
-    expect_states(arena, std::sin(1));
-  }
+  const integrators::Kernel kernel = random_chain(70, 1);
+  const integrators::Arena arena(kernel);
+  integrate_by_code(arena);
+  expect_states(arena, std::sin(1));
 }
 
 TEST(StepCode, FailsAtAPole) {

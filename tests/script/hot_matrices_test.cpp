@@ -81,7 +81,7 @@ class MatrixWriter {
     const int column = axis();
     const std::string target = name(row, column);
     const std::string assignment = fmt::format("MATRIX {} = {}", target, expression(row, column, 3));
-    const std::string bounded = fmt::format("{0} | MATRIX {1} = sat({1}) + 0.1*ran()", assignment, target);
+    std::string bounded = fmt::format("{0} | MATRIX {1} = sat({1}) + 0.1*ran()", assignment, target);
     switch (random_() % 6) {
       case 0: return fmt::format("if ran() > 0 then MATRIX {} = s | proceed", target);
       case 1: return fmt::format("{0} | s = {1}[1, 1] | {1}[1, 1] = 0.3", bounded, target);

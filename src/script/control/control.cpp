@@ -24,7 +24,9 @@ Action jump(const Context& context, std::size_t target) {
 bool holds(const Real& condition) { return condition() > 0; }
 
 /// Hot loops emit these, and build the control flow themselves.
-Real operand(Real tree, const Context& context) { return context.statement().operands.emplace_back(tree); }
+Real operand(const Real& tree, const Context& context) {
+  return context.statement().operands.emplace_back(tree);
+}
 
 Action jump_unless(const Expr& condition, const Context& context, std::size_t target) {
   return [&frame = context.frame, target, test = operand(Resolver(context).real(condition), context)] {

@@ -30,7 +30,7 @@ model::Symbol& counter_of(const Context& count) {
 /// that `is_under_way` does not run its `for` again.
 std::optional<Usage> survey(const Context& context, bool is_under_way) {
   const syntax::Command& command = context.command();
-  const Usage calls_back{.is_plain = false, .calls_back = true};
+  Usage calls_back{.is_plain = false, .calls_back = true};
   if (command.as<command::Run>() != nullptr || command.as<command::Reset>() != nullptr) return calls_back;
 
   ir::Builder builder("survey");

@@ -84,7 +84,7 @@ struct Evaluator {
     double* const values = result.data;
 #pragma GCC unroll 16
     for (std::size_t k = 0; k < kCount; ++k) values[k] = elements[k].real();
-    return result;
+    return result;  // NOLINT(bugprone-return-const-ref-from-parameter): the tree owns the view
   }
 
   template <class Element>

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "passes/vocabulary.hpp"
+
+namespace orrery::passes {
+
+/// A step may carry an argument past the edge of its function's domain: by its error, as when a tank runs
+/// dry, or because it holds a mode past its surface. This puts such an argument on the edge. The result is
+/// undefined only once a step ends further out than the tolerance allows.
+void guard_domains(Model& model);
+
+}  // namespace orrery::passes
