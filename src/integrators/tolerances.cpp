@@ -49,6 +49,7 @@ std::vector<char> find_fields(const Emitter& e) {
   }
   is_shifted = is_shifted.backward(e.model, equations);
   std::vector<char> is_field;
+  is_field.reserve(e.model.states.size());
   for (const model::State& state : e.model.states)
     is_field.push_back(
         static_cast<char>(is_shifted.has(state.variable) && e.model.variables[state.variable].is_named()));
@@ -100,7 +101,7 @@ void Tolerances::measure_noise() const {
   e_.run(magnitudes_);
   e_.for_each([&](const Element& element) {
     const Value magnitude = e_.frame->evaluate(rate_magnitudes_[element.block], element.index);
-    e_.set(noise_, element, select(magnitude < 1e300, kRounding * magnitude, 0.0));
+    e_.set(noise_, element, kRounding * magnitude);
   });
 }
 

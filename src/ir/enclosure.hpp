@@ -39,7 +39,6 @@ struct EnclosureContext {
 /// The enclosure of an operation on real numbers, given those of its operands: interval arithmetic (Moore,
 /// 1966). Where the operation is not smooth on the scale of its argument's range, its whole range is a
 /// remainder.
-Enclosure enclose(const Expr& operation, std::span<const Enclosure> operands,
-                  const EnclosureContext& context);
+Enclosure enclose(const Expr& operation, std::span<const Enclosure> in, const EnclosureContext& context);
 
 }  // namespace orrery::ir

@@ -89,12 +89,12 @@ Expr chain_of_bounds(const Expr& y, const std::array<Expr, 3>& bounds, Expr sum)
 /// A first-order bound says nothing where the rounding of an operand reaches a pole.
 Expr rounding_of(const Expr& y, const std::array<Expr, 3>& bounds) {
   constexpr double kReach = 0x1p-48;
-  const Expr bound = chain_of_bounds(y, bounds, abs(y));
+  Expr bound = chain_of_bounds(y, bounds, abs(y));
   if (y->op == Op::Tan && !is_zero(bounds[0]))
     return select(kReach * bounds[0] * abs(y) < 1.0, bound, kInfinity);
-  if (y->op == Op::Divide && !is_zero(bounds[1]))
-    return select(kReach * bounds[1] < abs(y->operands[1]), bound, kInfinity);
-  return bound;
+  if (y->op != Op::Divide || is_zero(bounds[1])) return bound;
+  const Expr divisor = abs(y->operands[1]);
+  return select(divisor > 1e290, abs(y), select(kReach * bounds[1] < divisor, bound, kInfinity));
 }
 
 Expr tangent_of(const Expr& value, const Tangents& tangents, Propagation propagation) {

@@ -107,7 +107,10 @@ std::vector<Expr> Analyser::rates_of(const Equations& source, std::span<const in
 
 std::vector<Expr> Analyser::magnitudes_of(const Equations& source, std::span<const int> wanted,
                                           const Writer& out, double state_error) const {
-  return propagate(source, wanted, out, Propagation::Rounding, state_error);
+  std::vector<Expr> magnitudes = propagate(source, wanted, out, Propagation::Rounding, state_error);
+  // No bound is known at a pole, or where a term overflows.
+  for (Expr& magnitude : magnitudes) magnitude = select(magnitude < 1e300, magnitude, 0.0);
+  return magnitudes;
 }
 
 Tangents append_differentiated(const Equations& equations, Tangents seeds, Propagation propagation,

@@ -52,6 +52,7 @@ class Analyser {
                                            const Writer& out) const;
 
   /// The running error bounds, in units of the last place, if the states are off by `state_error` of those.
+  /// One that is not known is 0.
   [[nodiscard]] std::vector<Expr> magnitudes_of(const Equations& source, std::span<const int> wanted,
                                                 const Writer& out, double state_error = 1) const;
 

@@ -105,6 +105,7 @@ class Modes {
 
   void write_bounds(const Equations& continuous) {
     std::vector<int> arguments;
+    arguments.reserve(switches_.size());
     for (const Switch& s : switches_) arguments.push_back(variable_of(s.argument));
     const std::vector<Expr> magnitudes =
         analyser_.magnitudes_of(continuous, arguments, latched_, kRounding / kOneOperation);

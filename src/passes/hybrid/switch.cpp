@@ -80,7 +80,7 @@ void Switch::latch(const Expr& is_still, const Writer& out) const {
 /// crossed moves back by that much, until the argument is clear of it.
 void Switch::confine(const Writer& out) const {
   const auto [least, greatest] = extent_of(*this);
-  const Expr rounding = select(is_fresh > 0.0 && noise < kInfinity, noise, 0.0);
+  const Expr rounding = select(is_fresh > 0.0, noise, 0.0);
   // An argument that has landed exactly on its surface has yet to cross it.
   const Expr reach =
       band.number() ? rounding : max(rounding, has_signs(*this) && zero == 0 ? band * abs(mode) : band);
