@@ -1173,12 +1173,12 @@ inline void advance([[maybe_unused]] double* m) {
   r173 = m[202u]; r186 = 0.0; r187 = 0.0; r188 = m[217u]; r189 = m[218u]; r190 = m[219u];
   double v439 = m[98u]; r223 = v439; double v480 = m[23u]; double v482 = m[19u]; double v488 = m[22u];
   double v490 = m[20u]; double v496 = m[24u]; double v528 = m[25u]; double v564 = m[21u] * v482;
-  double v568 = least(v564, 0.0); double v597 = most(v564, 0.0); double v811 = m[91u]; double v813 = m[92u];
-  double v823 = m[96u]; double v826 = m[5u]; double v833 = 500.0 / v826; double v857 = 1e-09 * v826;
-  double v960 = m[6u]; double v1013 = 0.001 * v960; bool v1018 = v823 <= 0.0; double v1029 = 0.1 * v960;
-  bool v1041 = 0.0 < v823; double v1892 = v490 * v482; double v1900 = -v496; double v1930 = -v568;
-  double v3066 = m[93u]; double v851 = 0.02 * v826; double v1188 = m[97u]; double v1948 = m[14u];
-  double v2630 = 1e-11 * v826; double v3062 = m[4u]; double v3099 = m[99u];
+  double v568 = least(v564, 0.0); double v597 = most(v564, 0.0); double v812 = m[91u]; double v814 = m[92u];
+  double v824 = m[96u]; double v827 = m[5u]; double v834 = 500.0 / v827; double v858 = 1e-09 * v827;
+  double v960 = m[6u]; double v1013 = 0.001 * v960; bool v1018 = v824 <= 0.0; double v1029 = 0.1 * v960;
+  bool v1041 = 0.0 < v824; double v1892 = v490 * v482; double v1900 = -v496; double v1930 = -v568;
+  double v3066 = m[93u]; double v852 = 0.02 * v827; double v1188 = m[97u]; double v1948 = m[14u];
+  double v2630 = 1e-11 * v827; double v3062 = m[4u]; double v3099 = m[99u];
   for (;;) {
     bool v443 = 0.0 < r3; bool v445 = 0.0 < r104; r224 = v445; bool v447 = !v443;
     if ((v447 && (!(0.0 < r84))) && (!v445)) {
@@ -1211,68 +1211,65 @@ inline void advance([[maybe_unused]] double* m) {
         bool v628 = v622 < 0.0; r13 = v628 ? v597 : v599; r14 = v485;
         double v651 = v488 * (fabs(v485) + fabs(v480 * (fabs(v484) + (64.0 * fabs(v483)))));
         double v653 = (fabs(v493) + (fabs(v492) + (64.0 * fabs(v491)))) + fabs(v651);
-        double v662 = fabs(v530) + (v529 ? 0.0 : v653);
+        double v657 = fabs(v497) + v653; double v662 = fabs(v530) + (v529 ? 0.0 : v653);
+        double v663 = fabs(v531) + v662;
         double v675 = v480 * ((fabs(v566) + v653) + (fabs(v560) + (v559 ? 0.0 : v662)));
-        double v677 = fabs(v567) + fabs(v675);
+        double v677 = fabs(v567) + fabs(v675); double v678 = fabs(v569) + v677;
+        double v684 = fabs(v600) + (fabs(v599) + (v598 ? 0.0 : v677));
         double v688 = v529 ? (-std::numeric_limits<double>::infinity()) : 0.0;
-        double v693 = 8.881784197001252e-16 * (fabs(v497) + v653);
-        bool v696 = (v513 || (0.0 < v523)) && (v693 < std::numeric_limits<double>::infinity());
-        double v697 = v696 ? v693 : 0.0; bool v698 = (v497 - v688) <= v697; double v663 = fabs(v531) + v662;
-        double v678 = fabs(v569) + v677; double v684 = fabs(v600) + (fabs(v599) + (v598 ? 0.0 : v677));
-        bool v686 = 0.0 < v521; r21 = v698 ? least(v688 - v697, v497 - v697) : v688;
-        double v707 = v686 ? std::numeric_limits<double>::infinity() : (v529 ? (-1e-300) : 1e-300);
-        bool v709 = (v707 - v497) <= v697; r22 = v709 ? most(v707 + v697, v497 + v697) : v707;
-        r24 = v524 * ((v698 || v709) ? 1.0 : 0.0);
-        double v721 = v559 ? (-std::numeric_limits<double>::infinity()) : 0.0;
-        double v725 = 8.881784197001252e-16 * v663;
-        bool v727 = (v546 || (0.0 < v555)) && (v725 < std::numeric_limits<double>::infinity());
-        double v728 = v727 ? v725 : 0.0; bool v729 = (v531 - v721) <= v728; bool v720 = 0.0 < v553;
-        r27 = v729 ? least(v721 - v728, v531 - v728) : v721;
-        double v736 = v720 ? std::numeric_limits<double>::infinity() : (v559 ? (-1e-300) : 1e-300);
-        bool v738 = (v736 - v531) <= v728; r28 = v738 ? most(v736 + v728, v531 + v728) : v736;
-        r30 = v556 * ((v729 || v738) ? 1.0 : 0.0);
-        double v750 = v598 ? (-std::numeric_limits<double>::infinity()) : 0.0;
-        double v754 = 8.881784197001252e-16 * v678;
-        bool v756 = (v584 || (0.0 < v593)) && (v754 < std::numeric_limits<double>::infinity());
-        double v757 = v756 ? v754 : 0.0; bool v758 = (v569 - v750) <= v757; bool v749 = 0.0 < v591;
-        r33 = v758 ? least(v750 - v757, v569 - v757) : v750;
-        double v765 = v749 ? std::numeric_limits<double>::infinity() : (v598 ? (-1e-300) : 1e-300);
-        bool v767 = (v765 - v569) <= v757; r34 = v767 ? most(v765 + v757, v569 + v757) : v765;
-        r36 = v594 * ((v758 || v767) ? 1.0 : 0.0);
-        double v779 = v628 ? (-std::numeric_limits<double>::infinity()) : 0.0;
-        double v783 = 8.881784197001252e-16 * v684;
-        bool v785 = (v615 || (0.0 < v624)) && (v783 < std::numeric_limits<double>::infinity());
-        double v786 = v785 ? v783 : 0.0; bool v787 = (v600 - v779) <= v786; bool v778 = 0.0 < v622;
-        r39 = v787 ? least(v779 - v786, v600 - v786) : v779;
-        double v794 = v778 ? std::numeric_limits<double>::infinity() : (v628 ? (-1e-300) : 1e-300);
-        bool v796 = (v794 - v600) <= v786; r40 = v796 ? most(v794 + v786, v600 + v786) : v794;
-        r42 = v625 * ((v787 || v796) ? 1.0 : 0.0); r70 = 0.0;
+        double v697 = (v513 || (0.0 < v523)) ? (8.881784197001252e-16 * ((v657 < 1e+300) ? v657 : 0.0)) : 0.0;
+        bool v698 = (v497 - v688) <= v697; bool v686 = 0.0 < v521;
+        r21 = v698 ? least(v688 - v697, v497 - v697) : v688;
+        double v708 = v686 ? std::numeric_limits<double>::infinity() : (v529 ? (-1e-300) : 1e-300);
+        bool v710 = (v708 - v497) <= v697; r22 = v710 ? most(v708 + v697, v497 + v697) : v708;
+        r24 = v524 * ((v698 || v710) ? 1.0 : 0.0);
+        double v722 = v559 ? (-std::numeric_limits<double>::infinity()) : 0.0;
+        double v729 = (v546 || (0.0 < v555)) ? (8.881784197001252e-16 * ((v663 < 1e+300) ? v663 : 0.0)) : 0.0;
+        bool v730 = (v531 - v722) <= v729; bool v721 = 0.0 < v553;
+        r27 = v730 ? least(v722 - v729, v531 - v729) : v722;
+        double v737 = v721 ? std::numeric_limits<double>::infinity() : (v559 ? (-1e-300) : 1e-300);
+        bool v739 = (v737 - v531) <= v729; r28 = v739 ? most(v737 + v729, v531 + v729) : v737;
+        r30 = v556 * ((v730 || v739) ? 1.0 : 0.0);
+        double v751 = v598 ? (-std::numeric_limits<double>::infinity()) : 0.0;
+        double v758 = (v584 || (0.0 < v593)) ? (8.881784197001252e-16 * ((v678 < 1e+300) ? v678 : 0.0)) : 0.0;
+        bool v759 = (v569 - v751) <= v758; bool v750 = 0.0 < v591;
+        r33 = v759 ? least(v751 - v758, v569 - v758) : v751;
+        double v766 = v750 ? std::numeric_limits<double>::infinity() : (v598 ? (-1e-300) : 1e-300);
+        bool v768 = (v766 - v569) <= v758; r34 = v768 ? most(v766 + v758, v569 + v758) : v766;
+        r36 = v594 * ((v759 || v768) ? 1.0 : 0.0);
+        double v780 = v628 ? (-std::numeric_limits<double>::infinity()) : 0.0;
+        double v787 = (v615 || (0.0 < v624)) ? (8.881784197001252e-16 * ((v684 < 1e+300) ? v684 : 0.0)) : 0.0;
+        bool v788 = (v600 - v780) <= v787; bool v779 = 0.0 < v622;
+        r39 = v788 ? least(v780 - v787, v600 - v787) : v780;
+        double v795 = v779 ? std::numeric_limits<double>::infinity() : (v628 ? (-1e-300) : 1e-300);
+        bool v797 = (v795 - v600) <= v787; r40 = v797 ? most(v795 + v787, v600 + v787) : v795;
+        r42 = v625 * ((v788 || v797) ? 1.0 : 0.0); r70 = 0.0;
       }
-      double v808 = r0; double v809 = r74; double v816 = ((v809 + v813) < v811) ? v809 : v811; r82 = v808;
+      double v809 = r0; double v810 = r74; double v817 = ((v810 + v814) < v812) ? v810 : v812; r82 = v809;
       if (r85 <= 0.0) {
-        double v824 = v823 / r122; double v828 = fabs(r13); double v831 = fabs(r7) + v824;
-        double v840 = fabs(r14); double v843 = fabs(r8) + v824;
-        double v849 = most((0.0 < v843) ? (v840 / v843) : ((0.0 < v840) ? v833 : 0.0), (0.0 < v831) ? (v828 / v831) : ((0.0 < v828) ? v833 : 0.0));
-        double v861 = most(0.1 / v849, most(v857, fma(fabs(v808), 1.4210854715202004e-14, 1e-190)));
-        r85 = least(v861, v851);
+        double v825 = v824 / r122; double v829 = fabs(r13); double v832 = fabs(r7) + v825;
+        double v841 = fabs(r14); double v844 = fabs(r8) + v825;
+        double v850 = most((0.0 < v844) ? (v841 / v844) : ((0.0 < v841) ? v834 : 0.0), (0.0 < v832) ? (v829 / v832) : ((0.0 < v829) ? v834 : 0.0));
+        double v862 = most(0.1 / v850, most(v858, fma(fabs(v809), 1.4210854715202004e-14, 1e-190)));
+        r85 = least(v862, v852);
       }
-      bool v864 = !v466; double v865 = fabs(v808); double v868 = r85;
-      bool v869 = v868 < (5.684341886080802e-14 * v865); bool v870 = v864 || v869;
-      if (v870 || (r96 <= 0.0)) {
-        bool v876 = 0.0 < r90;
-        if ((v876 || v869) || (4.0 <= r118)) {
-          double v884 = r7; double v887 = r8; double v890 = v482 - v887; double v891 = v480 * v890;
-          double v897 = fabs(v891) + fabs(v480 * (fabs(v890) + fabs(v887)));
-          double v900 = fma(v490, v482, v884); double v901 = fma(v488, v891, v900);
-          double v908 = (fabs(v901) + (fabs(v900) + fabs(v884))) + fabs(v488 * v897); bool v912 = r26 < 0.0;
-          bool v914 = r20 < 0.0; double v915 = v914 ? v496 : v901; double v916 = v912 ? v528 : v915;
-          double v922 = fabs(v916) + (v912 ? 0.0 : (fabs(v915) + (v914 ? 0.0 : v908))); bool v926 = r38 < 0.0;
-          bool v928 = r32 < 0.0; double v929 = v916 - v901; double v930 = fma(v480, v929, v564);
-          double v931 = v928 ? v568 : v930;
-          double v942 = v928 ? 0.0 : (fabs(v930) + fabs(v480 * ((fabs(v929) + v908) + v922)));
-          double v945 = fabs(v926 ? v597 : v931) + (v926 ? 0.0 : (fabs(v931) + v942));
-          r116 = (v945 < 1e+300) ? (4.440892098500626e-16 * v945) : 0.0;
-          r117 = (v897 < 1e+300) ? (4.440892098500626e-16 * v897) : 0.0; r118 = 0.0;
+      bool v865 = !v466; double v866 = fabs(v809); double v869 = r85;
+      bool v870 = v869 < (5.684341886080802e-14 * v866); bool v871 = v865 || v870;
+      if (v871 || (r96 <= 0.0)) {
+        bool v877 = 0.0 < r90;
+        if ((v877 || v870) || (4.0 <= r118)) {
+          double v885 = r7; double v888 = r8; double v891 = v482 - v888; double v892 = v480 * v891;
+          double v898 = fabs(v892) + fabs(v480 * (fabs(v891) + fabs(v888)));
+          double v901 = fma(v490, v482, v885); double v902 = fma(v488, v892, v901);
+          double v909 = (fabs(v902) + (fabs(v901) + fabs(v885))) + fabs(v488 * v898); bool v913 = r26 < 0.0;
+          bool v915 = r20 < 0.0; double v916 = v915 ? v496 : v902; double v917 = v913 ? v528 : v916;
+          double v923 = fabs(v917) + (v913 ? 0.0 : (fabs(v916) + (v915 ? 0.0 : v909))); bool v927 = r38 < 0.0;
+          bool v929 = r32 < 0.0; double v930 = v917 - v902; double v931 = fma(v480, v930, v564);
+          double v932 = v929 ? v568 : v931;
+          double v943 = v929 ? 0.0 : (fabs(v931) + fabs(v480 * ((fabs(v930) + v909) + v923)));
+          double v946 = fabs(v927 ? v597 : v932) + (v927 ? 0.0 : (fabs(v932) + v943));
+          r116 = 4.440892098500626e-16 * ((v946 < 1e+300) ? v946 : 0.0);
+          r117 = 4.440892098500626e-16 * ((v898 < 1e+300) ? v898 : 0.0); r118 = 0.0;
         }
         double v962 = r7; double v963 = fabs(v962);
         double v966 = most(most(v963, -std::numeric_limits<double>::infinity()), 0.0); double v968 = r8;
@@ -1282,13 +1279,13 @@ inline void advance([[maybe_unused]] double* m) {
         bool v987 = ((v976 == 2.0) || ((v962 < 0.0) && (0.0 < v973))) || ((0.0 < v962) && (v973 < 0.0));
         bool v992 = v977 || ((v976 == 1.0) && (fabs(v973) <= v963)); r108 = v977 ? v973 : v962;
         double v996 = most(v975, r112); r110 = v975; r112 = v996; double v999 = v992 ? 1.0 : 0.0;
-        r114 = v987 ? 2.0 : v999; double v1002 = r13; double v1004 = fabs(v1002) * v868;
-        double v1007 = v869 ? v996 : (v987 ? v975 : (v977 ? v1004 : 0.0));
-        bool v1019 = ((v864 && v977) && (v1007 <= 0.0)) && v1018; double v1021 = r116 * v868;
+        r114 = v987 ? 2.0 : v999; double v1002 = r13; double v1004 = fabs(v1002) * v869;
+        double v1007 = v870 ? v996 : (v987 ? v975 : (v977 ? v1004 : 0.0));
+        bool v1019 = ((v865 && v977) && (v1007 <= 0.0)) && v1018; double v1021 = r116 * v869;
         double v1025 = 1e-09 * v972;
-        double v1030 = fma(v963, v1029, 10.0 * (fabs(v1002 * v808) * 4.440892098500626e-16));
-        double v1039 = v876 ? least(100.0 * v1021, (v975 < v1025) ? 1e+100 : v1030) : v1021;
-        double v1042 = v1041 ? v823 : fma(v1013, v1007, fma(v999 * 1e-30, v972, 1e-150));
+        double v1030 = fma(v963, v1029, 10.0 * (fabs(v1002 * v809) * 4.440892098500626e-16));
+        double v1039 = v877 ? least(100.0 * v1021, (v975 < v1025) ? 1e+100 : v1030) : v1021;
+        double v1042 = v1041 ? v824 : fma(v1013, v1007, fma(v999 * 1e-30, v972, 1e-150));
         double v1044 = v1019 ? 1e+100 : (v1042 + most(v1039, (v963 < (10.0 * v1021)) ? v1021 : 0.0));
         r123 = v1044; bool v1052 = ((0.01 * fma(v963, v960, v1042)) < v1021) || (v977 && (0.0 < v1004));
         double v1055 = r109; double v1057 = most(v969, r111); double v1058 = r115; bool v1059 = v968 == 0.0;
@@ -1296,32 +1293,32 @@ inline void advance([[maybe_unused]] double* m) {
         double v1054 = v1019 ? 2.0 : (v1052 ? 1.0 : 0.0);
         bool v1073 = v1059 || ((v1058 == 1.0) && (fabs(v1055) <= v969)); r109 = v1059 ? v1055 : v968;
         double v1077 = most(v1057, r113); r111 = v1057; r113 = v1077; double v1080 = v1073 ? 1.0 : 0.0;
-        r115 = v1068 ? 2.0 : v1080; double v1083 = r14; double v1085 = fabs(v1083) * v868;
-        double v1088 = v869 ? v1077 : (v1068 ? v1057 : (v1059 ? v1085 : 0.0));
-        bool v1095 = ((v864 && v1059) && (v1088 <= 0.0)) && v1018; double v1097 = r117 * v868;
-        double v1103 = fma(v969, v1029, 10.0 * (fabs(v1083 * v808) * 4.440892098500626e-16));
-        double v1110 = v876 ? least(100.0 * v1097, (v1057 < v1025) ? 1e+100 : v1103) : v1097;
-        double v1112 = v1041 ? v823 : fma(v1013, v1088, fma(v1080 * 1e-30, v972, 1e-150));
+        r115 = v1068 ? 2.0 : v1080; double v1083 = r14; double v1085 = fabs(v1083) * v869;
+        double v1088 = v870 ? v1077 : (v1068 ? v1057 : (v1059 ? v1085 : 0.0));
+        bool v1095 = ((v865 && v1059) && (v1088 <= 0.0)) && v1018; double v1097 = r117 * v869;
+        double v1103 = fma(v969, v1029, 10.0 * (fabs(v1083 * v809) * 4.440892098500626e-16));
+        double v1110 = v877 ? least(100.0 * v1097, (v1057 < v1025) ? 1e+100 : v1103) : v1097;
+        double v1112 = v1041 ? v824 : fma(v1013, v1088, fma(v1080 * 1e-30, v972, 1e-150));
         double v1114 = v1095 ? 1e+100 : (v1112 + most(v1110, (v969 < (10.0 * v1097)) ? v1097 : 0.0));
         r124 = v1114; bool v1121 = ((0.01 * fma(v969, v960, v1112)) < v1097) || (v1059 && (0.0 < v1085));
         double v1124 = most(v1095 ? 2.0 : (v1121 ? 1.0 : 0.0), v1054);
         r118 = ((0.0 < v1124) && (v1124 < 2.0)) ? 4.0 : r118;
         r120 = (1.0 < r120) ? 2.0 : ((1.0 < v1124) ? 1.0 : 0.0);
-        double v1146 = v870 ? 1.0 : (((!v876) && (v1124 <= 0.0)) ? least(4.0 * r119, 256.0) : 8.0);
+        double v1146 = v871 ? 1.0 : (((!v877) && (v1124 <= 0.0)) ? least(4.0 * r119, 256.0) : 8.0);
         r119 = v1146; double v1149 = r121;
-        double v1155 = (1.0 < v1149) ? (v1149 - 1.0) : (v864 ? 0.0 : (-fabs(v1149)));
-        bool v1160 = (v1155 == 0.0) && (v868 < (7.105427357601002e-15 * v865));
+        double v1155 = (1.0 < v1149) ? (v1149 - 1.0) : (v865 ? 0.0 : (-fabs(v1149)));
+        bool v1160 = (v1155 == 0.0) && (v869 < (7.105427357601002e-15 * v866));
         bool v1162 = v1160 || (0.0 < v1155); r121 = v1160 ? 12.0 : v1155;
         r122 = most(v960, v1162 ? 0.001 : 0.0); r96 = v1162 ? 1.0 : v1146;
       }
       r88 = -std::numeric_limits<double>::infinity(); bool v1173 = 0.0 < r90;
       if (v1173) {
-        r86 = v816; r104 = 1.0; r72 = 5.0; r162 = r7; r163 = r8;
+        r86 = v817; r104 = 1.0; r72 = 5.0; r162 = r7; r163 = r8;
       }
       r227 = false;
       if (!v1173) {
-        double v1189 = least(v868, v1188); bool v1192 = v816 <= fma(v1189, 1.001, v808);
-        double v1194 = v1192 ? v816 : (v808 + v1189); double v1195 = v1194 - v808; r83 = v1194; r2 = v1195;
+        double v1189 = least(v869, v1188); bool v1192 = v817 <= fma(v1189, 1.001, v809);
+        double v1194 = v1192 ? v817 : (v809 + v1189); double v1195 = v1194 - v809; r83 = v1194; r2 = v1195;
         double v1198 = r13; double v1199 = r7; r162 = v1199; double v1203 = v1195 * 0.2; double v1206 = r14;
         double v1207 = r8; double v1204 = fma(v1203, v1198, v1199); r163 = v1207;
         double v1216 = v480 * (v482 - fma(v1203, v1206, v1207));
@@ -1402,10 +1399,10 @@ inline void advance([[maybe_unused]] double* m) {
         double v1581 = most(r103 + (v1480 ? (v1575 ? 1.0 : (-0.5)) : 0.0), 0.0); bool v1583 = 15.0 <= v1581;
         r90 = v1583 ? 1.0 : 0.0; r103 = v1583 ? 0.0 : v1581; r89 = 1.0;
         if (v1524) {
-          r0 = v808; r85 = v1523; r7 = v1199; r8 = v1207; r13 = v1198; r14 = v1206; r78 = r78 + 1.0;
+          r0 = v809; r85 = v1523; r7 = v1199; r8 = v1207; r13 = v1198; r14 = v1206; r78 = r78 + 1.0;
           double v1600 = r118 + 1.0; r118 = v1600; r96 = (4.0 <= v1600) ? 0.0 : r96;
         }
-        double v1612 = (!(fma(v865, 8.881784197001252e-16, 1e-200) < r85)) ? 3.0 : r72; r72 = v1612;
+        double v1612 = (!(fma(v866, 8.881784197001252e-16, 1e-200) < r85)) ? 3.0 : r72; r72 = v1612;
         bool v1615 = v1480 && ((-std::numeric_limits<double>::infinity()) < v1194);
         if (v1615) {
           r164 = r7; r165 = r8; r166 = v1195 * v1198;
@@ -1452,7 +1449,7 @@ inline void advance([[maybe_unused]] double* m) {
       bool v1776 = !((v1765 && (v1722 < 1.0)) && ((2.0 * v1717) < v1769));
       if (!v1776) {
         double v1779 = r74;
-        bool v1785 = (((v1779 + v813) < v811) ? v1779 : v811) <= fma(v1769 * v1766, 1.001, v1768);
+        bool v1785 = (((v1779 + v814) < v812) ? v1779 : v812) <= fma(v1769 * v1766, 1.001, v1768);
         double v1787 = v1785 ? 0.99 : v1766; r7 = r162; r8 = r163; r0 = v1768;
         double v1797 = most(v1769 * v1787, 0.5 * fma(fabs(v1768), 1.4210854715202004e-14, 1e-190));
         r85 = least(v1797, v1797); double v1801 = r87;
@@ -1461,7 +1458,7 @@ inline void advance([[maybe_unused]] double* m) {
       }
       if (v1776) {
         r77 = r77 + 1.0; r96 = r96 + (-1.0); bool v1824 = !(0.0 < r105); r105 = 1.0; r1 = v1769; r0 = v1767;
-        bool v1832 = least(v811, r74) <= (v1767 + v813); r229 = 2.0; double v1834 = r162; double v1835 = r164;
+        bool v1832 = least(v812, r74) <= (v1767 + v814); r229 = 2.0; double v1834 = r162; double v1835 = r164;
         double v1838 = r166; double v1840 = fma(0.25, v1838, v1834); double v1844 = r168;
         double v1846 = fma(0.16666666666666666, v1844, fma(0.5, v1838, v1834));
         double v1853 = fma(0.25, r170, fma(0.5, v1844, fma(0.75, v1838, v1834)));
@@ -1653,7 +1650,7 @@ inline void advance([[maybe_unused]] double* m) {
           double v2555 = r229; r229 = (r239 < 1000.0) ? v2555 : least(r234, v2555);
         }
         double v2562 = r229; bool v2566 = v2562 < 1.0;
-        bool v2567 = v2566 && (v811 <= (fma(v2562, v1769, v1768) + v813)); double v2568 = v2567 ? 1.0 : v2562;
+        bool v2567 = v2566 && (v812 <= (fma(v2562, v1769, v1768) + v814)); double v2568 = v2567 ? 1.0 : v2562;
         r99 = v2568; double v2573 = ((!v2567) && v2566) ? fma(v2568, v1769, v1768) : v1767; r98 = v2573;
         bool v2576 = v2567 || (v2562 <= 1.0); r79 = r79 + (v2576 ? 1.0 : 0.0); bool v2581 = v1832 || v2576;
         double v2585 = 64.0 * fma(fabs(r0), 1.4210854715202004e-14, 1e-190);
@@ -1667,7 +1664,7 @@ inline void advance([[maybe_unused]] double* m) {
         double v2617 = r188 + 1.0; r188 = v2617; double v2619 = v2573 - v1768; double v2621 = r189 + v2619;
         r189 = v2621; double v2624 = most(r190, v2619); r190 = v2624;
         if (1000000.0 <= v2617) {
-          bool v2636 = v2621 < (1000000.0 * least(most(0.0001 * v2624, v2630), v857));
+          bool v2636 = v2621 < (1000000.0 * least(most(0.0001 * v2624, v2630), v858));
           r72 = v2636 ? 3.0 : r72; r188 = 0.0; r189 = 0.0;
         }
         if (!v2581) {
@@ -1687,8 +1684,8 @@ inline void advance([[maybe_unused]] double* m) {
         r8 = v2669 ? v2693 : r165; r0 = v2657;
       }
       double v2698 = r0; double v2703 = r4;
-      double v2704 = v443 ? v2703 : ((v2654 && (v2658 <= (v2698 + v813))) ? 1.0 : 0.0);
-      bool v2710 = v811 <= v2698; bool v2705 = 0.0 < v2704;
+      double v2704 = v443 ? v2703 : ((v2654 && (v2658 <= (v2698 + v814))) ? 1.0 : 0.0);
+      bool v2710 = v812 <= v2698; bool v2705 = 0.0 < v2704;
       if (!(v447 && v2710)) {
         bool v2716 = (v2698 == r43) || v443; r43 = v2698; double v2721 = r15;
         bool v2725 = ((0.0 < v2703) || (v2721 == 0.0)) && v2655; r17 = v2725 ? 1.0 : 0.0;
@@ -1725,39 +1722,35 @@ inline void advance([[maybe_unused]] double* m) {
         r14 = v2739; r18 = v2805;
         double v2886 = fabs(v2739) + fabs(v480 * (fabs(v2738) + (64.0 * fabs(v2737))));
         double v2895 = (fabs(v2743) + (fabs(v2742) + (64.0 * fabs(v2741)))) + fabs(v488 * v2886);
-        double v2905 = fabs(v2775) + (v2774 ? 0.0 : v2895);
+        double v2899 = fabs(v2745) + v2895; double v2905 = fabs(v2775) + (v2774 ? 0.0 : v2895);
+        double v2906 = fabs(v2776) + v2905;
         double v2918 = (fabs(v2808) + v2895) + (fabs(v2805) + (v2804 ? 0.0 : v2905));
-        double v2921 = fabs(v2809) + fabs(v480 * v2918);
+        double v2921 = fabs(v2809) + fabs(v480 * v2918); double v2922 = fabs(v2810) + v2921;
+        double v2929 = fabs(v2840) + (fabs(v2839) + (v2838 ? 0.0 : v2921));
         double v2933 = v2774 ? (-std::numeric_limits<double>::infinity()) : 0.0;
-        double v2937 = 8.881784197001252e-16 * (fabs(v2745) + v2895);
-        bool v2939 = (v2761 || (0.0 < v2770)) && (v2937 < std::numeric_limits<double>::infinity());
-        double v2940 = v2939 ? v2937 : 0.0; bool v2941 = (v2745 - v2933) <= v2940;
-        double v2906 = fabs(v2776) + v2905; double v2922 = fabs(v2810) + v2921;
-        double v2929 = fabs(v2840) + (fabs(v2839) + (v2838 ? 0.0 : v2921)); bool v2932 = 0.0 < v2768;
+        double v2940 = (v2761 || (0.0 < v2770)) ? (8.881784197001252e-16 * ((v2899 < 1e+300) ? v2899 : 0.0)) : 0.0;
+        bool v2941 = (v2745 - v2933) <= v2940; bool v2932 = 0.0 < v2768;
         r21 = v2941 ? least(v2933 - v2940, v2745 - v2940) : v2933;
         double v2948 = v2932 ? std::numeric_limits<double>::infinity() : (v2774 ? (-1e-300) : 1e-300);
         bool v2950 = (v2948 - v2745) <= v2940; r22 = v2950 ? most(v2948 + v2940, v2745 + v2940) : v2948;
         r24 = v2771 * ((v2941 || v2950) ? 1.0 : 0.0);
         double v2962 = v2804 ? (-std::numeric_limits<double>::infinity()) : 0.0;
-        double v2966 = 8.881784197001252e-16 * v2906;
-        bool v2968 = (v2791 || (0.0 < v2800)) && (v2966 < std::numeric_limits<double>::infinity());
-        double v2969 = v2968 ? v2966 : 0.0; bool v2970 = (v2776 - v2962) <= v2969; bool v2961 = 0.0 < v2798;
+        double v2969 = (v2791 || (0.0 < v2800)) ? (8.881784197001252e-16 * ((v2906 < 1e+300) ? v2906 : 0.0)) : 0.0;
+        bool v2970 = (v2776 - v2962) <= v2969; bool v2961 = 0.0 < v2798;
         r27 = v2970 ? least(v2962 - v2969, v2776 - v2969) : v2962;
         double v2977 = v2961 ? std::numeric_limits<double>::infinity() : (v2804 ? (-1e-300) : 1e-300);
         bool v2979 = (v2977 - v2776) <= v2969; r28 = v2979 ? most(v2977 + v2969, v2776 + v2969) : v2977;
         r30 = v2801 * ((v2970 || v2979) ? 1.0 : 0.0);
         double v2991 = v2838 ? (-std::numeric_limits<double>::infinity()) : 0.0;
-        double v2995 = 8.881784197001252e-16 * v2922;
-        bool v2997 = (v2825 || (0.0 < v2834)) && (v2995 < std::numeric_limits<double>::infinity());
-        double v2998 = v2997 ? v2995 : 0.0; bool v2999 = (v2810 - v2991) <= v2998; bool v2990 = 0.0 < v2832;
+        double v2998 = (v2825 || (0.0 < v2834)) ? (8.881784197001252e-16 * ((v2922 < 1e+300) ? v2922 : 0.0)) : 0.0;
+        bool v2999 = (v2810 - v2991) <= v2998; bool v2990 = 0.0 < v2832;
         r33 = v2999 ? least(v2991 - v2998, v2810 - v2998) : v2991;
         double v3006 = v2990 ? std::numeric_limits<double>::infinity() : (v2838 ? (-1e-300) : 1e-300);
         bool v3008 = (v3006 - v2810) <= v2998; r34 = v3008 ? most(v3006 + v2998, v2810 + v2998) : v3006;
         r36 = v2835 * ((v2999 || v3008) ? 1.0 : 0.0);
         double v3020 = v2868 ? (-std::numeric_limits<double>::infinity()) : 0.0;
-        double v3024 = 8.881784197001252e-16 * v2929;
-        bool v3026 = (v2855 || (0.0 < v2864)) && (v3024 < std::numeric_limits<double>::infinity());
-        double v3027 = v3026 ? v3024 : 0.0; bool v3028 = (v2840 - v3020) <= v3027; bool v3019 = 0.0 < v2862;
+        double v3027 = (v2855 || (0.0 < v2864)) ? (8.881784197001252e-16 * ((v2929 < 1e+300) ? v2929 : 0.0)) : 0.0;
+        bool v3028 = (v2840 - v3020) <= v3027; bool v3019 = 0.0 < v2862;
         r39 = v3028 ? least(v3020 - v3027, v2840 - v3027) : v3020;
         double v3035 = v3019 ? std::numeric_limits<double>::infinity() : (v2868 ? (-1e-300) : 1e-300);
         bool v3037 = (v3035 - v2840) <= v3027; r40 = v3037 ? most(v3035 + v3027, v2840 + v3027) : v3035;
@@ -1766,7 +1759,7 @@ inline void advance([[maybe_unused]] double* m) {
       bool v3053 = !(fabs(r8 + r7) < std::numeric_limits<double>::infinity()); double v3055 = r73;
       if ((v2705 || (v443 && (v3055 == 0.0))) && (!v3053)) {
         double v3063 = v3055 + 1.0; r73 = v3063;
-        r74 = v3062 + ((v3063 < v3066) ? ((v3063 * v826) / v3066) : v826);
+        r74 = v3062 + ((v3063 < v3066) ? ((v3063 * v827) / v3066) : v827);
       }
       r3 = 0.0; r4 = 1.0;
       if (v2710 || v3053) {

@@ -14,7 +14,7 @@ Model prepare(Model model, const Treatment& treatment) {
                           ? Scope::All
                           : (treatment.controls_error ? Scope::Assignments : Scope::Conditions);
   std::vector<Switch> switches = extract_switches(model, scope);
-  if (treatment.locates_switches) guard_domains(model);
+  if (treatment.locates_switches) guard_domains(model, switches);
   add_modes(model, std::move(switches), scope);
   return model;
 }

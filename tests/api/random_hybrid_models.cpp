@@ -120,7 +120,7 @@ std::array<std::string, 4> HybridModel::rates() {
   terms[1].push_back(coupling("x2"));
   terms[2].push_back(source());
   terms[2].push_back(coupling("x0"));
-  terms[2].push_back(below(4) == 0 ? "-300*x2" : "-x2");
+  terms[2].emplace_back(below(4) == 0 ? "-300*x2" : "-x2");
   terms[3].push_back(below(3) == 0 ? "x3*(x0 - x3)" : coupling("x1") + " + 0.2*" + push + "^2 - 0.3*x3");
   std::array<std::string, 4> sums;
   for (std::size_t i = 0; i < sums.size(); ++i) {

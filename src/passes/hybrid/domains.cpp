@@ -3,7 +3,6 @@
 #include <unordered_set>
 #include <utility>
 
-#include "passes/hybrid/switch.hpp"
 #include "passes/marks.hpp"
 
 namespace orrery::passes {
@@ -16,32 +15,33 @@ using Timing = Equation::Timing;
 /// An argument's error may be this many times the relative tolerance of its largest value so far.
 constexpr double kMargin = 100;
 
-class Domains {
+/// What is known not to be negative. A parameter's square counts too.
+class Nonnegatives {
  public:
-  explicit Domains(Model& model)
-      : model_(model), moving_(Marks::of_states(model, true).forward(model, continuous_part(model))) {}
+  explicit Nonnegatives(std::span<const Switch> switches = {}) {
+    for (const Switch& s : switches) {
+      for (const Expr& condition : s.rectifiers) rectifiers_.insert(&condition.node());
+    }
+  }
 
-  void add(Equation equation) {
-    nodes_.clear();
-    const int target = equation.variable();
-    if (equation.timing == Timing::Continuous && equation.is_watched && equation.extents[1] == 1 &&
-        !equation.in_order && moving_.has(target)) {
-      equation.value = ir::Rewriter([&](const Expr& expr) {
-        if (is_nonnegative(expr)) nodes_.insert(&expr.node());
-        return expr->kind == Node::Kind::Apply ? guarded(expr, equation) : expr;
-      })(equation.value);
-    }
-    if (nodes_.contains(&equation.value.node()) && overwrites(model_, equation)) {
-      variables_.insert(target);
+  [[nodiscard]] bool has(const Expr& expr) const { return nodes_.contains(&expr.node()); }
+
+  /// After its operands.
+  void consider(const Expr& expr) {
+    if (follows(expr)) nodes_.insert(&expr.node());
+  }
+
+  void conclude(const Model& model, const Equation& equation) {
+    if (has(equation.value) && overwrites(model, equation)) {
+      variables_.insert(equation.variable());
     } else {
-      variables_.erase(target);
+      variables_.erase(equation.variable());
     }
-    model_.equations.push_back(std::move(equation));
+    nodes_.clear();
   }
 
  private:
-  /// Sums of squares need no guard, which would slow the commonest roots. It takes a parameter's square too.
-  [[nodiscard]] bool is_nonnegative(const Expr& expr) const {
+  [[nodiscard]] bool follows(const Expr& expr) const {
     if (expr->kind == Node::Kind::Read) return variables_.contains(variable_of(expr));
     if (expr->kind != Node::Kind::Apply) return expr.number() >= 0.0;
     const std::vector<Expr>& in = expr->operands;
@@ -54,21 +54,53 @@ class Domains {
       case Op::Multiply:
       case Op::Divide: return is_product_known();
       case Op::Fma: return is_product_known() && is_known(2);
+      case Op::Select: return rectifiers_.contains(&in[0].node());
       case Op::Add: return is_known(0) && is_known(1);
       default: return expr->op == Op::Exp || expr->op == Op::Cosh || (expr->op == Op::Sqrt && is_known(0));
     }
   }
 
+  std::unordered_set<const Node*> rectifiers_;
+  std::unordered_set<int> variables_;
+  std::unordered_set<const Node*> nodes_;  ///< Of the present equation
+};
+
+class Domains {
+ public:
+  Domains(Model& model, std::span<const Switch> switches)
+      : model_(model),
+        moving_(Marks::of_states(model, true).forward(model, continuous_part(model))),
+        as_written_(switches) {}
+
+  void add(Equation equation) {
+    if (equation.timing == Timing::Continuous && equation.is_watched && equation.extents[1] == 1 &&
+        !equation.in_order && moving_.has(equation.variable())) {
+      equation.value = ir::Rewriter([&](const Expr& expr) {
+        Expr result = expr->kind == Node::Kind::Apply ? guarded(expr, equation) : expr;
+        for (Nonnegatives* known : {&as_held_, &as_written_}) known->consider(result);
+        return result;
+      })(equation.value);
+    }
+    for (Nonnegatives* known : {&as_held_, &as_written_}) known->conclude(model_, equation);
+    model_.equations.push_back(std::move(equation));
+  }
+
+ private:
+  /// Sums of squares need no guard, which would slow the commonest roots.
   Expr guarded(const Expr& call, const Equation& owner) {
     const Op op = call->op;
     const bool is_arc = op == Op::Asin || op == Op::Acos;
     if (!is_arc && op != Op::Sqrt && op != Op::Pow && op != Op::Log && op != Op::Log10) return call;
     std::vector<Expr> in = call->operands;
-    if (!moving_.is_read_by(in[0]) || (!is_arc && nodes_.contains(&in[0].node()))) return call;
+    if (!moving_.is_read_by(in[0]) || (!is_arc && as_held_.has(in[0]))) return call;
 
     const Expr x = in[0];
     Expr inside = is_arc ? clamp(x, -1.0, 1.0) : max(0.0, x);
     if (op == Op::Pow) inside = select(equal(floor(in[1]), in[1]), x, inside);
+    if (!is_arc && as_written_.has(x)) {
+      in[0] = inside;
+      return Expr::apply(op, in);
+    }
     Expr scale = abs(x) * Expr::read(model_.signals.tolerance);
     for (const Expr& term : x->operands)
       scale = term->type == ir::Type::Real ? fma(abs(term), kRounding, scale) : scale;
@@ -87,15 +119,14 @@ class Domains {
 
   Model& model_;
   Marks moving_;
-  // What is known not to be negative.
-  std::unordered_set<int> variables_;
-  std::unordered_set<const Node*> nodes_;
+  Nonnegatives as_held_;
+  Nonnegatives as_written_;  ///< Also those that only a mode held past its surface makes negative
 };
 
 }  // namespace
 
-void guard_domains(Model& model) {
-  Domains domains(model);
+void guard_domains(Model& model, std::span<const Switch> switches) {
+  Domains domains(model, switches);
   for (Equation& equation : std::exchange(model.equations, {})) domains.add(std::move(equation));
 }
 

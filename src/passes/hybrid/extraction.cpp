@@ -138,13 +138,19 @@ class Extractor {
       case Op::Equal:
         return may_rest_.is_read_by(expr) ? equal(sign_of(Comparison, in[0], in[1], 0, owner), 0.0) : expr;
       case Op::Min: return select(is_below(Corner, in[0], in[1], owner), in[0], in[1]);
-      case Op::Max: return select(is_below(Corner, in[1], in[0], owner), in[0], in[1]);
+      case Op::Max: {
+        const Expr is_first = is_below(Corner, in[1], in[0], owner);
+        return select(in[0].number() >= 0.0 || in[1].number() >= 0.0 ? rectifier(is_first) : is_first, in[0],
+                      in[1]);
+      }
       default: {
         const Expr x = expr->op == Op::Sqrt ? in[0]->operands[0] : in[0];
-        return select(is_below(Corner, x, 0.0, owner), -x, x);
+        return select(rectifier(is_below(Corner, x, 0.0, owner)), -x, x);
       }
     }
   }
+
+  Expr rectifier(const Expr& condition) { return switches_[latest_].rectifiers.emplace_back(condition); }
 
   Expr is_below(Switch::Kind kind, const Expr& a, const Expr& b, const Equation& owner) {
     return sign_of(kind, a, b, 1, owner) < 0.0;
@@ -158,9 +164,11 @@ class Extractor {
       const bool is_same = are_same(known.a, a) && are_same(known.b, b);
       if (shared.kind != kind || !(is_same || (are_same(known.a, b) && are_same(known.b, a)))) continue;
       if (shared.zero != (is_same ? zero : -zero)) shared.zero = 0;
+      latest_ = known.number;
       return is_same ? shared.mode : -shared.mode;
     }
-    signs_.push_back({a, b, switches_.size()});
+    latest_ = switches_.size();
+    signs_.push_back({a, b, latest_});
     const Expr mode = mode_of(kind, a - b, owner, 0.0);
     switches_.back().zero = zero;
     return mode;
@@ -198,6 +206,7 @@ class Extractor {
   Marks watched_;
   bool has_few_corners_ = false;
   std::vector<Switch> switches_;
+  std::size_t latest_ = 0;   ///< The switch that `sign_of` last used
   std::vector<Sign> signs_;  ///< Of the present equation
 };
 

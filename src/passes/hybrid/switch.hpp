@@ -62,6 +62,10 @@ struct Switch {
   /// assignment leaves it, until this flag is raised.
   std::optional<Expr> release;
 
+  /// The conditions of the selections that stand for `abs` or `max(x, 0)`, which only the holding of a mode
+  /// can make negative.
+  std::vector<Expr> rectifiers;
+
   // What it depends on and feeds.
   bool follows_states = false;
   bool may_rest = false;  ///< Its argument follows from another switch, and may stay exactly on a surface
