@@ -65,8 +65,10 @@ def run_rival(
 
 
 def run_orrery(
-    orrery: Path, program: Path, names: list[str], tolerance: float, runs: int
+    orrery: Path, program: Path, text: str, names: list[str], tolerance: float, runs: int
 ) -> tuple[float, list[float]]:
+    # A loop would be compiled too, outside the time of the runs.
+    program.write_text(text.replace("\ndrun\n", "\ndrun\n" + "reset | drun\n" * (runs - 1)))
     result = output_of(
         orrery,
         "run",
@@ -78,8 +80,6 @@ def run_orrery(
         "/dev/stdout",
         "--set",
         f"ERMAX={tolerance}",
-        "--set",
-        f"runs={runs}",
     )
     seconds = {name: float(value) for name, value in re.findall(r"^(\w+) +([\d.]+) s$", result.stderr, re.M)}
     final = json.loads(result.stdout)
@@ -159,14 +159,8 @@ def main() -> None:
             text = (ROOT / f"tests/cases/published/{problem}.src").read_text()
             answer = {name: float(value) for name, value in re.findall(r"check: (\w+) = (\S+)", text)}
             program = Path(folder, "repeated.src")
-            program.write_text(
-                text.replace(
-                    "\ndrun\n",
-                    "\nruns = 1\nfor pass = 1 to runs\nif pass > 1 then reset | proceed\ndrun\nnext\n",
-                )
-            )
             solvers: dict[str, Solver] = {
-                "Orrery": partial(run_orrery, options.orrery, program, list(answer))
+                "Orrery": partial(run_orrery, options.orrery, program, text, list(answer))
             }
             solvers |= {
                 name: partial(run_rival, rivals, problem, method)

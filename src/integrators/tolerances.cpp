@@ -141,7 +141,8 @@ void Tolerances::review(const Value& is_restart) const {
         select(is_at_resolution(), lasting_peak, select(has_crossed, peak, select(is_zero, change, 0.0)));
     if (is_field_[element.block] != 0) scale = max(largest_in_block[element.block], scale);
     const Value floor =
-        fma(kShareOfPeak * relative, scale, fma(indicator(rises) * kShareOfLargest, largest, kLeastFloor));
+        fma(kShareOfPeak * relative, scale,
+            fma(indicator(rises || is_at_resolution()) * kShareOfLargest, largest, kLeastFloor));
     const Value starts_from_rest = is_restart && is_zero && scale <= 0.0 && given <= 0.0;
     // Over an implicit step the bound on rounding is far too high, as stiff terms cancel exactly or damp it.
     // There it counts in full only for a state that it could account for.
