@@ -111,9 +111,8 @@ class AdaptiveStepper : public Stepper {
            examines_steps_ ? -kNever : (passes_samples_ ? sample_time + e_.get(c_.slack) : kNever));
 
     const bool is_explicit = e_.plan.tableau != nullptr;
-    Value is_implicit = Value::truth(!is_explicit);
+    const Value is_implicit = e_.plan.implicit ? e_.is_implicit() : Value::truth(false);
     if (e_.plan.implicit) {
-      if (is_explicit) is_implicit = e_.is_set(c_.is_stiff);
       e_.when(is_implicit, [&] {
         e_.set(c_.step_limit, limit);
         e_.set(is_delivered_, 1.0);
@@ -129,15 +128,11 @@ class AdaptiveStepper : public Stepper {
   /// Below this, the rounding of t spoils a step more than anything that it could pass over.
   [[nodiscard]] Value shortest_step() const { return fma(abs(e_.get(e_.signals.time)), 0x1p-46, 1e-190); }
 
-  [[nodiscard]] Value is_implicit() const {
-    return e_.plan.tableau != nullptr ? e_.is_set(c_.is_stiff) : Value::truth(true);
-  }
-
   void bound_step(const Value& longest) {
     e_.set(c_.next_step, min(longest, e_.get(c_.next_step)));
     if (!e_.plan.implicit) return;
     const Value bound = e_.get(c_.step_bound);
-    e_.set(c_.step_bound, select(is_implicit(), select(bound > 0.0, min(longest, bound), longest), 0.0));
+    e_.set(c_.step_bound, select(e_.is_implicit(), select(bound > 0.0, min(longest, bound), longest), 0.0));
   }
 
   /// A guess, h = 0.1/max(|f|/|x|), at most 2% of the run. A state at 0 is taken to need a hundredth of that.
@@ -363,7 +358,7 @@ class AdaptiveStepper : public Stepper {
       // The Jacobian may be singular on a surface, as a root's is, and then pins every step that starts
       // there.
       if (e_.plan.implicit) {
-        e_.when(is_first_since_jump && is_implicit() && crossing > 1e-6 && crossing <= 1.0, [&] {
+        e_.when(is_first_since_jump && e_.is_implicit() && crossing > 1e-6 && crossing <= 1.0, [&] {
           bound_step(max((finish - start) * max(0.5 * crossing, 0.01), 64.0 * shortest_step()));
         });
       }

@@ -47,6 +47,10 @@ class Emitter {
   [[nodiscard]] ir::Builder& code() const { return frame->builder(); }
   [[nodiscard]] Value get(int variable) const { return frame->get(variable); }
   [[nodiscard]] Value is_set(int flag) const { return get(flag) > 0.0; }
+  /// Whether the step is an implicit one: always, or since `auto` found the model stiff.
+  [[nodiscard]] Value is_implicit() const {
+    return plan.tableau != nullptr ? is_set(controls.is_stiff) : Value::truth(true);
+  }
   void set(int variable, const Value& value) const;
   void set_status(const Value& condition, Status status) const;
   void increase(int counter, const Value& amount = 1.0) const { set(counter, get(counter) + amount); }

@@ -89,10 +89,6 @@ Tolerances::Tolerances(Emitter& emitter)
   magnitudes_ = e_.keep(list, wanted);
 }
 
-Value Tolerances::is_implicit() const {
-  return e_.plan.tableau == nullptr ? Value::truth(true) : e_.is_set(e_.controls.is_stiff);
-}
-
 Value Tolerances::is_at_resolution() const {
   return e_.get(e_.controls.next_step) < 0x1p-44 * abs(e_.get(e_.signals.time));
 }
@@ -151,7 +147,7 @@ void Tolerances::review(const Value& is_restart) const {
     // Nor is it capped for a state that may be 0 but for rounding, as at the node of a wave.
     const Value is_residue = peak < kResidue * largest;
     const Value most = select(is_residue, kUnchecked, fma(abs(x), 0.1 * relative, 10.0 * blur));
-    const Value rounding = max(select(is_implicit(), min(kRosenbrockGain * noise, most), noise),
+    const Value rounding = max(select(e_.is_implicit(), min(kRosenbrockGain * noise, most), noise),
                                select(10.0 * noise > abs(x), noise, 0.0));
     const Value own = select(given > 0.0, given, floor);
     e_.set(c.floor, element, select(starts_from_rest, kUnchecked, own + rounding));
@@ -163,7 +159,7 @@ void Tolerances::review(const Value& is_restart) const {
   e_.set(start_, select(e_.get(start_) > 1.0, 2.0, indicator(findings > 1.0)));
   // Only the floor of a field, of noise or of a state at 0 can become too high.
   const bool has_field = std::ranges::count(is_field_, 1) > 0;
-  const Value may_wait = Value::truth(!has_field) && !is_implicit() && findings <= 0.0;
+  const Value may_wait = Value::truth(!has_field) && !e_.is_implicit() && findings <= 0.0;
   const Value interval =
       select(may_wait, min(4.0 * e_.get(interval_), kMostStepsBetweenReviews), kStepsBetweenReviews);
   e_.set(interval_, select(is_restart || is_at_resolution(), 1.0, interval));
@@ -174,7 +170,7 @@ void Tolerances::prepare(const Value& is_restart) {
   const Controls& c = e_.controls;
   e_.when(is_restart || is_at_resolution() || e_.get(c.steps_to_review) <= 0.0, [&] {
     // Rounding is measured when it may be what rejects the steps, and for as long as it matters.
-    e_.when(is_implicit() || is_at_resolution() || e_.get(rejections_) >= kRejectionsBetweenMeasurements,
+    e_.when(e_.is_implicit() || is_at_resolution() || e_.get(rejections_) >= kRejectionsBetweenMeasurements,
             [&] {
               measure_noise();
               e_.set(rejections_, 0.0);

@@ -28,7 +28,7 @@ class Tolerances {
   [[nodiscard]] Value needs_shorter_start(const Value& is_explicit) const;
 
  private:
-  [[nodiscard]] Value is_implicit() const;
+  /// The step has shrunk to a few hundred ulps of t.
   [[nodiscard]] Value is_at_resolution() const;
   void review(const Value& is_restart) const;
   void measure_noise() const;

@@ -385,6 +385,7 @@ void Sliding::write_projection(const Expr& drift, const Writer& out) const {
     const model::State& state = model_.states[number];
     const Expr old = elements_of(state, state.variable);
     const Expr moved = old + (model_.whole(state.rate) - rate) / drift;
+    // A move that cancels the state but for its own error has landed on 0, as the speed of a stuck mass does.
     out.assign(state, select(abs(moved) < 1e-8 * abs(old), 0.0, moved));
   }
 }
