@@ -79,10 +79,10 @@ std::string ProgramWriter::preparation() {
 }
 
 std::string ProgramWriter::runs() {
+  const char* const loop =
+      "for trial = 1 to 8 | p = 0.1*trial | MATRIX G = sat(G*G%) | drun | held = ran() | reset | next | drun";
   return joined(
-      {pick({"drun | drun", "drunr | p = 0.4 | drun", "drun | reset | drun", "drun | x = 0.1 | drun",
-             "for trial = 1 to 8 | p = 0.1*trial | MATRIX G = sat(G*G%) | drun | held = ran() | reset | next "
-             "| drun"}),
+      {pick({"drun | drun", "drunr | p = 0.4 | drun", "drun | reset | drun", "drun | x = 0.1 | drun", loop}),
        reports(), is_single() ? studies() : "", "STOP"});
 }
 

@@ -46,7 +46,7 @@ class Recorder : public runtime::Observer {
   /// The next run starts new curves and a new history, even if the model carries on.
   void break_off() { broken_off_ = true; }
 
-  void begin(const runtime::RunStart& start) override;
+  void begin(const runtime::RunStart& run) override;
   void rows(std::span<const double> values) override;
   void show(const model::Symbol& array, std::size_t columns) override { graphics_.show(array, columns); }
   std::vector<double> recover(std::size_t columns, std::size_t rows, syntax::Location where) override;
