@@ -94,7 +94,9 @@ Expr Translator::crosses_zero(const Expr& difference, Crossing& crossing) {
   // A located jump is a little late too, so it lands on 0 only to within a small share of its height.
   const Expr has_landed = abs(gap) <= 0x1p-20 * abs(jump);
   const Expr meets = Expr::read(hidden("crossing", Lifetime::Run));
-  assign(meets, indicator(has_crossed || has_landed));
+  // It holds for the whole instant, in which a slide may still put the gap on 0.
+  const Expr has_met = meets > 0.0 && equal(time, last_time) && abs(gap) <= band;
+  assign(meets, indicator(has_crossed || has_landed || has_met));
   assign(crossing.has_returned, select(direction * gap < 0.0, 1.0, crossing.has_returned));
   assign(direction, select(has_crossed, -side, direction));
   const Expr sets_out = equal(side, 0.0) && abs(gap) > band;
@@ -102,7 +104,7 @@ Expr Translator::crosses_zero(const Expr& difference, Crossing& crossing) {
          select(is_pole || !(abs(gap) < HUGE_VAL), widest, max(select(sets_out, 0.0, widest), abs(gap))));
   // A motion that goes on along the root strays from it by rounding.
   const Expr overshoot = max(select(has_landed, abs(gap), min(abs(gap), abs(before))), 0x1p-44 * widest);
-  assign(band, select(meets > 0.0, 2.0 * overshoot, select(abs(gap) > band, 0.0, band)));
+  assign(band, select(has_crossed || has_landed, 2.0 * overshoot, select(abs(gap) > band, 0.0, band)));
   assign(side, indicator(gap > band) - indicator(gap < -band));
   for (const auto& [memory, value] : switches) assign(memory, value);
   assign(last_time, time);

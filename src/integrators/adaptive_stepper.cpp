@@ -347,13 +347,15 @@ class AdaptiveStepper : public Stepper {
       // An event within rounding of the run's end would take the last sample before it.
       const Value is_at_end = fma(found, finish - start, start) + e_.get(c_.slack) >= e_.get(c_.end);
       const Value crossing = select(found < 1.0 && is_at_end, 1.0, found);
+      const Value was_early = e_.get(crossing_) <= 1e-6;
       e_.set(crossing_, crossing);
       e_.set(valid_until_, select(crossing < 1.0, fma(crossing, finish - start, start), finish));
       e_.increase(c_.events, indicator(crossing <= 1.0));
       has_instants = has_instants || crossing <= 1.0;
       // Steps far longer than the gaps between events would hide the next gap in their rounding.
-      const Value in_proportion = max((finish - start) * max(8.0 * crossing, 0.01), 64.0 * shortest_step());
-      const Value longest = select(crossing > 1e-6, in_proportion, finish - start);
+      // One that follows at once belongs to the same instant, unless that goes on happening.
+      const Value share = select(crossing > 1e-6, max(8.0 * crossing, 0.01), select(was_early, 0.5, 1.0));
+      const Value longest = max((finish - start) * share, 64.0 * shortest_step());
       e_.set(c_.next_step, select(crossing <= 1.0, min(longest, e_.get(c_.next_step)), e_.get(c_.next_step)));
       // The Jacobian may be singular on a surface, as a root's is, and then pins every step that starts
       // there.

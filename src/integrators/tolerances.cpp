@@ -31,6 +31,9 @@ constexpr double kRounding = 0x1p-51;
 /// The large weights of Rodas5P magnify the noise of the rates by about this much.
 constexpr double kRosenbrockGain = 100;
 
+/// A state that this many steps at its present rate would use up is running out.
+constexpr double kLastSteps = 64;
+
 constexpr double kLenientSteps = 12;
 constexpr double kLenientTolerance = 1e-3;
 
@@ -120,19 +123,23 @@ void Tolerances::review(const Value& is_restart) const {
   const Value findings = e_.reduce(ir::Op::Max, [&](const Element& element) {
     const Value x = e_.get(e_.state, element);
     const Value last = e_.get(last_, element);
-    const Value peak = max(abs(x), e_.get(peak_, element));
+    const Value rate = e_.get(e_.rate, element);
+    const Value change = abs(rate) * h;
+    // A state that runs out, as a tank does, cannot be followed to 0 more closely than t can tell.
+    const Value runs_out =
+        is_at_resolution() && copysign(1.0, x) * rate < 0.0 && abs(x) < kLastSteps * change;
+    const Value lasting_peak = max(abs(x), e_.get(lasting_peak_, element));
+    const Value peak = select(runs_out, lasting_peak, max(abs(x), e_.get(peak_, element)));
     const Value before = e_.get(history_, element);
     const Value is_zero = equal(x, 0.0);
-    const Value has_crossed = equal(before, kCrossed) || (x < 0.0 && last > 0.0) || (x > 0.0 && last < 0.0);
+    const Value has_crossed =
+        equal(before, kCrossed) || (x < 0.0 && last > 0.0) || (x > 0.0 && last < 0.0) || runs_out;
     const Value rises = is_zero || (equal(before, kRisingFromZero) && abs(x) >= abs(last));
     e_.set(last_, element, select(is_zero, last, x));
-    const Value lasting_peak = max(peak, e_.get(lasting_peak_, element));
     e_.set(peak_, element, peak);
     e_.set(lasting_peak_, element, lasting_peak);
     e_.set(history_, element, select(has_crossed, kCrossed, select(rises, kRisingFromZero, kOneSigned)));
 
-    const Value change = abs(e_.get(e_.rate, element)) * h;
-    // A state that runs out, as a tank does, cannot be followed to 0 more closely than t can tell.
     Value scale =
         select(is_at_resolution(), lasting_peak, select(has_crossed, peak, select(is_zero, change, 0.0)));
     if (is_field_[element.block] != 0) scale = max(largest_in_block[element.block], scale);
@@ -143,7 +150,7 @@ void Tolerances::review(const Value& is_restart) const {
     // Over an implicit step the bound on rounding is far too high, as stiff terms cancel exactly or damp it.
     // There it counts in full only for a state that it could account for.
     const Value noise = e_.get(noise_, element) * h;
-    const Value blur = abs(e_.get(e_.rate, element) * e_.get(e_.signals.time)) * kRounding;
+    const Value blur = abs(rate * e_.get(e_.signals.time)) * kRounding;
     // Nor is it capped for a state that may be 0 but for rounding, as at the node of a wave.
     const Value is_residue = peak < kResidue * largest;
     const Value most = select(is_residue, kUnchecked, fma(abs(x), 0.1 * relative, 10.0 * blur));

@@ -1,5 +1,6 @@
 #include "passes/writer.hpp"
 
+#include <algorithm>
 #include <unordered_map>
 
 namespace orrery::passes {
@@ -47,6 +48,15 @@ void Writer::append(const Equations& equations) const {
     added.timing = timing_;
     added.guard = guards.try_emplace(&equation.guard.node(), guard_ && equation.guard).first->second;
   }
+}
+
+bool applies(const Expr& expr, std::initializer_list<ir::Op> any_of) {
+  return expr->kind == ir::Node::Kind::Apply && std::ranges::count(any_of, expr->op) > 0;
+}
+
+bool are_same(const Expr& a, const Expr& b) {
+  return a.is(b) || (a.number() && a.number() == b.number()) ||
+         (a->kind == ir::Node::Kind::Read && same_element(a.node(), b.node()));
 }
 
 Expr with_variable(const Expr& read, int variable) {

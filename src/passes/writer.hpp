@@ -40,6 +40,11 @@ class Writer {
 
 inline int variable_of(const Expr& read) { return read->access.variable; }
 
+bool applies(const Expr& expr, std::initializer_list<ir::Op> any_of);
+
+/// Whether both are one node, one number or one element.
+bool are_same(const Expr& a, const Expr& b);
+
 /// The same elements of another variable.
 Expr with_variable(const Expr& read, int variable);
 

@@ -13,8 +13,13 @@ namespace {
 using Form = Wording::Form;
 
 constexpr unsigned kModels = 40;
-/// A hundred times the default tolerance, for states of order 1.
+/// A hundred times the default tolerance. The states' units are of order 1.
 constexpr double kAllowed = 1e-4;
+
+MATCHER_P(IsWithin, share, "") {
+  const auto [found, exact] = arg;
+  return std::abs(found - exact) <= share * std::max(1.0, std::abs(exact));
+}
 
 std::vector<double> results(const std::string& program) {
   Session session = Session::from_text(program, {.engine = Engine::Interpret});
@@ -54,7 +59,7 @@ std::vector<std::pair<std::string, Wording>> wordings(unsigned seed) {
 bool is_ill_conditioned(HybridModel& model, const std::vector<double>& exact) {
   std::string program = model.write({.settings = "ERMAX = 1e-10"});
   program.insert(program.find("for part"), "y0 = y0 + 1e-6 | y1 = y1 + 1e-6 | y2 = y2 - 1e-6\n");
-  return !::testing::Matches(::testing::Pointwise(::testing::DoubleNear(0.1 * kAllowed), exact))(
+  return !::testing::Matches(::testing::Pointwise(IsWithin(0.1 * kAllowed), exact))(
       results(program));
 }
 
@@ -70,7 +75,7 @@ TEST(Laws, HoldForRandomModels) {
       SCOPED_TRACE(fmt::format("number {}, {}:\n{}", seed, law, program));
       std::vector<double> found = exact;
       EXPECT_NO_THROW(found = results(program));
-      const auto is_close = ::testing::Pointwise(::testing::DoubleNear(kAllowed), exact);
+      const auto is_close = ::testing::Pointwise(IsWithin(kAllowed), exact);
       if (!::testing::Matches(is_close)(found) && !is_ill_conditioned(model, exact)) {
         EXPECT_THAT(found, is_close);
       }

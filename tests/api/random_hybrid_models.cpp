@@ -33,7 +33,7 @@ std::string HybridModel::named(const std::string& value) {
 std::string HybridModel::sign(const std::string& x) {
   return with(any_of({"sgn({0})", "sgn(1e-7*{0})", "sgn({0}^3)", "2*({0} > 0) - 1", "comp(-{0}, 1, -1)",
                       "swtch({0}) - swtch(-3*{0})", "interp({0}, JUMP, SIGN)", "sgn(tanh({0}))",
-                      "2*(lim({0}) > 0) - 1"}),
+                      "2*(lim({0}) > 0) - 1", "sgn({0}*abs({0}))"}),
               named(x));
 }
 

@@ -46,10 +46,7 @@ class Nonnegatives {
     if (expr->kind != Node::Kind::Apply) return expr.number() >= 0.0;
     const std::vector<Expr>& in = expr->operands;
     const auto is_known = [&](int i) { return nodes_.contains(&in[i].node()); };
-    const auto is_product_known = [&] {
-      return (is_known(0) && is_known(1)) || in[0].is(in[1]) ||
-             (in[0]->kind == Node::Kind::Read && same_element(in[0].node(), in[1].node()));
-    };
+    const auto is_product_known = [&] { return (is_known(0) && is_known(1)) || are_same(in[0], in[1]); };
     switch (expr->op) {
       case Op::Multiply:
       case Op::Divide: return is_product_known();
@@ -64,6 +61,14 @@ class Nonnegatives {
   std::unordered_set<int> variables_;
   std::unordered_set<const Node*> nodes_;  ///< Of the present equation
 };
+
+/// The size of x, on whichever side of its switches that is larger.
+Expr size_of(const Expr& x, int depth = 4) {
+  if (depth == 0 || !applies(x, {Op::Select, Op::Multiply})) return abs(x);
+  const Expr last = size_of(x->operands.back(), depth - 1);
+  return x->op == Op::Select ? max(size_of(x->operands[1], depth - 1), last)
+                             : size_of(x->operands[0], depth - 1) * last;
+}
 
 class Domains {
  public:
@@ -101,7 +106,7 @@ class Domains {
       in[0] = inside;
       return Expr::apply(op, in);
     }
-    Expr scale = abs(x) * Expr::read(model_.signals.tolerance);
+    Expr scale = size_of(x) * Expr::read(model_.signals.tolerance);
     for (const Expr& term : x->operands)
       scale = term->type == ir::Type::Real ? fma(abs(term), kRounding, scale) : scale;
 

@@ -17,10 +17,7 @@ using Timing = Equation::Timing;
 constexpr std::int64_t kMostHeldCorners = 64;
 
 bool is_jump(const Expr& expr) {
-  using enum Op;
-  return expr->kind == Node::Kind::Search ||
-         (expr->kind == Node::Kind::Apply &&
-          std::ranges::count(std::array{Less, LessEqual, Equal, Floor}, expr->op) > 0);
+  return expr->kind == Node::Kind::Search || applies(expr, {Op::Less, Op::LessEqual, Op::Equal, Op::Floor});
 }
 
 bool contains(const Expr& value, bool (*matches)(const Expr&)) {
@@ -29,19 +26,11 @@ bool contains(const Expr& value, bool (*matches)(const Expr&)) {
   return found;
 }
 
-bool are_same(const Expr& a, const Expr& b) {
-  return a.is(b) || (a.number() && a.number() == b.number()) ||
-         (a->kind == Node::Kind::Read && same_element(a.node(), b.node()));
-}
-
 /// sqrt(x^2) is |x|.
 bool is_corner(const Expr& expr) {
-  if (expr->kind != Node::Kind::Apply) return false;
-  const Expr& first = expr->operands[0];
-  if (expr->op == Op::Sqrt)
-    return first->kind == Node::Kind::Apply && first->op == Op::Multiply &&
-           are_same(first->operands[0], first->operands[1]);
-  return expr->op == Op::Min || expr->op == Op::Max || expr->op == Op::Abs;
+  if (!applies(expr, {Op::Sqrt})) return applies(expr, {Op::Min, Op::Max, Op::Abs});
+  const Expr& radicand = expr->operands[0];
+  return applies(radicand, {Op::Multiply}) && are_same(radicand->operands[0], radicand->operands[1]);
 }
 
 class Extractor {

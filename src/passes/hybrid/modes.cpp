@@ -75,7 +75,10 @@ class Modes {
     for (Switch& s : switches_) {
       if (s.feeds_memory && !releases_.contains(s.size))
         releases_[s.size] = latched_.variable(s.size, Lifetime::Run);
-      if (s.feeds_memory) s.release = releases_[s.size];
+      if (s.feeds_memory) {
+        s.release = releases_[s.size];
+        s.has_just_changed = latched_.variable(s.size, Lifetime::Run);
+      }
       if (sliding_.has_two_sides(s)) s.is_on_trial = is_in(Phase::Trial);
       if (sliding_.has_two_sides(s) || (s.follows_states && (s.feeds_memory || sliding_.is_possible())))
         s.band = latched_.variable(s.size, Lifetime::Restarted);

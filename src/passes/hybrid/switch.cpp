@@ -51,7 +51,6 @@ Expr Switch::surface_below(const Expr& cell) const {
 }
 
 void Switch::latch(const Expr& is_still, const Writer& out) const {
-  const Expr has_just_changed = release ? out.variable(size, Lifetime::Run) : 0.0;
   const Expr margin = release ? select(is_still, 2 * kTiny, 0.0) * has_just_changed : 0.0;
   Expr stays = lower < upper && lower - margin <= argument && argument <= upper + margin;
   if (release) {
@@ -80,12 +79,14 @@ void Switch::latch(const Expr& is_still, const Writer& out) const {
 /// crossed moves back by that much, until the argument is clear of it.
 void Switch::confine(const Writer& out) const {
   const auto [least, greatest] = extent_of(*this);
-  const Expr rounding = select(is_fresh > 0.0, noise, 0.0);
+  const Expr is_between_cells = abs(argument) > 0.0 && abs(argument) < kTiny;
+  const Expr rounding = select(is_between_cells, max(noise, 2 * kTiny), select(is_fresh > 0.0, noise, 0.0));
   // An argument that has landed exactly on its surface has yet to cross it.
   const Expr reach =
       band.number() ? rounding : max(rounding, has_signs(*this) && zero == 0 ? band * abs(mode) : band);
-  const Expr is_low = argument - least <= reach;
-  const Expr is_high = greatest - argument <= reach;
+  // An assignment is about to put it there, but for rounding.
+  const Expr is_low = argument - least <= reach || has_just_changed > 0.0;
+  const Expr is_high = greatest - argument <= reach || has_just_changed > 0.0;
   // From the end of the slack, the probes still reach the surface.
   const Expr slack = band.number() ? rounding : max(rounding, 0.2 * reach);
   Expr low = select(is_low, min(least - slack, argument - rounding), least);

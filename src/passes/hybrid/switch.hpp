@@ -61,6 +61,7 @@ struct Switch {
   /// Of a switch that decides an assignment to a state. It keeps its mode on the surface where that
   /// assignment leaves it, until this flag is raised.
   std::optional<Expr> release;
+  Expr has_just_changed;  ///< Such a switch has changed mode at this instant
 
   /// The conditions of the selections that stand for `abs` or `max(x, 0)`, which only the holding of a mode
   /// can make negative.
