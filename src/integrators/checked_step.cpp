@@ -220,7 +220,9 @@ void CheckedStep::try_part(const Walk& walk, const Value& position, const Value&
     const Value narrowest =
         is_dense_ ? max(kNarrowest, 0x1p-46 * max(abs(walk.anchor), abs(walk.finish)) / walk.extent)
                   : kNarrowest;
-    const Value gives_up = e_.get(tries_) > (e_.plan.may_hand_over ? kTriesBeforeHandover : kMostTries);
+    // Parts that narrow close in on a singularity, as where a tank runs dry.
+    const Value gives_up = e_.plan.may_hand_over ? e_.get(tries_) > kTriesBeforeHandover || width < 0x1p-20
+                                                 : e_.get(tries_) > kMostTries;
     const Value stands = (error <= 1.0 || width <= narrowest) && !gives_up;
     e_.when(stands, [&] {
       e_.for_each([&](const Element& element) {

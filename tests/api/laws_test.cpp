@@ -59,8 +59,7 @@ std::vector<std::pair<std::string, Wording>> wordings(unsigned seed) {
 bool is_ill_conditioned(HybridModel& model, const std::vector<double>& exact) {
   std::string program = model.write({.settings = "ERMAX = 1e-10"});
   program.insert(program.find("for part"), "y0 = y0 + 1e-6 | y1 = y1 + 1e-6 | y2 = y2 - 1e-6\n");
-  return !::testing::Matches(::testing::Pointwise(IsWithin(0.1 * kAllowed), exact))(
-      results(program));
+  return !::testing::Matches(::testing::Pointwise(IsWithin(0.1 * kAllowed), exact))(results(program));
 }
 
 TEST(Laws, HoldForRandomModels) {
