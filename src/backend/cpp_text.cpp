@@ -169,9 +169,15 @@ class Writer {
     }
     const std::string element = fmt::format("{}[{}]", variable.name, index);
     if (!access.is_shifted()) return {element};
-    std::string test = access.begin > 0 ? fmt::format("{} >= {}", index_of(0), access.begin) : "";
-    if (access.end != ir::Access().end)
-      test += fmt::format("{}{} < {}", test.empty() ? "" : " && ", index_of(0), access.end);
+    std::string test;
+    const auto require = [&](int axis, std::string_view relation, std::int64_t bound) {
+      test += fmt::format("{}{} {} {}", test.empty() ? "" : " && ", index_of(axis), relation, bound);
+    };
+    for (const int axis : {0, 1}) {
+      const auto [begin, end] = access.window(axis);
+      if (begin > 0) require(axis, ">=", begin);
+      if (end != ir::Access().end) require(axis, "<", end);
+    }
     return {fmt::format("{} ? {} : 0.0", test, element), Binding::Choice};
   }
 
@@ -219,6 +225,7 @@ class Writer {
     if (is(expr, Op::Subtract) && is(in[0], Op::FromBits) && is(in[0]->operands[0], Op::BitOr)) {
       return {fmt::format("static_cast<double>({})", text_of(in[0]->operands[0]->operands[0]).text)};
     }
+    if (is(expr, Op::FromBits) && is(in[0], Op::Bits)) return text_of(in[0]->operands[0]);
     switch (expr->op) {
       case Op::Add: return binary("+", Binding::Sum);
       case Op::Subtract: return binary("-", Binding::Sum);

@@ -54,6 +54,10 @@ std::optional<std::pair<std::int64_t, std::int64_t>> lanes_that_pass(const ir::F
   return std::nullopt;
 }
 
+bool is_edge_load(const Instruction& instruction, std::int64_t lanes) {
+  return instruction.kind == Kind::LoadRun && 2 * (instruction.end - instruction.begin) < lanes;
+}
+
 LanePlan plan_lanes(const ir::Function& function, const Instruction& loop, int widest) {
   LanePlan plan;
   plan.width = static_cast<int>(std::min<std::uint64_t>(widest, std::bit_ceil<std::uint64_t>(loop.end)));
@@ -71,7 +75,12 @@ LanePlan plan_lanes(const ir::Function& function, const Instruction& loop, int w
       safe_begin = std::max(safe_begin, begin);
       safe_end = std::min(safe_end, end);
     };
-    if (instruction.kind == Kind::LoadRun) keep_within(instruction.begin, instruction.end);
+    if (is_edge_load(instruction, loop.end)) {
+      instruction.begin < loop.end / 2 ? keep_within(instruction.end, loop.end)
+                                       : keep_within(0, instruction.begin);
+    } else if (instruction.kind == Kind::LoadRun) {
+      keep_within(instruction.begin, instruction.end);
+    }
     // A test that only singles out a boundary then costs the other lanes nothing.
     const auto lanes = lanes_that_pass(function, instruction);
     if (lanes && 8 * (lanes->second - lanes->first) > 7 * loop.end) keep_within(lanes->first, lanes->second);

@@ -22,6 +22,9 @@ struct LanePlan {
   std::vector<Stretch> stretches;
 };
 
+/// Whether it reads for few of the lanes, as at a periodic edge. It is 0 in any stretch that is not ragged.
+bool is_edge_load(const ir::Instruction& instruction, std::int64_t lanes);
+
 /// Covers a Lanes loop with at most three stretches, so that code does not grow with an array's length.
 LanePlan plan_lanes(const ir::Function& function, const ir::Instruction& loop, int widest);
 

@@ -142,6 +142,7 @@ class Lowering : ControlFlow {
   Value* lower_load(const Instruction& instruction, int part) {
     llvm::Type* type = type_of(ir::Type::Real, instruction.varying);
     Value* zero = llvm::Constant::getNullValue(type);
+    if (!stretch_.ragged && is_edge_load(instruction, lane_count_)) return zero;
     Value* mask = instruction.varying ? mask_of(instruction, part) : nullptr;
     const bool is_run = instruction.kind == Kind::LoadRun;
     Value* address = is_run ? run_address(instruction, part)

@@ -19,12 +19,26 @@ int width_of(const Value* value) {
   return vector != nullptr ? static_cast<int>(vector->getNumElements()) : 1;
 }
 
-Value* call_library(Code& code, Op op, llvm::ArrayRef<Value*> operands) {
+Value* call(Code& code, void* function, llvm::ArrayRef<Value*> operands) {
   llvm::Type* type = operands[0]->getType();
   auto* signature =
       llvm::FunctionType::get(type, llvm::SmallVector<llvm::Type*>(operands.size(), type), false);
-  const auto address = std::bit_cast<std::uint64_t>(ir::library_function(op, width_of(operands[0])));
+  const auto address = std::bit_cast<std::uint64_t>(function);
   return code.CreateCall(signature, code.CreateIntToPtr(code.getInt64(address), code.getPtrTy()), operands);
+}
+
+Value* call_library(Code& code, Op op, llvm::ArrayRef<Value*> operands) {
+  const int width = width_of(operands[0]);
+  void* const scalar = ir::variate_function(op);
+  if (scalar == nullptr) return call(code, ir::library_function(op, width), operands);
+  if (!operands[0]->getType()->isVectorTy()) return call(code, scalar, operands);
+  Value* result = operands[0];
+  for (int lane = 0; lane < width; ++lane) {
+    llvm::SmallVector<Value*, 3> numbers;
+    for (Value* operand : operands) numbers.push_back(code.CreateExtractElement(operand, lane));
+    result = code.CreateInsertElement(result, call(code, scalar, numbers), lane);
+  }
+  return result;
 }
 
 Value* emit_part(Code& code, Op op, llvm::ArrayRef<Value*> in) {

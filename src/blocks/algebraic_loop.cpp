@@ -5,13 +5,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 #include <set>
 #include <unordered_map>
 #include <utility>
 
-#include "blocks/elements.hpp"
-#include "blocks/elimination.hpp"
+#include "blocks/loop_elements.hpp"
+#include "blocks/newton.hpp"
 #include "passes/differentiate.hpp"
 #include "passes/slices.hpp"
 
@@ -20,17 +19,8 @@ namespace {
 
 using ir::Node;
 using ir::Op;
-using syntax::Error;
 using Lifetime = Variable::Lifetime;
 using Timing = Equation::Timing;
-
-constexpr std::int64_t kMostElements = 100'000;
-constexpr std::size_t kMostEquations = 300'000;
-constexpr double kMostIterations = 200;
-/// Two more steps follow, each of which doubles the correct digits.
-constexpr double kTolerance = 1e-7;
-constexpr double kSmallSignal = 1e-5;
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 std::string names_of(std::span<const Equation> loop, const Model& model) {
   constexpr std::size_t kMostNames = 12;
@@ -44,66 +34,68 @@ std::string names_of(std::span<const Equation> loop, const Model& model) {
   return list;
 }
 
+std::vector<const Constraints*> constraints_in(std::span<const Equation> loop,
+                                               std::span<const Constraints> all) {
+  std::vector<const Constraints*> found;
+  for (const Equation& equation : loop) {
+    const Constraints* one = constraints_of(equation, all);
+    if (one != nullptr && std::ranges::count(found, one) == 0) found.push_back(one);
+  }
+  return found;
+}
+
+std::string subject_of(const Constraints& constraints) {
+  return constraints.residuals.size() == 1
+             ? fmt::format("the equation `{}` for {}", constraints.residuals[0].text, constraints.names())
+             : "the system of equations for " + constraints.names();
+}
+
 class LoopSolver {
  public:
-  LoopSolver(std::span<const Equation> loop, Model& model)
+  LoopSolver(std::span<const Equation> loop, Model& model, std::span<const Constraints> constraints)
       : model_(model),
         timing_(loop[0].timing),
-        where_(loop[0].where),
-        subject_("the algebraic loop through " + names_of(loop, model)) {
-    unroll(loop);
-  }
+        constraints_(constraints_in(loop, constraints)),
+        w_(model, timing_, constraints_.empty() ? loop[0].where : constraints_[0]->where,
+           constraints_.empty() ? "the algebraic loop through " + names_of(loop, model)
+                                : subject_of(*constraints_[0])),
+        elements_(loop, constraints_, model, w_),
+        marks_(elements_.sources().size()) {}
 
   std::vector<Equation> solve() {
     // An array may depend on itself although none of its elements does.
-    for (const std::vector<std::size_t>& component : passes::strong_components(graph_)) {
+    for (const std::vector<std::size_t>& component : passes::strong_components(elements_.sources())) {
       tear(component);
       if (!torn_.empty()) is_linear() ? solve_directly() : iterate();
-      for (const std::size_t i : chain_) assign(elements_[i].target, elements_[i].value, true);
+      for (const std::size_t i : chain_) w_.assign(elements_[i].target, elements_[i].value, true);
     }
-    return std::move(equations_);
+    for (const Constraints* one : constraints_) {
+      if (is_remembered_) w_.assign_once(Expr::read(one->is_solved), 1.0);
+    }
+    return std::move(w_.equations);
   }
 
  private:
-  struct Element {
-    Expr target;
-    Expr value;
-  };
-  using Place = std::pair<int, std::int64_t>;
+  enum class Mark { Unseen, Torn, Chained, Known };
+  using Change = std::function<Expr(const Expr&)>;
 
-  void unroll(std::span<const Equation> loop) {
-    std::int64_t count = 0;
-    for (const Equation& equation : loop) count += equation.extents[0] * equation.extents[1];
-    if (count > kMostElements) throw too_large();
-    for (const Equation& equation : loop) {
-      for_each_element(equation, [&](const Expr& target, const Expr& value) {
-        places_[{target->access.variable, target->access.offset}] = elements_.size();
-        elements_.push_back({target, value});
-      });
+  [[nodiscard]] bool is_unknown(std::size_t i) const { return elements_[i].unknown != nullptr; }
+
+  /// The order of a component once the unknowns of `solve` are given.
+  [[nodiscard]] std::vector<std::size_t> behind_unknowns(const std::vector<std::size_t>& component) const {
+    std::unordered_map<std::size_t, std::size_t> places;
+    for (const std::size_t i : component) places.try_emplace(i, places.size());
+    std::vector<std::vector<std::size_t>> graph(component.size());
+    for (const std::size_t i : component) {
+      for (const std::size_t source : elements_.sources()[i]) {
+        if (places.contains(source) && !is_unknown(source)) graph[places[i]].push_back(places[source]);
+      }
     }
-    for (const Element& element : elements_) {
-      std::vector<std::size_t>& sources = graph_.emplace_back();
-      visit(element.value, [&](const Expr& expr) {
-        const auto source = element_read_by(expr);
-        if (!source) return;
-        if (!expr->operands.empty() || expr->access.variable == model_.signals.stream) {
-          throw Error(where_, subject_ + " looks up its own values, or draws arrays of random numbers",
-                      "move that out of the loop");
-        }
-        sources.push_back(*source);
-      });
+    std::vector<std::size_t> order;
+    for (const std::vector<std::size_t>& part : passes::strong_components(graph)) {
+      for (const std::size_t place : part) order.push_back(component[place]);
     }
-    marks_.resize(elements_.size());
-  }
-
-  [[nodiscard]] Error too_large() const {
-    return {where_, subject_ + " is too large to solve", "break it with a Delay or an Integral"};
-  }
-
-  [[nodiscard]] std::optional<std::size_t> element_read_by(const Expr& expr) const {
-    if (!expr->reads_memory()) return std::nullopt;
-    const auto found = places_.find({expr->access.variable, expr->access.offset});
-    return found != places_.end() ? std::optional(found->second) : std::nullopt;
+    return order;
   }
 
   /// A component lists each element after those that it reads, wherever the loop allows.
@@ -112,8 +104,12 @@ class LoopSolver {
     for (const std::size_t i : torn_) marks_[i] = Mark::Known;
     chain_.clear();
     torn_.clear();
-    for (const std::size_t i : component) {
-      for (const std::size_t source : graph_[i]) {
+    std::ranges::copy_if(component, std::back_inserter(torn_),
+                         [this](std::size_t i) { return is_unknown(i); });
+    std::ranges::sort(torn_);
+    for (const std::size_t i : torn_) marks_[i] = Mark::Torn;
+    for (const std::size_t i : torn_.empty() ? component : behind_unknowns(component)) {
+      for (const std::size_t source : elements_.sources()[i]) {
         if (marks_[source] != Mark::Unseen) continue;
         marks_[source] = Mark::Torn;
         torn_.push_back(source);
@@ -132,7 +128,7 @@ class LoopSolver {
       std::ranges::transform(expr->operands, of.begin(),
                              [&](const Expr& operand) { return degrees[&operand.node()]; });
       int degree = 2 * std::ranges::max(of);
-      if (const auto source = element_read_by(expr); source && marks_[*source] != Mark::Known) degree = 1;
+      if (const auto source = elements_.read_by(expr); source && marks_[*source] != Mark::Known) degree = 1;
       if (expr->kind == Node::Kind::Apply) {
         if (expr->op == Op::Add || expr->op == Op::Subtract || expr->op == Op::Negate)
           degree = std::max(of[0], of[1]);
@@ -150,139 +146,157 @@ class LoopSolver {
     return std::ranges::all_of(chain_, is_linear_element) && std::ranges::all_of(torn_, is_linear_element);
   }
 
-  void assign(const Expr& target, const Expr& value, bool is_watched = false) {
-    if (equations_.size() >= kMostEquations) throw too_large();
-    Equation& added = equations_.emplace_back(model::equation(target, value, 0, timing_));
-    added.where = where_;
-    added.repeat_while = repeat_while_;
-    added.is_watched = is_watched;
-  }
-
-  void assign_once(const Expr& target, const Expr& value) {
-    assign(target, value);
-    if (timing_ == Timing::Continuous) equations_.back().timing = Timing::Once;
-  }
-
-  Expr variable(const std::string& purpose, const Expr& value) {
-    Expr added = Expr::read(model_.add(purpose, Lifetime::Scratch));
-    assign(added, value);
-    return added;
-  }
-
-  Expr stored(const Expr& value) { return value.number() ? value : variable("loop", value); }
-
-  void fail_if(const Expr& condition, const std::string& problem, const std::string& hint) {
-    if (condition.is_true()) throw Error(where_, subject_ + problem, hint);
-    if (condition->kind == Node::Kind::Constant) return;
-    model_.faults.push_back({where_, subject_ + problem, hint});
-    const Expr fault = Expr::read(model_.signals.fault);
-    assign_once(fault, select(condition, static_cast<double>(model_.faults.size()), fault));
-  }
-
-  /// Evaluates the loop at the present unknowns, and returns the equations for Newton's step from there.
-  std::vector<LinearEquation> linearise() {
+  /// Evaluates the loop at the present unknowns, with its formulas put through `change`.
+  Linearisation linearise(std::span<const Expr> scales = {}, const Change& change = std::identity()) {
     std::unordered_map<std::size_t, std::map<std::size_t, Expr>> slopes;  // By element, then by unknown
+    std::unordered_map<std::size_t, Expr> bounds;
     for (std::size_t j = 0; j < torn_.size(); ++j) slopes[torn_[j]][j] = 1.0;
-    const auto slopes_of = [&](std::size_t i) {
+    for (std::size_t j = 0; j < scales.size(); ++j) bounds[torn_[j]] = scales[j];
+    const auto slopes_of = [&](std::size_t i, const Expr& value) {
       std::map<std::size_t, Expr> result;
-      for (const std::size_t source : graph_[i]) result.insert(slopes[source].begin(), slopes[source].end());
+      for (const std::size_t source : elements_.sources()[i])
+        result.insert(slopes[source].begin(), slopes[source].end());
       for (auto& entry : result) {
-        entry.second = stored(passes::derivative_of(elements_[i].value, [&](const Expr& read) {
-          const auto source = element_read_by(read);
+        entry.second = w_.stored(passes::derivative_of(value, [&](const Expr& read) {
+          const auto source = elements_.read_by(read);
           return source && slopes[*source].contains(entry.first) ? slopes[*source][entry.first] : Expr(0.0);
         }));
       }
       return result;
     };
+    const auto bound_of = [&](const Expr& value) {
+      const auto of_read = [&](const Expr& read) {
+        const auto source = elements_.read_by(read);
+        return source ? bounds[*source] : Expr(0.0);
+      };
+      return scales.empty() ? Expr(0.0)
+                            : w_.stored(passes::derivative_of(value, of_read, passes::Propagation::Rounding));
+    };
     for (const std::size_t i : chain_) {
-      assign(elements_[i].target, elements_[i].value);
-      slopes[i] = slopes_of(i);
+      const Expr value = change(elements_[i].value);
+      w_.assign(elements_[i].target, value);
+      slopes[i] = slopes_of(i, value);
+      bounds[i] = bound_of(value);
     }
-    std::vector<LinearEquation> rows;
+    Linearisation result;
     for (const std::size_t i : torn_) {
-      LinearEquation row{slopes_of(i), stored(elements_[i].target - elements_[i].value)};
-      Expr& diagonal = row.coefficients[rows.size()];
-      diagonal = stored(difference(diagonal, 1.0));
-      rows.push_back(std::move(row));
+      const Expr value = change(elements_[i].value);
+      const Expr right = is_unknown(i) ? -value : elements_[i].target - value;
+      LinearEquation row{slopes_of(i, value), w_.stored(right)};
+      if (!is_unknown(i)) {
+        Expr& diagonal = row.coefficients[result.rows.size()];
+        diagonal = w_.stored(difference(diagonal, 1.0));
+      }
+      result.rows.push_back(std::move(row));
+      result.rounding.push_back(bound_of(right));
     }
-    return rows;
-  }
-
-  LinearSolution solution_of(std::vector<LinearEquation> rows) {
-    return eliminate(std::move(rows), [this](const Expr& value) { return stored(value); });
+    return result;
   }
 
   void solve_directly() {
-    for (const std::size_t i : torn_) assign(elements_[i].target, 0.0);
-    const LinearSolution solution = solution_of(linearise());
-    for (std::size_t j = 0; j < torn_.size(); ++j) assign(elements_[torn_[j]].target, solution.unknowns[j]);
-    fail_if(solution.is_singular, " is singular",
-            "its equations have no solution, or many; a Delay or an Integral breaks a loop");
+    for (const std::size_t i : torn_) w_.assign(elements_[i].target, 0.0);
+    const LinearSolution solution = w_.solution_of(linearise().rows);
+    for (std::size_t j = 0; j < torn_.size(); ++j)
+      w_.assign(elements_[torn_[j]].target, solution.unknowns[j]);
+    if (constraints_.empty()) {
+      return w_.fail_if(solution.is_singular, " is singular",
+                        "its equations have no solution, or many; a Delay or an Integral breaks a loop");
+    }
+    w_.fail_if(solution.is_singular, " is singular",
+               "it has no solution here, or many; in a segment, that is an index higher than 1");
+    if (torn_.size() == 1) return;
+    // One step of iterative refinement makes the result independent of how the rows are scaled (Skeel, 1980).
+    const std::vector<Expr> refinements = w_.solution_of(linearise().rows).unknowns;
+    for (std::size_t j = 0; j < torn_.size(); ++j)
+      w_.assign(elements_[torn_[j]].target, elements_[torn_[j]].target + refinements[j]);
   }
 
-  /// Newton's method. A step that does not lower the residual is halved.
+  /// Gives a torn element the value to search from. Returns where to keep its solution, if anywhere.
+  std::optional<Expr> start(const LoopElements::Element& element) {
+    if (element.unknown != nullptr && element.unknown->is_given) {
+      w_.assign(element.target, element.start);
+      return std::nullopt;
+    }
+    if (element.unknown == nullptr) {
+      Expr last = w_.memory("last_solution", Lifetime::Rewound);
+      w_.assign(element.target, last);
+      return last;
+    }
+    const int is_solved = element.constraints->is_solved;
+    Expr last = w_.memory("last_solution", model_.variables[is_solved].lifetime);
+    w_.assign(element.target, select(model::is_set(is_solved), last, element.start));
+    is_remembered_ = true;
+    return last;
+  }
+
+  /// Only the constraints of the continuous part have a branch to stay on.
+  [[nodiscard]] bool has_branch() const {
+    const auto is_given = [this](std::size_t i) { return is_unknown(i) && elements_[i].unknown->is_given; };
+    return timing_ == Timing::Continuous && is_unknown(torn_[0]) && std::ranges::none_of(torn_, is_given);
+  }
+
+  /// A value from outside the component, on its way from what it was at the last solution.
+  Expr partway(const Expr& read, const Expr& progress, Lifetime lifetime) {
+    const auto source = elements_.read_by(read);
+    const bool is_input = read->kind == Node::Kind::Read && read->operands.empty() &&
+                          (!source || marks_[*source] == Mark::Known);
+    if (!is_input) return read;
+    auto input = std::ranges::find(inputs_, read->access, [](const Input& one) { return one.now->access; });
+    if (input == inputs_.end()) {
+      const Expr last = w_.memory("last_input", lifetime);
+      input = inputs_.insert(
+          input, {read, last, w_.stored(select(progress < 1.0, fma(progress, read - last, last), read))});
+    }
+    return input->partway;
+  }
+
   void iterate() {
-    std::vector<Expr> guesses;
-    std::vector<Expr> steps;
+    NonlinearSystem system;
+    std::vector<std::optional<Expr>> solutions;
     for (const std::size_t i : torn_) {
-      assign(elements_[i].target,
-             guesses.emplace_back(Expr::read(model_.add("last_solution", Lifetime::Rewound))));
-      // Taking half of this back moves off a start at which there is no slope.
-      steps.push_back(variable("step", -1.0));
+      solutions.push_back(start(elements_[i]));
+      system.unknowns.push_back(elements_[i].target);
     }
-    const Expr least_residual = variable("least_residual", kInfinity);
-    const Expr iterations = variable("iterations", 0.0);
-    const Expr unsolved = variable("unsolved", 1.0);
-
-    repeat_while_ = unsolved > 0.0 && iterations < kMostIterations;
-    std::vector<LinearEquation> rows = linearise();
-    Expr residual = 0.0;
-    for (const LinearEquation& row : rows) residual = stored(residual + abs(row.right));
-    const std::vector<Expr> corrections = solution_of(std::move(rows)).unknowns;
-    assign(unsolved, 0.0);
+    Lifetime lifetime = Lifetime::Rewound;
+    if (has_branch()) {
+      const int is_solved = elements_[torn_[0]].constraints->is_solved;
+      lifetime = model_.variables[is_solved].lifetime;
+      system.branch = Branch{model::is_set(is_solved), w_.memory("orientation", lifetime)};
+    }
+    system.linearise = [&](std::span<const Expr> scales, const Expr& progress) {
+      if (progress.number()) return linearise(scales);
+      return linearise(scales,
+                       ir::Rewriter([&](const Expr& expr) { return partway(expr, progress, lifetime); }));
+    };
+    const Expr fails = solve_by_newton(system, w_);
     for (std::size_t j = 0; j < torn_.size(); ++j) {
-      assign(unsolved,
-             select(abs(corrections[j]) < kTolerance * (abs(elements_[torn_[j]].target) + kSmallSignal),
-                    unsolved, 1.0));
+      if (solutions[j]) w_.assign_once(*solutions[j], system.unknowns[j]);
     }
-    Expr length = 0.0;
-    for (const Expr& correction : corrections) length = stored(length + abs(correction));
-    const Expr advances = (residual < least_residual && length < kInfinity) || equal(unsolved, 0.0);
-    for (std::size_t j = 0; j < torn_.size(); ++j) {
-      const Expr& unknown = elements_[torn_[j]].target;
-      assign(steps[j], select(advances, corrections[j], 0.5 * steps[j]));
-      assign(unknown, select(advances, unknown + steps[j], unknown - steps[j]));
-    }
-    assign(least_residual, select(advances, residual, least_residual));
-    assign(iterations, iterations + 1.0);
-    repeat_while_.reset();
-
-    // The last step is outside the iteration, so that it can be differentiated. Within an integration step
-    // nothing can stop the run, but the rule does notice a NaN.
-    const std::vector<Expr> last = solution_of(linearise()).unknowns;
-    for (std::size_t j = 0; j < torn_.size(); ++j) {
-      const Expr& unknown = elements_[torn_[j]].target;
-      assign(unknown, select(unsolved > 0.0, std::numeric_limits<double>::quiet_NaN(), unknown + last[j]));
-      assign_once(guesses[j], select(unsolved > 0.0, 0.0, unknown));
-    }
-    fail_if(unsolved > 0.0, " does not converge",
-            "check that it has a solution near 0 or its last one, or break it with a Delay");
+    for (const Input& input : std::exchange(inputs_, {})) w_.assign_once(input.last, input.now);
+    w_.fail_if(fails, " does not converge",
+               constraints_.empty()
+                   ? "check that it has a solution near 0 or its last one, or break it with a Delay"
+               : system.branch ? "check that it has a solution near the present values; one that is followed "
+                                 "through time may also end, at a fold"
+                               : "check that it has a solution, and start nearer to it");
   }
 
-  enum class Mark { Unseen, Torn, Chained, Known };
+  struct Input {
+    Expr now;
+    Expr last;
+    Expr partway;
+  };
 
   Model& model_;
   Timing timing_;
-  syntax::Location where_;
-  std::string subject_;
-  std::vector<Element> elements_;
-  std::map<Place, std::size_t> places_;
-  std::vector<std::vector<std::size_t>> graph_;
+  std::vector<const Constraints*> constraints_;
+  LoopWriter w_;
+  LoopElements elements_;
   std::vector<Mark> marks_;
-  std::vector<std::size_t> torn_;
+  std::vector<std::size_t> torn_;  ///< The unknowns of `solve` come first
   std::vector<std::size_t> chain_;
-  std::optional<Expr> repeat_while_;
-  std::vector<Equation> equations_;
+  std::vector<Input> inputs_;
+  bool is_remembered_ = false;
 };
 
 }  // namespace
@@ -296,8 +310,9 @@ std::vector<std::string> signals_of(std::span<const Equation> loop, const Model&
   return {names.begin(), names.end()};
 }
 
-std::vector<Equation> solve_loop(std::span<const Equation> loop, Model& model) {
-  return LoopSolver(loop, model).solve();
+std::vector<Equation> solve_loop(std::span<const Equation> loop, Model& model,
+                                 std::span<const Constraints> constraints) {
+  return LoopSolver(loop, model, constraints).solve();
 }
 
 }  // namespace orrery::blocks

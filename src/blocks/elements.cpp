@@ -10,7 +10,7 @@ Expr in_pass(const Expr& expr, std::int64_t i, std::int64_t k) {
     if (node->kind == ir::Node::Kind::Index) return Expr::integer(node->detail == 0 ? i : k);
     if (node->kind != ir::Node::Kind::Read) return node;
     const ir::Access& all = node->access;
-    if (i < all.begin || i >= all.end) return Expr(0.0);
+    if (!all.reaches(i, k)) return Expr(0.0);
     return with_access(node, {.variable = all.variable,
                               .offset = all.offset + all.strides[0] * i + all.strides[1] * k,
                               .lookup_stride = all.lookup_stride});

@@ -19,8 +19,9 @@ void for_each_pair(LinearEquation& upper, LinearEquation& lower,
   }
 }
 
-/// Brings the larger of the two leading coefficients to the upper row, and clears the other.
-void clear_below(LinearEquation& upper, LinearEquation& lower, std::size_t column, const Store& stored) {
+/// Brings the larger of the two leading coefficients to the upper row, and clears the other. Returns the
+/// factor on the determinant.
+Expr clear_below(LinearEquation& upper, LinearEquation& lower, std::size_t column, const Store& stored) {
   const Expr swaps = stored(indicator(abs(lower.coefficients[column]) > abs(upper.coefficients[column])));
   if (swaps.number() == 1) std::swap(upper, lower);
   if (!swaps.number()) {
@@ -38,6 +39,7 @@ void clear_below(LinearEquation& upper, LinearEquation& lower, std::size_t colum
     if (a.number() != 0) b = stored(&b == &lower.right ? fma(-factor, a, b) : difference(b, factor * a));
   });
   upper.coefficients[column] = pivot;
+  return fma(swaps, -2.0, 1.0);
 }
 
 }  // namespace
@@ -50,9 +52,11 @@ Expr difference(const Expr& a, const Expr& b) {
 
 LinearSolution eliminate(std::vector<LinearEquation> rows, const Store& stored) {
   const std::size_t count = rows.size();
+  std::vector<Expr> determinant;
   for (std::size_t column = 0; column < count; ++column) {
     for (std::size_t row = column + 1; row < count; ++row) {
-      if (rows[row].coefficients.contains(column)) clear_below(rows[column], rows[row], column, stored);
+      if (rows[row].coefficients.contains(column))
+        determinant.push_back(clear_below(rows[column], rows[row], column, stored));
     }
   }
   std::vector<Expr> unknowns(count);
@@ -63,10 +67,11 @@ LinearSolution eliminate(std::vector<LinearEquation> rows, const Store& stored) 
       if (column > row) rest = stored(fma(-coefficient, unknowns[column], rest));
     }
     const Expr pivot = rows[row].coefficients[row];
+    determinant.push_back(pivot);
     unknowns[row] = stored(rest / pivot);
     zero_pivots = stored(zero_pivots + indicator(equal(pivot, 0.0)));
   }
-  return {unknowns, zero_pivots > 0.0};
+  return {unknowns, zero_pivots > 0.0, determinant};
 }
 
 }  // namespace orrery::blocks

@@ -17,6 +17,7 @@ struct LinearEquation {
 struct LinearSolution {
   std::vector<ir::Expr> unknowns;
   ir::Expr is_singular;
+  std::vector<ir::Expr> determinant;  ///< Its factors
 };
 
 /// a - b, or 0 if that is no more than their rounding, so that a singular system has a pivot of exactly 0.

@@ -14,8 +14,12 @@ using Timing = Equation::Timing;
 class Sorter {
  public:
   Sorter(const std::unordered_set<int>& memories, Expr is_first, Model& model,
-         std::vector<std::vector<std::string>>& loops)
-      : memories_(memories), is_first_(std::move(is_first)), model_(model), loops_(loops) {}
+         std::vector<std::vector<std::string>>& loops, std::span<const Constraints> constraints)
+      : memories_(memories),
+        is_first_(std::move(is_first)),
+        model_(model),
+        loops_(loops),
+        constraints_(constraints) {}
 
   void sort(std::span<const Equation> equations) {
     const std::vector<std::vector<std::size_t>> graph = dependencies(equations);
@@ -84,7 +88,7 @@ class Sorter {
     const auto is_initial_value = [this](const Equation& equation) { return is_initial(equation); };
     const bool at_first_run = std::ranges::any_of(loop, is_initial_value);
     if (!at_first_run) loops_.push_back(signals_of(loop, model_));
-    for (Equation& equation : solve_loop(loop, model_)) add(std::move(equation), at_first_run);
+    for (Equation& equation : solve_loop(loop, model_, constraints_)) add(std::move(equation), at_first_run);
     if (!at_first_run) return;
     std::erase_if(loop, is_initial_value);
     sort(loop);
@@ -94,14 +98,15 @@ class Sorter {
   Expr is_first_;
   Model& model_;
   std::vector<std::vector<std::string>>& loops_;
+  std::span<const Constraints> constraints_;
 };
 
 }  // namespace
 
 std::vector<Equation> sorted(std::span<const Equation> equations, const std::unordered_set<int>& memories,
-                             const Expr& is_first, Model& model,
-                             std::vector<std::vector<std::string>>& loops) {
-  Sorter sorter(memories, is_first, model, loops);
+                             const Expr& is_first, Model& model, std::vector<std::vector<std::string>>& loops,
+                             std::span<const Constraints> constraints) {
+  Sorter sorter(memories, is_first, model, loops, constraints);
   sorter.sort(equations);
   return std::move(sorter.result);
 }

@@ -34,6 +34,14 @@ template <Op op>
 constexpr auto kOperation =
     []<class T, class... More>(const T& x, const More&... more) { return T::template apply<op>(x, more...); };
 
+template <int kArity, Op op>
+constexpr Builtin define_draw(std::string_view name) {
+  Builtin builtin = define<kArity + 1>(name, kOperation<op>);
+  builtin.arity = kArity;
+  builtin.draws = true;
+  return builtin;
+}
+
 // Jumps are written as `select` on one comparison, which is the form in which the rules locate them.
 constexpr auto kSwitch = [](const auto& x) { return indicator(x > 0.0); };
 
@@ -82,6 +90,9 @@ constexpr std::array kBuiltins = {
     define<1>("rect", [](const auto& x) { return indicator(x > -1.0) * indicator(x < 1.0); }),
     define<3>("comp", [](const auto& x, const auto& minus,
                          const auto& plus) { return select(x > 0.0, plus, minus); }),
+
+    define_draw<1, Op::Poisson>("poisson"),
+    define_draw<2, Op::Binomial>("binomial"),
 };
 
 }  // namespace
@@ -95,7 +106,7 @@ const Builtin* find_builtin(std::string_view name) {
 
 bool is_elementwise(const syntax::Expr& call) {
   const Builtin* builtin = find_builtin(call.name);
-  return builtin != nullptr && builtin->arity == std::ssize(call.operands);
+  return builtin != nullptr && !builtin->draws && builtin->arity == std::ssize(call.operands);
 }
 
 double interpolate(double x, std::span<const double> abscissas, std::span<const double> ordinates) {
@@ -105,9 +116,9 @@ double interpolate(double x, std::span<const double> abscissas, std::span<const 
       .real();
 }
 
-void require_rising(const model::Symbol& abscissas, syntax::Location where) {
+void require_rising(const model::Symbol& abscissas, syntax::Location where, std::size_t count) {
   if (abscissas.replicated) return;
-  const std::span<const double> values = abscissas.elements();
+  const std::span<const double> values = abscissas.elements().first(std::min(count, abscissas.size()));
   const auto fall = std::ranges::is_sorted_until(values);
   if (fall == values.end()) return;
   throw syntax::Error(where,

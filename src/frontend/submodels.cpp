@@ -47,6 +47,8 @@ struct ExpressionFinder {
   void operator()(syntax::Invoke& s) const { all(s.arguments); }
   void operator()(syntax::When& s) const { all(s.condition, s.body); }
   void operator()(syntax::Every& s) const { all(s.period, s.from, s.body); }
+  void operator()(syntax::Solve& s) const { all(s.unknowns, s.residuals, s.definitions); }
+  void operator()(syntax::Solve::Unknown& unknown) const { all(unknown.name, unknown.start); }
   void operator()(syntax::Invalid& /*statement*/) const {}
 };
 

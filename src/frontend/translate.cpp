@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "frontend/constraint_order.hpp"
 #include "frontend/submodels.hpp"
 #include "frontend/translator.hpp"
 
@@ -45,7 +46,8 @@ Translator::Translator(Workspace& workspace, syntax::Location where, Translation
 }
 
 Translation Translator::translate(std::span<const syntax::Statement> statements) {
-  const std::vector<syntax::Statement> expanded = expand_submodels(statements, workspace_);
+  const std::vector<syntax::Statement> expanded =
+      with_constraints_first(expand_submodels(statements, workspace_), workspace_);
   int last_line = where_.line;
   bool follows_guard = false;
   // States may be read before their equations.
@@ -65,7 +67,7 @@ Translation Translator::translate(std::span<const syntax::Statement> statements)
   translate_all(expanded);
   add_histories();
   if (!delay_inputs_.empty()) add_delay_inputs();
-  return {finish(), std::move(outputs_), last_line};
+  return {finish(), std::move(outputs_), last_line, std::move(tables_)};
 }
 
 Translation Translator::translate(const syntax::Expr& expression, model::Symbol& result) {
@@ -77,7 +79,7 @@ Translation Translator::translate(const syntax::Expr& expression, model::Symbol&
     result.storage = Workspace::allocate(static_cast<double>(values.size()), expression.where);
   }
   assign(values.rank > 0 ? view(result) : Operand{Expr::read(variable_of(result))}, values.value);
-  return {finish()};
+  return {.model = finish(), .tables = std::move(tables_)};
 }
 
 void Translator::mark_sorted_tables() {
@@ -97,6 +99,7 @@ void Translator::mark_sorted_tables() {
 
 Model Translator::finish() {
   check_blocks();
+  finish_constraints();
   // A derivative that is never skipped need not be remembered from one run to the next.
   if (!has_guarded_rate_) {
     for (const model::State& state : model_.states) model_.variables[state.rate].lifetime = Lifetime::Run;

@@ -24,11 +24,19 @@ struct TranslationOptions {
   bool operator==(const TranslationOptions&) const = default;
 };
 
+/// The leading elements of one of the script's arrays, which must rise.
+struct Abscissas {
+  int slot = 0;
+  std::size_t count = 0;
+  syntax::Location where;
+};
+
 /// A model, and what the script needs to know of the statements behind it.
 struct Translation {
   Model model;
   std::vector<syntax::Output> outputs;  ///< By model::Output::statement
   int last_line = 0;
+  std::vector<Abscissas> tables;
 };
 
 /// Resolves the names and shapes of a segment, or of statements that the script runs once.

@@ -77,6 +77,7 @@ Operand Translator::call(const syntax::Expr& expr) {
     const std::vector<Operand> operands = arguments_of(expr, builtin->arity, builtin->arity);
     std::vector<Expr> values;
     std::ranges::transform(operands, std::back_inserter(values), &Operand::value);
+    if (builtin->draws) values.push_back(draw());
     return common_shape(operands, expr.where).with(builtin->expand(values.data()));
   }
   if (name == "ran" || name == "gauss") return random(expr);
@@ -167,6 +168,13 @@ Operand Translator::size_of(const syntax::Expr& expr) {
   return {static_cast<double>(std::max<std::size_t>(1, arguments_of(expr, 1, 1)[0].size()))};
 }
 
+void Translator::require_rising(const syntax::Expr& name, const Operand& abscissas) {
+  if (block_name(name)) return;
+  const model::Symbol& table = array_named(name);
+  frontend::require_rising(table, name.where, abscissas.size());
+  tables_.push_back({table.slot, abscissas.size(), name.where});
+}
+
 Operand Translator::table_lookup(const syntax::Expr& expr) {
   const std::size_t arity = expr.name == "func1" ? 2 : 3;
   check_arity(expr, arity, arity);
@@ -174,8 +182,8 @@ Operand Translator::table_lookup(const syntax::Expr& expr) {
   Operand abscissas = vector_named(expr.operands[1]);
   const Operand ordinates = arity == 2 ? abscissas : vector_named(expr.operands[2]);
   common_shape(std::array{abscissas, ordinates}, expr.where);
-  if (arity == 3) require_rising(array_named(expr.operands[1]), expr.operands[1].where);
   const std::int64_t first = arity == 2 ? abscissas.extents[0] /= 2 : 0;
+  require_rising(expr.operands[1], abscissas);
   const Expr j = interval_of(abscissas, x.value, expr.where);
   return x.with(model::formulas::between(x.value, entry(abscissas, j), entry(abscissas, j, 1),
                                          entry(ordinates, j, first), entry(ordinates, j, first + 1)));
@@ -192,6 +200,8 @@ Operand Translator::table_lookup_2d(const syntax::Expr& expr) {
     throw Error(expr.where, fmt::format("the table is {}, but has {} and {} breakpoints", matrix.describe(),
                                         xs.extents[0], ys.extents[0]));
   }
+  require_rising(expr.operands[3], xs);
+  require_rising(expr.operands[4], ys);
   const Expr i = interval_of(xs, inputs[0].value, expr.where);
   const Expr k = interval_of(ys, inputs[1].value, expr.where);
   const std::int64_t columns = ys.extents[0];

@@ -1,4 +1,4 @@
-// Resolves names, subscripts, shifts and pattern rows.
+// Resolves names, subscripts and pattern rows.
 
 #include <fmt/core.h>
 
@@ -205,19 +205,6 @@ Expr Translator::scalar_target(const syntax::Expr& target) {
     throw Error(target.where, "a segment cannot assign to t", "set the start time in the script");
   if (assigned_.insert(&symbol).second) computed_.push_back(&symbol);
   return Expr::read(variable_of(symbol));
-}
-
-Operand Translator::shifted(const syntax::Expr& expr) {
-  const Operand vector = vector_named(expr);
-  const std::int64_t size = vector.extents[0];
-  const auto shift = static_cast<std::int64_t>(
-      setting(expr.operands[0], "the shift", -1e15, 1e15, false).number().value_or(0));
-  if (std::abs(shift) >= size) return vector.with(0.0);
-  ir::Access access = vector.value->access;
-  access.offset += shift;
-  if (shift < 0) access.begin = -shift;
-  if (shift > 0) access.end = size - shift;
-  return vector.with(Expr::read(access));
 }
 
 Operand Translator::pattern_row(const syntax::Expr& expr) {

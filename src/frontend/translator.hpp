@@ -76,6 +76,14 @@ class Translator {
     Expr has_returned;  ///< A flag that stays set once it has come back
   };
 
+  /// A `solve` of the continuous part, which carries its solution from one instant to the next.
+  struct Followed {
+    std::size_t first_equation = 0;
+    syntax::Location where;
+    int is_solved = 0;
+    std::vector<ir::Assignment> starts;  ///< Each copies an unknown to where the first search begins
+  };
+
   // Names and arrays.
   /// As one replica sees it.
   [[nodiscard]] std::span<const std::size_t> shape_of(const model::Symbol& symbol) const;
@@ -117,6 +125,7 @@ class Translator {
   Expr keeps_noise();
   Operand white_noise(const syntax::Expr& expr);
   Operand size_of(const syntax::Expr& expr);
+  void require_rising(const syntax::Expr& name, const Operand& abscissas);
   Operand table_lookup(const syntax::Expr& expr);
   Operand table_lookup_2d(const syntax::Expr& expr);
   Operand statistic(const syntax::Expr& expr);
@@ -137,6 +146,13 @@ class Translator {
   Expr time_since_last_run();
   void check_blocks() const;
   void check_inputs_are_current() const;
+
+  // Constraints.
+  void add(const syntax::Solve& solve);
+  Operand unknown_named(const syntax::Expr& name);
+  [[nodiscard]] bool is_computed(const Operand& place) const;
+  Operand residual_of(const syntax::Expr& difference);
+  void finish_constraints();
 
   // Equations.
   void emit(Equation equation);
@@ -214,6 +230,8 @@ class Translator {
   std::map<std::string, Operand, std::less<>> arguments_;  ///< Of the FUNCTION being expanded
   std::vector<const syntax::Function*> calls_;
   std::vector<Expr> delay_inputs_;
+  std::vector<Abscissas> tables_;
+  std::vector<Followed> followed_;
   Expansion expansion_;
   Inliner inliner_;
   int called_height_ = 0;  ///< The most that calls of functions add to the present expression

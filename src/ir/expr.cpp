@@ -18,8 +18,8 @@ Expr::Expr(Node node) {
   if (node.kind == Kind::Index) node.axes |= 1U << node.detail;
   if (node.kind == Kind::Draw) node.axes = 3;
   if (node.kind == Kind::Read) {
-    if (node.access.strides[0] != 0 || node.access.is_shifted()) node.axes |= 1;
-    if (node.access.strides[1] != 0) node.axes |= 2;
+    if (node.access.strides[0] != 0 || node.access.is_shifted(0)) node.axes |= 1;
+    if (node.access.strides[1] != 0 || node.access.is_shifted(1)) node.axes |= 2;
   }
   node_ = std::make_shared<const Node>(std::move(node));
 }
@@ -118,6 +118,8 @@ Expr with_axes_swapped(const Expr& expr) {
     if (node->kind != Kind::Read) return node;
     Access access = node->access;
     std::swap(access.strides[0], access.strides[1]);
+    std::swap(access.begin, access.column_begin);
+    std::swap(access.end, access.column_end);
     return with_access(node, access);
   })(expr);
 }
@@ -155,9 +157,9 @@ Footprint::Footprint(const Node& node, const std::array<std::int64_t, 2>& extent
     : variable(node.access.variable), begin(0), end(std::numeric_limits<std::int64_t>::max()), exact(false) {
   if (!node.operands.empty()) return;
   const Access& access = node.access;
-  begin = access.offset + access.strides[0] * access.begin;
+  begin = access.offset + access.strides[0] * access.begin + access.strides[1] * access.column_begin;
   end = access.offset + access.strides[0] * (std::min(access.end, extents[0]) - 1) +
-        access.strides[1] * (extents[1] - 1) + 1;
+        access.strides[1] * (std::min(access.column_end, extents[1]) - 1) + 1;
   exact =
       end - begin == (access.strides[0] != 0 ? extents[0] : 1) * (access.strides[1] != 0 ? extents[1] : 1);
 }

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "ir/arithmetic.hpp"
@@ -25,9 +26,19 @@ struct Access {
   /// It reads as 0 unless i is in [begin, end).
   std::int64_t begin = 0;
   std::int64_t end = std::numeric_limits<std::int64_t>::max();
+  /// The same for k.
+  std::int64_t column_begin = 0;
+  std::int64_t column_end = std::numeric_limits<std::int64_t>::max();
 
   bool operator==(const Access&) const = default;
-  [[nodiscard]] bool is_shifted() const { return begin != 0 || end != Access().end; }
+  [[nodiscard]] std::pair<std::int64_t, std::int64_t> window(int axis) const {
+    return axis == 0 ? std::pair(begin, end) : std::pair(column_begin, column_end);
+  }
+  [[nodiscard]] bool is_shifted(int axis) const { return window(axis) != Access().window(axis); }
+  [[nodiscard]] bool is_shifted() const { return is_shifted(0) || is_shifted(1); }
+  [[nodiscard]] bool reaches(std::int64_t i, std::int64_t k) const {
+    return i >= begin && i < end && k >= column_begin && k < column_end;
+  }
 };
 
 struct Node;

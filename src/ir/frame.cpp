@@ -109,16 +109,36 @@ Value Frame::value_of(const Expr& expr, Pass& pass) {
   return value;
 }
 
+Value Frame::load_shifted(const Node& node, Pass& pass) {
+  const Access& access = node.access;
+  if (pass.band && (*pass.band < access.begin || *pass.band >= access.end)) return 0.0;
+  const bool tests_row = access.is_shifted(0) && !pass.band;
+  Buffer buffer = buffer_of(access.variable);
+  const Value place = address(access.variable, element_of(node, pass));
+  const auto within = [&](int axis) {
+    const auto [begin, end] = access.window(axis);
+    return builder_.load_within(buffer, place, pass.indices[axis], begin, end);
+  };
+  if (!access.is_shifted(1)) return tests_row ? within(0) : builder_.load(buffer, place);
+  if (!tests_row) return within(1);
+  // The lanes' axis is tested by the load itself, and the other by a branch that the load must not leave.
+  const int outer = pass.indices[0].varying() ? 1 : 0;
+  const auto [begin, end] = access.window(outer);
+  const Value position = to_real(pass.indices[outer]);
+  const Local result = builder_.local(0.0);
+  buffer.read_only = false;
+  builder_.when(position >= static_cast<double>(begin) && position < static_cast<double>(end),
+                [&] { result.set(within(1 - outer)); });
+  return result.get();
+}
+
 Value Frame::compute(const Node& node, Pass& pass) {
   const Access& access = node.access;
   switch (node.kind) {
     case Kind::Index: return pass.indices[node.detail];
     case Kind::Search: return search(node, pass);
     case Kind::Read:
-      if (!access.is_shifted()) return get(access.variable, element_of(node, pass));
-      return builder_.load_within(buffer_of(access.variable),
-                                  address(access.variable, element_of(node, pass)), pass.indices[0],
-                                  access.begin, access.end);
+      return access.is_shifted() ? load_shifted(node, pass) : get(access.variable, element_of(node, pass));
     case Kind::Apply: {
       std::array<Value, 3> in;
       for (std::size_t i = 0; i < node.operands.size(); ++i) in[i] = value_of(node.operands[i], pass);

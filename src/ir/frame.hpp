@@ -56,6 +56,8 @@ class Frame {
   struct Pass {
     std::array<Value, 2> indices = {Value::integer(0), Value::integer(0)};
     unsigned open_axes = 0;
+    /// Some row of a band that each shifted read covers wholly, or not at all.
+    std::optional<std::int64_t> band;
     std::unordered_map<const Node*, Value> values;
 
     [[nodiscard]] Pass along(int axis, const Value& index) const;
@@ -67,11 +69,13 @@ class Frame {
   Value element_of(const Node& node, Pass& pass);
   Value value_of(const Expr& expr, Pass& pass);
   Value compute(const Node& node, Pass& pass);
+  Value load_shifted(const Node& node, Pass& pass);
   Value search(const Node& node, Pass& pass);
   void evaluate_invariants(const Expr& expr, Pass& pass);
   void assign(const Assignment& assignment, const Value& value, Pass& pass);
   void run_elementwise(std::span<const Assignment* const> assignments);
   void run_matrix(const Assignment& assignment);
+  void run_in_bands(const Assignment& assignment, std::span<const std::int64_t> edges);
   void run_reduction(const Assignment& assignment);
   void reduce_along_lanes(const Assignment& assignment, const Pass& outside);
   void reduce_in_registers(const Assignment& assignment, const Pass& outside);

@@ -50,4 +50,13 @@ void* library_function(Op op, int width) {
   }
 }
 
+void* variate_function(Op op) {
+#define ORRERY_VARIATE(name, function) \
+  case Op::name: return reinterpret_cast<void*>(&(function));
+  switch (op) {
+    ORRERY_VARIATES(ORRERY_VARIATE)
+    default: return nullptr;
+  }
+}
+
 }  // namespace orrery::ir

@@ -61,7 +61,10 @@ using Bool = std::int64_t;  ///< 0 or -1, so that the interpreter's loops vector
 #define ORRERY_FUNCTIONS(X) \
   ORRERY_EXPANDED_FUNCTIONS(X) ORRERY_LIBRARY_FUNCTIONS(X) ORRERY_BINARY_LIBRARY_FUNCTIONS(X)
 
-#define ORRERY_OPERATIONS(X) ORRERY_PRIMITIVES(X) ORRERY_FUNCTIONS(X)
+// Those of counts.hpp, which both engines call lane by lane.
+#define ORRERY_VARIATES(X) X(Poisson, poisson_variate) X(Binomial, binomial_variate)
+
+#define ORRERY_OPERATIONS(X) ORRERY_PRIMITIVES(X) ORRERY_FUNCTIONS(X) ORRERY_VARIATES(X)
 // clang-format on
 
 enum class Op : std::uint8_t {
@@ -83,5 +86,8 @@ std::uint64_t evaluate(Op op, std::uint64_t a, std::uint64_t b, std::uint64_t c)
 
 /// The SLEEF function behind `op` for vectors of `width` doubles, or null for a primitive.
 void* library_function(Op op, int width);
+
+/// The scalar function behind one of the ORRERY_VARIATES, or null for any other operation.
+void* variate_function(Op op);
 
 }  // namespace orrery::ir

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "ir/arithmetic.hpp"
+#include "ir/counts.hpp"
 #include "ir/elementary.hpp"
 
 namespace orrery::ir {
@@ -66,6 +67,8 @@ ORRERY_EXPANDED_FUNCTIONS(ORRERY_EXPANDED)
 ORRERY_LIBRARY_FUNCTIONS(ORRERY_UNARY)
 ORRERY_FUNCTION_MEANING(Pow, (Real a, Real b), (call_expanded<Op::Pow>(a, b)))
 ORRERY_FUNCTION_MEANING(Atan2, (Real a, Real b), (call_library<Op::Atan2>(a, b)))
+ORRERY_FUNCTION_MEANING(Poisson, (Real a, Real b), poisson_variate(a, b))
+ORRERY_FUNCTION_MEANING(Binomial, (Real a, Real b, Real c), binomial_variate(a, b, c))
 #undef ORRERY_EXPANDED
 #undef ORRERY_UNARY
 #undef ORRERY_FUNCTION_MEANING

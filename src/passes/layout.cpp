@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "ir/loops.hpp"
 
@@ -13,8 +14,12 @@ void choose_matrix_layouts(Model& model) {
   std::vector<char> is_swept(model.variables.size());
   // Less those along columns. It goes by shape, so that matrices which are added together are laid out alike.
   std::map<std::pair<std::size_t, std::size_t>, int> sums_along_rows;
+  // A shifted matrix stays row by row, and so must those that it is combined with.
+  std::set<std::size_t> shifted_sizes;
   for (const Equation& equation : model.equations) {
     const auto note = [&](const ir::Node& node) {
+      if (node.access.is_shifted() && equation.extents[1] > 1 && !equation.reduction)
+        shifted_sizes.insert(static_cast<std::size_t>(equation.extents[0] * equation.extents[1]));
       if (node.access.strides[0] == 0 || node.access.strides[1] == 0) return;
       is_swept[node.access.variable] = 1;
       const Variable& matrix = model.variables[node.access.variable];
@@ -27,6 +32,7 @@ void choose_matrix_layouts(Model& model) {
   for (std::size_t i = 0; i < is_swept.size(); ++i) {
     Variable& matrix = model.variables[i];
     if (is_swept[i] == 0 || matrix.per_lane || matrix.columns < 2 || matrix.size == matrix.columns) continue;
+    if (shifted_sizes.contains(matrix.size)) continue;
     const std::size_t rows = matrix.size / matrix.columns;
     // The longer side goes along the lanes. If that is a close call, it is better for a product's results to
     // lie side by side, which saves adding up the lanes of each.

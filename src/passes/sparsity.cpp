@@ -59,7 +59,7 @@ class Tracer {
       for (std::int64_t i = 0; i < equation.extents[0]; ++i) {
         if (!equation.reduction && !is_looked_up) sum = anywhere;
         for (const ir::Access& read : reads) {
-          if (i >= read.begin && i < read.end) sum.add(at(read.variable, element(read, i, k)));
+          if (read.reaches(i, k)) sum.add(at(read.variable, element(read, i, k)));
         }
         if (is_looked_up || (equation.reduction && i + 1 < equation.extents[0])) continue;
         Sources& written = target[element(equation.target->access, i, k)];

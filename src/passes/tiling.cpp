@@ -150,6 +150,9 @@ std::optional<Ensemble> split_elements(Model model, bool samples_each_step) {
   if (size < kFewestElements || !model.conditions.empty() || !model.delays.empty() ||
       !model.recoveries.empty())
     return std::nullopt;
+  // An iteration that waits for all elements cannot wait for other tiles.
+  const auto waits = [](const Equation& equation) { return equation.repeat_while && equation.reduction; };
+  if (std::ranges::any_of(model.equations, waits)) return std::nullopt;
   // The overview evaluates no stages, so nothing may depend on how many there are.
   if (!model.states.empty() && !Slices(model).is_pure) return std::nullopt;
   Tiler tiler(model, size);

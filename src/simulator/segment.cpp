@@ -1,5 +1,8 @@
 #include "simulator/segment.hpp"
 
+#include "analysis/recursions.hpp"
+#include "frontend/builtins.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -144,6 +147,16 @@ void PreparedSegment::warn_of_settings(runtime::Observer& observer) {
                          "this is read only at the start of a run, although the segment changes it; "
                          "to go through an array, use `get` or `store`");
   }
+}
+
+void PreparedSegment::warn_of_recursions(runtime::Observer& observer) {
+  if (model().states.empty() || std::exchange(has_checked_recursions_, true)) return;
+  for (const auto& [where, message] : analysis::recursion_warnings(model())) observer.warn(where, message);
+}
+
+void PreparedSegment::check_tables() const {
+  for (const auto& [slot, count, where] : translation_.tables)
+    frontend::require_rising(workspace_[slot], where, count);
 }
 
 void PreparedSegment::warn_of_division(const runtime::Schedule& schedule, runtime::Observer& observer) {

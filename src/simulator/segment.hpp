@@ -41,6 +41,10 @@ class PreparedSegment {
 
   /// Once: of a subscript or a count that the statements change, to no effect on the run.
   void warn_of_settings(runtime::Observer& observer);
+  /// Once: of a recursion or a draw among differential equations, whose result depends on the steps.
+  void warn_of_recursions(runtime::Observer& observer);
+  /// Throws if the script has left the abscissas of a table falling.
+  void check_tables() const;
   /// Once: that DT is no longer the step.
   void warn_of_division(const runtime::Schedule& schedule, runtime::Observer& observer);
   /// Forgets what earlier runs have left behind.
@@ -78,6 +82,7 @@ class PreparedSegment {
   model::Evaluator settings_;
   bool has_loose_subscripts_ = false;
   bool has_checked_settings_ = false;
+  bool has_checked_recursions_ = false;
   bool has_warned_of_division_ = false;
 
   std::unique_ptr<runtime::Scheduler> scheduler_;

@@ -151,6 +151,7 @@ struct Simulator::State {
                                     const Request& request, double span) {
     PreparedSegment& built = prepare(segment, request);
     built.warn_of_settings(observer);
+    built.warn_of_recursions(observer);
     runtime::Scheduler& scheduler = built.scheduler();
     if (!scheduler.carry_over(span)) scheduler.renew(span);
     integrators::Plan plan = scheduler.schedule().plan;
@@ -196,6 +197,7 @@ struct Simulator::State {
     PreparedSegment& built = *latest.prepared;
     runtime::Schedule& schedule = built.scheduler().schedule();
     mark_continuation(segment, schedule);
+    if (!schedule.continued) built.check_tables();
     checkpoint->take();
     has_checkpoint = true;
     if (!schedule.continued) built.context().histories->clear();
@@ -255,6 +257,7 @@ struct Simulator::State {
   }
 
   void run_once(PreparedSegment& segment) const {
+    segment.check_tables();
     // To the script, a replicated variable is one array.
     for (const model::Variable& variable : segment.model().variables) {
       if (variable.size > 0 && variable.is_named() && workspace[variable.slot].replicated &&

@@ -72,4 +72,8 @@ std::string to_string(const Expr& expr) {
   return out;
 }
 
+std::string to_equation(const Expr& difference) {
+  return to_string(difference.operands[0]) + " = " + to_string(difference.operands[1]);
+}
+
 }  // namespace orrery::syntax

@@ -14,7 +14,7 @@ struct Expr {
     Name,
     Call,       ///< name(operands); `;` separates arguments like `,`
     Element,    ///< name[operands]
-    Shift,      ///< name{operand}
+    Shift,      ///< name{operands}: a distance for each axis, and perhaps the kind of edge
     Row,        ///< name#
     Transpose,  ///< name%
     Complex,    ///< [real, imaginary]
@@ -46,5 +46,7 @@ struct Expr {
 
 /// The expression as a user would write it, for legends and messages.
 std::string to_string(const Expr& expr);
+/// The same for the equation whose sides are those of a difference.
+std::string to_equation(const Expr& difference);
 
 }  // namespace orrery::syntax

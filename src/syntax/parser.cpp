@@ -255,7 +255,7 @@ Expr Parser::bracketed(Expr expr, Expr::Kind kind) {
     do {
       expr.operands.push_back(expression());
       height = std::max(height, height_);
-    } while (kind != Expr::Kind::Shift && accept_comma());
+    } while (accept_comma());
   }
   close(opener);
   if (kind == Expr::Kind::Complex && expr.operands.size() != 2) {

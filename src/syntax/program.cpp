@@ -12,6 +12,7 @@
 
 #include "syntax/grammar.hpp"
 #include "syntax/limits.hpp"
+#include "syntax/short_ifs.hpp"
 
 namespace orrery::syntax {
 namespace {
@@ -32,7 +33,7 @@ class Reader {
     bytes_ += text.text.size();
     if (bytes_ > limits::kProgramBytes) throw too_large(where, text.name);
     const Source& source = *program_.sources.emplace_back(std::make_unique<Source>(std::move(text)));
-    const std::vector<Token> scanned = lexer_.scan(source);
+    const std::vector<Token> scanned = with_short_ifs_completed(lexer_.scan(source));
     double number = 200;
     for (auto first = scanned.begin(); first != scanned.end();) {
       const auto last =
@@ -196,6 +197,14 @@ std::vector<Keyword> keywords() {
 Error unknown_statement(Parser& parser, Keyword::Context context) {
   const Token& first = parser.peek();
   if (first.kind != Kind::Name) parser.fail("a statement");
+  // As textbooks write a derivative: dx/dt, or x'.
+  const bool is_quotient =
+      first.text.size() > 1 && first.text[0] == 'd' && parser.at("/", 1) && parser.at("dt", 2);
+  if (is_quotient || parser.peek(1).text.starts_with("' =") || parser.peek(1).text.starts_with("'=")) {
+    return {first.where, "a derivative is written with `d/dt` in front",
+            fmt::format("write `d/dt {} = ...`{}", first.text.substr(is_quotient ? 1 : 0),
+                        context == Keyword::Context::Script ? ", below `DYNAMIC`" : "")};
+  }
   if (parser.at(Kind::Stray, 1)) return explain_stray(parser.peek(1));
   const std::string_view word =
       parser.at("d") && parser.at("/", 1) && parser.at("dt", 2) ? "d/dt" : first.text;

@@ -41,7 +41,8 @@ Node as_in_segment(Parser& parser) {
   Statement statement = parse_statement(parser);
   if (auto* invalid = std::get_if<Invalid>(&statement.node)) return std::move(*invalid);
   if (auto* show = std::get_if<Show>(&statement.node)) return std::move(*show);
-  if (std::get<Assignment>(statement.node).effect == Assignment::Effect::Derivative) {
+  const auto* assignment = std::get_if<Assignment>(&statement.node);
+  if (assignment != nullptr && assignment->effect == Assignment::Effect::Derivative) {
     throw Error(statement.where, "a differential equation belongs in a DYNAMIC segment",
                 "put `DYNAMIC` on a line above it");
   }
@@ -334,6 +335,7 @@ constexpr auto kGrammar = std::to_array<Production<Node>>({
     {"AVG", "AVG NAME = VECTOR*VECTOR", as_in_segment},
     {"MATRIX", "MATRIX NAME = EXPRESSION", as_in_segment},
     {"SHOW", "SHOW {ARRAY {, COLUMNS}}", as_in_segment},
+    {"solve", "solve NAME, ... end", as_in_segment},
     {"FFT", "FFT {F, I, C or R}, LENGTH, X, Y {, U, V}", fft},
     {"plot", "plot X, Y {, COLOUR}", [](Parser& parser) -> Node { return Plot{parser.list()}; }},
     {"figure", "figure {'TITLE'; ITEM; ...}", caption<Caption::Kind::Figure>},

@@ -111,6 +111,18 @@ struct Every {
   std::vector<Statement> body;
 };
 
+struct Solve {
+  struct Unknown {
+    Expr name;                  ///< A Name or an Element
+    std::optional<Expr> start;  ///< `from start`, in a block
+  };
+
+  std::vector<Unknown> unknowns;
+  std::vector<Expr> residuals;  ///< The left side of each equation, less its right side
+  /// Assignments between the unknowns and the equations, which the frontend has moved here.
+  std::vector<Statement> definitions;
+};
+
 /// Text that does not parse. Programs keep notes where they are never reached, so it is an error only on use.
 struct Invalid {
   Error error;
@@ -119,7 +131,7 @@ struct Invalid {
 struct Statement {
   Location where;
   std::variant<Assignment, MultipleAssignment, Guard, Term, Output, Show, Store, Get, Delay, TrackHold, Learn,
-               Invoke, When, Every, Invalid>
+               Invoke, When, Every, Solve, Invalid>
       node;
 };
 

@@ -195,6 +195,43 @@ Node every(Parser& parser) {
   return node;
 }
 
+Expr residual(Parser& parser) {
+  if (parser.at("d") && parser.at("/", 1) && parser.at("dt", 2)) {
+    throw Error(parser.peek().where, "a differential equation cannot be inside `solve`",
+                "solve for a rate, and write `d/dt x = rate` after the `end`");
+  }
+  const bool has_keyword = (parser.at("Vector") || parser.at("VECTOR")) && parser.at(Token::Kind::Name, 1);
+  if (has_keyword) parser.take();
+  const Location where = parser.peek().where;
+  Expr equation = parser.expression();
+  if (equation.kind != Expr::Kind::Equal) {
+    throw Error(where, "`solve` holds only equations of the form LEFT = RIGHT",
+                "put `end` after the last of them");
+  }
+  parser.expect_end();
+  equation.kind = Expr::Kind::Subtract;
+  equation.where = where;
+  return equation;
+}
+
+Node solve(Parser& parser) {
+  const Location where = parser.peek().where;
+  Solve node;
+  do {
+    Solve::Unknown& unknown = node.unknowns.emplace_back(Solve::Unknown{parser.reference()});
+    if (parser.accept("from")) unknown.start = parser.expression();
+  } while (parser.accept_comma());
+  parser.expect_end();
+  while (parser.next_statement() && !parser.at_keyword("DYNAMIC")) {
+    if (parser.at("end") && parser.at_end(1)) {
+      parser.take();
+      return node;
+    }
+    node.residuals.push_back(residual(parser));
+  }
+  throw Error(where, "this `solve` has no `end`", "put `end` after its last equation");
+}
+
 constexpr auto kGrammar = std::to_array<Production<Node>>({
     {"Vector", "Vector NAME = EXPRESSION", vector_assignment},
     {"VECTOR", "VECTOR NAME = EXPRESSION", vector_assignment},
@@ -216,6 +253,7 @@ constexpr auto kGrammar = std::to_array<Production<Node>>({
     {"term", "term {EXPRESSION}", [](Parser& parser) -> Node { return Term{parser.optional_expression()}; }},
     {"when", "when CONDITION ... end", when},
     {"every", "every PERIOD {from START} ... end", every},
+    {"solve", "solve NAME, ... end", solve},
     {"dispt", "dispt Y, ...", output<Output::Kind::Dispt>},
     {"dispxy", "dispxy X, Y, ...", output<Output::Kind::Dispxy>},
     {"DISPXY", "DISPXY X1, Y1, X2, Y2, ...", output<Output::Kind::DispxyPairs>},

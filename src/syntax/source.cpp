@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <span>
 #include <utility>
@@ -98,6 +99,24 @@ Error::Error(Location where, std::string message, std::string hint)
       hint(std::move(hint)) {}
 
 std::string suggest(std::string_view name, const std::vector<std::string>& candidates) {
+  // What other languages call a function says more than its spelling does.
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 12> kElsewhere = {
+      {{"sign", "sgn"},
+       {"signum", "sgn"},
+       {"log10", "log"},
+       {"trunc", "trnc"},
+       {"rand", "ran"},
+       {"randn", "gauss"},
+       {"normal", "gauss"},
+       {"clip", "clamp"},
+       {"heaviside", "swtch"},
+       {"std", "sd"},
+       {"var", "variance"},
+       {"arctan", "atan"}}};
+  for (const auto& [theirs, ours] : kElsewhere) {
+    if (name == theirs && std::ranges::count(candidates, ours) > 0)
+      return fmt::format("did you mean '{}'?", ours);
+  }
   const std::string* best = nullptr;
   std::size_t bound = std::min<std::size_t>(name.size() / 3, 3) + 1;
   for (const std::string& candidate : candidates) {

@@ -66,6 +66,7 @@ std::string ProgramWriter::preparation() {
           "label again | p = p + 0.1 | if p < 0.9 then go to again | proceed",
           pick({"Vector", "VECTOR"}) + " played = ran()",
           "DOT total = u*u | AVG peak = u*mask",
+          "solve peak | peak + tanh(peak) = sin(p) + poisson(12) + binomial(30, 0.4) | end",
           "FFT F, 6, re, im | c = [re[2], im[2]]*expj(p) | held = 0.1*Cabs(c)",
           "GRID cells = 'map.asc' | Vector cells = p*cells | GRID 'scaled.asc' = cells",
           joined({"connect 'note' as output 3 | write ##3, p | disconnect 3",

@@ -41,10 +41,12 @@ TEST_F(HotLoops, FindTheLongestCollatzChain) {
 TEST_F(HotLoops, HaveEveryBuiltinFunction) {
   std::string body;
   for (const frontend::Builtin& builtin : frontend::builtins()) {
+    if (builtin.draws) continue;
     body += fmt::format("y{0} = {0}(x{1}{2})\n", builtin.name, builtin.arity > 1 ? ", 0.3" : "",
                         builtin.arity > 2 ? ", 0.6" : "");
     body += fmt::format("s = s + y{}\n", builtin.name);
   }
+  body += "s = s + poisson(30*x) + binomial(50, x)\n";
   compare_native("s = 0 | for x = 0.01 to 0.99 step 0.0007\n" + body + "next");
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "frontend/submodels.hpp"
+
 namespace orrery::script {
 
 Export::Export(const syntax::Statement& assignment, Session& session, const Scope& scope)
@@ -15,12 +17,8 @@ Export::Export(const syntax::Expr& expression, Session& session, const Scope& sc
 
 /// The simulator knows a tree by its address, so each renaming is made once and kept.
 void Export::adopt(const void* origin, syntax::Statement statement, const Scope& scope) {
-  auto& assignment = std::get<syntax::Assignment>(statement.node);
   std::string signature;
-  rename(assignment.target, scope, signature);
-  rename(assignment.value, scope, signature);
-  if (assignment.mask) rename(*assignment.mask, scope, signature);
-  for (syntax::Expr& limit : assignment.limits) rename(limit, scope, signature);
+  frontend::for_each_expression(statement, [&](syntax::Expr& expr) { rename(expr, scope, signature); });
   statement_ = &session_.renamed.try_emplace({origin, signature}, std::move(statement)).first->second;
 }
 

@@ -27,7 +27,9 @@ void check_domain(const frontend::Builtin& builtin, const Arguments<ir::Word>& a
                                ? fmt::format("({:g})^{:g}", given[0], given[1])
                                : fmt::format("{}({:g})", builtin.name, fmt::join(given, ", "));
   throw runtime::Breakdown(call.where, fmt::format("{} has no real value", text),
-                           "the argument is outside the function's domain");
+                           builtin.draws ? "a mean or a count cannot be negative, a count is a whole number, "
+                                           "and a probability lies between 0 and 1"
+                                         : "the argument is outside the function's domain");
 }
 
 void Subscripts::out_of_range(const Axis& axis, double subscript) const {

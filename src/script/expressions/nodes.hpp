@@ -101,6 +101,13 @@ struct Draw {
   bool is_normal;
 };
 
+/// The last argument of a built-in that `draws`.
+struct Uniform {
+  auto operator()(auto& m) const { return m.uniform(random); }
+
+  model::Random& random;
+};
+
 /// The node holds the dummy argument, which so lives as long as the tree that reads it.
 struct Binding {
   void operator()(auto& m) const { m.bind(&dummy.symbol->value, m(argument)); }

@@ -154,6 +154,7 @@ Scalar Resolver::call(const Expr& expr) {
     }
     arguments.push_back(require_real(std::move(argument), operand));
   }
+  if (builtin.draws) arguments.emplace_back(node::Uniform{session_.workspace.random});
   return Real(node::Call{builtin, std::move(arguments), expr});
 }
 
@@ -247,26 +248,29 @@ std::optional<Real> Resolver::lookup(const Expr& call) {
   const auto linear = [&](std::span<const double> xs, std::span<const double> ys) {
     return Real([x = real(arguments[0]), xs, ys] { return frontend::interpolate(x(), xs, ys); });
   };
+  const auto rising = [&](const Expr& name, std::size_t count) {
+    const model::Symbol& table = array(name);
+    frontend::require_rising(table, name.where, count);
+    session_.assume([&table, count] { return std::ranges::is_sorted(table.elements().first(count)); });
+    return table.elements().first(count);
+  };
   if (call.name == "func1") {
     require_arguments(call, 2);
     const std::span<const double> table = array(arguments[1]).elements();
     if (table.size() % 2 != 0)
       throw Error(arguments[1].where, "a table holds its abscissas, then as many ordinates");
-    return linear(table.first(table.size() / 2), table.last(table.size() / 2));
+    return linear(rising(arguments[1], table.size() / 2), table.last(table.size() / 2));
   }
   if (call.name == "interp") {
     require_arguments(call, 3);
     require_size(arguments[2], array(arguments[2]), array(arguments[1]).size());
-    const model::Symbol& abscissas = array(arguments[1]);
-    frontend::require_rising(abscissas, arguments[1].where);
-    session_.assume([&abscissas] { return std::ranges::is_sorted(abscissas.elements()); });
-    return linear(abscissas.elements(), array(arguments[2]).elements());
+    return linear(rising(arguments[1], array(arguments[1]).size()), array(arguments[2]).elements());
   }
   if (call.name != "func2") return std::nullopt;
   require_arguments(call, 5);
   const model::Symbol& table = array(arguments[2]);
-  const std::span<const double> xs = array(arguments[3]).elements();
-  const std::span<const double> ys = array(arguments[4]).elements();
+  const std::span<const double> xs = rising(arguments[3], array(arguments[3]).size());
+  const std::span<const double> ys = rising(arguments[4], array(arguments[4]).size());
   require_size(arguments[2], table, xs.size() * ys.size());
   if (table.shape.size() == 2 && table.shape[0] != xs.size()) {
     throw Error(arguments[2].where,

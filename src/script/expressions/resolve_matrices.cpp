@@ -32,10 +32,6 @@ Error mismatch(syntax::Location where, const View& left, const View& right) {
           fmt::format("these matrices do not fit: one is {}, the other {}", shape_of(left), shape_of(right))};
 }
 
-bool is_draw(const Expr& expr) {
-  return expr.kind == Kind::Call && (expr.name == "ran" || expr.name == "gauss");
-}
-
 template <class Node>
 Matrix matrix_of(Node node) {
   return {node.result, std::move(node)};
@@ -77,9 +73,22 @@ class MatrixResolver {
     bool is_busy;
   };
 
+  [[nodiscard]] bool is_draw(const Expr& expr) const {
+    if (expr.kind != Kind::Call) return false;
+    if (expr.name == "ran" || expr.name == "gauss") return true;
+    const frontend::Builtin* builtin = frontend::find_builtin(expr.name);
+    return builtin != nullptr && builtin->draws && context_.session.function(expr.name) == nullptr;
+  }
+
+  /// `poisson(3)` draws for each element of the target, and `poisson(A)` for each of `A`.
+  [[nodiscard]] bool fills_target(const Expr& expr) const {
+    return is_draw(expr) &&
+           std::ranges::all_of(expr.operands, [this](const Expr& x) { return is_scalar(x); });
+  }
+
   [[nodiscard]] bool is_scalar(const Expr& expr) const {
     if (expr.kind == Kind::Name) return !context_.variable(expr.name).is_array();
-    if (expr.kind == Kind::Transpose || is_draw(expr)) return false;
+    if (expr.kind == Kind::Transpose || expr.kind == Kind::Shift || is_draw(expr)) return false;
     const bool is_extreme = (expr.name == "min" || expr.name == "max") && expr.operands.size() == 1;
     const bool is_statistic = expr.kind == Kind::Call && expr.name != "$In" &&
                               (frontend::find_builtin(expr.name) == nullptr || is_extreme);
@@ -135,7 +144,9 @@ class MatrixResolver {
   }
 
   Matrix matrix(const Expr& expr) {
-    if (is_scalar(expr) || is_draw(expr)) return filled(expr);
+    if (expr.kind == Kind::Shift)
+      throw Error(expr.where, "the script's MATRIX statement has no shifts", "write `Vector` in its place");
+    if (is_scalar(expr) || fills_target(expr)) return filled(expr);
     if (expr.kind == Kind::Name || expr.kind == Kind::Transpose)
       return array(expr, expr.kind == Kind::Transpose);
     std::vector<Matrix> operands;
@@ -150,17 +161,32 @@ class MatrixResolver {
   // These two are out of line, since a long sum recurses through their caller once for each term.
 
   [[gnu::noinline]] Matrix filled(const Expr& expr) {
+    // An argument may read the target.
     const View result =
-        is_draw(expr) ? result_of(expr, target_.place.rows, target_.place.columns, true) : temporary(1, 1);
+        is_draw(expr) ? result_of(expr, target_.place.rows, target_.place.columns, expr.operands.empty())
+                      : temporary(1, 1);
     return matrix_of(node::Filled{Resolver(context_).real(expr), result});
   }
 
   [[gnu::noinline]] Matrix combine(const Expr& expr, std::vector<Matrix>& operands) {
+    if (is_draw(expr)) operands.push_back(uniforms_for(operands));
     Matrix result = expr.kind == Kind::Multiply ? product(expr, operands)
                     : expr.name == "$In"        ? inverse(expr, operands)
                                                 : elementwise(expr, operands);
     for (const Matrix& operand : operands) release(operand.place);
     return result;
+  }
+
+  static const View& largest(const std::vector<Matrix>& operands) {
+    const auto size_of = [](const Matrix& operand) { return operand.place.size(); };
+    return std::ranges::max_element(operands, {}, size_of)->place;
+  }
+
+  /// They are drawn after the operands are computed, so may share memory that those have used.
+  Matrix uniforms_for(const std::vector<Matrix>& operands) {
+    const View& shape = largest(operands);
+    return matrix_of(node::Filled{Real(node::Uniform{context_.session.workspace.random}),
+                                  temporary(shape.rows, shape.columns)});
   }
 
   Matrix product(const Expr& expr, std::vector<Matrix>& factors) {
@@ -193,8 +219,7 @@ class MatrixResolver {
   }
 
   Matrix elementwise(const Expr& expr, const std::vector<Matrix>& operands) {
-    const auto size_of = [](const Matrix& operand) { return operand.place.size(); };
-    const View& shape = std::ranges::max_element(operands, {}, size_of)->place;
+    const View& shape = largest(operands);
     const auto result = [&](bool may_fail) {
       bool is_spared = !may_fail;
       for (const Matrix& operand : operands) {

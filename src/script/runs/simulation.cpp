@@ -108,8 +108,9 @@ Action resolve(const command::Run& node, const Context& context) {
 }
 
 Action resolve(const command::Algebra& node, const Context& context) {
-  const auto& assignment = std::get<syntax::Assignment>(node.statement.node);
-  if (assignment.form == syntax::Assignment::Form::Matrix) return resolve_matrix(assignment, context);
+  const auto* assignment = std::get_if<syntax::Assignment>(&node.statement.node);
+  if (assignment != nullptr && assignment->form == syntax::Assignment::Form::Matrix)
+    return resolve_matrix(*assignment, context);
   return [statement = Export(node.statement, context.session, context.frame.scope)] { statement.execute(); };
 }
 

@@ -1,0 +1,89 @@
+// Shifts with each kind of edge, against their definition.
+
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <numbers>
+#include <random>
+
+#include "warned_run.hpp"
+
+namespace orrery::testing {
+namespace {
+
+/// The place that stands for `i`, counting from 0, or -1 for none.
+int place_of(int i, int size, std::string_view edge) {
+  if (edge.empty()) return i >= 0 && i < size ? i : -1;
+  while (i < 0 || i >= size) {
+    if (edge == "; periodic") {
+      i += i < 0 ? size : -size;
+    } else {
+      i = i < 0 ? -1 - i : 2 * size - 1 - i;
+    }
+  }
+  return i;
+}
+
+TEST(Shifts, ReadTheElementsThatTheirEdgesSay) {
+  std::mt19937 random(1);
+  const auto pick = [&](std::initializer_list<int> list) { return list.begin()[random() % list.size()]; };
+  for (int trial = 0; trial < 60; ++trial) {
+    const int rows = pick({1, 2, 5, 40, 131});
+    const int columns = pick({1, 3, 8, 21, 150});
+    const int down = pick({-6, -1, 0, 0, 1, 2});
+    const int right = pick({-2, -1, 0, 0, 1, 9});
+    const std::string_view edge = std::array{"", "; periodic", "; noflux"}[trial % 3];
+    const bool is_replicated = trial % 5 == 0;
+    const std::string text = fmt::format(
+        "ARRAY T[{0}, {1}], U[{0}, {1}], x[{1}], y[{1}], sums[{0}]\n"
+        "for i = 1 to {0} | for k = 1 to {1} | T[i, k] = 1000*i + k | x[k] = k | next | next\n"
+        "{5}NN = 2 | drun\nDYNAMIC\nMATRIX U = T{{{2}, {3}{4}}}{6} | Vector y = x{{{3}{4}}}{6}\n"
+        "Vector sums = T{{{2}, {3}{4}}}*x\n",
+        rows, columns, down, right, edge, is_replicated ? "REPLICATE 9 | one = 1 | end\n" : "",
+        is_replicated ? "*one" : "");
+    for (const Engine engine : {Engine::Interpret, Engine::Compile}) {
+      const WarnedRun run(text, engine);
+      std::vector<double> matrix;
+      std::vector<double> vector;
+      std::vector<double> sums(rows);
+      for (int i = 0; i < rows; ++i) {
+        for (int k = 0; k < columns; ++k) {
+          const int row = place_of(i + down, rows, edge);
+          const int column = place_of(k + right, columns, edge);
+          matrix.push_back(row < 0 || column < 0 ? 0 : 1000 * (row + 1) + column + 1);
+          sums[i] += matrix.back() * (k + 1);
+          if (i == 0) vector.push_back(column + 1);
+        }
+      }
+      for (const auto& [name, expected] : {std::pair{"U", matrix}, {"y", vector}, {"sums", sums}}) {
+        std::vector<double> found = run.values(name);
+        found.resize(expected.size());
+        ASSERT_EQ(found, expected) << name << " of\n" << text;
+      }
+    }
+  }
+}
+
+TEST(Shifts, GiveTheModesOfAnInsulatedCylinderUnderEachRule) {
+  using std::numbers::pi;
+  const double rate = 4 * (std::pow(std::sin(pi / 24), 2) + std::pow(std::sin(pi / 20), 2));
+  for (const char* rule : {"rk5", "stiff", "14"}) {
+    const WarnedRun run(fmt::format(R"(STATE T[12, 20]
+for i = 1 to 12 | for k = 1 to 20 | T[i, k] = 1 + cos(PI*(i - 0.5)/12)*cos(2*PI*k/20) | next | next
+irule {} | ERMAX = 1e-8 | TMAX = 5 | drun
+DYNAMIC
+MAT d/dt T = T{{1, 0; noflux}} + T{{-1, 0; noflux}} + T{{0, 1; periodic}} + T{{0, -1; periodic}} - 4*T)",
+                                    rule));
+    EXPECT_NEAR(run.values("T")[19], 1 + std::cos(pi / 24) * std::exp(-5 * rate), 1e-6) << rule;
+  }
+}
+
+TEST(Shifts, LeaveTheWordsForEdgesFreeAsNames) {
+  const WarnedRun run(R"(ARRAY T[2, 2], U[2, 2] | data 1, 2, 3, 4 | read T | periodic = 1
+Vector U = T{0, periodic} + 10*T{0, periodic; periodic})");
+  EXPECT_EQ(run.values("U"), (std::vector<double>{22, 10, 44, 30}));
+}
+
+}  // namespace
+}  // namespace orrery::testing
