@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <unordered_map>
 #include <utility>
@@ -150,6 +151,7 @@ class LoopSolver {
   Linearisation linearise(std::span<const Expr> scales = {}, const Change& change = std::identity()) {
     std::unordered_map<std::size_t, std::map<std::size_t, Expr>> slopes;  // By element, then by unknown
     std::unordered_map<std::size_t, Expr> bounds;
+    std::unordered_map<std::size_t, Expr> drifts;
     for (std::size_t j = 0; j < torn_.size(); ++j) slopes[torn_[j]][j] = 1.0;
     for (std::size_t j = 0; j < scales.size(); ++j) bounds[torn_[j]] = scales[j];
     const auto slopes_of = [&](std::size_t i, const Expr& value) {
@@ -172,11 +174,20 @@ class LoopSolver {
       return scales.empty() ? Expr(0.0)
                             : w_.stored(passes::derivative_of(value, of_read, passes::Propagation::Rounding));
     };
+    const auto drift_of = [&](const Expr& value) {
+      if (scales.empty() || inputs_.empty()) return Expr(0.0);
+      return w_.stored(passes::derivative_of(value, [&](const Expr& read) {
+        if (const auto source = elements_.read_by(read)) return drifts[*source];
+        const auto input = input_drifts_.find(read->access.variable);
+        return input != input_drifts_.end() ? input->second : Expr(0.0);
+      }));
+    };
     for (const std::size_t i : chain_) {
       const Expr value = change(elements_[i].value);
       w_.assign(elements_[i].target, value);
       slopes[i] = slopes_of(i, value);
       bounds[i] = bound_of(value);
+      drifts[i] = drift_of(value);
     }
     Linearisation result;
     for (const std::size_t i : torn_) {
@@ -189,6 +200,7 @@ class LoopSolver {
       }
       result.rows.push_back(std::move(row));
       result.rounding.push_back(bound_of(right));
+      result.drift.push_back(drift_of(right));
     }
     return result;
   }
@@ -246,6 +258,7 @@ class LoopSolver {
       const Expr last = w_.memory("last_input", lifetime);
       input = inputs_.insert(
           input, {read, last, w_.stored(select(progress < 1.0, fma(progress, read - last, last), read))});
+      input_drifts_[input->partway->access.variable] = read - last;
     }
     return input->partway;
   }
@@ -268,6 +281,15 @@ class LoopSolver {
       return linearise(scales,
                        ir::Rewriter([&](const Expr& expr) { return partway(expr, progress, lifetime); }));
     };
+    std::optional<Expr> failed_at;
+    if (lifetime == Lifetime::Run) {
+      system.note_failure = [&](const Expr& fails) {
+        failed_at = Expr::read(model_.add("failed_at", lifetime));
+        const Expr time = passes::without_tangent(Expr::read(model_.signals.time));
+        w_.assign_greatest(*failed_at, select(fails, time, -HUGE_VAL));
+        return *failed_at;
+      };
+    }
     const Expr fails = solve_by_newton(system, w_);
     for (std::size_t j = 0; j < torn_.size(); ++j) {
       if (solutions[j]) w_.assign_once(*solutions[j], system.unknowns[j]);
@@ -276,9 +298,10 @@ class LoopSolver {
     w_.fail_if(fails, " does not converge",
                constraints_.empty()
                    ? "check that it has a solution near 0 or its last one, or break it with a Delay"
-               : system.branch ? "check that it has a solution near the present values; one that is followed "
+               : system.branch ? "check that it has a solution, and start nearer to it; one that is followed "
                                  "through time may also end, at a fold"
                                : "check that it has a solution, and start nearer to it");
+    if (failed_at) model_.faults.back().time = (*failed_at)->access.variable;
   }
 
   struct Input {
@@ -296,6 +319,7 @@ class LoopSolver {
   std::vector<std::size_t> torn_;  ///< The unknowns of `solve` come first
   std::vector<std::size_t> chain_;
   std::vector<Input> inputs_;
+  std::unordered_map<int, Expr> input_drifts_;  ///< By the variable of `partway`
   bool is_remembered_ = false;
 };
 

@@ -1,7 +1,8 @@
 // Newton's method as one loop, in which each pass evaluates one trial point, so that lanes stay together.
 //
 // - A branch is followed by natural parameter continuation: the inputs move from those of the last solution
-//   to the present ones, in strides short enough for plain Newton steps to contract.
+//   to the present ones, in strides short enough for the residuals to change linearly, and for plain Newton
+//   steps to contract.
 // - Otherwise steps are damped by Armijo's rule, and do not cross a point where the Jacobian is singular.
 // - A search that stalls starts again further away, unless it is bound to a branch.
 //
@@ -23,9 +24,12 @@ constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
 constexpr double kRounding = 8 * kEpsilon;
 /// An unknown that has fallen by this factor during a search is measured against that, so 0 can be reached.
 constexpr double kVanished = 1e-30;
-constexpr double kArmijo = 1e-4;
+constexpr double kArmijo = 0.1;
 constexpr double kContraction = 0.5;
-constexpr double kShortestStride = 0x1p-12;
+constexpr double kShortestStride = 0x1p-16;
+/// A bend of a residual along a stride does not count below this share of its terms.
+constexpr double kSlightBend = 1e-4;
+constexpr double kMostStrides = 10'000;
 constexpr double kPassesPerSearch = 400;
 constexpr double kMostSearches = 24;
 constexpr double kLargestPolish = 1e-6;
@@ -81,6 +85,7 @@ class Newton {
     is_bound_ = branch->exists;
     follows_ = w_.variable("follows", indicator(is_bound_));
     reached_ = w_.variable("reached", 0.0);
+    strides_ = w_.variable("strides", 0.0);
     goal_ = w_.variable("goal", 1.0);
   }
 
@@ -101,6 +106,20 @@ class Newton {
     return sign;
   }
 
+  /// At the start of a stride, the residuals that were 0 should have changed as their slopes say. Otherwise
+  /// Newton's method may converge, but to another branch.
+  Expr bends() {
+    if (!system_.branch) return Expr::truth(false);
+    Expr count = 0.0;
+    for (std::size_t i = 0; i < unknowns_.size(); ++i) {
+      const Expr& change = system_at_trial_.rows[i].right;
+      const Expr allowed = fma(system_at_trial_.rounding[i], kSlightBend, kContraction * abs(change));
+      count = w_.stored(count +
+                        indicator(abs(fma(system_at_trial_.drift[i], reached_ - goal_, change)) > allowed));
+    }
+    return count > 0.0;
+  }
+
   void judge() {
     Expr excess = 0.0;
     Expr merit = 0.0;
@@ -119,7 +138,7 @@ class Newton {
     }
     const Expr follows = follows_ > 0.0;
     const Expr is_fresh = w_.flag(equal(least_, kInfinity));
-    const Expr keeps_side = sign_ * side_ >= 0.0;
+    const Expr keeps_side = w_.flag(sign_ * side_ >= 0.0 && !(follows && is_fresh && bends()));
     // Far from the start, a residual of 0 without a slope is an underflow.
     const Expr is_credible = is_bound_ || equal(searches_, 0.0) || !equal(sign_, 0.0);
     arrives_ = w_.flag(equal(excess, 0.0) && keeps_side && is_credible);
@@ -171,20 +190,21 @@ class Newton {
     if (system_.branch) {
       const Expr stride = w_.stored(goal_ - reached_);
       // At a fold, or where an input jumps, damped steps take over from the last point on the branch.
-      const Expr leaves = w_.flag(retreats_ && (stride <= kShortestStride || passes_ >= kPassesPerSearch));
+      const Expr leaves = w_.flag(retreats_ && (stride <= kShortestStride || strides_ >= kMostStrides));
       w_.assign(reached_, select(arrives_, goal_, reached_));
       w_.assign(goal_, select(leaves, 1.0,
                               select(arrives_, min(fma(stride, 2.0, goal_), 1.0),
                                      select(retreats_, fma(stride, 0.5, reached_), goal_))));
       w_.assign(follows_, select(leaves, 0.0, follows_));
       begins = begins || leaves;
+      w_.assign(strides_, strides_ + indicator(arrives_ || retreats_));
     }
     // With several unknowns, the way from a poor start may lead through singular points.
     const Expr is_locked = unknowns_.size() == 1 ? Expr::truth(true) : is_bound_ || equal(searches_, 0.0);
     w_.assign(side_, select(begins, 0.0, select(advances_ && is_locked, sign_, side_)));
     // Each cut is deeper than the last, so that any overshoot takes few of them.
     w_.assign(cut_, select(backtracks_, 0.5 * cut_, 0.5));
-    w_.assign(passes_, select(begins, 0.0, passes_ + 1.0));
+    w_.assign(passes_, select(begins || arrives_ || retreats_, 0.0, passes_ + 1.0));
     w_.assign(reach_, select(restarts_, -3.0 * reach_, reach_));
     w_.assign(searches_, select(gives_up_, kInfinity, searches_ + indicator(restarts_)));
     w_.assign_greatest(goes_on_, indicator(unsolved_ > 0.0 && is_finite(searches_)));
@@ -195,6 +215,8 @@ class Newton {
   /// notices NaN.
   void polish() {
     w_.assign(unsolved_, select(is_finite(searches_), unsolved_, 1.0));
+    Expr not_a_number = std::numeric_limits<double>::quiet_NaN();
+    if (system_.note_failure) not_a_number = not_a_number + system_.note_failure(unsolved_ > 0.0);
     const LinearSolution solution = w_.solution_of(system_.linearise({}, 1.0).rows);
     if (system_.branch) w_.assign_once(system_.branch->orientation, sign_of(solution));
     Expr large = 0.0;
@@ -207,7 +229,7 @@ class Newton {
       const Expr step =
           select(is_finite(last), last - select(large > 0.0, passes::without_tangent(last), 0.0), 0.0);
       const Expr& x = unknowns_[j].x;
-      w_.assign(x, select(unsolved_ > 0.0, std::numeric_limits<double>::quiet_NaN(), x + step));
+      w_.assign(x, select(unsolved_ > 0.0, not_a_number, x + step));
     }
   }
 
@@ -227,6 +249,7 @@ class Newton {
   Expr goes_on_;
   Expr is_bound_ = Expr::truth(false);
   Expr follows_ = 0.0;
+  Expr strides_;
   Expr reached_;
   Expr goal_ = 1.0;
 

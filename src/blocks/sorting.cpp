@@ -88,7 +88,14 @@ class Sorter {
     const auto is_initial_value = [this](const Equation& equation) { return is_initial(equation); };
     const bool at_first_run = std::ranges::any_of(loop, is_initial_value);
     if (!at_first_run) loops_.push_back(signals_of(loop, model_));
-    for (Equation& equation : solve_loop(loop, model_, constraints_)) add(std::move(equation), at_first_run);
+    // A search for initial values leaves no last solution.
+    std::vector<Constraints> initial(constraints_.begin(),
+                                     at_first_run ? constraints_.end() : constraints_.begin());
+    for (Constraints& one : initial) {
+      for (Constraints::Unknown& unknown : one.unknowns) unknown.is_given = true;
+    }
+    for (Equation& equation : solve_loop(loop, model_, at_first_run ? initial : constraints_))
+      add(std::move(equation), at_first_run);
     if (!at_first_run) return;
     std::erase_if(loop, is_initial_value);
     sort(loop);

@@ -58,6 +58,12 @@ std::vector<Window> windows_of(std::int64_t shift, std::int64_t size, Edge edge)
   return windows;
 }
 
+bool is_laid_out(const Operand& array) {
+  const ir::Node& node = array.value.node();
+  return node.kind == ir::Node::Kind::Read && node.operands.empty() && !node.access.is_shifted() &&
+         node.access.strides == array.dense(0).strides;
+}
+
 Expr read_through(const Operand& array, const Window& rows, const Window& columns) {
   ir::Access access = array.value->access;
   access.offset += rows.distance * access.strides[0] + columns.distance * access.strides[1];
@@ -73,12 +79,17 @@ Expr read_through(const Operand& array, const Window& rows, const Window& column
 Operand Translator::shifted(const syntax::Expr& expr) {
   constexpr std::string_view kForms =
       "write x{k} or T{i, k}, perhaps with the kind of edge: x{k; periodic} or T{i, k; noflux}";
-  const Operand declared = array_or_signal(expr);
+  const auto argument = arguments_.find(expr.name);
+  Operand declared = argument != arguments_.end() ? argument->second : array_or_signal(expr);
+  if (declared.rank == 0) throw Error(expr.where, fmt::format("'{}' is a number, not an array", expr.name));
+  if (!is_laid_out(declared)) declared = stored(declared);
+  model_.variables[declared.value->access.variable].columns = 0;  // So it stays row by row
   std::span<const syntax::Expr> distances = expr.operands;
   const syntax::Expr& last = distances.back();
   // No word is reserved: where a distance may stand, a variable is one.
   const bool may_be_distance =
-      std::ssize(distances) <= declared.rank && (workspace_.find(last.name) != nullptr || block_name(last));
+      std::ssize(distances) <= declared.rank &&
+      (workspace_.find(last.name) != nullptr || arguments_.contains(last.name) || block_name(last));
   const Edge edge =
       distances.size() > 1 && !may_be_distance ? edge_named(last).value_or(Edge::Zero) : Edge::Zero;
   if (edge != Edge::Zero) distances = distances.first(distances.size() - 1);
@@ -92,8 +103,9 @@ Operand Translator::shifted(const syntax::Expr& expr) {
     throw Error(expr.where, fmt::format("'{}' is a matrix, and needs two shifts", expr.name),
                 std::string(kForms));
 
-  // It also keeps a matrix row by row.
-  const Operand flat = vector_named(expr);
+  ir::Access elements = declared.value->access;
+  elements.strides = {1, 0};
+  const Operand flat{Expr::read(elements), 1, {static_cast<std::int64_t>(declared.size()), 1}};
   const Operand& array = distances.size() == 1 ? flat : declared;
   const double farthest = edge == Edge::NoFlux ? kFarthestReflection : 1e15;
   std::array<std::vector<Window>, 2> windows = {{{}, {{0, 1, 0}}}};

@@ -46,7 +46,7 @@ class Tiler {
     const auto is_looked_up = [&](const Expr& item) {
       return reads_any(item, is_element_) && !item->operands.empty();
     };
-    return fits &&
+    return fits && std::ranges::count(is_element_, 1) > 0 &&
            std::ranges::none_of(model_.outputs,
                                 [&](const model::Output& output) {
                                   return std::ranges::any_of(output.items, is_looked_up);

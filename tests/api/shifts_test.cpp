@@ -79,6 +79,12 @@ MAT d/dt T = T{{1, 0; noflux}} + T{{-1, 0; noflux}} + T{{0, 1; periodic}} + T{{0
   }
 }
 
+TEST(Shifts, ActOnTheArgumentsOfFunctions) {
+  const WarnedRun run(R"(ARRAY x[3], y[3], z[3] | data 1, 2, 3 | read y
+FUNCTION ahead(x) = x{1; periodic} | Vector z = ahead(y) + 10*ahead(ahead(y)))");
+  EXPECT_EQ(run.values("z"), (std::vector<double>{32, 13, 21}));
+}
+
 TEST(Shifts, LeaveTheWordsForEdgesFreeAsNames) {
   const WarnedRun run(R"(ARRAY T[2, 2], U[2, 2] | data 1, 2, 3, 4 | read T | periodic = 1
 Vector U = T{0, periodic} + 10*T{0, periodic; periodic})");
