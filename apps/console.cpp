@@ -268,7 +268,7 @@ void ConsoleCommand::operator()() const {
   } catch (const Error& output_failure) {
     std::fprintf(stderr, "%s\n", output_failure.what());
   }
-  std::fflush(stdout);
+  std::fflush(nullptr);
   // Destroying the session would wait for a compile in the background.
   std::_Exit(static_cast<int>(status));
 }

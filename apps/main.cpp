@@ -6,6 +6,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include <array>
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
@@ -27,7 +28,9 @@ namespace {
 
 void set_parameter(std::map<std::string, double>& parameters, const std::string& setting) {
   const std::size_t equals = setting.find('=');
-  const auto value = parse_number<double>(CLI::detail::trim_copy(setting.substr(equals + 1)));
+  const std::string text = CLI::detail::trim_copy(setting.substr(equals + 1));
+  std::optional<double> value = parse_number<double>(text);
+  if (!value) value = days(text);
   if (equals == 0 || equals == std::string::npos || !value) {
     throw CLI::ValidationError("expected NAME=NUMBER, such as gain=2.5, but found '" + setting + "'");
   }
@@ -90,15 +93,42 @@ void check_not_program(const std::string& file, const std::string& program) {
 }
 
 void check_outputs(const RunCommand& run) {
-  for (const std::string& file :
-       {run.variables_file, run.options.csv.string(), run.plot_file, run.report_file}) {
+  const std::array<std::pair<std::string, std::string>, 4> outputs = {{{"--csv", run.options.csv},
+                                                                       {"--vars", run.variables_file},
+                                                                       {"--plot", run.plot_file},
+                                                                       {"--report", run.report_file}}};
+  for (const auto* output = outputs.begin(); output != outputs.end(); ++output) {
+    const auto& [option, file] = *output;
+    if (file.empty()) continue;
     check_not_program(file, run.program);
+    for (const auto* other = outputs.begin(); other != output; ++other) {
+      if (!other->second.empty() && would_replace(file, other->second))
+        throw CLI::ValidationError(other->first + " and " + option + " name the same file, '" + file + "'");
+    }
   }
   try {
     if (!run.plot_file.empty()) check_picture_name(run.plot_file);
   } catch (const Error& error) {
     throw CLI::ValidationError("--plot", error.message);
   }
+}
+
+/// The commas of `A[1,2]` part no names.
+void add_names(std::vector<std::string>& names, const std::string& list) {
+  std::string name;
+  int depth = 0;
+  for (const char c : list + ',') {
+    depth += static_cast<int>(c == '[') - static_cast<int>(c == ']');
+    if (c != ',' || depth > 0) {
+      name += c;
+    } else if (CLI::detail::trim(name).empty()) {
+      depth = -1;
+      break;
+    } else {
+      names.push_back(std::exchange(name, {}));
+    }
+  }
+  if (depth != 0) throw CLI::ValidationError("expected NAME,..., such as x,v, but found '" + list + "'");
 }
 
 void add_run(CLI::App& parent, RunCommand& run) {
@@ -123,6 +153,10 @@ void add_run(CLI::App& parent, RunCommand& run) {
   app.add_option_function<std::string>(
          "--csv", [&options](const std::string& file) { options.csv = file; }, "Save the time histories")
       ->type_name("FILE");
+  app.add_option("--record", "The values for --csv and the default plot, in this order")
+      ->type_name("NAME,...")
+      ->take_all()
+      ->each([&options](const std::string& list) { add_names(options.columns, list); });
   app.add_option("--vars", run.variables_file, "Save the final variables as JSON")->type_name("FILE");
   add_choice(app, "--draw", run.draw, {{"auto", std::nullopt}, {"always", true}, {"never", false}},
              "Print plots as text; auto does so on a terminal");
@@ -274,6 +308,8 @@ ExitStatus run_command_line(int argc, char** argv) {
 void prepare_output() {
   // Children would inherit SIG_IGN.
   for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, [](int) {});
+  // Where it is ignored, the status of a child is lost.
+  std::signal(SIGCHLD, SIG_DFL);
   // The next file to be opened would take the place of a closed stream. This stand-in refuses all use.
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(stream, F_GETFD) < 0) open("/", O_PATH);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <chrono>
 #include <cstdlib>
 
@@ -90,13 +91,15 @@ class Run {
   }
 
   void load() {
-    for (const std::string& file : {command_.variables_file, command_.plot_file, command_.report_file}) {
+    const std::array files = {command_.variables_file, command_.plot_file, command_.report_file};
+    for (const std::string& file : files) {
       if (!file.empty() && is_first_) check_writable(file);
     }
     Options options = command_.options;
     options.job = &*job_;
     options.figures = draws_ || !command_.plot_file.empty() || !command_.report_file.empty();
-    options.record_unlisted = !options.csv.empty() || !command_.plot_file.empty();
+    options.record_unlisted =
+        options.columns.empty() && (!options.csv.empty() || !command_.plot_file.empty());
     options.callbacks = terminal_.callbacks(command_.allow_shell);
     if (command_.shows_ir && is_first_) {
       options.callbacks.show_ir = [](std::string_view stage, std::string_view text) {
@@ -105,6 +108,9 @@ class Run {
     }
     steering_.attach(options);
     session_ = Session::load(command_.program, std::move(options));
+    for (const std::string& file : files) {
+      if (!file.empty()) session_->check_spares_program(file);
+    }
   }
 
   Status run_script() {

@@ -49,6 +49,18 @@ winsize size_of(int stream) {
   throw Error(fmt::format("error: cannot {}: {}", action, std::generic_category().message(code)));
 }
 
+/// A stream that waits where a non-blocking descriptor is full. `stdout` would lose that output.
+std::FILE* patient_output() {
+  const auto write = [](void* /*cookie*/, const char* bytes, std::size_t size) -> ssize_t {
+    const int failure = write_all(STDOUT_FILENO, {bytes, size});
+    if (failure != 0) errno = failure;
+    return failure == 0 ? static_cast<ssize_t>(size) : 0;
+  };
+  return fopencookie(nullptr, "w", {.write = write});
+}
+
+void show(std::string_view text) { write_all(STDERR_FILENO, text); }
+
 std::string duration_text(double seconds) {
   const auto whole = static_cast<long>(std::ceil(std::min(seconds, 1e12)));
   if (whole < 60) return fmt::format("{} s", whole);
@@ -72,9 +84,9 @@ std::string progress_bar(double time, double fraction_done) {
   return bar + fmt::format(" {:3.0f}%  t = {:<10.6g}", 100 * fraction_done, time);
 }
 
-Terminal::Terminal() : screen_(is_terminal(STDOUT_FILENO)) {
+Terminal::Terminal() : output_(patient_output()), screen_(is_terminal(STDOUT_FILENO)) {
   static std::array<char, 1 << 16> buffer;
-  if (!screen_) std::setvbuf(stdout, buffer.data(), _IOFBF, buffer.size());
+  std::setvbuf(output_, buffer.data(), screen_ ? _IOLBF : _IOFBF, buffer.size());
 }
 
 Callbacks Terminal::callbacks(bool allow_shell) {
@@ -93,7 +105,7 @@ void Terminal::print(std::string_view text) {
   if (text.empty()) return;
   if (screen_) hide_progress();
   within_line_ = text.back() != '\n';
-  if (fwrite_unlocked(text.data(), 1, text.size(), stdout) != text.size())
+  if (fwrite_unlocked(text.data(), 1, text.size(), output_) != text.size())
     fail("write to standard output", errno);
 }
 
@@ -104,15 +116,15 @@ void Terminal::draw(const Figure& figure) {
 
 void Terminal::flush() {
   hide_progress();
-  if (std::fflush(stdout) != 0) output_failure_ = errno;
+  if (std::fflush(output_) != 0) output_failure_ = errno;
   if (output_failure_ != 0) fail("write to standard output", std::exchange(output_failure_, 0));
 }
 
 void Terminal::tell(std::string_view message) {
   hide_progress();
-  if (std::fflush(stdout) != 0) output_failure_ = errno;
+  if (std::fflush(output_) != 0) output_failure_ = errno;
   const bool break_line = screen_ && std::exchange(within_line_, false);
-  std::fputs(fmt::format("{}{}\n", break_line ? "\n" : "", message).c_str(), stderr);
+  show(fmt::format("{}{}\n", break_line ? "\n" : "", message));
 }
 
 void Terminal::defer_progress() {
@@ -150,14 +162,13 @@ bool Terminal::is_progress_due() const {
 void Terminal::replace_progress(const std::string& line) {
   next_progress_ = Clock::now() + 100ms;
   // Wrapping is off meanwhile, or a narrow window would fill with old lines.
-  std::fputs(fmt::format("\r\x1b[?7l{}\x1b[K\x1b[?7h", line).c_str(), stderr);
+  show(fmt::format("\r\x1b[?7l{}\x1b[K\x1b[?7h", line));
   progress_shown_ = true;
 }
 
 void Terminal::hide_progress() {
-  if (std::exchange(progress_shown_, false)) std::fputs("\r\x1b[K", stderr);
-  if (panel_height_ > 0)
-    std::fputs(fmt::format("\r\x1b[{}A\x1b[J", std::exchange(panel_height_, 0)).c_str(), stderr);
+  if (std::exchange(progress_shown_, false)) show("\r\x1b[K");
+  if (panel_height_ > 0) show(fmt::format("\r\x1b[{}A\x1b[J", std::exchange(panel_height_, 0)));
 }
 
 bool Terminal::is_interactive() {
@@ -186,7 +197,7 @@ void Terminal::show_panel(const std::optional<Figure>& figure, const std::string
     flush();
     lines += "change> ";
   }
-  std::fputs(fmt::format("\x1b[?7l{}\x1b[?7h", lines).c_str(), stderr);
+  show(fmt::format("\x1b[?7l{}\x1b[?7h", lines));
   panel_height_ = height;
 }
 
@@ -202,7 +213,7 @@ std::optional<std::string> Terminal::typed_line() {
 
 std::optional<std::string> Terminal::read_line(std::string_view prompt) {
   flush();
-  if (isatty(STDIN_FILENO) != 0) std::fwrite(prompt.data(), 1, prompt.size(), stderr);
+  if (isatty(STDIN_FILENO) != 0) show(prompt);
   // There is no run to pause here, so Ctrl-C ends the process.
   const auto handler = std::signal(SIGINT, SIG_DFL);
   std::string line;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdio>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -54,6 +55,7 @@ class Terminal {
   std::optional<std::string> read_line(std::string_view prompt);
   int run_shell(const std::string& line, const std::filesystem::path& folder);
 
+  std::FILE* output_;
   int output_failure_ = 0;  ///< Met while telling, and not yet reported
   bool screen_;
   bool within_line_ = false;  ///< Progress would overwrite what was printed last

@@ -24,7 +24,7 @@ enum class Generator { Default, Drand48 };
 struct Callbacks {
   /// Printed output, with its own line ends. It also collects in `Session::output`.
   std::function<void(std::string_view text)> print;
-  /// A warning, in the form of `Error::what`.
+  /// A warning or a note, in the form of `Error::what`.
   std::function<void(std::string_view text)> warn;
   /// Called every few milliseconds of a simulation run, with t and the share of that run that is done.
   std::function<void(double time, double fraction_done)> progress;
@@ -51,6 +51,14 @@ struct Curve {
   bool apart = false;  ///< Against t, it joins the program's first time plot unless this is set
 };
 
+/// A column of a table that stands in for a file.
+struct Column {
+  std::string name;
+  std::vector<double> values;  ///< NaN is a missing value
+  bool holds_dates = false;    ///< As days since 1970
+  bool is_index = false;       ///< It labels the rows, so it is no part of a matrix
+};
+
 struct Options {
   /// The script's first assignment to each name takes this value instead.
   std::map<std::string, double> parameters;
@@ -71,6 +79,8 @@ struct Options {
   std::filesystem::path csv;  ///< Streams every sample to this file, which appears on `Session::close_files`
   /// Scalar variables to record, besides those in the segments' output lists.
   std::vector<std::string> record;
+  /// Unless it is empty, `csv` and the histories take these variables alone, in this order.
+  std::vector<std::string> columns;
   std::vector<Curve> curves;
   /// Whether a segment without an output list records every scalar that it computes.
   bool record_unlisted = false;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -80,6 +81,12 @@ struct Statistics {
 
 /// Throws Error if `file` could not be written, so that a long run need not be lost to a wrong name.
 void check_writable(const std::filesystem::path& file);
+/// Whether writing `file` would replace `other`, under any name. Pipes and devices can be shared.
+bool would_replace(const std::filesystem::path& file, const std::filesystem::path& other);
+/// Writes to an open file, and waits where that would block. Returns 0, or the errno of a failure.
+int write_all(int descriptor, std::string_view bytes);
+/// The days since 1970 of a date such as "2024-03-01", if that is what `text` is.
+std::optional<double> days(std::string_view text);
 /// Replaces `file` only once all of `bytes` is written.
 void write_file(const std::filesystem::path& file, std::string_view bytes);
 /// Throws Error unless the extension of `file` names a picture format.

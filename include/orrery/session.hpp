@@ -66,6 +66,8 @@ class Session {
   void set_curves(std::vector<Curve> curves);
   /// Replaces `Options::sweep`, likewise.
   void set_sweep(std::map<std::string, std::vector<double>> sweep);
+  /// From now on, a TABLE statement that names `file` takes these columns, and opens no file.
+  void set_table(const std::string& file, std::vector<Column> columns);
   /// Runs the script from its start. If it ran before, variables, figures, histories and output start afresh,
   /// but nothing is compiled again unless a declaration has changed.
   Status run();
@@ -135,6 +137,8 @@ class Session {
 
   // Files. Each replaces an earlier file only once it is complete.
 
+  /// Throws Error if `file` is one that the program reads or writes. `Options::csv` has been checked.
+  void check_spares_program(const std::filesystem::path& file) const;
   /// One JSON object: numbers at full precision, arrays as nested lists, and null for what is not finite.
   void save_variables(const std::filesystem::path& file) const;
   /// All figures, as a grid in an SVG or PNG or as the pages of a PDF. This needs gnuplot.

@@ -86,6 +86,15 @@ void set_parameters(GuardedSession& self, std::map<std::string, double> numbers,
   self.set_parameters(std::move(numbers), std::move(sweep));
 }
 
+void set_table(GuardedSession& self, const std::string& file,
+               const std::vector<std::tuple<std::string, py::buffer, bool, bool>>& given) {
+  std::vector<Column> columns;
+  columns.reserve(given.size());
+  for (const auto& [name, array, holds_dates, is_index] : given)
+    columns.push_back({name, numbers_of(array), holds_dates, is_index});
+  self.idle().set_table(file, std::move(columns));
+}
+
 std::map<std::string, double> constants_of(GuardedSession& self) {
   std::map<std::string, double> values;
   for (const Constant& constant : self.idle().constants()) values[constant.name] = constant.value;
@@ -100,6 +109,7 @@ void bind_session(py::module_& module) {
   py::class_<Self>(module, "Session")
       .def(py::init<Name, std::optional<std::string>, Options>())
       .def("set_parameters", &set_parameters)
+      .def("set_table", &set_table)
       .def("go", &driven<&Session::go>)
       .def("start", &driven<&start>)
       .def("execute", &driven<&Session::execute, Name>)

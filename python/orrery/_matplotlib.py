@@ -1,5 +1,6 @@
 """Draws a figure's description, whose form src/plot/web/plot.js gives, with Matplotlib."""
 
+import datetime
 import io
 import math
 from collections.abc import Sequence
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -55,6 +57,11 @@ def draw(description: Description, axes: Axes) -> None:
         axis.set_label_text(_literal(scale["label"]))
         if scale["whole"]:
             axis.set_major_locator(MaxNLocator("auto", integer=True))
+        if scale["dates"] and date2num(np.datetime64("1970-01-01")) == 0:  # Unless the user has moved the epoch
+            axis.axis_date("UTC")
+            locator = AutoDateLocator(tz=datetime.timezone.utc)
+            axis.set_major_locator(locator)
+            axis.set_major_formatter(ConciseDateFormatter(locator, tz=datetime.timezone.utc))
     axes.set_title(_literal(description["title"]))
     if description["aspect"]:
         axes.set_box_aspect(1 / description["aspect"])

@@ -1,3 +1,4 @@
+import datetime
 import os
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from . import _core
 from ._arrays import doubles_of, value_of
 from ._errors import ModelWarning
 from ._result import Result
+from ._tables import Table, columns_of, days_of
 
 Source = str | os.PathLike[str]
 Choice = TypeVar("Choice")
@@ -24,8 +26,8 @@ class Model(_core.ModelBase):
 
     `source` is a path or the program's text. `record` names scalars to keep histories of, besides those in
     the program's output lists; True records every scalar of a segment that has no list. `echo` prints the
-    program's output as it comes, and `ask` answers its `input` statements. The other options are those of
-    `orrery run`.
+    program's output as it comes, and `ask` answers its `input` statements. `tables` gives frames that
+    stand in for the files of TABLE, as `set_table` does. The other options are those of `orrery run`.
 
     `model[name]` is a copy of a variable's present value. Assigning to it sets an existing variable, by
     NumPy's rules of broadcasting.
@@ -36,6 +38,7 @@ class Model(_core.ModelBase):
         source: Source,
         *,
         record: Iterable[str] | bool = False,
+        tables: Mapping[str, Table] | None = None,
         histories: bool = True,
         figures: bool = True,
         seed: int | None = None,
@@ -72,6 +75,15 @@ class Model(_core.ModelBase):
             self._session = _core.Session("<text>", source, options)
         else:
             self._session = _core.Session(os.fspath(source), None, options)
+        for file, table in (tables or {}).items():
+            self.set_table(file, table)
+
+    def set_table(self, file: str, table: Table) -> None:
+        """From now on, the TABLE statement that names `file` takes a copy of this frame instead.
+
+        NaN, NaT, None and pandas.NA are missing values, and dates become days since 1970.
+        """
+        self._session.set_table(file, columns_of(table))
 
     @property
     def parameters(self) -> dict[str, float]:
@@ -131,6 +143,8 @@ class Model(_core.ModelBase):
         for name, value in parameters.items():
             if isinstance(value, _NUMBER):
                 numbers[name] = value
+            elif isinstance(value, datetime.date | np.datetime64):
+                numbers[name] = float(days_of(value))
             elif (array := doubles_of(name, value)).ndim == 0:
                 numbers[name] = float(array)
             elif array.ndim == 1:
@@ -140,9 +154,10 @@ class Model(_core.ModelBase):
         self._session.set_parameters(numbers, arrays)
 
 
-def run(source: Source, /, **parameters: ArrayLike) -> Result:
-    """Runs a program, given as a path or as text. Options such as `seed` belong to `Model`."""
-    model = Model(source)
+def run(source: Source, /, **parameters: Any) -> Result:
+    """Runs a program, given as a path or as text. Options other than `tables` belong to `Model`."""
+    has_tables = isinstance(parameters.get("tables"), Mapping)
+    model = Model(source, tables=parameters.pop("tables") if has_tables else None)
     result = model.run(**parameters)
     model.close_files()
     return result

@@ -42,6 +42,17 @@ void CallbackHost::warn(syntax::Location where, const std::string& message) {
   if (callbacks_.warn && ranks_.is_first()) callbacks_.warn(syntax::describe(where, "warning", message));
 }
 
+void CallbackHost::remark(syntax::Location where, const std::string& message) {
+  if (!callbacks_.warn || !ranks_.is_first()) return;
+  const std::string text = syntax::describe(where, "note", message);
+  callbacks_.warn(std::string_view(text).substr(0, text.find('\n')));
+}
+
+const io::Table* CallbackHost::table(const std::string& file) {
+  const auto found = tables.find(file);
+  return found != tables.end() ? &found->second : nullptr;
+}
+
 std::optional<std::string> CallbackHost::read_line(std::string_view prompt) {
   return ranks_.from(0,
                      callbacks_.read_line && ranks_.is_first() ? callbacks_.read_line(prompt) : std::nullopt);

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <string>
 
+#include "io/table.hpp"
 #include "orrery/options.hpp"
 #include "ranks/ranks.hpp"
 #include "script/host.hpp"
@@ -17,6 +19,8 @@ class CallbackHost : public script::Host {
 
   void print(std::string_view text) override;
   void warn(syntax::Location where, const std::string& message) override;
+  void remark(syntax::Location where, const std::string& message) override;
+  const io::Table* table(const std::string& file) override;
   std::optional<std::string> read_line(std::string_view prompt) override;
   void progress(double time, double fraction_done) override;
   void heartbeat() override;
@@ -27,6 +31,8 @@ class CallbackHost : public script::Host {
 
   [[nodiscard]] std::string output() const;
   void clear();
+
+  std::map<std::string, io::Table> tables;  ///< By the file that each stands in for
 
  private:
   const Callbacks& callbacks_;

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "api/errors.hpp"
+#include "api/files.hpp"
 #include "api/state.hpp"
 #include "io/atomic_file.hpp"
 #include "io/reserve.hpp"
@@ -8,6 +9,7 @@
 #include "plot/picture.hpp"
 #include "plot/report.hpp"
 #include "plot/terminal.hpp"
+#include "syntax/date.hpp"
 
 namespace orrery {
 namespace {
@@ -40,6 +42,17 @@ void Figure::save(const std::filesystem::path& file) const { save_picture({&figu
 
 void check_writable(const std::filesystem::path& file) {
   api::with_public_errors([&] { io::check_writable(file); });
+}
+
+bool would_replace(const std::filesystem::path& file, const std::filesystem::path& other) {
+  return io::would_replace(file, other);
+}
+
+int write_all(int descriptor, std::string_view bytes) { return io::write_all(descriptor, bytes); }
+
+std::optional<double> days(std::string_view text) {
+  const std::optional<syntax::DateText> date = syntax::read_date(text);
+  return date && !date->is_time_of_day ? date->only_value() : std::nullopt;
 }
 
 void write_file(const std::filesystem::path& file, std::string_view bytes) {
@@ -98,6 +111,10 @@ const std::string& Session::listing() const { return state_->source.text; }
 std::string Session::report() const {
   const std::string title = std::filesystem::path(state_->source.name).filename();
   return plot::to_report(state_->experiment->document, {title, listing(), output()});
+}
+
+void Session::check_spares_program(const std::filesystem::path& file) const {
+  api::with_public_errors([&] { api::check_spares_files(file, state_->experiment->interpreter.program()); });
 }
 
 void Session::save_plot(const std::filesystem::path& file) const {

@@ -3,8 +3,10 @@
 #include <utility>
 
 #include "api/errors.hpp"
+#include "api/files.hpp"
 #include "api/state.hpp"
 #include "orrery/job.hpp"
+#include "script/session.hpp"
 
 namespace orrery {
 namespace {
@@ -51,6 +53,7 @@ script::Options script_options(const Options& options, plot::Document& document,
           .overrides = std::move(overrides),
           .sweep = options.sweep,
           .request = {.histories = recorded, .all_if_no_list = options.record_unlisted},
+          .columns = options.columns,
           .curves = curves,
           .figures = options.figures ? &document : nullptr,
           .history = samples.wanted() ? &samples : nullptr};
@@ -77,6 +80,7 @@ api::Experiment::Experiment(const syntax::Source& source, const Options& options
   const std::vector<std::size_t> programs = ranks->gather(std::hash<std::string>()(source.text));
   if (std::ranges::count(programs, programs[0]) != std::ssize(programs))
     throw syntax::Error({}, "the ranks were given different programs", "they share one program's replicas");
+  if (!options.csv.empty()) check_spares_files(options.csv, interpreter.program());
   interpreter.set_speed(options.speed);
 }
 
@@ -138,6 +142,13 @@ void Session::set_curves(std::vector<Curve> curves) {
   state_->fresh = false;
 }
 
+void Session::set_table(const std::string& file, std::vector<Column> columns) {
+  api::Experiment& experiment = *state_->experiment;
+  api::with_public_errors([&] {
+    experiment.host.tables[file] = api::table_for(file, std::move(columns), experiment.interpreter.program());
+  });
+}
+
 Status Session::run() {
   if (!state_->fresh) api::with_public_errors([&] { state_->experiment->restart(state_->options); });
   set_tracing(state_->tracing);
@@ -151,8 +162,11 @@ Status Session::go() {
 
 Status Session::execute(std::string line) {
   state_->fresh = false;
-  return api::with_public_errors(
-      [&] { return status_of(state_->experiment->interpreter.execute(std::move(line))); });
+  return api::with_public_errors([&] {
+    script::Interpreter& interpreter = state_->experiment->interpreter;
+    interpreter.session().watch_histories({"console", line});
+    return status_of(interpreter.execute(std::move(line)));
+  });
 }
 
 void Session::interrupt() { state_->experiment->interpreter.interrupt(); }

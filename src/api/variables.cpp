@@ -9,6 +9,7 @@
 #include "io/atomic_file.hpp"
 #include "io/number.hpp"
 #include "script/session.hpp"
+#include "syntax/history.hpp"
 
 namespace orrery {
 namespace {
@@ -74,7 +75,7 @@ std::vector<Variable> Session::variables() const {
   std::vector<Variable> found;
   found.reserve(std::ranges::count_if(workspace.symbols(), &model::Symbol::defined));
   for (const model::Symbol& symbol : workspace.symbols()) {
-    const bool internal = symbol.name.ends_with('\'');
+    const bool internal = symbol.name.ends_with('\'') || syntax::is_history_name(symbol.name);
     if (symbol.defined() && !internal)
       found.push_back(view_of(workspace.symbol(symbol.name), *state_->experiment));
   }

@@ -226,6 +226,9 @@ class Writer {
       return {fmt::format("static_cast<double>({})", text_of(in[0]->operands[0]->operands[0]).text)};
     }
     if (is(expr, Op::FromBits) && is(in[0], Op::Bits)) return text_of(in[0]->operands[0]);
+    // What `missing` makes of a number. In C++, any NaN stands for no value.
+    if (is(expr, Op::IntLess) && is(in[0], Op::BitXor) && is(in[0]->operands[0], Op::ShiftUp))
+      return {fmt::format("std::isnan({})", text_of(in[0]->operands[0]->operands[0]->operands[0]).text)};
     switch (expr->op) {
       case Op::Add: return binary("+", Binding::Sum);
       case Op::Subtract: return binary("-", Binding::Sum);

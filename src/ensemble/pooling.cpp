@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "syntax/missing.hpp"
+
 namespace orrery::ensemble {
 namespace {
 
@@ -77,16 +79,10 @@ std::size_t pooled_count(ranks::Ranks& ranks, std::size_t count) {
   return std::reduce(counts.begin(), counts.end());
 }
 
-double pooled_sum(const Share& share, std::span<const double> values) {
-  struct Sum {
-    double value = 0;
-    void merge(const Sum& other) { value += other.value; }
-  };
-  return pooled<Sum>(share,
-                     [&](std::size_t first, std::size_t count) {
-                       return Sum{runtime::sum(values.subspan(first, count))};
-                     })
-      .value;
+runtime::Total pooled_total(const Share& share, std::span<const double> values) {
+  return pooled<runtime::Total>(share, [&](std::size_t first, std::size_t count) {
+    return runtime::total(values.subspan(first, count));
+  });
 }
 
 runtime::Moments pooled_moments(const Share& share, std::span<const double> values) {
@@ -108,9 +104,11 @@ double pooled_covariance(const Share& share, std::span<const double> x, std::spa
 
 double pooled_quantile(ranks::Ranks& ranks, std::span<double> values, double probability) {
   if (ranks.size() == 1) return runtime::quantile(values, probability);
+  values = std::ranges::partition(values, syntax::is_missing);
   if (pooled_count(ranks, std::ranges::count_if(values, [](double x) { return std::isnan(x); })) > 0)
     return std::nan("");
   const std::size_t total = pooled_count(ranks, values.size());
+  if (total == 0) return syntax::kMissing;
   const double position = probability * static_cast<double>(total - 1);
   const auto place = static_cast<std::size_t>(position);
   const double low = select(ranks, values, place, total);

@@ -7,7 +7,7 @@
 /// all get the same result, whatever their number.
 namespace orrery::ensemble {
 
-double pooled_sum(const Share& share, std::span<const double> values);
+runtime::Total pooled_total(const Share& share, std::span<const double> values);
 runtime::Moments pooled_moments(const Share& share, std::span<const double> values);
 double pooled_covariance(const Share& share, std::span<const double> x, std::span<const double> y);
 /// Interpolates linearly between order statistics. It reorders the values if there are several ranks.

@@ -82,7 +82,7 @@ void Tally::add(Range members, std::size_t rows, const Values& values) {
           sums().co_moments.merge(runtime::co_moments(x, {values(summary.probes[1], row), x.size()}));
           break;
         case Statistic::Sum:
-        case Statistic::Mean: sums().moments.sum += runtime::sum(x); break;
+        case Statistic::Mean: sums().total.merge(runtime::total(x)); break;
         default: sums().moments.merge(runtime::moments(x));
       }
     }
@@ -110,7 +110,7 @@ void Tally::pool(std::size_t summary, std::span<double> results) {
   for (std::size_t group = 0; group < share_.groups().count(); ++group) {
     const Partial* parts = &account.partials[share_.slot(group) * rows_];
     for (std::size_t row = 0; row < all.size(); ++row) {
-      if (kind == Statistic::Sum || kind == Statistic::Mean) all[row].moments.sum += parts[row].moments.sum;
+      all[row].total.merge(parts[row].total);
       all[row].moments.merge(parts[row].moments);
       all[row].co_moments.merge(parts[row].co_moments);
     }
@@ -118,13 +118,13 @@ void Tally::pool(std::size_t summary, std::span<double> results) {
   std::ranges::transform(all, results.begin(), [&](const Partial& sums) { return result(kind, sums); });
 }
 
-double Tally::result(Statistic kind, const Partial& all) const {
+double Tally::result(Statistic kind, const Partial& all) {
   switch (kind) {
-    case Statistic::Sum: return all.moments.sum;
-    case Statistic::Mean: return all.moments.sum / static_cast<double>(ensemble_.size);
+    case Statistic::Sum: return all.total.sum;
+    case Statistic::Mean: return all.total.mean();
     case Statistic::Variance: return all.moments.variance();
-    case Statistic::Minimum: return all.moments.min;
-    case Statistic::Maximum: return all.moments.max;
+    case Statistic::Minimum: return all.moments.least();
+    case Statistic::Maximum: return all.moments.greatest();
     default: return all.co_moments.covariance();
   }
 }

@@ -29,6 +29,7 @@ class Tally {
 
  private:
   struct Partial {
+    runtime::Total total;
     runtime::Moments moments;
     runtime::CoMoments co_moments;
   };
@@ -40,7 +41,7 @@ class Tally {
     ir::Memory kept;                ///< By row: this rank's values for a quantile, or one member's
   };
 
-  [[nodiscard]] double result(model::Statistic kind, const Partial& all) const;
+  [[nodiscard]] static double result(model::Statistic kind, const Partial& all);
 
   /// Quantiles of one value share the first one's copy of it.
   [[nodiscard]] std::size_t keeper_of(std::size_t summary) const;

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <utility>
 
+#include "frontend/missing.hpp"
 #include "ir/word.hpp"
 #include "model/formulas.hpp"
 
@@ -90,10 +92,26 @@ constexpr std::array kBuiltins = {
     define<1>("rect", [](const auto& x) { return indicator(x > -1.0) * indicator(x < 1.0); }),
     define<3>("comp", [](const auto& x, const auto& minus,
                          const auto& plus) { return select(x > 0.0, plus, minus); }),
+    define<1>("missing", [](const auto& x) { return indicator(is_missing(x)); }),
 
     define_draw<1, Op::Poisson>("poisson"),
     define_draw<2, Op::Binomial>("binomial"),
 };
+
+template <std::size_t kIndex>
+constexpr Builtin kKeepingMissing = [] {
+  constexpr const Builtin& kPlain = kBuiltins[kIndex];
+  constexpr std::size_t kHeeded = kPlain.name == "missing" ? 0 : kPlain.name == "comp" ? 1 : kPlain.arity;
+  Builtin builtin = kPlain;
+  builtin.evaluate = [](const ir::Word* x) {
+    return unless_missing<ir::Word>({x, kHeeded}, kBuiltins[kIndex].evaluate(x)).real();
+  };
+  builtin.build = [](const ir::Value* x) { return unless_missing({x, kHeeded}, kBuiltins[kIndex].build(x)); };
+  builtin.expand = [](const ir::Expr* x) {
+    return unless_missing({x, kHeeded}, kBuiltins[kIndex].expand(x));
+  };
+  return builtin;
+}();
 
 }  // namespace
 
@@ -102,6 +120,14 @@ std::span<const Builtin> builtins() { return kBuiltins; }
 const Builtin* find_builtin(std::string_view name) {
   const auto* const found = std::ranges::find(kBuiltins, name, &Builtin::name);
   return found != kBuiltins.end() ? found : nullptr;
+}
+
+const Builtin& keeping_missing(const Builtin& builtin) {
+  static constexpr auto kAll = []<std::size_t... kIndices>(std::index_sequence<kIndices...>) {
+    return std::array{kKeepingMissing<kIndices>...};
+  }
+  (std::make_index_sequence<kBuiltins.size()>());
+  return kAll[&builtin - kBuiltins.data()];
 }
 
 bool is_elementwise(const syntax::Expr& call) {
@@ -119,11 +145,13 @@ double interpolate(double x, std::span<const double> abscissas, std::span<const 
 void require_rising(const model::Symbol& abscissas, syntax::Location where, std::size_t count) {
   if (abscissas.replicated) return;
   const std::span<const double> values = abscissas.elements().first(std::min(count, abscissas.size()));
-  const auto fall = std::ranges::is_sorted_until(values);
+  double before = -HUGE_VAL;
+  auto fall = values.begin();
+  for (; fall != values.end() && !(*fall < before); ++fall) before = std::isnan(*fall) ? before : *fall;
   if (fall == values.end()) return;
   throw syntax::Error(where,
                       fmt::format("abscissas must rise, but {}[{}] is {:g}, after {:g}", abscissas.name,
-                                  fall - values.begin() + 1, *fall, fall[-1]),
+                                  fall - values.begin() + 1, *fall, before),
                       "sort the table by this column");
 }
 

@@ -29,6 +29,8 @@ struct Builtin {
 /// Includes "pow", which is the operator `^`.
 std::span<const Builtin> builtins();
 const Builtin* find_builtin(std::string_view name);
+/// The same function, but missing where an argument is. The choices of `comp` are no such arguments.
+const Builtin& keeping_missing(const Builtin& builtin);
 /// Whether `call` applies a built-in to each element. `min(x)` is a statistic, and `poisson(x)` a draw.
 bool is_elementwise(const syntax::Expr& call);
 

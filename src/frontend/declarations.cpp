@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "syntax/history.hpp"
+
 namespace orrery::frontend {
 namespace {
 
@@ -22,10 +24,16 @@ class Owners {
 
 }  // namespace
 
-Declarations::Declarations(const Workspace& workspace)
-    : definitions_(workspace), replicas_(workspace.replicas), generator_(workspace.random.generator) {
+Declarations::Declarations(const Workspace& workspace, const model::Model* model)
+    : symbols_(workspace.symbols().size()),
+      definitions_(workspace),
+      replicas_(workspace.replicas),
+      generator_(workspace.random.generator) {
   Owners owners;
   for (const model::Symbol& symbol : workspace.symbols()) {
+    if (model != nullptr && syntax::is_history_name(symbol.name) &&
+        std::ranges::count(model->variables, symbol.slot, &model::Variable::slot) == 0)
+      continue;
     entries_.push_back({&symbol, symbol.kind, symbol.state});
     if (symbol.kind != Kind::Array) continue;
     arrays_.push_back({&symbol, owners.of(symbol), symbol.replicated, symbol.next_declared,
@@ -38,7 +46,7 @@ bool Declarations::match(const Workspace& workspace) const {
     return entry.symbol->kind == entry.kind && entry.symbol->state == entry.state;
   };
   return std::ranges::all_of(entries_, is_same) &&
-         std::ranges::none_of(workspace.symbols_from(entries_.size()), &model::Symbol::defined) &&
+         std::ranges::none_of(workspace.symbols_from(symbols_), &model::Symbol::defined) &&
          (arrays_.empty() || arrays_match()) && replicas_ == workspace.replicas &&
          generator_ == workspace.random.generator && definitions_ == workspace;
 }

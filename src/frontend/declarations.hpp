@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "frontend/workspace.hpp"
+#include "model/model.hpp"
 
 namespace orrery::frontend {
 
@@ -10,7 +11,8 @@ namespace orrery::frontend {
 /// the same, as when a script starts again.
 class Declarations {
  public:
-  explicit Declarations(const Workspace& workspace);
+  /// The length of a `history` may change with each run, so it counts only if a given `model` reads it.
+  explicit Declarations(const Workspace& workspace, const model::Model* model = nullptr);
   [[nodiscard]] bool match(const Workspace& workspace) const;
 
  private:
@@ -31,6 +33,7 @@ class Declarations {
 
   [[nodiscard]] bool arrays_match() const;
 
+  std::size_t symbols_;
   std::vector<Entry> entries_;
   std::vector<Array> arrays_;
   Definitions definitions_;

@@ -8,6 +8,7 @@
 #include "blocks/library.hpp"
 #include "frontend/builtins.hpp"
 #include "frontend/distributions.hpp"
+#include "frontend/missing.hpp"
 #include "frontend/translator.hpp"
 #include "model/formulas.hpp"
 
@@ -78,6 +79,10 @@ Operand Translator::call(const syntax::Expr& expr) {
     std::vector<Expr> values;
     std::ranges::transform(operands, std::back_inserter(values), &Operand::value);
     if (builtin->draws) values.push_back(draw());
+    // The passes know the switches of differential equations by their form, and a block stays fit for export.
+    if (workspace_.has_missing && flattener_ == nullptr &&
+        (section_.timing == Timing::Discrete || model_.states.empty()))
+      builtin = &keeping_missing(*builtin);
     return common_shape(operands, expr.where).with(builtin->expand(values.data()));
   }
   if (name == "ran" || name == "gauss") return random(expr);
@@ -180,10 +185,18 @@ Operand Translator::table_lookup(const syntax::Expr& expr) {
   check_arity(expr, arity, arity);
   const Operand x = stored(operand(expr.operands[0]));
   Operand abscissas = vector_named(expr.operands[1]);
-  const Operand ordinates = arity == 2 ? abscissas : vector_named(expr.operands[2]);
+  Operand ordinates = arity == 2 ? abscissas : vector_named(expr.operands[2]);
   common_shape(std::array{abscissas, ordinates}, expr.where);
   const std::int64_t first = arity == 2 ? abscissas.extents[0] /= 2 : 0;
   require_rising(expr.operands[1], abscissas);
+  if (arity == 3 && workspace_.has_missing && !block_name(expr.operands[1]) &&
+      !block_name(expr.operands[2])) {
+    const TableColumns table = {&array_named(expr.operands[1]), &array_named(expr.operands[2])};
+    if (const TableColumns complete = bridged(table, workspace_, expr.where); complete != table) {
+      abscissas = view(*complete[0]);
+      ordinates = view(*complete[1]);
+    }
+  }
   const Expr j = interval_of(abscissas, x.value, expr.where);
   return x.with(model::formulas::between(x.value, entry(abscissas, j), entry(abscissas, j, 1),
                                          entry(ordinates, j, first), entry(ordinates, j, first + 1)));
@@ -221,6 +234,9 @@ Operand Translator::statistic(const syntax::Expr& expr) {
   const std::size_t arity =
       kind == model::Statistic::Quantile || kind == model::Statistic::Covariance ? 2 : 1;
   std::vector<Operand> operands = arguments_of(expr, arity, arity);
+  const bool has_gaps = workspace_.has_missing;
+  for (std::size_t i = 0; has_gaps && i < (kind == model::Statistic::Covariance ? 2 : 1); ++i)
+    operands[i].value = as_observation(operands[i].value);
   const auto finished = [&](const Expr& value) { return Operand{expr.name == "sd" ? sqrt(value) : value}; };
 
   if (operands[0].rank == 0) {
@@ -236,28 +252,41 @@ Operand Translator::statistic(const syntax::Expr& expr) {
     return finished(stored(model::statistic_of(kind, std::move(values))));
   }
 
-  const auto count = static_cast<double>(common_shape(operands, expr.where).size());
-  const auto total = [&](Op op, const Operand& terms) {
-    const Operand columns = reduce(op, terms);
-    return (terms.rank == 2 ? reduce(op, columns) : columns).value;
+  const Operand shape = common_shape(operands, expr.where);
+  Expr is_present = Expr::truth(true);
+  const auto total = [&](Op op, const Expr& terms) {
+    const Operand columns =
+        reduce(op, shape.with(has_gaps ? select(is_present, terms, op == Op::Add ? 0 : -HUGE_VAL) : terms));
+    return (shape.rank == 2 ? reduce(op, columns) : columns).value;
+  };
+  Expr count = static_cast<double>(shape.size());
+  if (has_gaps) {
+    for (Operand& values : operands) {
+      if (values.value->kind != ir::Node::Kind::Read) values = stored(values);
+      is_present = is_present && !is_missing(values.value);
+    }
+    if (kind != model::Statistic::Sum) count = total(Op::Add, 1.0);
+  }
+  const auto unless_empty = [&](const Expr& value) {
+    return has_gaps ? select(count > 0.0, value, syntax::kMissing) : value;
   };
   const auto centred = [&](const Operand& values) {
-    const Operand fixed = stored(values);
-    return fixed.value - total(Op::Add, fixed) / count;
+    const Expr fixed = stored(values).value;
+    return fixed - total(Op::Add, fixed) / count;
   };
-  const Operand& x = operands[0];
+  const Expr& x = operands[0].value;
   switch (kind) {
     case model::Statistic::Sum: return {total(Op::Add, x)};
-    case model::Statistic::Mean: return {total(Op::Add, x) / count};
-    case model::Statistic::Maximum: return {total(Op::Max, x)};
-    case model::Statistic::Minimum: return {-total(Op::Max, x.with(-x.value))};
+    case model::Statistic::Mean: return {unless_empty(total(Op::Add, x) / count)};
+    case model::Statistic::Maximum: return {unless_empty(total(Op::Max, x))};
+    case model::Statistic::Minimum: return {unless_empty(-total(Op::Max, -x))};
     case model::Statistic::Quantile:
       throw Error(expr.where, "the quantile of an array belongs in the script, outside any other statistic",
                   "find it first, as in `middle = quantile(x, 0.5)`");
     default: {
-      const Expr first = centred(x);
-      return finished(total(Op::Add, x.with(first * (arity == 2 ? centred(operands[1]) : first))) /
-                      (count - 1));
+      const Expr first = centred(operands[0]);
+      const Expr products = total(Op::Add, first * (arity == 2 ? centred(operands[1]) : first));
+      return finished(unless_empty(products / (count - 1.0)));
     }
   }
 }

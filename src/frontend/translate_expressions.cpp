@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "frontend/missing.hpp"
 #include "frontend/translator.hpp"
 #include "model/formulas.hpp"
 
@@ -179,7 +180,11 @@ Operand Translator::power(const syntax::Expr& expr) {
   const Operand shape = common_shape(operands, expr.where);
   const Expr& x = operands[0].value;
   const double exponent = operands[1].value.number().value_or(0);
-  return shape.with(by_products_and_roots(x, exponent).value_or(pow(x, operands[1].value)));
+  if (const std::optional<Expr> product = by_products_and_roots(x, exponent)) return shape.with(*product);
+  const Expr power = pow(x, operands[1].value);
+  const bool has_gaps = workspace_.has_missing && flattener_ == nullptr &&
+                        (section_.timing == Timing::Discrete || model_.states.empty());
+  return shape.with(has_gaps ? unless_missing<Expr>(std::array{x, operands[1].value}, power) : power);
 }
 
 Operand Translator::comparison(const syntax::Expr& expr) {

@@ -1,6 +1,7 @@
 #include "io/atomic_file.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -39,9 +40,27 @@ fs::path create_beside(const fs::path& target, Create create) {
 /// A link that leads nowhere yet is followed too, or the new file would replace the link.
 fs::path with_links_followed(fs::path path, std::error_code& error) {
   std::error_code missing;
-  while (!error && fs::is_symlink(path, missing)) path = path.parent_path() / fs::read_symlink(path, error);
+  constexpr int kMostLinks = 40;
+  for (int links = 0; !error && links < kMostLinks && fs::is_symlink(path, missing); ++links)
+    path = path.parent_path() / fs::read_symlink(path, error);
   if (!error) path = fs::absolute(path, error);
   return error ? path : fs::weakly_canonical(path, error);
+}
+
+/// In a sticky folder such as /tmp, only root and the owners of file or folder may replace a file.
+bool may_replace(const fs::path& target, const struct stat& file) {
+  struct stat folder {};
+  const uid_t user = geteuid();
+  return stat(target.parent_path().c_str(), &folder) != 0 || (folder.st_mode & S_ISVTX) == 0 || user == 0 ||
+         user == file.st_uid || user == folder.st_uid;
+}
+
+/// Only root can give a file away, but others may keep its group.
+void copy_access(const struct stat& file, int descriptor) {
+  fchmod(descriptor, file.st_mode & ACCESSPERMS);
+  for (const uid_t owner : {file.st_uid, static_cast<uid_t>(-1)}) {
+    if (fchown(descriptor, owner, file.st_gid) == 0) return;
+  }
 }
 
 std::string advice(int code) {
@@ -65,14 +84,14 @@ AtomicFile::AtomicFile(fs::path path, syntax::Location where) : path_(std::move(
   struct stat existing {};
   if (stat(path_.c_str(), &existing) != 0) {
     if (errno != ENOENT) fail(errno);
-    open_draft();
+    open_draft(nullptr);
   } else if (const int stream = standard_stream_on(existing); stream >= 0) {
     descriptor_ = fcntl(stream, F_DUPFD_CLOEXEC, 0);
   } else if (!S_ISREG(existing.st_mode)) {
     descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
   } else if (access(path_.c_str(), W_OK) == 0) {
-    open_draft();
-    fchmod(descriptor_, existing.st_mode & ACCESSPERMS);
+    open_draft(&existing);
+    copy_access(existing, descriptor_);
   }
   if (descriptor_ < 0) fail(errno);
 }
@@ -82,11 +101,16 @@ AtomicFile::~AtomicFile() {
   if (!draft_.empty()) unlink(draft_.c_str());
 }
 
-void AtomicFile::open_draft() {
+void AtomicFile::open_draft(const struct stat* existing) {
   std::error_code error;
   target_ = with_links_followed(path_, error);
   if (error) fail(error.value());
   if (!target_.has_filename()) fail(path_.empty() ? ENOENT : EISDIR);
+  if (existing != nullptr && !may_replace(target_, *existing)) {
+    throw syntax::Error(where_,
+                        "cannot replace '" + path_.string() + "': it is another user's, in a sticky folder",
+                        "choose another name or folder");
+  }
   // A file without a name vanishes if the process is killed. Naming it later needs /proc.
   if (access("/proc/self/fd", X_OK) == 0) {
     descriptor_ = open(target_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, kNewFileMode);
@@ -127,14 +151,7 @@ void AtomicFile::commit() {
 }
 
 void AtomicFile::send(std::string_view bytes) {
-  while (!bytes.empty() && failure_ == 0) {
-    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
-    if (written >= 0) {
-      bytes.remove_prefix(static_cast<std::size_t>(written));
-    } else if (errno != EINTR) {
-      failure_ = errno;
-    }
-  }
+  if (failure_ == 0) failure_ = write_all(descriptor_, bytes);
   if (failure_ != 0) fail(failure_);
 }
 
@@ -142,6 +159,31 @@ void AtomicFile::fail(int code) const {
   throw syntax::Error(where_,
                       "cannot write '" + path_.string() + "': " + std::generic_category().message(code),
                       advice(code));
+}
+
+int write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
+    if (written >= 0) {
+      bytes.remove_prefix(static_cast<std::size_t>(written));
+    } else if (errno == EAGAIN) {
+      pollfd output{.fd = descriptor, .events = POLLOUT};
+      poll(&output, 1, -1);
+    } else if (errno != EINTR) {
+      return errno;
+    }
+  }
+  return 0;
+}
+
+bool would_replace(const fs::path& output, const fs::path& other) {
+  struct stat existing {};
+  std::error_code error;
+  if (stat(output.c_str(), &existing) == 0) {
+    return S_ISREG(existing.st_mode) && standard_stream_on(existing) < 0 &&
+           fs::equivalent(output, other, error);
+  }
+  return with_links_followed(output, error) == with_links_followed(other, error) && !error;
 }
 
 void check_writable(const fs::path& path) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -26,7 +28,7 @@ class AtomicFile {
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
  private:
-  void open_draft();
+  void open_draft(const struct stat* existing);
   void send(std::string_view bytes);
   [[noreturn]] void fail(int code) const;
 
@@ -38,6 +40,12 @@ class AtomicFile {
   int failure_ = 0;  ///< A write that failed has left a gap, so nothing may be committed
   std::string buffer_;
 };
+
+/// Waits where a non-blocking descriptor is full. Returns 0, or the errno of a failure.
+int write_all(int descriptor, std::string_view bytes);
+
+/// Whether an AtomicFile at `output` would take the place of `other`. Pipes and devices can be shared.
+bool would_replace(const std::filesystem::path& output, const std::filesystem::path& other);
 
 /// Throws if `path` could not be written, and changes nothing.
 void check_writable(const std::filesystem::path& path);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -18,6 +18,20 @@ void append_label(std::string& line, std::string_view label) {
   if (looks_like_formula) line += '\'';
   for (const char c : label) line.append(c == '"' ? 2 : 1, c);
   if (quoted) line += '"';
+}
+
+/// What a column of dates needs, or nothing if it has to be written as numbers.
+std::optional<syntax::DateDetail> detail_for(const CsvWriter::Values& column) {
+  if (column.quantity == syntax::Quantity::Number) return std::nullopt;
+  auto detail = syntax::DateDetail::Day;
+  for (const double value : column.values) {
+    if (std::isnan(value)) continue;
+    if (!syntax::is_in_calendar(value) || (column.quantity == syntax::Quantity::TimeOfDay && value < 0))
+      return std::nullopt;
+    detail = std::max(detail, syntax::detail_of(value));
+  }
+  // Programs expect a time to have its seconds.
+  return detail == syntax::DateDetail::Minute ? syntax::DateDetail::Second : detail;
 }
 
 }  // namespace
@@ -47,10 +61,28 @@ void CsvWriter::rows(std::span<const double> values, std::size_t width,
   file_.write({text_.data(), end});
 }
 
-void CsvWriter::row(std::span<const double> values) {
-  all_columns_.resize(values.size());
-  std::iota(all_columns_.begin(), all_columns_.end(), 0);
-  if (!values.empty()) rows(values, values.size(), all_columns_);
+void CsvWriter::columns(std::span<const Values> columns) {
+  std::vector<std::optional<syntax::DateDetail>> details;
+  std::ranges::transform(columns, std::back_inserter(details), detail_for);
+  for (std::size_t row = 0; row < columns[0].values.size(); ++row) {
+    const bool is_empty =
+        std::ranges::all_of(columns, [row](const Values& column) { return std::isnan(column.values[row]); });
+    text_.clear();
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      const double value = columns[i].values[row];
+      if (std::isnan(value)) {
+        text_ += is_empty ? "NA" : "";
+      } else if (const std::optional<syntax::DateDetail> detail = details[i]) {
+        const bool is_date = columns[i].quantity == syntax::Quantity::Date;
+        text_ += is_date ? syntax::date_text(value, *detail) : syntax::time_text(value, *detail);
+      } else {
+        append_number(text_, value);
+      }
+      text_ += ',';
+    }
+    text_.back() = '\n';
+    file_.write(text_);
+  }
 }
 
 }  // namespace orrery::io

@@ -21,13 +21,33 @@ using syntax::Error;
 
 constexpr double kUsualNoData = -9999;
 constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
-constexpr auto kKeys = std::to_array<std::string_view>(
-    {"ncols", "nrows", "xllcorner", "yllcorner", "xllcenter", "yllcenter", "cellsize", "nodata_value"});
+constexpr auto kKeys =
+    std::to_array<std::string_view>({"ncols", "nrows", "xllcorner", "yllcorner", "xllcenter", "yllcenter",
+                                     "cellsize", "dx", "dy", "nodata_value"});
 
 std::string lower_case(std::string_view word) {
   std::string lowered(word.substr(0, 20));
   std::ranges::transform(lowered, lowered.begin(), [](unsigned char c) { return std::tolower(c); });
   return lowered;
+}
+
+bool is_integer_text(std::string_view word) { return word.find_first_of(".,eE") == std::string_view::npos; }
+
+/// The nearest float32. Programs round the largest one to as few as six digits, up or down.
+float single_precision(double value) {
+  constexpr float kLargest = std::numeric_limits<float>::max();
+  if (std::abs(std::abs(value) / kLargest - 1) < 2e-6) return value < 0 ? -kLargest : kLargest;
+  return std::abs(value) < kLargest ? static_cast<float>(value) : NAN;
+}
+
+/// GDAL reads a grid without any point as 32-bit integers.
+char* write_cell(char* text, double value) {
+  char* const end = write_number(text, value);
+  if (std::abs(value) < 0x1p31 || std::find(text, end, '.') != end) return end;
+  char* const exponent = std::find(text, end, 'e');
+  std::copy_backward(exponent, end, end + 2);
+  std::ranges::copy(std::string_view(".0"), exponent);
+  return end + 2;
 }
 
 class GridReader {
@@ -51,6 +71,14 @@ class GridReader {
   struct Entry {
     std::string_view word;
     double value = 0;
+
+    /// Header and cells of a float32 grid may spell one number with different digits. Integers are exact.
+    [[nodiscard]] bool is_same_as(const Entry& cell) const {
+      if (cell.value == value) return true;
+      if (std::abs(value) < 0x1p24 && value == std::floor(value)) return false;
+      return single_precision(cell.value) == single_precision(value) &&
+             !(std::abs(value) < 0x1p53 && is_integer_text(word) && is_integer_text(cell.word));
+    }
   };
 
   [[nodiscard]] Error error(std::string_view word, std::string message, std::string hint = {}) const {
@@ -68,7 +96,10 @@ class GridReader {
   [[nodiscard]] double number() const {
     if (double value = 0; read_plain_number(word_, '.', value) == word_.end()) return value;
     if (const std::optional<Numeral> numeral = read_numeral(word_)) return numeral->value;
-    if (const std::string name = lower_case(word_); name == "nan" || name == "-nan") return kNaN;
+    const std::string name =
+        lower_case(word_.substr(word_.starts_with('-') || word_.starts_with('+') ? 1 : 0));
+    if (name == "nan") return kNaN;
+    if (name == "inf" || name == "infinity") return word_.starts_with('-') ? -HUGE_VAL : HUGE_VAL;
     throw error(word_, quoted_start(word_) + " is not a number");
   }
 
@@ -91,9 +122,18 @@ class GridReader {
     return header_.contains(centre) ? entry(centre).value - cell_size / 2 : entry(axis + "llcorner").value;
   }
 
+  [[nodiscard]] double cell_size() const {
+    const bool has_sides = header_.contains("dx") || header_.contains("dy");
+    const auto [word, size] = entry(has_sides ? "dx" : "cellsize");
+    if (size <= 0) throw error(word, "cellsize must be positive");
+    if (!has_sides || entry("dy").value == size) return size;
+    throw error(word,
+                fmt::format("dx is {} and dy is {}, so the cells are not square", size, entry("dy").value),
+                "resample the grid to square cells, as with gdalwarp -tr");
+  }
+
   [[nodiscard]] Map read_map() const {
-    Map map{.columns = count("ncols"), .rows = count("nrows"), .cell_size = entry("cellsize").value};
-    if (map.cell_size <= 0) throw error(entry("cellsize").word, "cellsize must be positive");
+    Map map{.columns = count("ncols"), .rows = count("nrows"), .cell_size = cell_size()};
     map.west = edge("x", map.cell_size);
     map.south = edge("y", map.cell_size);
     return map;
@@ -101,7 +141,7 @@ class GridReader {
 
   void read_cells(Grid& grid) {
     const auto given = header_.find("nodata_value");
-    const double no_data = given != header_.end() ? given->second.value : kUsualNoData;
+    const Entry no_data = given != header_.end() ? given->second : Entry{{}, kUsualNoData};
     Map& map = grid.map;
     const std::size_t cells = map.rows * map.columns;
     const auto miscount = [&](std::string_view word, std::string_view amount) {
@@ -113,7 +153,8 @@ class GridReader {
     for (; !word_.empty(); advance()) {
       if (map.valid.size() == cells) throw miscount(word_, "more");
       const double value = number();
-      map.valid.push_back(value != no_data && !std::isnan(value));
+      map.valid.push_back(!no_data.is_same_as({word_, value}) && !std::isnan(value));
+      if (map.valid.back() && std::isinf(value)) throw error(word_, quoted_start(word_) + " is not a number");
       if (map.valid.back()) grid.values.push_back(value);
       last = word_;
     }
@@ -170,7 +211,7 @@ void write_grid(AtomicFile& file, const Map& map, std::span<const double> values
     char* end = line.data();
     for (std::size_t column = 0; column < map.columns; ++column) {
       const double cell = *has_data++ ? *value++ : kNaN;
-      end = write_number(end, std::isfinite(cell) ? cell : no_data);
+      end = write_cell(end, std::isfinite(cell) ? cell : no_data);
       *end++ = column + 1 < map.columns ? ' ' : '\n';
     }
     file.write({line.data(), end});

@@ -46,6 +46,16 @@ class MemoryFile {
   int descriptor_ = memfd_create("orrery", MFD_CLOEXEC);
 };
 
+/// gnuplot fails at its start if GNUTERM names a terminal that it lacks, although the script sets another.
+std::vector<char*> environment_for_filter() {
+  std::vector<char*> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (!std::string_view(*entry).starts_with("GNUTERM=")) entries.push_back(*entry);
+  }
+  entries.push_back(nullptr);
+  return entries;
+}
+
 }  // namespace
 
 std::string filter_through(const std::vector<std::string>& command, std::string_view input,
@@ -67,18 +77,26 @@ std::string filter_through(const std::vector<std::string>& command, std::string_
   sigset_t fatal;
   sigemptyset(&fatal);
   sigaddset(&fatal, SIGXFSZ);
+  sigaddset(&fatal, SIGCHLD);
   posix_spawnattr_t signals;
   posix_spawnattr_init(&signals);
   posix_spawnattr_setsigdefault(&signals, &fatal);
   posix_spawnattr_setflags(&signals, POSIX_SPAWN_SETSIGDEF);
   pid_t child = 0;
-  const int code = posix_spawnp(&child, program.c_str(), &streams, &signals, arguments.data(), environ);
+  std::vector<char*> environment = environment_for_filter();
+  const int code =
+      posix_spawnp(&child, program.c_str(), &streams, &signals, arguments.data(), environment.data());
   posix_spawn_file_actions_destroy(&streams);
   posix_spawnattr_destroy(&signals);
   if (code != 0) fail(program, code, "install it, on Debian with: apt install " + std::string(package));
 
   int status = 0;
   while (waitpid(child, &status, 0) < 0) {
+    // Where SIGCHLD is ignored, the wait ends with the child but gives no status.
+    if (errno == ECHILD) {
+      status = out.contents().empty() ? 1 : 0;
+      break;
+    }
     if (errno != EINTR) fail(program, errno);
   }
   if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXFSZ) fail(program, EFBIG);

@@ -38,21 +38,33 @@ std::size_t closing_quote(std::string_view text) {
 }  // namespace
 
 bool Rows::next(Row& row) {
-  row.clear();
-  while (row.empty() && !rest_.empty()) {
-    for (bool more = true; more;) {
+  Cells& cells = row.cells;
+  cells.clear();
+  for (row.empty_rows_above = 0; !rest_.empty(); ++row.empty_rows_above) {
+    skip_padding();
+    const std::string_view line = rest_;
+    row.width = 0;
+    for (bool more = true; more; ++row.width) {
       const std::string_view cell = next_cell();
-      if (row.size() < kMostColumns + (cell.empty() ? 0 : 1)) row.push_back(cell);
-      if (row.size() > kMostColumns) rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size()));
+      if (cells.size() < kMostColumns + (cell.empty() ? 0 : 1)) cells.push_back(cell);
+      if (cells.size() > kMostColumns) rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size()));
       more = !rest_.empty() && rest_.front() != '\n';
       if (!rest_.empty()) rest_.remove_prefix(1);
     }
-    while (!row.empty() && row.back().empty()) row.pop_back();
+    // That is how pandas writes a missing value in a lone column.
+    if (row.width > 1 || !line.starts_with('"')) {
+      while (!cells.empty() && cells.back().empty()) cells.pop_back();
+    }
+    if (cells.empty()) continue;
+    if (separator_ == ' ') row.width = cells.size();
+    const bool is_sign_alone = cells[0] == "#" && (cells.size() == 1 || separator_ == ' ');
+    row.is_comment = line.starts_with("# ") || (line.starts_with('#') && is_sign_alone);
+    return true;
   }
-  return !row.empty();
+  return false;
 }
 
-bool Rows::next_plain(std::span<const char> is_numeric, char mark, double* numbers, Row& others) {
+bool Rows::next_plain(std::span<const char> is_numeric, char mark, double* numbers, Cells& others) {
   Rows ahead = *this;
   others.clear();
   for (std::size_t i = 0; i < is_numeric.size(); ++i) {

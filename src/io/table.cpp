@@ -3,145 +3,46 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
-#include <map>
-#include <span>
+#include <cmath>
 
 #include "io/data_file.hpp"
+#include "io/date_column.hpp"
 #include "io/reserve.hpp"
-#include "io/rows.hpp"
+#include "io/table_layout.hpp"
 #include "io/text.hpp"
+#include "syntax/missing.hpp"
 
 namespace orrery::io {
 namespace {
 
 using syntax::Error;
-
-/// The layout is judged from this many rows.
-constexpr std::size_t kSampleRows = 1000;
-
-bool is_number(std::string_view cell) { return read_numeral(cell).has_value(); }
-
-bool stands_for_number(std::string_view cell) {
-  constexpr auto kMarkers = std::to_array<std::string_view>(
-      {"", "-", "?", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "inf", "#N/A"});
-  return std::ranges::count(kMarkers, cell) > 0 || (cell.starts_with('#') && cell.ends_with('!'));
-}
-
-/// A row whose values are all missing is still data, and must not pass for a header.
-bool is_text(const Row& row) {
-  return std::ranges::none_of(row, is_number) && !std::ranges::all_of(row, stands_for_number);
-}
-
-/// A spreadsheet's error values, such as `#N/A`, are no comments.
-bool is_comment(const Row& row) {
-  const std::string_view cell = row.front();
-  return cell == "#" || (cell.starts_with('#') && (cell[1] == ' ' || (cell[1] >= 'a' && cell[1] <= 'z')));
-}
-
-bool is_unit(std::string_view cell) {
-  return (cell.starts_with('(') && cell.ends_with(')')) || (cell.starts_with('[') && cell.ends_with(']'));
-}
-
-bool holds_units(const Row& row) {
-  return std::ranges::all_of(row, [](std::string_view cell) { return cell.empty() || is_unit(cell); });
-}
-
-/// Units without brackets are short, and stand right under a full row of longer names.
-bool holds_units_of(const Row& row, const Row& names) {
-  constexpr std::size_t kLongestUnit = 7;
-  const auto extent = [](const Row& cells) { return cells.back().end() - cells.front().begin(); };
-  const bool is_adjacent = std::count(names.back().end(), row.front().begin(), '\n') == 1;
-  return is_adjacent && row.size() > 1 && row.size() == names.size() && !is_comment(names) &&
-         extent(row) < extent(names) && std::ranges::none_of(names, &std::string_view::empty) &&
-         std::ranges::all_of(row, [](std::string_view cell) { return cell.size() <= kLongestUnit; });
-}
-
-/// A header such as `O2` is one slip from a number too, so a leading letter needs more evidence.
-bool is_mistyped_value(std::string_view cell, bool has_text_above) {
-  if (cell.empty() || cell == "(1)" || cell == "[1]") return false;
-  if (std::isalpha(static_cast<unsigned char>(cell[0])) == 0) {
-    const bool is_annotated =
-        is_number(cell.substr(0, cell.find(' '))) || is_number(cell.substr(1, cell.size() - 2));
-    return is_nearly_number(cell) || (has_text_above && is_annotated);
-  }
-  const bool resembles_digit = cell.find_first_of("lIOo") == 0;
-  return is_nearly_number(cell) &&
-         (cell.find_first_of(".,") != std::string_view::npos || (has_text_above && resembles_digit));
-}
-
-std::vector<Row> first_rows(std::string_view text, char separator) {
-  constexpr std::size_t kSampleBytes = std::size_t{1} << 20U;
-  std::vector<Row> sample;
-  Rows rows(text.substr(0, text.find('\n', kSampleBytes)), separator);
-  for (Row row; sample.size() < kSampleRows && rows.next(row);) sample.push_back(row);
-  return sample;
-}
-
-/// Commas that split no header, and are part of one number in every row, are decimal commas.
-bool is_one_column(std::string_view text) {
-  const std::vector<Row> lines = first_rows(text, '\n');
-  const auto holds_number = [](const Row& line) { return is_number(line[0]); };
-  const auto data = std::ranges::find_if(lines, holds_number);
-  return data != lines.begin() && data != lines.end() && std::all_of(data, lines.end(), holds_number) &&
-         std::prev(data)->front().find(',') == std::string_view::npos;
-}
-
-/// The one that yields the most numbers. Blanks occur in dates and notes, so they must yield nothing else.
-char find_separator(std::string_view text) {
-  char best = '\t';
-  std::ptrdiff_t most = 0;
-  for (const char separator : {'\t', ';', '|', ',', ' '}) {
-    std::ptrdiff_t numbers = 0;
-    for (const Row& row : first_rows(text, separator)) {
-      const std::ptrdiff_t count = std::ranges::count_if(row, is_number);
-      if (separator != ' ' || count == std::ssize(row)) numbers += count;
-    }
-    if (numbers > most) best = separator;
-    most = std::max(most, numbers);
-  }
-  return best == ',' && is_one_column(text) ? '\t' : best;
-}
-
-/// The first row with numbers in the usual places. A title may hold a number, but seldom in that pattern.
-std::size_t first_typical_row(const std::vector<Row>& sample) {
-  struct Kind {
-    std::size_t first = 0;
-    std::size_t numbers = 0;
-  };
-  std::map<std::vector<std::size_t>, Kind> kinds;
-  Kind usual{.first = sample.size()};
-  for (std::size_t i = 0; i < sample.size(); ++i) {
-    std::vector<std::size_t> places;
-    for (std::size_t k = 0; k < sample[i].size(); ++k) {
-      if (is_number(sample[i][k])) places.push_back(k);
-    }
-    if (places.empty() || is_comment(sample[i])) continue;
-    Kind& kind = kinds.try_emplace(places, Kind{.first = i}).first->second;
-    kind.numbers += places.size();
-    if (kind.numbers >= usual.numbers) usual = kind;
-  }
-  return usual.first;
-}
+using enum CellKind;
 
 class TableReader {
  public:
-  explicit TableReader(const syntax::Source& source)
-      : source_(source), separator_(find_separator(source.text)) {}
+  TableReader(const syntax::Source& source, Labels labels)
+      : source_(source), layout_(find_layout(source, labels)), kinds_(layout_.kinds) {}
 
-  std::vector<Column> read() && {
-    const std::vector<Row> sample = first_rows(source_.text, separator_);
-    const std::size_t preamble = read_header(sample);
-    Rows rows(source_.text, separator_);
+  Table read() && {
+    set_up_columns();
+    Rows rows(source_.text, layout_.separator);
     Row row;
-    for (std::size_t i = 0; i < preamble; ++i) rows.next(row);
+    for (std::size_t i = 0; i < layout_.preamble; ++i) rows.next(row);
     find_decimal_mark(rows);
     reserve_columns();
     for (read_plain_rows(rows); rows.next(row); read_plain_rows(rows)) {
-      if (!is_comment(row)) read_row(row);
+      if (!row.is_comment) read_row(row);
     }
-    return std::move(columns_);
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      dates_[i].finish(columns_[i]);
+      if (kinds_[i] == Empty && columns_[i].header.empty() && columns_.size() > 1) leave_out(i);
+    }
+    if (std::ranges::all_of(columns_, &Column::is_text)) {
+      throw Error({&source_, 1, 1}, "no column of this table holds numbers",
+                  "a table has a header, then numbers between commas, semicolons or tabs");
+    }
+    return {std::move(columns_), layout_.has_numbers_as_header};
   }
 
  private:
@@ -149,85 +50,34 @@ class TableReader {
     return {locate(source_, cell), std::move(message), std::move(hint)};
   }
 
-  /// Sets up the columns, and returns the number of rows above the data.
-  std::size_t read_header(const std::vector<Row>& sample) {
-    const std::size_t typical = first_typical_row(sample);
-    if (typical == sample.size()) {
-      throw Error({&source_, 1, 1},
-                  fmt::format("there is no row of numbers in the first {} rows", kSampleRows),
-                  "a table has a header, then numbers between commas, semicolons or tabs");
-    }
-    // The header is the last row of text above the data. A comment serves if there is no other.
-    std::optional<std::size_t> header;
-    std::size_t first = 0;
-    for (std::size_t i = 0; i < typical; ++i) {
-      const Row& row = sample[i];
-      if (!is_text(row)) continue;
-      const bool is_units = holds_units(row) || (header && holds_units_of(row, sample[*header]));
-      if (!is_units && (!header || !is_comment(row) || is_comment(sample[*header]))) header = i;
-      if (header == i || first == i) first = i + 1;
-    }
-    if (first > 0) check_first_value(std::span(sample).first(first), sample[typical]);
-    set_up_columns(header ? titles_in(sample[*header], sample[typical]) : Row(), sample[typical]);
-    return first;
-  }
-
-  /// With a single column of numbers, one slip turns the first row of data into text.
-  void check_first_value(std::span<const Row> preamble, const Row& typical) const {
-    if (std::ranges::count_if(typical, is_number) != 1) return;
-    const auto column = static_cast<std::size_t>(std::ranges::find_if(typical, is_number) - typical.begin());
-    const Row& last = preamble.back();
-    if (column >= last.size() || !is_mistyped_value(last[column], preamble.size() > 1)) return;
-    throw error(last[column],
-                fmt::format("{} in column {} is not a number", quoted_start(last[column]), column + 1),
-                "correct it or, if it is the header, make it less like a number");
-  }
-
-  [[nodiscard]] Row without_comment_sign(Row header) const {
-    if (separator_ == ' ' && header.front() == "#") {
-      header.erase(header.begin());
-    } else if (is_comment(header)) {
-      header[0].remove_prefix(std::min(header[0].find_first_not_of("# "), header[0].size()));
-    }
-    return header;
-  }
-
-  /// Blanks also split a title of several words, which would name its neighbours' columns. That is no header.
-  [[nodiscard]] Row titles_in(const Row& header, const Row& typical) const {
-    Row titles = without_comment_sign(header);
-    if (separator_ != ' ' || titles.size() <= typical.size()) return titles;
-    std::erase_if(titles, is_unit);
-    return titles.size() == typical.size() ? titles : Row();
-  }
-
-  void set_up_columns(const Row& header, const Row& typical) {
-    const std::size_t count = std::max(header.size(), typical.size());
-    if (count > kMostColumns) {
-      throw error(typical[0], fmt::format("a table has at most {} columns, but this has more", kMostColumns),
-                  "put each quantity in a column, and each sample in a row");
-    }
+  void set_up_columns() {
     Locator locate_title(source_);
-    for (std::size_t i = 0; i < count; ++i) {
-      const std::string_view title = i < header.size() ? header[i] : typical[i].substr(0, 0);
-      is_numeric_.push_back(i < typical.size() && is_number(typical[i]) ? 1 : 0);
-      // R and pandas leave the first cell of the header empty, above their row numbers.
-      const bool is_index = i == 0 && title.empty() && !header.empty() && is_numeric_[0] != 0;
-      columns_.push_back({std::string(is_index ? "row" : title), locate_title(title)});
+    for (const std::string_view title : layout_.titles) {
+      is_numeric_.push_back(kinds_[columns_.size()] == Number ? 1 : 0);
+      columns_.push_back({std::string(title), locate_title(title)});
+      dates_.emplace_back(source_, columns_.size());
     }
+    columns_[0].is_index = layout_.has_index;
+    if (layout_.has_index && columns_[0].header.empty() && is_value(kinds_[0])) columns_[0].header = "row";
   }
 
   /// The first cell that can be read in only one way decides. Failing that, the separator's custom does.
   void find_decimal_mark(Rows rows) {
+    mark_ = layout_.separator == ';' ? ',' : '.';
+    const std::string_view rest = rows.rest();
+    const bool has_commas = rest.find(layout_.separator == ',' ? '"' : ',') != std::string_view::npos;
+    if (!has_commas && rest.find('.') == std::string_view::npos) return;
     for (Row row; rows.next(row);) {
-      if (is_comment(row)) continue;
-      for (const std::string_view cell : row) {
+      if (row.is_comment) continue;
+      for (const std::string_view cell : row.cells) {
+        if (std::ranges::none_of(cell, [](char c) { return c == '.' || c == ','; })) continue;
         const std::optional<Numeral> numeral = read_numeral(cell);
         if (!numeral || numeral->mark == 0 || numeral->is_ambiguous) continue;
         mark_ = numeral->mark;
+        is_mark_certain_ = true;
         return;
       }
     }
-    mark_ = separator_ == ';' ? ',' : '.';
   }
 
   void reserve_columns() {
@@ -236,52 +86,85 @@ class TableReader {
     std::size_t lines = 0;
     for (std::size_t i = 0; i < text.size(); i += 101) lines += text[i] == '\n' ? 110 : 0;
     for (std::size_t i = 0; i < columns_.size(); ++i) {
-      if (is_numeric_[i] != 0)
+      if (is_value(kinds_[i]))
         reserve(columns_[i].values, std::min(lines, text.size() / (2 * columns_.size())));
     }
   }
 
   /// Stops before the first row that needs a closer look.
   void read_plain_rows(Rows& rows) {
-    const auto is_suspect = [](std::string_view cell) { return cell.starts_with('#') || is_number(cell); };
+    if (std::ranges::count(is_numeric_, 1) == 0) return;
     numbers_.resize(columns_.size());
-    Row others;
-    for (Rows ahead = rows; ahead.next_plain(is_numeric_, mark_, numbers_.data(), others); rows = ahead) {
-      if (std::ranges::any_of(others, is_suspect)) return;
-      for (std::size_t i = 0; i < columns_.size(); ++i) {
-        if (is_numeric_[i] != 0) columns_[i].values.push_back(numbers_[i]);
-      }
+    for (Rows ahead = rows; ahead.next_plain(is_numeric_, mark_, numbers_.data(), others_); rows = ahead) {
+      if (is_numeric_[0] == 0 && others_[0].starts_with('#')) return;
+      auto other = others_.begin();
+      for (std::size_t i = 0; i < columns_.size(); ++i)
+        is_numeric_[i] != 0 ? columns_[i].values.push_back(numbers_[i]) : read_cell(*other++, i);
     }
   }
 
   void read_row(const Row& row) {
-    if (row.size() > columns_.size()) {
-      throw error(row[columns_.size()],
+    if (row.cells.size() > columns_.size()) {
+      throw error(row.cells[columns_.size()],
                   fmt::format("this row has more cells than the table's {} columns", columns_.size()),
                   "remove the extra cells, or give them a header");
     }
-    for (std::size_t i = 0; i < columns_.size(); ++i) {
-      const std::string_view cell = i < row.size() ? row[i] : row.back().substr(row.back().size());
-      if (is_numeric_[i] != 0) {
-        columns_[i].values.push_back(value_of(cell, i));
-      } else if (is_number(cell)) {
-        throw error(cell, fmt::format("column {} has a number here, but text or gaps in other rows", i + 1),
-                    "give it a number in every row, or remove it");
-      }
+    if (row.width < columns_.size()) check_short_row(row);
+    // A spreadsheet saves an empty cell of a lone column as an empty line.
+    if (columns_.size() == 1 && !layout_.is_double_spaced &&
+        (layout_.preamble > 0 || !columns_[0].is_text())) {
+      for (std::size_t i = 0; i < row.empty_rows_above; ++i) read_cell({}, 0);
+    }
+    for (std::size_t i = 0; i < columns_.size(); ++i) read_cell(row.at(i), i);
+  }
+
+  /// Some programs leave out the empty cells at the end of a row. Between blanks, any cell may be the one
+  /// that is lacking, and a row without a value is a remark.
+  void check_short_row(const Row& row) const {
+    const auto kinds = std::span(kinds_);
+    if (std::ranges::none_of(kinds.subspan(row.width), is_value)) return;
+    if (layout_.separator != ' ' && std::ranges::any_of(kinds.first(row.width), is_value)) return;
+    throw error(row.at(row.width),
+                fmt::format("this row has only {} of the table's {} cells", row.width, columns_.size()),
+                "write NA for a value that is missing, and start a remark with `# `");
+  }
+
+  void read_cell(std::string_view cell, std::size_t i) {
+    Column& column = columns_[i];
+    if (kinds_[i] != Text && is_missing_cell(cell)) {
+      column.values.push_back(syntax::kMissing);
+      ++column.missing;
+      return;
+    }
+    if (kinds_[i] == Empty) {
+      kinds_[i] = is_nearly_number(cell) && kind_of(cell) == Text ? Number : kind_of(cell);
+      if (kinds_[i] == Text) leave_out(i);
+    }
+    if (kinds_[i] == Number) {
+      column.values.push_back(value_of(cell, i));
+    } else if (kinds_[i] == Date) {
+      dates_[i].add(cell, column);
+    } else if (read_numeral(cell)) {
+      throw error(cell, fmt::format("column {} has a number here, but text in other rows", i + 1),
+                  "give it a number or NA in every row, or remove it");
     }
   }
 
+  void leave_out(std::size_t i) {
+    columns_[i].values = std::vector<double>();
+    columns_[i].missing = 0;
+  }
+
   [[nodiscard]] double value_of(std::string_view cell, std::size_t column) const {
-    if (cell.empty()) {
-      throw error(cell, fmt::format("the cell in column {} is empty", column + 1),
-                  "fill it in, or remove its row");
-    }
     const std::optional<Numeral> numeral = read_numeral(cell);
     if (!numeral) {
       throw error(cell, fmt::format("{} in column {} is not a number", quoted_start(cell), column + 1),
-                  "correct it, or remove its row");
+                  cell.starts_with('#') && !cell.ends_with('!') ? "a comment starts with `# `, outside quotes"
+                                                                : "correct it, or write NA if it is missing");
     }
     if (numeral->mark == 0 || numeral->mark == mark_) return numeral->value;
+    // Its mark groups thousands, then.
+    if (numeral->is_ambiguous && is_mark_certain_) return std::round(1000 * numeral->value);
     const std::string_view expected = mark_ == '.' ? "points" : "commas";
     throw error(cell,
                 numeral->is_ambiguous
@@ -292,25 +175,35 @@ class TableReader {
   }
 
   const syntax::Source& source_;
-  char separator_;
+  Layout layout_;
+  std::vector<CellKind> kinds_;  ///< A column is Empty until its first cell that is not missing
   char mark_ = '.';
+  bool is_mark_certain_ = false;
   std::vector<Column> columns_;
+  std::vector<DateColumn> dates_;
   std::vector<char> is_numeric_;
   std::vector<double> numbers_;
+  Cells others_;
 };
 
 }  // namespace
 
-std::vector<Column> read_table(const syntax::Source& source) { return TableReader(source).read(); }
+Table read_table(const syntax::Source& source, Labels labels) { return TableReader(source, labels).read(); }
 
-bool is_nearly_number(std::string_view cell) {
-  constexpr std::size_t kLongest = 40;
-  if (cell.size() > kLongest) return false;
-  for (std::size_t at = 0, end = 0; at < cell.size(); at = end) {
-    for (++end; end < cell.size() && is_continuation(cell[end]);) ++end;
-    if (is_number(fmt::format("{}{}", cell.substr(0, at), cell.substr(end)))) return true;
+std::string count_of_missing(const std::vector<Column>& columns) {
+  constexpr std::size_t kMostListed = 8;
+  std::size_t total = 0;
+  std::size_t listed = 0;
+  std::string list;
+  for (const Column& column : columns) {
+    total += column.missing;
+    if (column.missing == 0 || column.header.empty() || ++listed > kMostListed) continue;
+    list +=
+        fmt::format("{} {} of '{}'", list.empty() ? ":" : ",", column.missing, printable_line(column.header));
   }
-  return false;
+  if (total == 0) return {};
+  return fmt::format("{} {} missing{}{}", total, total == 1 ? "cell is" : "cells are", list,
+                     listed > kMostListed ? ", ..." : "");
 }
 
 std::string name_from_header(std::string_view header) {

@@ -1,4 +1,5 @@
 #include "model/store.hpp"
+#include "syntax/history.hpp"
 
 #include <fmt/core.h>
 
@@ -58,6 +59,12 @@ Symbol* Store::look_up(std::string_view name) const {
 }
 
 syntax::Error Store::undefined(std::string_view name, syntax::Location where) const {
+  if (syntax::is_history_name(name)) {
+    return {
+        where, fmt::format("no run has left samples for {}", name),
+        "it needs a `drun` before it, and a number of that segment such as x or x[2]; of replicas, take a "
+        "statistic such as `m = mean(x)` after OUT, and then history(m)"};
+  }
   std::vector<std::string> names;
   for (const Symbol& known : named_) {
     if (known.defined() || is_system(known.name)) names.push_back(known.name);

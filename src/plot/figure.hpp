@@ -78,6 +78,7 @@ struct HeatMap {
 struct Axis {
   std::string label;
   bool logarithmic = false;
+  bool has_dates = false;       ///< Its values are days since 1970
   std::optional<Range> limits;  ///< Without them the axis fits the data
 };
 

@@ -12,11 +12,8 @@ using Json = nlohmann::json;
 Json json_of(const Range& range) { return Json::array({range.low, range.high}); }
 
 Json json_of(const Scale& scale) {
-  return {{"label", scale.label},
-          {"range", json_of(scale.range)},
-          {"logarithmic", scale.logarithmic},
-          {"reversed", scale.reversed},
-          {"whole", scale.whole}};
+  return {{"label", scale.label},       {"range", json_of(scale.range)}, {"logarithmic", scale.logarithmic},
+          {"reversed", scale.reversed}, {"whole", scale.whole},          {"dates", scale.has_dates}};
 }
 
 template <class Item>

@@ -60,9 +60,9 @@ class Script {
   }
 
   void draw(const Scene& scene) {
-    line("set title {} font ',{}'", literal(scene.title), format_ == Format::Png ? 12 : 15);
+    line("set title {} font ',{}'", text(scene.title), format_ == Format::Png ? 12 : 15);
     const double aspect = scene.aspect.value_or(2);
-    axis("x", scene.x, std::min(11, static_cast<int>(7 * aspect)));
+    axis("x", scene.x, std::min(scene.x.has_dates ? 6 : 11, static_cast<int>(7 * aspect)));
     axis("y", scene.y, std::min(9, static_cast<int>(20 / aspect)));
     line("set size {}", scene.aspect ? fmt::format("ratio {}", 1 / aspect) : "noratio");
     line("{}", scene.image ? "unset grid" : "set grid back linetype 1 linecolor '#e5e7eb' linewidth 0.8");
@@ -83,13 +83,22 @@ class Script {
     text_ += '\n';
   }
 
+  /// gnuplot's SVG driver lets through what may start a character's number, and what ends a CDATA section.
+  [[nodiscard]] std::string text(std::string words) const {
+    if (format_ != Format::Svg) return literal(words);
+    for (std::size_t at = 0; (at = words.find("&#x", at)) != std::string::npos;) words.insert(++at, "#x26;");
+    for (std::size_t at = 0; (at = words.find("]]>", at)) != std::string::npos;)
+      words.replace(at + 2, 1, "&#x3E;");
+    return literal(words);
+  }
+
   void axis(std::string_view name, const Scale& scale, int most_ticks) {
     const auto [from, to] = scale.reversed ? std::pair(scale.range.high, scale.range.low)
                                            : std::pair(scale.range.low, scale.range.high);
     line("unset logscale {}", name);
     line("set {}range [{:.17e}:{:.17e}]", name, from, to);
     if (scale.logarithmic) line("set logscale {}", name);
-    line("set {}label {}", name, literal(scale.label));
+    line("set {}label {}", name, text(scale.label));
     std::string ticks;
     for (const Tick& tick : scale.ticks(most_ticks)) {
       ticks += fmt::format("{}'{}' {:.17e}", ticks.empty() ? "" : ", ", tick.label, tick.value);
@@ -140,7 +149,7 @@ class Script {
       key = "with boxes " + fill(layer);
     }
     if (!key.empty() && !layer.label.empty())
-      plots_ += fmt::format(", keyentry {} title {}", key, literal(layer.label));
+      plots_ += fmt::format(", keyentry {} title {}", key, text(layer.label));
   }
 
   /// Cairo takes seconds over thousands of tall lines that overlap, so a bitmap gets the area that they

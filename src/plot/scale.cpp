@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "plot/date_ticks.hpp"
+
 namespace orrery::plot {
 namespace {
 
@@ -117,6 +119,7 @@ double Scale::fraction(double value) const {
 
 std::vector<Tick> Scale::ticks(int most) const {
   most = std::max(most, 2);
+  if (has_dates) return date_ticks(range, most);
   return logarithmic ? logarithmic_ticks(range, most) : linear_ticks(range, most, whole);
 }
 

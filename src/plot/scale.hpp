@@ -17,8 +17,9 @@ struct Scale {
   std::string label;
   Range range;
   bool logarithmic = false;
-  bool reversed = false;  ///< It runs downwards, as a matrix's rows do
-  bool whole = false;     ///< Only whole numbers get a tick
+  bool reversed = false;   ///< It runs downwards, as a matrix's rows do
+  bool whole = false;      ///< Only whole numbers get a tick
+  bool has_dates = false;  ///< Its values are days since 1970
 
   /// Covers `data`, with a margin on each side that is a share of its length.
   static Scale around(Range data, bool logarithmic, double margin);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "io/text.hpp"
+#include "syntax/date.hpp"
 
 namespace orrery::plot {
 namespace {
@@ -21,7 +22,12 @@ bool valid_on(const Axis& axis, double value) {
 
 Scale scale_of(const Axis& axis, Range data, double margin) {
   const bool fixed = axis.limits && axis.limits->low < axis.limits->high && valid_on(axis, axis.limits->low);
-  Scale scale = Scale::around(fixed ? *axis.limits : data, axis.logarithmic, fixed ? 0 : margin);
+  const Range range = fixed ? *axis.limits : data;
+  const bool has_dates = axis.has_dates && !axis.logarithmic && !range.empty() &&
+                         syntax::is_in_calendar(range.low) && syntax::is_in_calendar(range.high);
+  Scale scale = Scale::around(has_dates && range.length() == 0 ? Range{range.low - 1, range.low + 1} : range,
+                              axis.logarithmic, fixed ? 0 : margin);
+  scale.has_dates = has_dates;
   scale.label = io::printable_line(axis.label);
   return scale;
 }
@@ -203,6 +209,7 @@ Scene::Scene(const Figure& figure) : title(io::printable_line(figure.title)) {
     for (const auto& item : items) {
       Layer& layer = layers.emplace_back(layer_of(item, figure));
       layer.label = io::printable_line(item.label);
+      while (std::ranges::count(figure.series, next, &Series::colour) > 0) ++next;
       layer.colour = rgb_of(item.colour == kNextColour ? next++ : item.colour);
     }
     return next;

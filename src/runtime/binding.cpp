@@ -92,7 +92,7 @@ void Binding::store_links() const {
 /// The sum is the quicker test, and a statement of the script may do no more work than this.
 bool Binding::is_finite(int array) const {
   const std::span<const double> values(&arena_.at(array), model_.variables[array].size);
-  return std::isfinite(sum(values)) || std::ranges::all_of(values, [](double x) { return std::isfinite(x); });
+  return std::isfinite(sum(values)) || std::ranges::all_of(values, is_sound);
 }
 
 }  // namespace orrery::runtime

@@ -6,6 +6,7 @@
 
 #include "integrators/arena.hpp"
 #include "runtime/context.hpp"
+#include "syntax/missing.hpp"
 
 namespace orrery::runtime {
 
@@ -31,10 +32,10 @@ class Binding {
     store_.random.state = std::bit_cast<std::uint64_t>(stream_);
   }
 
-  /// The first equation that has left one of the script's variables infinite or NaN, or null.
+  /// The first equation that has left one of the script's variables infinite or NaN, not missing, or null.
   [[nodiscard]] const model::Equation* find_infinity() const {
     for (const Result& result : results_) {
-      if (result.scalar != nullptr ? !std::isfinite(*result.scalar) : !is_finite(result.equation->variable()))
+      if (result.scalar != nullptr ? !is_sound(*result.scalar) : !is_finite(result.equation->variable()))
         return result.equation;
     }
     return nullptr;
@@ -55,6 +56,7 @@ class Binding {
   void start_links();
   void store_links() const;
   void clear(const std::vector<int>& variables) const;
+  static bool is_sound(double x) { return std::isfinite(x) || syntax::is_missing(x); }
   [[nodiscard]] bool is_finite(int array) const;
 
   integrators::Arena& arena_;

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "runtime/diagnosis.hpp"
+#include "syntax/missing.hpp"
 
 namespace orrery::runtime {
 namespace {
@@ -13,6 +14,7 @@ struct Culprit {
   std::string name;
   syntax::Location where;
   double value = 0;
+  double rate = 0;
 };
 
 std::string element_name(const model::Variable& variable, std::size_t position) {
@@ -28,6 +30,7 @@ Culprit find_culprit(const integrators::Arena& arena, std::size_t lane) {
   const model::State* worst_state = nullptr;
   std::size_t worst_element = 0;
   double worst_speed = -1;
+  double rate = 0;
   for (const model::State& state : model.states) {
     for (std::size_t i = 0; i < std::max<std::size_t>(state.size, 1); ++i) {
       const double value = arena.at(state.variable, lane, state.offset + i);
@@ -36,6 +39,7 @@ Culprit find_culprit(const integrators::Arena& arena, std::size_t lane) {
       worst_state = &state;
       worst_element = state.offset + i;
       worst_speed = speed;
+      rate = arena.at(state.rate, lane, i);
     }
   }
   if (worst_state == nullptr) return {"t", model.where};
@@ -43,10 +47,11 @@ Culprit find_culprit(const integrators::Arena& arena, std::size_t lane) {
   for (const auto& [variable, access] : model.packed) {
     if (access.variable == worst_state->variable &&
         static_cast<std::size_t>(access.offset) == worst_element) {
-      return {element_name(model.variables[variable], 0), model.variables[variable].where, value};
+      return {element_name(model.variables[variable], 0), model.variables[variable].where, value, rate};
     }
   }
-  return {element_name(model.variables[worst_state->variable], worst_element), worst_state->where, value};
+  return {element_name(model.variables[worst_state->variable], worst_element), worst_state->where, value,
+          rate};
 }
 
 }  // namespace
@@ -80,6 +85,10 @@ std::optional<syntax::Error> failure_of(const integrators::Arena& arena, std::si
   const bool has_stalled = status == integrators::Status::StepTooSmall && std::isfinite(culprit.value);
   // The kernel tests the sum of the states, which may overflow just before any of them does.
   if (!has_stalled && std::abs(culprit.value) < kHuge) return std::nullopt;
+  if (syntax::is_missing(culprit.value) || syntax::is_missing(culprit.rate)) {
+    return syntax::Error(culprit.where, fmt::format("'{}' depends on a missing value {}", culprit.name, when),
+                         "test the data with missing(x), or bridge its gaps with interp");
+  }
   const Diagnosis diagnosis = has_stalled ? diagnose_stall(culprit.name, fmt::format("{:g}", culprit.value),
                                                            when, arena.kernel().plan.named)
                                           : diagnose_blow_up(culprit.name, culprit.value, when);

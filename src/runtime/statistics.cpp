@@ -7,6 +7,8 @@
 #include <memory>
 #include <vector>
 
+#include "syntax/missing.hpp"
+
 namespace orrery::runtime {
 namespace {
 
@@ -38,6 +40,17 @@ double fold(std::size_t count, double neutral, Term term, Combine combine) {
 template <class Term>
 double sum_of(std::size_t count, Term term) {
   return fold(count, 0.0, term, std::plus<>());
+}
+
+std::vector<double> without_missing(std::span<const double> values) {
+  std::vector<double> present;
+  std::ranges::remove_copy_if(values, std::back_inserter(present), syntax::is_missing);
+  return present;
+}
+
+/// A result that is NaN is the cue to look, so complete data costs nothing more.
+bool has_missing(std::span<const double> values, double result) {
+  return std::isnan(result) && std::ranges::any_of(values, syntax::is_missing);
 }
 
 /// The values that sorting would put at `place` and after it. NaN if any value is.
@@ -76,6 +89,8 @@ std::pair<double, double> neighbours_at(std::span<const double> values, std::siz
 
 }  // namespace
 
+double unless_empty(double count, double value) { return count > 0 ? value : syntax::kMissing; }
+
 void Moments::merge(const Moments& other) {
   if (other.count == 0) return;
   const double shift = other.mean - mean;
@@ -84,8 +99,8 @@ void Moments::merge(const Moments& other) {
   mean += shift * weight;
   count += other.count;
   sum += other.sum;
-  min = std::min(min, other.min);
-  max = std::max(max, other.max);
+  min = std::isnan(other.min) ? other.min : std::min(min, other.min);
+  max = std::isnan(other.max) ? other.max : std::max(max, other.max);
 }
 
 void CoMoments::merge(const CoMoments& other) {
@@ -97,10 +112,15 @@ void CoMoments::merge(const CoMoments& other) {
   count += other.count;
 }
 
-double sum(std::span<const double> values) {
-  if (values.size() > kBlock)
-    return sum(values.first(values.size() / 2)) + sum(values.subspan(values.size() / 2));
-  return sum_of(values.size(), [&](std::size_t i) { return values[i]; });
+Total total(std::span<const double> values) {
+  const std::size_t count = values.size();
+  if (count > kBlock) {
+    Total result = total(values.first(count / 2));
+    result.merge(total(values.subspan(count / 2)));
+    return result;
+  }
+  const double sum = sum_of(count, [&](std::size_t i) { return values[i]; });
+  return has_missing(values, sum) ? total(without_missing(values)) : Total{sum, static_cast<double>(count)};
 }
 
 Moments moments(std::span<const double> values) {
@@ -114,10 +134,14 @@ Moments moments(std::span<const double> values) {
   const auto value = [&](std::size_t i) { return values[i]; };
   result.count = static_cast<double>(count);
   result.sum = sum_of(count, value);
+  if (has_missing(values, result.sum)) return moments(without_missing(values));
+  if (count == 0) return result;
   const double mean = result.mean = result.sum / result.count;
   result.squares = sum_of(count, [&](std::size_t i) { return (values[i] - mean) * (values[i] - mean); });
   result.min = fold(count, result.min, value, [](double a, double b) { return a < b ? a : b; });
   result.max = fold(count, result.max, value, [](double a, double b) { return a > b ? a : b; });
+  if (std::isnan(result.sum) && std::ranges::any_of(values, [](double x) { return std::isnan(x); }))
+    result.min = result.max = NAN;
   return result;
 }
 
@@ -129,17 +153,29 @@ CoMoments co_moments(std::span<const double> x, std::span<const double> y) {
     result.merge(co_moments(x.subspan(count / 2), y.subspan(count / 2)));
     return result;
   }
+  if (count == 0) return result;
   result.count = static_cast<double>(count);
   result.mean_x = sum_of(count, [&](std::size_t i) { return x[i]; }) / result.count;
   result.mean_y = sum_of(count, [&](std::size_t i) { return y[i]; }) / result.count;
+  if (has_missing(x, result.mean_x) || has_missing(y, result.mean_y)) {
+    std::array<std::vector<double>, 2> complete;
+    for (std::size_t i = 0; i < count; ++i) {
+      if (syntax::is_missing(x[i]) || syntax::is_missing(y[i])) continue;
+      complete[0].push_back(x[i]);
+      complete[1].push_back(y[i]);
+    }
+    return co_moments(complete[0], complete[1]);
+  }
   result.products =
       sum_of(count, [&](std::size_t i) { return (x[i] - result.mean_x) * (y[i] - result.mean_y); });
   return result;
 }
 
 double quantile(std::span<const double> values, double probability) {
+  if (values.empty()) return syntax::kMissing;
   const double position = probability * static_cast<double>(values.size() - 1);
   const auto [low, high] = neighbours_at(values, static_cast<std::size_t>(position));
+  if (has_missing(values, low)) return quantile(without_missing(values), probability);
   const double fraction = position - std::floor(position);
   // The sign of a zero would depend on the order of the values.
   return fraction == 0 || low == high ? low + 0.0 : std::lerp(low + 0.0, high + 0.0, fraction);

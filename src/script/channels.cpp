@@ -9,7 +9,7 @@
 #include <system_error>
 
 #include "io/data_file.hpp"
-#include "io/table.hpp"
+#include "io/matrix.hpp"
 
 namespace orrery::script {
 namespace {
@@ -39,6 +39,10 @@ bool exists_quietly(const fs::path& path) {
 
 }  // namespace
 
+fs::path with_default_extension(const fs::path& path) {
+  return path.has_extension() || path.native().starts_with("/dev/") ? path : fs::path(path) += ".dat";
+}
+
 std::optional<double> plain_number(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
   double value = 0;
@@ -55,9 +59,30 @@ void InputFile::load_if_table(syntax::Location where) {
   const fs::path path = name_;
   const fs::path extension = path.extension();
   if (extension != ".csv" && extension != ".tsv" && extension != ".CSV" && extension != ".TSV") return;
-  for (io::Column& column : io::read_table(io::read_data_file(path, where))) {
-    if (!column.values.empty()) columns_.push_back(std::move(column.values));
+  io::Table& table =
+      table_.emplace(io::read_table(io::read_data_file(path, where), io::Labels::TextOrNumbers));
+  for (io::Column& column : table.columns) {
+    if (!column.has_numbers()) column = {.header = column.header};
   }
+  if (const std::string missing = io::count_of_missing(table.columns); !missing.empty())
+    remarks_.push_back(fmt::format("in '{}', {}", name_, missing));
+  // Row numbers under a header of text count, as they do for TABLE.
+  const bool has_index = std::exchange(table.columns[0].is_index, table.has_numbers_as_header);
+  numbers_ = io::matrix_of(table, std::nullopt).values;
+  table.columns[0].is_index = has_index;
+}
+
+void InputFile::expect_matrix(std::size_t rows, std::size_t columns) {
+  if (!table_ || cell_ > 0) return;
+  io::Matrix matrix = io::matrix_of(*table_, io::Shape{rows, columns});
+  if (matrix.rows != rows || matrix.columns != columns) return;
+  numbers_ = std::move(matrix.values);
+  if (!matrix.guess.empty()) remarks_.push_back(fmt::format("in '{}', {}", name_, matrix.guess));
+}
+
+std::optional<double> InputFile::number() {
+  table_->columns.clear();
+  return cell_ < numbers_.size() ? std::optional(numbers_[cell_++]) : std::nullopt;
 }
 
 /// At the first comma. One further on that plainly separates shows that all of them do.
@@ -83,7 +108,7 @@ void InputFile::fail(syntax::Location where) const {
 }
 
 bool InputFile::fill(syntax::Location where) {
-  if (!columns_.empty()) return cell_ < columns_.size() * columns_[0].size();
+  if (table_) return cell_ < numbers_.size();
   while (rest_.empty() && std::feof(file_.get()) == 0) {
     field_.clear();
     field_line_ = line_;
@@ -106,10 +131,6 @@ bool InputFile::fill(syntax::Location where) {
 
 std::optional<std::string> InputFile::entry(syntax::Location where) {
   if (!fill(where)) return std::nullopt;
-  if (!columns_.empty()) {
-    const std::size_t cell = cell_++;
-    return fmt::format("{}", columns_[cell % columns_.size()][cell / columns_.size()]);
-  }
   if (after_gap_) {
     throw Error(where, fmt::format("line {} of '{}' has an empty cell", field_line_, name_),
                 "fill it in; skipping it would shift every later value");
@@ -138,8 +159,8 @@ void Channels::connect(int channel, const std::string& name, Host::Access access
     throw Error(where, fmt::format("channel {} is already connected", channel), "`disconnect` it first");
   }
   const fs::path given = folder() / name;
-  const bool extended = !given.has_extension() && !name.starts_with("/dev/");
-  const fs::path path = host_.resolve(extended ? fs::path(given) += ".dat" : given, access, where);
+  const bool extended = with_default_extension(given) != given;
+  const fs::path path = host_.resolve(with_default_extension(given), access, where);
   if (access == Host::Access::Read) {
     const fs::path as_given = extended && !exists_quietly(path) ? host_.resolve(given, access, where) : path;
     InputFile file(exists_quietly(as_given) ? as_given : path, where);
@@ -147,6 +168,7 @@ void Channels::connect(int channel, const std::string& name, Host::Access access
     inputs_.try_emplace(channel, std::move(file));
     return;
   }
+  check_not_connected(path, where);
   std::error_code ignored;
   std::optional<InputFile> earlier;
   if ((channel == 0 || channel == 1) && fs::is_regular_file(path, ignored)) earlier.emplace(path, where);
@@ -162,13 +184,29 @@ void Channels::connect(int channel, const std::string& name, Host::Access access
 }
 
 void Channels::disconnect(int channel) {
-  inputs_.erase(channel);
+  if (const auto open = inputs_.extract(channel); open && open.mapped().last_matrix) {
+    InputFile& file = open.mapped();
+    const auto& [matrix, where] = *file.last_matrix;
+    if (!file.at_end(where)) {
+      host_.warn(where, fmt::format("'{}' has numbers left over after the matrix {}; if its rows or columns "
+                                    "have labels, read it with TABLE {} = 'FILE'",
+                                    file.name(), matrix, matrix));
+    }
+  }
   if (const auto open = outputs_.extract(channel)) open.mapped().commit();
 }
 
 void Channels::disconnect_all() {
-  inputs_.clear();
+  while (!inputs_.empty()) disconnect(inputs_.begin()->first);
   while (!outputs_.empty()) disconnect(outputs_.begin()->first);
+}
+
+void Channels::check_not_connected(const fs::path& path, syntax::Location where) const {
+  for (const auto& [channel, file] : outputs_) {
+    if (!io::would_replace(path, file.path())) continue;
+    throw Error(where, fmt::format("'{}' is already being written, on channel {}", path.string(), channel),
+                "`disconnect` that first, or choose another file");
+  }
 }
 
 InputFile& Channels::input(int channel, syntax::Location where) {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "io/atomic_file.hpp"
+#include "io/table.hpp"
 #include "script/host.hpp"
 
 namespace orrery::script {
@@ -23,6 +24,12 @@ class InputFile {
 
   /// Makes a `.csv` or `.tsv` file yield the numbers that TABLE would find in it, row by row.
   void load_if_table(syntax::Location where);
+
+  [[nodiscard]] bool is_table() const { return table_.has_value(); }
+  /// Before its first number is read, a table drops the labels that a matrix of this shape has no room for.
+  void expect_matrix(std::size_t rows, std::size_t columns);
+  /// The next number of a table, or nothing at its end.
+  std::optional<double> number();
 
   /// The next number or expression, or nothing at the end. Commas, semicolons, tabs and line ends separate
   /// entries, and so do blanks between plain numbers.
@@ -36,6 +43,11 @@ class InputFile {
   [[nodiscard]] int line() const { return field_line_; }
   /// What the file's author may not have meant by the entries so far. Each kind of doubt is raised once.
   std::vector<std::string> take_doubts() { return std::exchange(doubts_, {}); }
+  /// Likewise, what is worth knowing of a table.
+  std::vector<std::string> take_remarks() { return std::exchange(remarks_, {}); }
+
+  /// The matrix that was read last, and where, if nothing has been read since.
+  std::optional<std::pair<std::string, syntax::Location>> last_matrix;
 
  private:
   void judge_commas();
@@ -50,7 +62,9 @@ class InputFile {
   bool has_judged_commas_ = false;
   bool has_doubted_expression_ = false;
   std::vector<std::string> doubts_;
-  std::vector<std::vector<double>> columns_;  ///< Of a table
+  std::vector<std::string> remarks_;
+  std::optional<io::Table> table_;  ///< Its columns of plain numbers count
+  std::vector<double> numbers_;     ///< Of the table, row by row
   std::size_t cell_ = 0;
   int line_ = 1;
   int field_line_ = 1;
@@ -74,6 +88,9 @@ class Channels {
     if (!outputs_.empty()) outputs_.clear();
   }
 
+  /// Throws if an output channel is on its way to that file, as only one of the two would be kept.
+  void check_not_connected(const std::filesystem::path& path, syntax::Location where) const;
+
   InputFile& input(int channel, syntax::Location where);
   io::AtomicFile& output(int channel, syntax::Location where);
   /// The input on a negative channel, which is how a program names the file for `recover`.
@@ -89,6 +106,9 @@ class Channels {
   std::map<int, InputFile> inputs_;
   std::map<int, io::AtomicFile> outputs_;
 };
+
+/// The file that `connect` means by a name.
+std::filesystem::path with_default_extension(const std::filesystem::path& path);
 
 /// The number, if that is all of `text`.
 std::optional<double> plain_number(std::string_view text);

@@ -8,6 +8,10 @@
 
 #include "syntax/source.hpp"
 
+namespace orrery::io {
+struct Table;
+}
+
 namespace orrery::script {
 
 /// All that a script needs from its front end. Calls come on the thread that runs the interpreter.
@@ -21,6 +25,10 @@ class Host {
   virtual void print(std::string_view text) = 0;
   /// syntax::describe formats these.
   virtual void warn(syntax::Location where, const std::string& message) = 0;
+  /// The same for what is worth knowing, but is no sign of a fault.
+  virtual void remark(syntax::Location /*where*/, const std::string& /*message*/) {}
+  /// The table that stands in for a file, by the name that the program gives it, or null.
+  virtual const io::Table* table(const std::string& /*file*/) { return nullptr; }
   /// An entry for the notebook, from `note`.
   virtual void note(std::string_view text) { print(text); }
   /// The user's answer to `input`, or nothing if there is nobody to ask.

@@ -28,6 +28,8 @@ struct Options {
   std::map<std::string, std::vector<double>> sweep;
   /// Histories to record besides the segments' output lists. They reach the figures and the history sink.
   simulator::Request request;
+  /// Unless it is empty, the history sink takes these values alone, in this order.
+  std::vector<std::string> columns;
   std::vector<ExtraCurve> curves;     ///< Their variables must be in `request`
   plot::Document* figures = nullptr;  ///< Null draws nothing, at no cost
   HistorySink* history = nullptr;

@@ -48,8 +48,10 @@ Session::Session(syntax::Program parsed, Host& host, Options chosen)
       host(host),
       simulator(workspace, chosen.settings),
       channels(host, path),
-      graphics(workspace.symbol("scale"), [this] { return is_in_trial(); }),
-      recorder(host, channels, graphics, interrupted, pace) {
+      graphics(
+          workspace.symbol("scale"), [this] { return is_in_trial(); },
+          [this](const syntax::Expr& expr) { return dates.quantity_of(expr) == syntax::Quantity::Date; }),
+      recorder(host, channels, graphics, interrupted, pace, last_run, epoch) {
   configure(std::move(chosen));
   restart();
 }
@@ -68,12 +70,33 @@ void Session::configure(Options chosen) {
     checked.push_back(
         {.name = name, .value = value, .preset = is_assigned ? nullptr : &workspace.symbol(name)});
   }
+  chosen.columns = checked_choice(chosen.columns, program);
+  std::ranges::copy(chosen.columns, std::back_inserter(chosen.request.histories));
   // Such a program's other runs, such as a network's training, would only clutter its plots.
   bool& records_all = chosen.request.all_if_no_list;
   if (records_all && chosen.history == nullptr && chooses_its_plots(program)) records_all = false;
   overrides = std::move(checked);
   options = std::move(chosen);
+  recorder.selection = {.shows_unlisted = options.request.all_if_no_list,
+                        .chosen = options.columns,
+                        .is_strict = !options.columns.empty() && program.segments.size() == 1};
+  for (const auto& source : program.sources) watch_histories(*source);
   script = {std::make_shared<Frame>(program)};
+}
+
+void Session::watch_histories(const syntax::Source& text) {
+  last_run.watch(text);
+  for (const std::string& name : last_run.needs()) {
+    if (std::ranges::count(options.request.histories, name) > 0) continue;
+    options.request.histories.push_back(name);
+    recorder.selection.unseen.push_back(name);
+  }
+}
+
+void Session::admit_missing() {
+  if (std::exchange(workspace.has_missing, true)) return;
+  ++workspace.generation;
+  names_changed();
 }
 
 void Session::restart() {
@@ -88,6 +111,7 @@ void Session::restart() {
   }
   simulator.restart();
   channels.discard_all();
+  dates.restart();
   graphics.restart(options.figures, options.curves);
   recorder.restart(options.history);
 

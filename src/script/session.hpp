@@ -9,9 +9,11 @@
 #include <string_view>
 #include <utility>
 
+#include "frontend/missing.hpp"
 #include "script/channels.hpp"
 #include "script/control/frame.hpp"
 #include "script/control/landmarks.hpp"
+#include "script/input/dates.hpp"
 #include "script/interpreter.hpp"
 #include "script/output/recorder.hpp"
 #include "script/plots/graphics.hpp"
@@ -74,6 +76,15 @@ struct Session {
   /// Makes each statement check its assumptions before it next runs.
   void names_changed() { ++epoch; }
 
+  /// Makes later runs record what `history` needs in this text.
+  void watch_histories(const syntax::Source& text);
+  /// Makes all statements and models allow for missing values from now on.
+  void admit_missing();
+  /// Comes before any model runs, since the script may have changed a table that it bridges.
+  void renew_bridges() {
+    if (workspace.has_missing) frontend::renew_bridges(workspace);
+  }
+
   /// That of the name which `target` assigns, or null.
   Override* override_of(const syntax::Expr& target);
   /// The segment that `drun label` runs.
@@ -107,11 +118,13 @@ struct Session {
   std::atomic<bool> interrupted = false;
   Pace pace;
   Channels channels;
+  std::uint64_t epoch = 1;  ///< Within one, names keep their meanings
+  Dates dates{*this};
+  LastRun last_run{workspace};
   Graphics graphics;
   Recorder recorder;
 
   std::uint64_t starts = 0;
-  std::uint64_t epoch = 1;             ///< Within one, names keep their meanings
   Assumptions* assumptions = nullptr;  ///< Of the statement that is being resolved
   /// What one step from a host leaves for the next.
   struct Stepping {

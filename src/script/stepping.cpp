@@ -27,6 +27,7 @@ runtime::Ending Interpreter::step(double span) {
   if (last.epoch != session.epoch || last.scale != session.workspace.scalars()[model::kScale])
     begin_stepping(session);
   session.forget_interruption();
+  session.renew_bridges();
   session.recorder.prepare(last.caller);
   const runtime::Ending ending =
       session.simulator.run(*last.segment, session.recorder, session.options.request, span);

@@ -49,7 +49,7 @@ void print(std::string& out, const Expr& expr, Precedence context) {
   const bool bracketed = expr.parenthesized || precedence_of(expr) < context;
   if (bracketed) out += '(';
   switch (expr.kind) {
-    case Kind::Number: out += fmt::format("{}", expr.number); break;
+    case Kind::Number: out += expr.name.empty() ? fmt::format("{}", expr.number) : expr.name; break;
     case Kind::Name: out += expr.name; break;
     case Kind::Row: out.append(expr.name).append("#"); break;
     case Kind::Transpose: out.append(expr.name).append("%"); break;

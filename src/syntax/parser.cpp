@@ -6,6 +6,8 @@
 #include <set>
 #include <utility>
 
+#include "syntax/date.hpp"
+#include "syntax/history.hpp"
 #include "syntax/limits.hpp"
 
 namespace orrery::syntax {
@@ -35,6 +37,10 @@ Parser::Nested::Nested(Parser& parser) : parser_(parser) {
 
 Parser::Parser(std::vector<Token> tokens) : tokens_(std::move(tokens)) {
   tokens_.push_back({Kind::FileEnd, {}, tokens_.empty() ? Location{} : tokens_.back().where});
+  const auto defines_history = [](const Token& first, const Token& second) {
+    return second.text == "history" && (first.text == "FUNCTION" || first.text == "BLOCK");
+  };
+  has_own_history_ = std::ranges::adjacent_find(tokens_, defines_history) != tokens_.end();
 }
 
 const Token& Parser::peek(std::size_t ahead) const {
@@ -235,8 +241,13 @@ Expr Parser::primary() {
   }
   if (at("[")) return bracketed({.where = peek().where}, Expr::Kind::Complex);
   if (!at(Kind::Name)) fail("a number, a name or `(`");
+  if (at("days") && at("(", 1) && at(Kind::String, 2)) return date();
   Expr expr = name();
-  if (at("(")) return bracketed(std::move(expr), Expr::Kind::Call);
+  if (at("(")) {
+    Expr call = bracketed(std::move(expr), Expr::Kind::Call);
+    if (call.name != "history" || call.operands.size() != 1 || has_own_history_) return call;
+    return {.kind = Expr::Kind::Name, .where = call.where, .name = history_name(to_string(call.operands[0]))};
+  }
   if (at("[")) return bracketed(std::move(expr), Expr::Kind::Element);
   if (at("{")) return bracketed(std::move(expr), Expr::Kind::Shift);
   if (accept("#")) {
@@ -245,6 +256,21 @@ Expr Parser::primary() {
     expr.kind = Expr::Kind::Transpose;
   }
   return expr;
+}
+
+Expr Parser::date() {
+  const Location where = take().where;
+  const Token& opener = take();
+  const Token& text = take();
+  close(opener);
+  height_ = 1;
+  const std::optional<DateText> read = read_date(text.unquoted());
+  if (const std::optional<double> days = read ? read->only_value() : std::nullopt)
+    return {.where = where, .number = *days, .name = fmt::format("days({})", text.text)};
+  throw Error(text.where,
+              read && read->exists() ? fmt::format("the day and month of {} cannot be told apart", text.text)
+                                     : fmt::format("{} is not a date", text.text),
+              "put the year first, as in days('2024-03-01') or days('2024-03-01 12:30')");
 }
 
 Expr Parser::bracketed(Expr expr, Expr::Kind kind) {

@@ -80,6 +80,8 @@ class Parser {
   Expr binary(Precedence lowest);
   Expr prefixed(Precedence lowest);
   Expr primary();
+  /// `days('...')`, as a Number that keeps its spelling as its name.
+  Expr date();
   Expr bracketed(Expr expr, Expr::Kind kind);
   void grow(int operand_height, Location where);
 
@@ -88,6 +90,7 @@ class Parser {
   int nesting_ = 0;
   int height_ = 0;  ///< Of the expression that was parsed last
   int faults_ = 0;
+  bool has_own_history_ = false;  ///< A function or block of that name
 };
 
 }  // namespace orrery::syntax

@@ -216,6 +216,7 @@ struct Stability {
 struct Table {
   std::string file;
   std::vector<Expr> names;  ///< Empty to take them from the header
+  bool is_matrix = false;   ///< `TABLE NAME = 'FILE'`
 };
 
 struct WriteTable {

@@ -8,6 +8,12 @@ using namespace command;  // NOLINT(google-build-using-namespace): this file bui
 using Node = Command::Node;
 
 Node parse_table(Parser& parser) {
+  if (parser.at(Token::Kind::Name) && parser.at("=", 1)) {
+    Table matrix{.names = {parser.name()}, .is_matrix = true};
+    parser.take();
+    matrix.file = parser.quoted();
+    return matrix;
+  }
   Table node{parser.quoted()};
   if (parser.accept("=")) node.names = parser.list(&Parser::name);
   return node;

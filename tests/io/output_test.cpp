@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <csignal>
+#include <thread>
 
 #include "../support/folder.hpp"
 #include "io/atomic_file.hpp"
@@ -113,13 +114,63 @@ TEST(AtomicFile, SaysWhyItCannotWrite) {
   EXPECT_THAT([] { write_file("/dev/full", "x"); }, fails_with("No space left"));
 }
 
+TEST(AtomicFile, KeepsTheOwnerAndKnowsStickyFolders) {
+  if (geteuid() != 0) GTEST_SKIP() << "only root can give a file away";
+  const Folder folder;
+  folder.write("out", "old");
+  ASSERT_EQ(chown((folder / "out").c_str(), 1234, 4321), 0);
+  write_file(folder / "out", "new");
+  struct stat file {};
+  ASSERT_EQ(stat((folder / "out").c_str(), &file), 0);
+  EXPECT_EQ(std::pair(file.st_uid, file.st_gid), std::pair(1234U, 4321U));
+
+  fs::permissions(folder.path(), fs::perms::all | fs::perms::sticky_bit);
+  fs::permissions(folder / "out", fs::perms::all);
+  ASSERT_EQ(seteuid(2345), 0);
+  EXPECT_THAT([&] { check_writable(folder / "out"); }, fails_with("sticky"));
+  ASSERT_EQ(seteuid(0), 0);
+}
+
+TEST(AtomicFile, KnowsAFileUnderAnotherName) {
+  const Folder folder;
+  fs::create_symlink("new", folder / "link");
+  EXPECT_TRUE(would_replace(folder / "link", folder / "./new"));
+  folder.write("new", "");
+  EXPECT_TRUE(would_replace(folder / "link", folder / "new"));
+  EXPECT_FALSE(would_replace(folder / "other", folder / "new"));
+  EXPECT_FALSE(would_replace("/dev/null", "/dev/null"));
+}
+
+TEST(Output, WaitsForANonBlockingPipe) {
+  std::array<int, 2> ends{};
+  ASSERT_EQ(pipe(ends.data()), 0);
+  ASSERT_EQ(fcntl(ends[1], F_SETFL, O_NONBLOCK), 0);
+  std::size_t received = 0;
+  std::thread reader([&] {
+    std::array<char, 100> chunk{};
+    for (ssize_t count = 0; (count = read(ends[0], chunk.data(), chunk.size())) > 0;) received += count;
+  });
+  EXPECT_EQ(write_all(ends[1], std::string(1'000'000, 'x')), 0);
+  close(ends[1]);
+  reader.join();
+  close(ends[0]);
+  EXPECT_EQ(received, 1'000'000U);
+}
+
+TEST(Process, RunsWhereChildrenAreIgnored) {
+  const auto handler = std::signal(SIGCHLD, SIG_IGN);
+  EXPECT_EQ(filter_through({"cat"}, "text", "coreutils"), "text");
+  EXPECT_THAT([] { filter_through({"false"}, "", "coreutils"); }, fails_with("false failed"));
+  std::signal(SIGCHLD, handler);
+}
+
 TEST(CsvWriter, WritesShortestNumbersAndHarmlessLabels) {
   const Folder folder;
   CsvWriter csv(folder / "out.csv");
   csv.header(std::vector<std::string>{"t", "A[1,2]", "-x", "=\"a\""});
-  csv.row(std::array{0.1, 0.1 + 0.2, std::nan(""), -1e-300});
+  csv.rows(std::array{0.1, 0.1 + 0.2, std::nan(""), -1e-300}, 4, std::array<std::size_t, 4>{0, 1, 2, 3});
   csv.header(std::vector<std::string>{"t"});
-  csv.row(std::array{2.0});
+  csv.rows(std::array{2.0}, 1, std::array<std::size_t, 1>{0});
   csv.commit();
   EXPECT_EQ(folder.read("out.csv"),
             "t,\"A[1,2]\",'-x,\"'=\"\"a\"\"\"\n0.1,0.30000000000000004,,-1e-300\n\nt\n2\n");

@@ -3,7 +3,8 @@
 //
 // A figure is the JSON of plot::Scene:
 //   figure  {title, x: scale, y: scale, aspect: width/height or null, image or null, layers: [layer]}
-//   scale   {label, range: [low, high], logarithmic, reversed, whole}
+//   scale   {label, range: [low, high], logarithmic, reversed, whole, dates}
+//           With dates, its values are days since 1970.
 //   layer   {label, colour, opacity, lineWidth, dotRadius, areas: [{x, low, high}], lines: [{x, y}], dots: {x, y}}
 //           A page may add dash: [length], as for a canvas.
 //   image   {rows, columns, values: by row from the top with null for no data, x: [low, high], y: [low, high],
@@ -25,6 +26,43 @@ const OrreryPlot = (() => {
     const rounded = Number(value.toPrecision(digits));
     const size = Math.abs(rounded);
     return size !== 0 && (size >= 1e6 || size < 1e-3) ? rounded.toExponential().replace("+", "") : `${rounded}`;
+  }
+
+  const MS_PER_DAY = 86400e3;
+
+  /** As in 2024-03-01 12:30, without the fields that are 0. */
+  function formatDate(days) {
+    const date = new Date(Math.round(days * MS_PER_DAY));
+    if (Number.isNaN(date.getTime())) return format(days);
+    return date.toISOString().replace(/(T00:00:00\.000|:00\.000|\.000)?Z$/, "").replace("T", " ");
+  }
+
+  /** Round dates or times that are at least `least` days apart. Weeks start on Mondays, such as day 4. */
+  function dateTicks(low, high, least) {
+    const seconds = [0.001, 0.01, 0.1, 1, 2, 5, 15, 30, 60, 120, 300, 900, 1800, 3600, 10800, 21600, 43200];
+    const steps = [...seconds.map((step) => step * 1e3), ...[1, 2, 7, 14].map((days) => days * MS_PER_DAY)];
+    const step = steps.find((ms) => ms >= least * MS_PER_DAY);
+    const ticks = [];
+    if (step) {
+      const origin = step > 2 * MS_PER_DAY ? 4 * MS_PER_DAY : 0;
+      const first = origin + step * Math.ceil((low * MS_PER_DAY - origin) / step);
+      for (let ms = first; ms <= high * MS_PER_DAY; ms += step) ticks.push(ms / MS_PER_DAY);
+      return ticks;
+    }
+    const months = [1, 2, 3, 6, 12, 24, 60, 120, 240, 600, 1200, 6000].find((count) => 30 * count >= least) ?? 24000;
+    const start = months * Math.floor((12 * new Date(low * MS_PER_DAY).getUTCFullYear()) / months);
+    const dayOf = (month) => new Date(0).setUTCFullYear(0, month) / MS_PER_DAY;
+    for (let month = start; dayOf(month) <= high; month += months) ticks.push(dayOf(month));
+    return ticks.filter((tick) => tick >= low);
+  }
+
+  /** Years, months or days if all ticks are such. Among times, a midnight or else the first shows the date. */
+  function dateLabels(ticks) {
+    const texts = ticks.map(formatDate);
+    const common = [/-01-01$/, /-01$/].find((end) => texts.length > 1 && texts.every((text) => end.test(text)));
+    if (common && ticks.every(Number.isInteger)) return texts.map((text) => text.replace(common, ""));
+    const dated = ticks.some(Number.isInteger) ? -1 : 0;
+    return texts.map((text, i) => (i === dated ? text.replace(" ", "\n") : text.replace(/.* /, "")));
   }
 
   /** Evenly spaced decades or, over a short range, what lies between them too. */
@@ -180,7 +218,7 @@ const OrreryPlot = (() => {
         dir: this.figure[key].reversed ? -1 : 1,
         range: () => (this.view ? this.view[key] : this.figure[key].range),
       });
-      const axis = ({ label, logarithmic, whole }, size, space) => ({
+      const axis = ({ label, logarithmic, whole, dates }, size, space) => ({
         label,
         size,
         space,
@@ -195,10 +233,18 @@ const OrreryPlot = (() => {
         values: (_, ticks) => ticks.map((tick) => format(tick, 12)),
         ...(whole && { incrs: [1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 1e5, 1e6, 1e7] }),
         ...(logarithmic && { splits: (_, __, low, high) => logarithmicTicks(low, high) }),
+        ...(dates && {
+          size: size + 20,
+          splits: (chart, index, low, high) => {
+            const room = (index === 0 ? chart.bbox.width / 90 : chart.bbox.height / 40) / uPlot.pxRatio;
+            return dateTicks(low, high, (high - low) / Math.max(room, 2));
+          },
+          values: (_, ticks) => dateLabels(ticks),
+        }),
       });
       const options = {
         ...this.size(),
-        padding: [10, 20, 0, 0],
+        padding: [10, this.figure.x.dates ? 36 : 20, 0, 0],
         legend: { show: false },
         scales: { x: scale("x"), y: scale("y") },
         axes: [axis(this.figure.x, 32, 70), axis(this.figure.y, 60, 40)],
@@ -265,8 +311,9 @@ const OrreryPlot = (() => {
         }
       }
       if (this.figure.image && best.distance === REACH) return this.readCell(best);
-      const named = (label, value) => (label ? `${label} = ` : "") + format(value);
-      return `${named(this.figure.x.label, best.x)},   ${named(best.label || this.figure.y.label, best.y)}`;
+      const named = (label, key) =>
+        (label ? `${label} = ` : "") + (this.figure[key].dates ? formatDate : format)(best[key]);
+      return `${named(this.figure.x.label, "x")},   ${named(best.label || this.figure.y.label, "y")}`;
     }
 
     readCell({ x, y }) {

@@ -24,7 +24,11 @@ void Export::adopt(const void* origin, syntax::Statement statement, const Scope&
 
 void Export::rename(syntax::Expr& expr, const Scope& scope, std::string& signature) {
   for (syntax::Expr& operand : expr.operands) rename(operand, scope, signature);
-  if (expr.name.empty() || expr.kind == syntax::Expr::Kind::Call) return;
+  may_interpolate_ =
+      may_interpolate_ || (expr.kind == syntax::Expr::Kind::Call &&
+                           (expr.name == "interp" || session_.workspace.functions.contains(expr.name)));
+  if (expr.name.empty() || expr.kind == syntax::Expr::Kind::Number || expr.kind == syntax::Expr::Kind::Call)
+    return;
   const Variable variable = session_.variable(expr.name, scope);
   if (variable.type == Variable::Type::Complex) {
     throw syntax::Error(expr.where, fmt::format("'{}' is complex, and array operations are real", expr.name));
@@ -39,6 +43,7 @@ void Export::rename(syntax::Expr& expr, const Scope& scope, std::string& signatu
 }
 
 void Export::copy_in() const {
+  if (may_interpolate_) session_.renew_bridges();
   for (const auto& [local, shared] : copies_) shared->set(local->value);
 }
 

@@ -27,6 +27,7 @@ class Export {
 
   Session& session_;
   const syntax::Statement* statement_ = nullptr;
+  bool may_interpolate_ = false;
   std::vector<std::pair<model::Symbol*, model::Symbol*>> copies_;  ///< Local, then shared
 };
 

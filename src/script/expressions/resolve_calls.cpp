@@ -52,8 +52,8 @@ constexpr auto kComplexForms = std::to_array<Named<Number(Number)>>({
 constexpr auto kMoments = std::to_array<Named<double(const runtime::Moments&)>>({
     {"variance", [](const runtime::Moments& moments) { return moments.variance(); }},
     {"sd", [](const runtime::Moments& moments) { return std::sqrt(moments.variance()); }},
-    {"min", [](const runtime::Moments& moments) { return moments.min; }},
-    {"max", [](const runtime::Moments& moments) { return moments.max; }},
+    {"min", [](const runtime::Moments& moments) { return moments.least(); }},
+    {"max", [](const runtime::Moments& moments) { return moments.greatest(); }},
 });
 
 Real quantile(const Expr& call, Sample sample, Real probability) {
@@ -126,9 +126,10 @@ void require_arguments(const Expr& call, std::size_t count) {
 const frontend::Builtin& builtin_of(const Expr& call, const frontend::Workspace& workspace) {
   if (const frontend::Builtin* builtin = frontend::find_builtin(call.name)) {
     require_arguments(call, builtin->arity);
-    return *builtin;
+    return workspace.has_missing ? keeping_missing(*builtin) : *builtin;
   }
   std::string hint = syntax::suggest(call.name, function_names(workspace));
+  if (call.name == "days") hint = "a date goes in quotes, as in days('2024-03-01')";
   if (const model::Symbol* variable = workspace.find(call.name)) {
     hint = variable->kind == model::Symbol::Kind::Array ? "subscripts go in square brackets"
                                                         : "a product needs `*`";
@@ -139,6 +140,8 @@ const frontend::Builtin& builtin_of(const Expr& call, const frontend::Workspace&
 
 Scalar Resolver::call(const Expr& expr) {
   if (const syntax::Function* own = session_.function(expr.name)) return user_function(expr, *own);
+  if (!session_.workspace.has_missing)
+    session_.assume([&has_missing = session_.workspace.has_missing] { return !has_missing; });
   for (const auto family :
        {&Resolver::source, &Resolver::statistic, &Resolver::distribution, &Resolver::lookup}) {
     if (std::optional<Real> found = (this->*family)(expr)) return std::move(*found);
@@ -211,7 +214,9 @@ std::optional<Real> Resolver::source(const Expr& call) {
 std::optional<Real> Resolver::statistic(const Expr& call) {
   const auto sample = [&](std::size_t index, std::size_t arguments) {
     require_arguments(call, arguments);
-    return Sample(call.operands[index], session_, *scope_);
+    Sample values(call.operands[index], session_, *scope_);
+    if (index == 0 && call.name != "size") values.summarise_by(call);
+    return values;
   };
   if (call.name == "covariance") return covariance(call, sample(0, 2), sample(1, 2));
   if (call.name == "quantile") {
@@ -229,8 +234,8 @@ std::optional<Real> Resolver::statistic(const Expr& call) {
   if (call.name == "sum" || call.name == "mean") {
     return Real([is_mean = call.name == "mean", of = sample(0, 1)] {
       const Sample::Portion own = of.portion();
-      return ensemble::pooled_sum(own.share, own.values) /
-             (is_mean ? static_cast<double>(own.share.members()) : 1);
+      const runtime::Total total = ensemble::pooled_total(own.share, own.values);
+      return is_mean ? total.mean() : total.sum;
     });
   }
   auto* const select = find(kMoments, call.name);
@@ -246,7 +251,9 @@ std::optional<Real> Resolver::statistic(const Expr& call) {
 std::optional<Real> Resolver::lookup(const Expr& call) {
   const std::vector<Expr>& arguments = call.operands;
   const auto linear = [&](std::span<const double> xs, std::span<const double> ys) {
-    return Real([x = real(arguments[0]), xs, ys] { return frontend::interpolate(x(), xs, ys); });
+    auto* const interpolate =
+        session_.workspace.has_missing ? frontend::interpolate_across_gaps : frontend::interpolate;
+    return Real([x = real(arguments[0]), xs, ys, interpolate] { return interpolate(x(), xs, ys); });
   };
   const auto rising = [&](const Expr& name, std::size_t count) {
     const model::Symbol& table = array(name);

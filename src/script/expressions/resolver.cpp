@@ -86,7 +86,8 @@ Real real_operation(const Expr& expr, Real left, Real right) {
       if (const double exponent = expr.operands[1].number; model::formulas::multiplied_out(1.0, exponent))
         return mapped(std::move(left),
                       [exponent](const auto& x) { return *model::formulas::multiplied_out(x, exponent); });
-      return Real(node::Call{*frontend::find_builtin("pow"), {std::move(left), std::move(right)}, expr});
+      return Real(node::Call{
+          keeping_missing(*frontend::find_builtin("pow")), {std::move(left), std::move(right)}, expr});
     default: throw Error(expr.where, "`&` belongs in a MATRIX statement", "join conditions with `and`");
   }
 }

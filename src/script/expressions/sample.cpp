@@ -1,5 +1,7 @@
 #include "script/expressions/sample.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "frontend/builtins.hpp"
@@ -7,6 +9,21 @@
 namespace orrery::script {
 
 using Kind = syntax::Expr::Kind;
+
+namespace {
+
+syntax::Error one_number_error(const syntax::Expr& call) {
+  const syntax::Expr& argument = call.operands[0];
+  const std::string text = to_string(argument);
+  const std::string name = argument.kind == Kind::Name || argument.kind == Kind::Element ? text : "x";
+  return {call.where,
+          fmt::format("'{}' is one number, but {} needs replicas or an array such as history({})", text,
+                      call.name, name),
+          fmt::format("over the last run's samples, write {}(history({}){})", call.name, name,
+                      call.operands.size() > 1 ? ", ..." : "")};
+}
+
+}  // namespace
 
 Sample::Sample(const syntax::Expr& expr, Session& session, const Scope& scope)
     : session_(session), where_(expr.where) {
@@ -17,6 +34,18 @@ Sample::Sample(const syntax::Expr& expr, Session& session, const Scope& scope)
     computed_.emplace(expr, session, scope);
   }
   if (!find_replicated(expr, scope)) replicated_.clear();
+  reads_array_ = reads_array(expr, scope);
+}
+
+/// Other than through a subscript or a statistic.
+bool Sample::reads_array(const syntax::Expr& expr, const Scope& scope) {
+  if (expr.kind == Kind::Element) return false;
+  if (expr.kind == Kind::Call && !frontend::is_elementwise(expr) && session_.function(expr.name) == nullptr)
+    return false;
+  if (expr.kind != Kind::Call && expr.kind != Kind::Number && !expr.name.empty())
+    return session_.variable(expr.name, scope).is_array();
+  return std::ranges::any_of(expr.operands,
+                             [&](const syntax::Expr& operand) { return reads_array(operand, scope); });
 }
 
 /// Whether `expr` is elementwise in scalars, of which it notes the replicated ones.
@@ -69,6 +98,7 @@ Sample::Portion Sample::portion(bool may_spread) const {
   const auto storage = is_in_place ? array_->storage : std::make_shared<ir::Memory>(copy());
   session_.simulator.share().complete(*storage, where_);
   const std::span<double> all = is_in_place ? array_->elements() : storage->span();
+  if (statistic_ != nullptr && !reads_array_ && all.size() == 1) throw one_number_error(*statistic_);
   return {{all.size(), *alone_}, all, storage};
 }
 

@@ -6,6 +6,7 @@
 #include "script/expressions/resolver.hpp"
 #include "script/runs/sweep.hpp"
 #include "script/statements.hpp"
+#include "syntax/missing.hpp"
 
 namespace orrery::script {
 namespace {
@@ -19,11 +20,16 @@ using Supply = std::function<std::optional<double>(const Expr& target)>;
 /// Fills scalars, elements and whole arrays in turn. False if the supply ran out.
 bool fill(const std::vector<Expr>& targets, const Context& context, const Supply& supply,
           bool skip_overridden = false) {
+  const auto next = [&](const Expr& target) {
+    const std::optional<double> value = supply(target);
+    if (value && syntax::is_missing(*value)) context.session.admit_missing();
+    return value;
+  };
   for (const Expr& target : targets) {
     const Variable variable = context.variable(target.name);
     if (target.kind == Expr::Kind::Name && variable.is_array()) {
       for (double& element : context.array(target).elements()) {
-        const std::optional<double> value = supply(target);
+        const std::optional<double> value = next(target);
         if (!value) return false;
         element = variable.convert(*value);
       }
@@ -32,7 +38,7 @@ bool fill(const std::vector<Expr>& targets, const Context& context, const Supply
     Override* const forced = context.session.override_of(target);
     const bool is_forced = forced != nullptr && forced->applies_to(target);
     if (is_forced) forced->target = &target;
-    const std::optional<double> value = is_forced && skip_overridden ? forced->value : supply(target);
+    const std::optional<double> value = is_forced && skip_overridden ? forced->value : next(target);
     if (!value && target.kind == Expr::Kind::Name && !variable.symbol->defined()) variable.symbol->set(0);
     if (!value) return false;
     (is_forced ? store_override(target, *forced, context) : Resolver(context).store(target, Real(*value)))();
@@ -58,6 +64,7 @@ double next_datum(const Expr& target, const Context& context) {
 /// An entry of a file, or an answer, may be an expression.
 double evaluate(std::string text, const Context& context) {
   if (const std::optional<double> number = plain_number(text)) return *number;
+  if (text == "NA" && !context.variable(text).symbol->defined()) return syntax::kMissing;
   Session& session = context.session;
   const auto& [source, expr] = session.entries.emplace_back(std::move(text));
   const std::size_t exported = session.renamed.size();
@@ -92,25 +99,38 @@ bool tests_eof_next(const Context& context) {
   return test != nullptr && test->condition.name == "eof";
 }
 
+std::optional<double> next_number(InputFile& file, const Expr& target, const Context& context) {
+  if (file.is_table()) return file.number();
+  const std::optional<std::string> entry = file.entry(target.where);
+  try {
+    return entry ? std::optional(evaluate(*entry, context)) : std::nullopt;
+  } catch (const Error& error) {
+    throw Error(target.where,
+                fmt::format("line {} of '{}' has `{:.40}` where a number should be", file.line(), file.name(),
+                            entry.value_or("")),
+                error.message);
+  }
+}
+
 void input_from_file(const command::Input& node, const Context& context) {
   InputFile& file = context.session.channels.input(context.channel(*node.channel), node.channel->where);
+  const Expr& last = node.targets.back();
+  const std::vector<std::size_t>& shape = context.variable(last.name).symbol->shape;
+  file.last_matrix.reset();
+  if (last.kind == Expr::Kind::Name && shape.size() == 2) {
+    if (node.targets.size() == 1) file.expect_matrix(shape[0], shape[1]);
+    file.last_matrix = {last.name, last.where};
+  }
   const bool tested = tests_eof_next(context);
-  const bool complete = fill(node.targets, context, [&](const Expr& target) -> std::optional<double> {
-    const std::optional<std::string> entry = file.entry(target.where);
-    if (!entry && tested) return std::nullopt;
-    if (!entry) {
+  const bool complete = fill(node.targets, context, [&](const Expr& target) {
+    const std::optional<double> number = next_number(file, target, context);
+    if (!number && !tested) {
       throw Error(target.where, fmt::format("'{}' ended while reading '{}'", file.name(), target.name),
                   "read fewer values, or follow this statement with `if eof then`");
     }
-    try {
-      return evaluate(*entry, context);
-    } catch (const Error& error) {
-      throw Error(target.where,
-                  fmt::format("line {} of '{}' has `{:.40}` where a number should be", file.line(),
-                              file.name(), *entry),
-                  error.message);
-    }
+    return number;
   });
+  for (const std::string& remark : file.take_remarks()) context.session.host.remark(context.where(), remark);
   for (const std::string& doubt : file.take_doubts()) context.session.host.warn(context.where(), doubt);
   context.session.eof = tested ? !complete : file.at_end(context.where());
 }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "io/number.hpp"
+#include "syntax/missing.hpp"
 
 namespace orrery::script {
 namespace {
@@ -32,14 +33,18 @@ void Recorder::begin(const runtime::RunStart& run) {
   span_ = run.end - run.start;
   pace_.start(span_ < 0 ? -run.start : run.start);
   if (!resumed) stash_.reset();
+  if (last_run_.is_wanted()) last_run_.begin(run, resumed);
   const bool is_routed = std::exchange(routed_for_, 0) == caller_->occasion && caller_->occasion != 0;
-  if (!run.lists.empty() && !(is_routed && continued && listings_.empty()))
+  if ((!run.lists.empty() || selection.is_strict) && !(is_routed && continued && listings_.empty()))
     route({run.start, run.end, continued, run.row_width, run.lists}, resumed);
   routed_for_ = caller_->occasion;
 }
 
 /// Decides where the rows go.
 [[gnu::noinline]] void Recorder::route(runtime::RunStart run, bool resumed) {
+  std::vector<runtime::OutputList> selected;
+  if (!selection.unseen.empty() || !selection.chosen.empty())
+    run.lists = selected = selection.applied_to(run.lists);
   width_ = run.row_width;
   listings_.clear();
   stashed_.clear();
@@ -70,6 +75,7 @@ void Recorder::begin_history(const runtime::RunStart& run) {
   std::vector<std::string> labels = {"t"};
   recorded_ = {0};
   for (const runtime::OutputList& list : run.lists) {
+    if (!selection.chosen.empty() && list.statement != nullptr) continue;
     for (const runtime::Column& column : list.columns) {
       if (std::ranges::find(labels, column.label) != labels.end()) continue;
       labels.push_back(column.label);
@@ -85,6 +91,7 @@ void Recorder::begin_history(const runtime::RunStart& run) {
 
 void Recorder::rows(std::span<const double> values) {
   graphics_.draw(values, width_);
+  last_run_.add(values, width_);
   for (const Listing& listing : listings_) list(listing, values);
   if (!recorded_.empty() && !values.empty())
     history_->rows(values, width_, recorded_, (values[values.size() - width_] - values[0]) / span_);
@@ -100,7 +107,9 @@ void Recorder::list(const Listing& listing, std::span<const double> values) {
     std::string_view separator;
     for (const double value : select(&values[row], listing.positions)) {
       text += std::exchange(separator, listing.bare ? "\t" : "  ");
-      if (listing.bare) {
+      if (syntax::is_missing(value)) {
+        text += fmt::format("{:>{}}", "NA", listing.bare ? 0 : 12);
+      } else if (listing.bare) {
         io::append_number(text, value);
       } else {
         fmt::format_to(std::back_inserter(text), "{:12.5e}", value);

@@ -9,6 +9,8 @@
 #include "runtime/observer.hpp"
 #include "script/channels.hpp"
 #include "script/host.hpp"
+#include "script/output/last_run.hpp"
+#include "script/output/selection.hpp"
 #include "script/plots/graphics.hpp"
 #include "script/runs/pace.hpp"
 
@@ -26,9 +28,16 @@ class Recorder : public runtime::Observer {
     std::uint64_t occasion = 0;
   };
 
+  /// `epoch` is raised when the array of a `history` changes its size.
   Recorder(Host& host, Channels& channels, Graphics& graphics, const std::atomic<bool>& interrupted,
-           Pace& pace)
-      : host_(host), channels_(channels), graphics_(graphics), interrupted_(interrupted), pace_(pace) {}
+           Pace& pace, LastRun& last_run, std::uint64_t& epoch)
+      : host_(host),
+        channels_(channels),
+        graphics_(graphics),
+        interrupted_(interrupted),
+        pace_(pace),
+        last_run_(last_run),
+        epoch_(epoch) {}
 
   /// Forgets all runs. `history` may be null.
   void restart(HistorySink* history) {
@@ -42,6 +51,7 @@ class Recorder : public runtime::Observer {
   void finish(bool paused) {
     paused_ = paused;
     if (!paused && stash_) commit_stash();
+    if (last_run_.is_wanted() && last_run_.publish()) ++epoch_;
   }
   /// The next run starts new curves and a new history, even if the model carries on.
   void break_off() { broken_off_ = true; }
@@ -54,6 +64,8 @@ class Recorder : public runtime::Observer {
   bool proceed(double time, double fraction_done) override;
   [[nodiscard]] bool is_interrupted() const override { return interrupted_.load(std::memory_order_relaxed); }
   [[nodiscard]] double stretch() const override { return pace_.stretch(); }
+
+  Selection selection;
 
  private:
   using Positions = std::vector<std::size_t>;
@@ -78,6 +90,8 @@ class Recorder : public runtime::Observer {
   HistorySink* history_ = nullptr;
   const std::atomic<bool>& interrupted_;
   Pace& pace_;
+  LastRun& last_run_;
+  std::uint64_t& epoch_;
 
   const Caller* caller_ = nullptr;
   bool paused_ = false;

@@ -10,6 +10,8 @@
 #include "io/number.hpp"
 #include "script/expressions/resolver.hpp"
 #include "script/statements.hpp"
+#include "syntax/history.hpp"
+#include "syntax/missing.hpp"
 
 namespace orrery::script {
 namespace {
@@ -32,6 +34,7 @@ class Printer {
   }
 
   void number(double value) {
+    if (syntax::is_missing(value)) return text(bare_ ? "NA\n" : "NA");
     if (std::isnan(value)) value = std::abs(value);  // Its sign depends on the engine
     if (bare_) {
       io::append_number(text_, value);
@@ -212,7 +215,8 @@ void perform(const command::Dump& node, const Context& context) {
   Scope all = context.frame.scope;
   all.insert(session.typed.begin(), session.typed.end());
   for (const model::Symbol& symbol : session.workspace.symbols()) {
-    if (symbol.defined()) all.try_emplace(symbol.name, context.variable(symbol.name));
+    if (symbol.defined() && !syntax::is_history_name(symbol.name))
+      all.try_emplace(symbol.name, context.variable(symbol.name));
   }
   Printer printer(destination(node.channel, context));
   for (const auto& [name, variable] : all) {

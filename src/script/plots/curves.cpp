@@ -11,7 +11,8 @@ bool shows(const runtime::Column& column, const std::string& name) {
   return column.label == (column.role == runtime::Column::Role::Mean ? "mean(" + name + ')' : name);
 }
 
-/// A replicated variable has several.
+}  // namespace
+
 std::vector<runtime::Column> columns_of(const runtime::OutputList& list, const std::string& name) {
   const auto named =
       std::ranges::find_if(list.columns, [&](const auto& column) { return shows(column, name); });
@@ -26,8 +27,6 @@ void append(runtime::OutputList& list, const std::vector<runtime::Column>& colum
   const std::size_t item = list.columns.empty() ? 0 : list.columns.back().item + 1;
   for (const runtime::Column& column : columns) list.columns.emplace_back(column).item = item;
 }
-
-}  // namespace
 
 std::vector<runtime::OutputList> with_curves(std::span<const runtime::OutputList> lists,
                                              std::span<const ExtraCurve> curves) {

@@ -10,6 +10,7 @@
 #include "script/expressions/sample.hpp"
 #include "script/statements.hpp"
 #include "study/distribution.hpp"
+#include "syntax/missing.hpp"
 
 namespace orrery::script {
 namespace {
@@ -19,11 +20,19 @@ using syntax::Expr;
 
 constexpr std::int64_t kMostBins = 10'000;
 
-/// They are valid while `storage` is.
+/// Those that are not missing. They are valid while `storage` is.
 std::span<const double> finite_values(const Sample& sample, const Expr& expr, ir::Memory& storage) {
-  const std::span<const double> values = sample.values(storage);
+  std::span<const double> values = sample.values(storage);
   constexpr double kModest = 1e299;
   if (study::count_within(values, -kModest, kModest) == values.size()) return values;
+  if (const auto gaps = static_cast<std::size_t>(std::ranges::count_if(values, syntax::is_missing));
+      gaps > 0) {
+    if (gaps == values.size())
+      throw Error(expr.where, fmt::format("all values of {} are missing", to_string(expr)));
+    ir::Memory present(values.size() - gaps);
+    std::ranges::remove_copy_if(values, present.data(), syntax::is_missing);
+    values = (storage = std::move(present)).span();
+  }
   const auto faults = std::ranges::count_if(values, [](double x) { return !std::isfinite(x); });
   if (faults > 0)
     throw Error(expr.where, fmt::format("{} values of {} are not finite", faults, to_string(expr)));
@@ -45,19 +54,18 @@ void perform(const command::Distribution& node, const Context& context) {
   ir::Memory storage;
   const std::span<const double> values =
       finite_values(Sample(node.sample, session, context.frame.scope), node.sample, storage);
-  const std::string quantity = to_string(node.sample);
   if (node.is_smooth) {
     const double width = node.resolution ? checked_width(context.value(*node.resolution), *node.resolution)
                                          : study::window_width(values);
     const study::DensityCurve curve = study::density_curve(values, width);
-    return session.graphics.density(quantity, curve.x, curve.densities);
+    return session.graphics.density(node.sample, curve.x, curve.densities);
   }
   const std::int64_t bins = node.resolution ? context.whole(*node.resolution, 1, "a number of bins") : 0;
   if (bins > kMostBins)
     throw Error(node.resolution->where, fmt::format("a histogram has at most {} bins", kMostBins));
   study::Histogram histogram = study::histogram(values, bins);
   session.graphics.histogram(
-      quantity, {.edges = std::move(histogram.edges), .heights = std::move(histogram.densities)});
+      node.sample, {.edges = std::move(histogram.edges), .heights = std::move(histogram.densities)});
 }
 
 std::optional<Real> Resolver::distribution(const Expr& call) {

@@ -108,6 +108,17 @@ std::string Graphics::entry(const std::string& label, bool is_alone) const {
   return is_alone ? legend_ : label + ", " + legend_;
 }
 
+void Graphics::note_dates(plot::Axis& axis, const syntax::Expr& expr) const {
+  axis.has_dates = axis.has_dates || is_date_(expr);
+}
+
+void Graphics::note_dates(plot::Axis& axis, const runtime::Column& column,
+                          const runtime::OutputList& list) const {
+  const bool is_written = list.statement != nullptr && column.item < list.statement->items.size();
+  if (is_written) return note_dates(axis, list.statement->items[column.item]);
+  note_dates(axis, {.kind = syntax::Expr::Kind::Name, .name = column.label});
+}
+
 /// Overlaid runs may differ in scale, and the axes take the widest.
 void Graphics::apply_scale(const Canvas& canvas) const {
   if (!scale_.defined() || scale_.value == 0 || !std::isfinite(scale_.value)) return;
@@ -143,6 +154,7 @@ void Graphics::begin(const runtime::RunStart& run) {
 
 void Graphics::add_histories(plot::Figure& figure, const runtime::OutputList& list) {
   if (figure.x.label.empty()) figure.x.label = "t";
+  note_dates(figure.x, {.kind = syntax::Expr::Kind::Name, .name = "t"});
   const bool is_alone = std::ranges::count_if(list.columns, is_main) == 1;
   const bool replicated = !std::ranges::all_of(list.columns, is_main);
   std::size_t bands = 0;
@@ -153,6 +165,7 @@ void Graphics::add_histories(plot::Figure& figure, const runtime::OutputList& li
     if (is_main(column)) {
       plot::Series& series = figure.series_named(entry(column.label, is_alone), plot::Trace::Kind::History);
       series.colour = colour;
+      if (is_alone) note_dates(figure.y, column, list);
       curves_.push_back({&series.trace, 0, column.position});
     } else if (column.role == Role::Low) {
       low = column.position;
@@ -176,9 +189,11 @@ void Graphics::add_paths(plot::Figure& figure, const runtime::OutputList& list) 
     if (!is_main(column)) continue;
     if (x == nullptr || (in_pairs && column.item % 2 == 0)) {
       x = &column;
+      note_dates(figure.x, column, list);
       if (!in_pairs && figure.x.label.empty()) figure.x.label = column.label;
       continue;
     }
+    if (is_alone) note_dates(figure.y, column, list);
     const std::string label = in_pairs ? column.label + " against " + x->label : column.label;
     plot::Series& series = figure.series_named(entry(label, is_alone), plot::Trace::Kind::Path);
     curves_.push_back({&series.trace, x->position, column.position});
@@ -210,22 +225,26 @@ Graphics::Canvas& Graphics::canvas_for_points() {
   return canvas;
 }
 
-void Graphics::curve(std::span<const double> xs, std::span<const double> ys, const std::string& x_label,
-                     const std::string& label) {
+void Graphics::curve(std::span<const double> xs, std::span<const double> ys, const syntax::Expr* x,
+                     const syntax::Expr& y) {
   if (!on()) return;
   plot::Figure& figure = *canvas_for_points().figure;
-  if (figure.x.label.empty()) figure.x.label = x_label;
+  if (x != nullptr && figure.x.label.empty()) figure.x.label = to_string(*x);
+  if (x != nullptr) note_dates(figure.x, *x);
+  note_dates(figure.y, y);
   const auto kind = std::ranges::is_sorted(xs) ? plot::Trace::Kind::History : plot::Trace::Kind::Path;
-  plot::Trace& trace = figure.series_named(entry(label, true), kind).trace;
+  plot::Trace& trace = figure.series_named(entry(to_string(y), true), kind).trace;
   trace.lift_pen();
   for (std::size_t i = 0; i < xs.size(); ++i) trace.add(xs[i], ys[i]);
 }
 
-void Graphics::point(plot::Point point, const syntax::Expr& y, int colour) {
+void Graphics::point(plot::Point point, const syntax::Expr& x, const syntax::Expr& y, int colour) {
   if (!on()) return;
   Canvas& canvas = canvas_for_points();
   plot::Series*& series = canvas.points[{&y, colour, legend_}];
   if (series == nullptr) {
+    note_dates(canvas.figure->x, x);
+    note_dates(canvas.figure->y, y);
     std::string label = entry(to_string(y), true);
     if (std::ranges::count(canvas.figure->series, label, &plot::Series::label) > 0) label.clear();
     series = &canvas.figure->series.emplace_back(
@@ -265,7 +284,8 @@ void Graphics::show_on_map(const std::string& label, std::span<const double> val
                      extent(map->south, map->rows)};
 }
 
-plot::Figure& Graphics::figure_for_distribution(const std::string& quantity, bool may_join) {
+plot::Figure& Graphics::figure_for_distribution(const syntax::Expr& sample, bool may_join) {
+  const std::string quantity = to_string(sample);
   constexpr std::string_view kOrdinate = "probability density";
   if (canvases_.empty()) canvases_.emplace_back();
   Canvas& canvas = canvases_.front();
@@ -276,20 +296,21 @@ plot::Figure& Graphics::figure_for_distribution(const std::string& quantity, boo
   plot::Figure& figure = *canvas.figure;
   if (figure.x.label.empty()) figure.x.label = quantity;
   if (figure.y.label.empty()) figure.y.label = kOrdinate;
+  note_dates(figure.x, sample);
   return figure;
 }
 
-void Graphics::histogram(const std::string& quantity, plot::Bars bars) {
+void Graphics::histogram(const syntax::Expr& sample, plot::Bars bars) {
   if (!on()) return;
-  bars.label = entry(quantity, true);
-  figure_for_distribution(quantity, false).bars.push_back(std::move(bars));
+  bars.label = entry(to_string(sample), true);
+  figure_for_distribution(sample, false).bars.push_back(std::move(bars));
 }
 
-void Graphics::density(const std::string& quantity, std::span<const double> xs,
+void Graphics::density(const syntax::Expr& sample, std::span<const double> xs,
                        std::span<const double> densities) {
   if (!on()) return;
-  plot::Series& series = figure_for_distribution(quantity, true)
-                             .series.emplace_back(plot::Series{entry("density of " + quantity, true),
+  plot::Series& series = figure_for_distribution(sample, true)
+                             .series.emplace_back(plot::Series{entry("density of " + to_string(sample), true),
                                                                plot::Trace(), Style::Line});
   for (std::size_t i = 0; i < xs.size(); ++i) series.trace.add(xs[i], densities[i]);
 }

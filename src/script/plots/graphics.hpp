@@ -21,8 +21,9 @@ namespace orrery::script {
 /// DESIRE's graph window: decides which figure a run, `plot` or SHOW draws on.
 class Graphics {
  public:
-  Graphics(const model::Symbol& scale, std::function<bool()> is_in_trial)
-      : scale_(scale), is_in_trial_(std::move(is_in_trial)) {}
+  Graphics(const model::Symbol& scale, std::function<bool()> is_in_trial,
+           std::function<bool(const syntax::Expr&)> is_date)
+      : scale_(scale), is_in_trial_(std::move(is_in_trial)), is_date_(std::move(is_date)) {}
 
   /// Starts afresh on `document`, which may be null.
   void restart(plot::Document* document, std::span<const ExtraCurve> extras);
@@ -37,16 +38,16 @@ class Graphics {
   void draw(std::span<const double> rows, std::size_t width);
 
   /// `plot`. Points that have `y`'s text and a colour in common are one series.
-  void point(plot::Point point, const syntax::Expr& y, int colour);
-  /// `plot` of arrays.
-  void curve(std::span<const double> xs, std::span<const double> ys, const std::string& x_label,
-             const std::string& label);
+  void point(plot::Point point, const syntax::Expr& x, const syntax::Expr& y, int colour);
+  /// `plot` of arrays. `x` is null for subscripts.
+  void curve(std::span<const double> xs, std::span<const double> ys, const syntax::Expr* x,
+             const syntax::Expr& y);
   void show(const model::Symbol& array, std::size_t columns);
   /// One value for each valid cell of `map`.
   void show_on_map(const std::string& label, std::span<const double> values);
-  void histogram(const std::string& quantity, plot::Bars bars);
+  void histogram(const syntax::Expr& sample, plot::Bars bars);
   /// It joins a histogram of the same quantity that was drawn last.
-  void density(const std::string& quantity, std::span<const double> xs, std::span<const double> densities);
+  void density(const syntax::Expr& sample, std::span<const double> xs, std::span<const double> densities);
   void poles(std::span<const std::complex<double>> poles);
 
   /// `figure`. What is drawn from now on is overlaid on it, until the next figure, heading or prose.
@@ -87,7 +88,10 @@ class Graphics {
   /// The legend's entry for a quantity that is drawn alone, or with others.
   [[nodiscard]] std::string entry(const std::string& label, bool is_alone) const;
   plot::Figure& figure_for_picture();
-  plot::Figure& figure_for_distribution(const std::string& quantity, bool may_join);
+  plot::Figure& figure_for_distribution(const syntax::Expr& sample, bool may_join);
+  /// Gives the axis dates as labels, if that is what lies along it.
+  void note_dates(plot::Axis& axis, const syntax::Expr& expr) const;
+  void note_dates(plot::Axis& axis, const runtime::Column& column, const runtime::OutputList& list) const;
   void apply_scale(const Canvas& canvas) const;
   void add_histories(plot::Figure& figure, const runtime::OutputList& list);
   void add_paths(plot::Figure& figure, const runtime::OutputList& list);
@@ -96,6 +100,7 @@ class Graphics {
   const model::Symbol& scale_;
   std::span<const ExtraCurve> extras_;
   std::function<bool()> is_in_trial_;
+  std::function<bool(const syntax::Expr&)> is_date_;
   bool on_ = true;
   bool overlay_ = false;
   std::string legend_;

@@ -45,11 +45,11 @@ void plot_arrays(const command::Plot& node, const Context& context) {
   }
   const ir::Memory abscissas = elements_of(ordinates[0], context);
   const std::span<double> xs = abscissas.span();
-  std::string x_label;
+  const Expr* x = nullptr;
   if (ordinates.size() == 1) {
     std::iota(xs.begin(), xs.end(), 1.0);
   } else {
-    x_label = to_string(ordinates[0]);
+    x = ordinates.data();
     ordinates = ordinates.subspan(1);
   }
   for (const Expr& ordinate : ordinates) {
@@ -57,9 +57,9 @@ void plot_arrays(const command::Plot& node, const Context& context) {
     const std::span<const double> ys = values.span();
     if (ys.size() != xs.size()) {
       throw Error(ordinate.where, fmt::format("'{}' has {} elements, but '{}' has {}", to_string(ordinate),
-                                              ys.size(), x_label, xs.size()));
+                                              ys.size(), to_string(node.arguments[0]), xs.size()));
     }
-    context.session.graphics.curve(xs, ys, x_label, to_string(ordinate));
+    context.session.graphics.curve(xs, ys, x, ordinate);
   }
 }
 
@@ -89,11 +89,11 @@ Action resolve(const command::Plot& node, const Context& context) {
     position = [x = std::move(first.real), y = resolver.real(arguments[1])] {
       return std::complex<double>{x(), y()};
     };
-  return [&graphics = context.session.graphics, &label = arguments[coordinates - 1],
+  return [&graphics = context.session.graphics, &x = arguments[0], &y = arguments[coordinates - 1],
           position = std::move(position),
           colour = arguments.size() > coordinates ? resolver.real(arguments.back()) : Real()] {
     const std::complex<double> z = position();
-    graphics.point({z.real(), z.imag()}, label, colour_of(colour()));
+    graphics.point({z.real(), z.imag()}, x, y, colour_of(colour()));
   };
 }
 

@@ -90,6 +90,7 @@ Action resolve(const command::Run& node, const Context& context) {
     }
     // A replicated run turns what it assigns into arrays.
     if (session.workspace.replicas > 0) session.names_changed();
+    session.renew_bridges();
     session.recorder.prepare(caller);
     const bool resumes = session.simulator.would_resume(segment);
     auto complete_paused = std::exchange(session.complete_paused, nullptr);
@@ -135,11 +136,13 @@ void perform(const command::Replicate& node, const Context& context) {
   context.session.names_changed();
   const std::size_t count = context.whole(node.count, 0, "a number of replicas");
   check_replicas(count, context);
+  context.session.renew_bridges();
   context.session.simulator.replicate(count, node.body, context.where());
 }
 
 void perform(const command::Stability& node, const Context& context) {
   Session& session = context.session;
+  session.renew_bridges();
   const std::optional<analysis::Stability> result =
       session.simulator.stability(session.segment(node.label, context.where()), session.recorder);
   if (!result) {
