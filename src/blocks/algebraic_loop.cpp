@@ -275,6 +275,7 @@ class LoopSolver {
       const int is_solved = elements_[torn_[0]].constraints->is_solved;
       lifetime = model_.variables[is_solved].lifetime;
       system.branch = Branch{model::is_set(is_solved), w_.memory("orientation", lifetime)};
+      model_.settles_each_step = true;
     }
     system.linearise = [&](std::span<const Expr> scales, const Expr& progress) {
       if (progress.number()) return linearise(scales);

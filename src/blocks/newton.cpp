@@ -27,8 +27,9 @@ constexpr double kVanished = 1e-30;
 constexpr double kArmijo = 0.1;
 constexpr double kContraction = 0.5;
 constexpr double kShortestStride = 0x1p-16;
-/// A bend of a residual along a stride does not count below this share of its terms.
-constexpr double kSlightBend = 1e-4;
+/// Along a stride, a residual may bend by these shares of its change and of its terms.
+constexpr double kBend = 0.2;
+constexpr double kSlightBend = 1e-7;
 constexpr double kMostStrides = 10'000;
 constexpr double kPassesPerSearch = 400;
 constexpr double kMostSearches = 24;
@@ -113,7 +114,7 @@ class Newton {
     Expr count = 0.0;
     for (std::size_t i = 0; i < unknowns_.size(); ++i) {
       const Expr& change = system_at_trial_.rows[i].right;
-      const Expr allowed = fma(system_at_trial_.rounding[i], kSlightBend, kContraction * abs(change));
+      const Expr allowed = fma(system_at_trial_.rounding[i], kSlightBend, kBend * abs(change));
       count = w_.stored(count +
                         indicator(abs(fma(system_at_trial_.drift[i], reached_ - goal_, change)) > allowed));
     }

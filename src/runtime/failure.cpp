@@ -54,6 +54,16 @@ Culprit find_culprit(const integrators::Arena& arena, std::size_t lane) {
           rate};
 }
 
+/// A constraint that fails within each step, however short, shows only as a stall. Returns its number, or 0.
+std::size_t fault_ahead(const integrators::Arena& arena, std::size_t lane) {
+  const model::Model& model = arena.kernel().model;
+  for (std::size_t i = 0; i < model.faults.size() && !arena.kernel().plan.is_backward; ++i) {
+    const double noted = model.faults[i].time >= 0 ? arena.at(model.faults[i].time, lane) : 0;
+    if (noted != 0 && noted > arena.at(model.signals.time, lane)) return i + 1;
+  }
+  return 0;
+}
+
 }  // namespace
 
 void warn_of_infinity(const model::Model& model, const model::Equation& culprit, Observer& observer) {
@@ -69,8 +79,9 @@ std::optional<syntax::Error> failure_of(const integrators::Arena& arena, std::si
       status != integrators::Status::StepTooSmall)
     return std::nullopt;
   const bool is_replicated = model.is_replicated;
-  const auto fault = static_cast<std::size_t>(arena.at(model.signals.fault, lane));
+  auto fault = static_cast<std::size_t>(arena.at(model.signals.fault, lane));
   const double now = arena.at(model.signals.time, lane);
+  if (fault == 0 && status == integrators::Status::StepTooSmall) fault = fault_ahead(arena, lane);
   const int noted = fault > 0 ? model.faults[fault - 1].time : -1;
   const std::string when =
       fmt::format("at t = {:.6g}{}",
