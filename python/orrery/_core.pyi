@@ -1,3 +1,4 @@
+import datetime
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
@@ -69,7 +70,7 @@ class Session:
 
 class ModelBase:
     _session: Session
-    def run(self, /, **parameters: ArrayLike) -> Result:
+    def run(self, /, **parameters: ArrayLike | datetime.date) -> Result:
         """Runs the script afresh. Its first assignment to each name takes the given value instead.
 
         Arrays, which must be equally long, make a sweep: each replica takes one element of each.

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib import dates
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -57,14 +58,21 @@ def draw(description: Description, axes: Axes) -> None:
         axis.set_label_text(_literal(scale["label"]))
         if scale["whole"]:
             axis.set_major_locator(MaxNLocator("auto", integer=True))
-        if scale["dates"] and date2num(np.datetime64("1970-01-01")) == 0:  # Unless the user has moved the epoch
-            axis.axis_date("UTC")
-            locator = AutoDateLocator(tz=datetime.timezone.utc)
-            axis.set_major_locator(locator)
-            axis.set_major_formatter(ConciseDateFormatter(locator, tz=datetime.timezone.utc))
+        if scale["dates"]:
+            _label_dates(axis)
     axes.set_title(_literal(description["title"]))
     if description["aspect"]:
         axes.set_box_aspect(1 / description["aspect"])
+
+
+def _label_dates(axis: Axis) -> None:
+    calendar: Any = dates  # The module has no types
+    # Matplotlib counts days from 1970 too, unless the user has moved its epoch.
+    if calendar.get_epoch().startswith("1970-01-01T00:00"):
+        axis.axis_date("UTC")
+        locator = calendar.AutoDateLocator(tz=datetime.timezone.utc)
+        axis.set_major_locator(locator)
+        axis.set_major_formatter(calendar.ConciseDateFormatter(locator, tz=datetime.timezone.utc))
 
 
 def _draw_layer(layer: Description, axes: Axes) -> list[Any]:

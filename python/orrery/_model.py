@@ -98,7 +98,7 @@ class Model(_core.ModelBase):
         """Runs a line of statements, such as "gain = 3 | drun", on the live state."""
         return self._result(not self._session.execute(line))
 
-    def start(self, /, **parameters: ArrayLike) -> None:
+    def start(self, /, **parameters: ArrayLike | datetime.date) -> None:
         """Like `run`, but waits before the first `drun`, for `step` or `go`."""
         self._set_parameters(parameters)
         self._session.start()
@@ -137,7 +137,7 @@ class Model(_core.ModelBase):
         else:
             self._session.set_array(name, values.reshape(-1).view(np.float64))
 
-    def _set_parameters(self, parameters: Mapping[str, ArrayLike]) -> None:
+    def _set_parameters(self, parameters: Mapping[str, ArrayLike | datetime.date]) -> None:
         numbers: dict[str, float] = {}
         arrays = {}
         for name, value in parameters.items():
