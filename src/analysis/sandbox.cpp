@@ -83,6 +83,7 @@ Sandbox::Sandbox(model::Model model, const integrators::Plan& plan, const runtim
       store_(context.store),
       hidden_(context.hidden),
       context_{store_, context.settings, totals_, hidden_} {
+  context_.timetables = context.timetables;
   model.outputs.clear();
   const model::Signals& s = model.signals;
   std::erase_if(model.equations, [&](const model::Equation& equation) {
@@ -161,7 +162,7 @@ std::complex<double> Sandbox::fastest_mode() {
 runtime::Schedule with_span(runtime::Schedule schedule, double span) {
   schedule.span = span;
   schedule.last_sample = std::max(1.0, std::round(span / schedule.interval));
-  schedule.continued = schedule.seamless = false;
+  schedule.continued = schedule.seamless = schedule.adjoins = false;
   return schedule;
 }
 

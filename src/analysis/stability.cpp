@@ -63,6 +63,11 @@ std::optional<Stability> analyse_stability(const model::Model& model, const runt
     throw syntax::Error(model.delays[0].where, "a model with `delayed` has no finite set of poles",
                         "for the analysis, put `delay` or Delay blocks in its place");
   }
+  for (const model::Clock& clock : model.clocks) {
+    if (!clock.timetable) continue;
+    throw syntax::Error(clock.where, "a model with `at` has no period, so `stability` cannot find its poles",
+                        "for the analysis, leave the section out, or put `every` in its place");
+  }
   Sandbox sandbox(model, schedule.plan, context, caller, model.states);
   const Spectrum modes =
       model.states.empty() ? Spectrum() : modes_at_start(sandbox, schedule, kMostAnalysedStates);

@@ -37,9 +37,16 @@ model::Model with_private_variables(model::Model model, const integrators::Plan&
   for (const int signal : {s.time, s.stride, s.first, s.fresh, s.stepped, s.sampled})
     model.variables[signal].per_lane = true;
   if (plan.is_adaptive()) model.variables[s.step].per_lane = true;
-  for (const model::Clock& clock : model.clocks) model.variables[clock.due].per_lane = true;
-  for (const model::Equation& equation : model.equations)
-    model.variables[equation.variable()].per_lane = true;
+  if (model.has_timetables()) model.variables[model.reached].per_lane = true;
+  for (const model::Clock& clock : model.clocks) {
+    model.variables[clock.due].per_lane = true;
+    if (const auto& timetable = clock.timetable)
+      model.variables[timetable->first_due].per_lane = model.variables[timetable->upcoming].per_lane = true;
+  }
+  for (const model::Equation& equation : model.equations) {
+    model::Variable& target = model.variables[equation.variable()];
+    target.per_lane = !target.has_owners;
+  }
   return model;
 }
 
@@ -64,10 +71,10 @@ EnsembleRun::EnsembleRun(passes::Ensemble ensemble, const integrators::Plan& pla
       solo_plan_(lane_plan(ensemble_, plan)),
       kernel_(with_private_variables(ensemble_.members, solo_plan_), solo_plan_),
       code_(kernel_.module, context.settings, context.totals),
-      overview_(
-          ensemble_.overview, overview_plan(ensemble_, plan),
-          {context.store, context.settings, overview_totals_, context.hidden, nullptr, context.statements},
-          runtime::Instance::Scalars::Copied),
+      overview_(ensemble_.overview, overview_plan(ensemble_, plan),
+                {context.store, context.settings, overview_totals_, context.hidden, nullptr,
+                 context.statements, nullptr, context.timetables},
+                runtime::Instance::Scalars::Copied),
       share_(ensemble_.size, ensemble_.members.is_replicated ? *context.settings.ranks : alone_),
       members_(ensemble_, share_, kernel_, context),
       tally_(ensemble_, share_),
@@ -85,6 +92,7 @@ void EnsembleRun::start_batch() {
   batch_.next_round = batch_.members_done = 0;
   batch_.first_failure = ensemble_.size;
   members_.start_batch();
+  if (batch_.is_rehearsal) members_.owned_arrays().start_rehearsal();
   for (const auto& worker : workers_) worker->start_batch();
 }
 
@@ -184,6 +192,7 @@ bool EnsembleRun::finish_batch(runtime::Observer& observer) {
     if (summary.feed >= 0) members_.prototype().fill(summary.feed, shared.at(summary.table));
   }
   if (batch_.is_rehearsal) {
+    members_.owned_arrays().end_rehearsal();
     --rehearsals_left_;
     return true;
   }
@@ -218,8 +227,8 @@ void EnsembleRun::begin(const runtime::Schedule& schedule, runtime::Observer& ob
   batch_.rule = schedule.rule;
   batch_.is_paused = false;
   const auto most_rows = static_cast<double>(tally_.most_rows());
-  const bool has_batches = !ensemble_.probes.empty() &&
-                           (schedule.last_sample + 1 >= most_rows || !ensemble_.members.clocks.empty());
+  const bool has_batches =
+      !ensemble_.probes.empty() && (schedule.last_sample + 1 >= most_rows || ensemble_.has_clocked_rows);
   const double rows = has_batches ? most_rows : std::min(most_rows, schedule.last_sample + 2);
   members_.start_run(schedule, has_batches);
   members_.prototype().fill(ensemble_.row_limit, rows);
@@ -228,6 +237,7 @@ void EnsembleRun::begin(const runtime::Schedule& schedule, runtime::Observer& ob
   runtime::Schedule coarse = schedule;
   if (schedule.plan.is_adaptive()) coarse.step = schedule.span / schedule.last_sample;
   overview_.begin(coarse, observer);
+  if (kernel_.model.has_timetables()) overview_.adopt_slack(members_.prototype(), coarse);
   rehearsals_left_ = ensemble_.rehearsals;
   batch_start_ = latest_time_ = schedule.start;
   batch_length_ = has_batches ? std::min(schedule.span, rows * schedule.interval) : schedule.span;
@@ -236,6 +246,7 @@ void EnsembleRun::begin(const runtime::Schedule& schedule, runtime::Observer& ob
 }
 
 void EnsembleRun::finish(runtime::Observer& observer) {
+  members_.owned_arrays().collect(share_);
   overview_.arena().at(ensemble_.overview.signals.time) = latest_time_;
   overview_.end(observer);
   context_.totals.busy_lanes = busy_passes_ / all_passes_;

@@ -7,6 +7,7 @@
 
 #include "ensemble/replication.hpp"
 #include "runtime/statistics.hpp"
+#include "runtime/timetables.hpp"
 
 namespace orrery::ensemble {
 
@@ -32,7 +33,8 @@ MemberStore::MemberStore(const passes::Ensemble& ensemble, const Share& share,
       kernel_(kernel),
       context_(context),
       prototype_(kernel),
-      starter_(prototype_, context.store) {
+      starter_(prototype_, context),
+      owned_arrays_(ensemble.owned_arrays, kernel.model, context) {
   const model::Model& model = kernel.model;
   const auto is_packed_array = [&](int variable) {
     return std::ranges::any_of(model.packed,
@@ -44,7 +46,7 @@ MemberStore::MemberStore(const passes::Ensemble& ensemble, const Share& share,
                                    ? ensemble.is_individual[i] != 0
                                    : std::ranges::binary_search(kernel.controls.remembered, i);
     const bool is_written = kernel.storage[i].written || model.packed.contains(i);
-    if (variable.lifetime == Lifetime::Scratch || (!is_written && !is_individual) ||
+    if (variable.lifetime == Lifetime::Scratch || variable.has_owners || (!is_written && !is_individual) ||
         (variable.size > 0 && is_packed_array(i)))
       continue;
     const bool is_stream = i == model.signals.stream && is_individual;
@@ -100,6 +102,35 @@ void MemberStore::start_run(const runtime::Schedule& schedule, bool has_batches)
     }
     entry.values = entry.between_batches.data();
   }
+  start_lists(schedule);
+  owned_arrays_.start_run();
+}
+
+double* MemberStore::own_values(int variable) {
+  Entry& entry = *std::ranges::find(entries_, variable, &Entry::variable);
+  if (entry.between_batches.size() == 0)
+    entry.between_batches = std::move(*share_.allocate(1, kernel_.model.where));
+  entry.has_values = true;
+  return entry.values = entry.between_batches.data();
+}
+
+void MemberStore::start_lists(const runtime::Schedule& schedule) {
+  for (std::size_t i = 0; i < kernel_.model.clocks.size(); ++i) {
+    const std::optional<model::Timetable>& timetable = kernel_.model.clocks[i].timetable;
+    if (!timetable || !timetable->is_individual) continue;
+    const runtime::ChosenRows& chosen = context_.timetables->rows_of(*timetable);
+    const double past = starter_.last_past_time(schedule);
+    double* places = own_values(kernel_.controls.tickers[i].ticks);
+    double* times = own_values(kernel_.controls.tickers[i].next);
+    for (std::size_t round = 0; round < share_.rounds(); ++round) {
+      const Range members = share_.dealt(round);
+      for (std::size_t member = members.begin; member < members.end; ++member) {
+        const std::size_t first = chosen.first_after(past, member);
+        places[member] = static_cast<double>(first);
+        times[member] = chosen.times()[first];
+      }
+    }
+  }
 }
 
 void MemberStore::next_batch(const integrators::Arena& last) {
@@ -132,6 +163,8 @@ void MemberStore::load_constants(integrators::Arena& arena) const {
     if (variable.size == 0) arena.fill(i, prototype_.at(i));
     if (variable.size > 0 && variable.is_named()) arena.load_array(i, *context_.store[variable.slot].storage);
   }
+  context_.timetables->lend(arena);
+  owned_arrays_.lend(arena);
 }
 
 void MemberStore::load(Range members, const integrators::Arena& arena, std::size_t lane) const {

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "ensemble/owned_arrays.hpp"
 #include "ensemble/share.hpp"
 #include "passes/ensemble.hpp"
 #include "runtime/runner.hpp"
@@ -23,6 +24,7 @@ class MemberStore {
   void start_batch();
   /// What every lane starts from.
   [[nodiscard]] integrators::Arena& prototype() { return prototype_; }
+  [[nodiscard]] OwnedArrays& owned_arrays() { return owned_arrays_; }
 
   /// Gives `arena` the values that no member changes.
   void load_constants(integrators::Arena& arena) const;
@@ -47,6 +49,9 @@ class MemberStore {
   };
 
   void prepare_home(const Entry& entry, bool is_cleared) const;
+  /// Gives each member its place in its own list of times.
+  void start_lists(const runtime::Schedule& schedule);
+  double* own_values(int variable);
 
   const passes::Ensemble& ensemble_;
   const Share& share_;
@@ -54,6 +59,7 @@ class MemberStore {
   runtime::Context context_;
   integrators::Arena prototype_;
   runtime::Starter starter_;
+  OwnedArrays owned_arrays_;
   std::vector<Entry> entries_;
   // Most entries are counters that start alike for all members. Short runs feel the cost of each.
   std::vector<std::pair<int, double>> common_scalars_;

@@ -93,6 +93,12 @@ class Drawing {
   static std::string title_of(const syntax::Statement& section) {
     if (const auto* when = std::get_if<syntax::When>(&section.node))
       return "when " + to_string(when->condition);
+    if (const auto* at = std::get_if<syntax::At>(&section.node)) {
+      std::string times;
+      for (const Expr& time : at->times) times += (times.empty() ? "at " : ", ") + to_string(time);
+      return times + (at->row.empty() ? "" : " row " + at->row) +
+             (at->condition ? " where " + to_string(*at->condition) : "");
+    }
     const auto& every = std::get<syntax::Every>(section.node);
     return "every " + to_string(every.period) + (every.from ? " from " + to_string(*every.from) : "");
   }

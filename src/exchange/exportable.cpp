@@ -25,6 +25,7 @@ void check_exportable(const syntax::Block& block, const model::Model& model, con
   }
   model::Evaluator evaluate(model, store);
   for (const model::Clock& clock : model.clocks) {
+    if (clock.timetable) refuse(clock.where, "has an `at` section", "use `every`, or `when` on an input");
     if (!(evaluate(clock.period, "the period", clock.where) > 0))
       throw syntax::Error(clock.where, "the period must be positive");
     if (!(evaluate(clock.from, "the first tick", clock.where) >= 0))

@@ -47,6 +47,8 @@ struct ExpressionFinder {
   void operator()(syntax::Invoke& s) const { all(s.arguments); }
   void operator()(syntax::When& s) const { all(s.condition, s.body); }
   void operator()(syntax::Every& s) const { all(s.period, s.from, s.body); }
+  void operator()(syntax::At& s) const { all(s.times, s.condition, s.body); }
+  void operator()(syntax::Loop& s) const { all(s.variable, s.first, s.last, s.step, s.body); }
   void operator()(syntax::Solve& s) const { all(s.unknowns, s.residuals, s.definitions); }
   void operator()(syntax::Solve::Unknown& unknown) const { all(unknown.name, unknown.start); }
   void operator()(syntax::Invalid& /*statement*/) const {}
@@ -84,8 +86,7 @@ class Expander {
     }
     if (const auto* invoke = std::get_if<syntax::Invoke>(&statement.node))
       return inline_body(*invoke, statement.where, expanded);
-    if (auto* when = std::get_if<syntax::When>(&statement.node)) when->body = expand_all(when->body);
-    if (auto* every = std::get_if<syntax::Every>(&statement.node)) every->body = expand_all(every->body);
+    if (auto* body = body_of(statement)) *body = expand_all(*body);
     expanded.push_back(std::move(statement));
   }
 

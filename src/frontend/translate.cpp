@@ -48,6 +48,8 @@ Translator::Translator(Workspace& workspace, syntax::Location where, Translation
 Translation Translator::translate(std::span<const syntax::Statement> statements) {
   const std::vector<syntax::Statement> expanded =
       with_constraints_first(expand_submodels(statements, workspace_), workspace_);
+  note_targets(expanded);
+  section_.follows_subscripts = options_.runs_once;
   int last_line = where_.line;
   bool follows_guard = false;
   // States may be read before their equations.
@@ -59,8 +61,8 @@ Translation Translator::translate(std::span<const syntax::Statement> statements)
       has_guarded_rate_ = follows_guard;
       declare_state(*assignment);
     }
-    if (const auto* when = std::get_if<syntax::When>(&statement.node)) declare_held(when->body);
-    if (const auto* every = std::get_if<syntax::Every>(&statement.node)) declare_held(every->body);
+    const auto* body = body_of(statement);
+    if (body != nullptr && !std::holds_alternative<syntax::Loop>(statement.node)) declare_held(*body);
     has_term_ = has_term_ || std::holds_alternative<syntax::Term>(statement.node);
     follows_guard = follows_guard || std::holds_alternative<syntax::Guard>(statement.node);
   }

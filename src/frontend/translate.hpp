@@ -13,6 +13,8 @@ struct TranslationOptions {
   /// The statements are those of one replica. Otherwise a replicated variable is an array, as the script sees
   /// it.
   bool replicated = false;
+  /// They are the body of REPLICATE, which reads subscripts as the script does.
+  bool runs_once = false;
   /// `term` is tested at sampling points only.
   bool term_at_samples = false;
   /// Scalars to output besides the segment's own lists.

@@ -30,6 +30,7 @@ void Translator::append(Equation equation) {
   Variable& target = model_.variables[equation.variable()];
   if (target.is_named() && section_.phase != Section::Phase::Rest && !is_logging_)
     target.lifetime = Lifetime::Rewound;
+  equation.loop = section_.loop;
   auto& list =
       equation.timing == Timing::Discrete ? discrete_[static_cast<int>(section_.phase)] : model_.equations;
   (collector_ != nullptr ? *collector_ : list).push_back(std::move(equation));

@@ -29,8 +29,8 @@ Expr terms_of(const Expr& condition) {
 
 }  // namespace
 
-/// What a `when` or `every` block assigns is held between its runs, from 0, so it may be read before the
-/// block.
+/// What a `when`, `every` or `at` section assigns is held between its runs, from 0, so it may be read before
+/// the section.
 void Translator::declare_held(std::span<const syntax::Statement> body) {
   for (const syntax::Statement& statement : body) {
     const auto* assignment = std::get_if<syntax::Assignment>(&statement.node);
@@ -42,7 +42,10 @@ void Translator::declare_held(std::span<const syntax::Statement> body) {
 void Translator::add(const syntax::When& when) {
   if (section_.timing != Timing::Continuous)
     throw Error(where_, "`when` belongs in the continuous part", "move it before step, OUT and SAMPLE");
-  translate_body(when.body, open_when(scalar(when.condition)));
+  const bool outer = std::exchange(section_.follows_subscripts, true);
+  const Expr condition = scalar(when.condition);
+  section_.follows_subscripts = outer;
+  translate_body(when.body, open_when(condition));
 }
 
 Translator::Section Translator::open_when(const Expr& value) {
@@ -73,6 +76,7 @@ Translator::Section Translator::open_when(const Expr& value) {
     detect_pile_up(holds, armed, outer);
   }
   section_.period = Expr::read(signals.time) - Expr::read(signals.start);
+  section_.follows_subscripts = true;
   return std::exchange(section_, outer);
 }
 
@@ -146,7 +150,12 @@ void Translator::add(const syntax::Every& every) {
 Translator::Section Translator::open_every(const Expr& period, const Expr& from, syntax::Location where) {
   const int due = hidden("due", Lifetime::Scratch);
   model_.clocks.push_back({period, from, due, where});
-  return {Timing::Discrete, section_.guard && model::is_set(due), Section::Phase::Every, true, period};
+  return {.timing = Timing::Discrete,
+          .guard = section_.guard && model::is_set(due),
+          .phase = Section::Phase::Every,
+          .is_sampled = true,
+          .period = period,
+          .follows_subscripts = true};
 }
 
 }  // namespace orrery::frontend

@@ -135,8 +135,19 @@ Operand Translator::named(const syntax::Expr& name) {
 
 Expr Translator::setting(const syntax::Expr& expr, const std::string& what, double lowest, double highest,
                          bool may_vary) {
-  model::Setting setting{
-      .value = scalar(expr), .lowest = lowest, .highest = highest, .what = what, .where = expr.where};
+  const Expr value = scalar(expr);
+  const auto is_row = [&](const Expr& part) {
+    return part->reads_memory() && row_counts_.contains(part->access.variable);
+  };
+  bool changes = options_.runs_once && may_change(value);
+  visit(value, [&](const Expr& part) { changes = changes || is_row(part); });
+  if (changes)
+    throw Error(expr.where, what + " cannot change from one pass or row to the next", "use a subscript");
+  return setting({.value = value, .lowest = lowest, .highest = highest, .what = what, .where = expr.where},
+                 may_vary);
+}
+
+Expr Translator::setting(model::Setting setting, bool may_vary) {
   setting.assumed = model::Evaluator(model_, workspace_)(setting);
   if (setting.value.number()) return setting.assumed;
   if (may_vary) setting.variable = hidden("setting", Lifetime::Run);
@@ -165,19 +176,8 @@ Expr Translator::element(const syntax::Expr& expr) {
   }
   Expr position = 0.0;
   for (std::size_t i = 0; i < shape.size(); ++i) {
-    const auto extent = static_cast<double>(shape[i]);
-    const std::string what = fmt::format("the subscript of '{}'", expr.name);
-    const syntax::Expr& subscript = expr.operands[i];
-    Expr place;
-    if (mentions_replica(subscript)) {
-      place = model::formulas::whole_count(scalar(subscript));
-      fail_if(!(place >= 1.0 && place <= extent), what + " is out of range",
-              fmt::format("it must be from 1 to {}", shape[i]));
-      place = min(max(place, 1.0), extent);
-    } else {
-      place = setting(subscript, what, 1, extent, options_.loose_subscripts);
-    }
-    position = position * extent + (place - 1.0);
+    const Expr place = subscript(expr.operands[i], expr.name, shape[i]);
+    position = position * static_cast<double>(shape[i]) + (place - 1.0);
   }
   ir::Access access{.variable = array.value->access.variable, .offset = array.value->access.offset};
   if (const auto fixed = position.number()) {
@@ -196,6 +196,9 @@ Expr Translator::scalar_target(const syntax::Expr& target) {
                 "assign to a plain variable, which the script then sees as an array");
   }
   if (target.kind != syntax::Expr::Kind::Name) throw Error(target.where, "expected a variable to assign to");
+  if (const auto row = arguments_.find(target.name); row != arguments_.end())
+    throw Error(target.where,
+                fmt::format("'{}' is the row of this `at`, and cannot be assigned", target.name));
   model::Symbol& symbol = workspace_.symbol(target.name);
   if (!shape_of(symbol).empty()) {
     throw Error(target.where, fmt::format("'{}' is an array", target.name),

@@ -58,7 +58,9 @@ class Translator {
     /// Discrete sections run in this order, whatever the order written.
     enum class Phase { When, Every, Rest } phase = Phase::Rest;
     bool is_sampled = false;
-    std::optional<Expr> period;  ///< Between its runs, unless that is a step
+    std::optional<Expr> period;       ///< Between its runs, unless that is a step
+    bool follows_subscripts = false;  ///< They are read each time, rather than at the start of the run
+    int loop = -1;
   };
 
   /// What the blocks of a section know of its runs.
@@ -101,8 +103,18 @@ class Translator {
   Expr scalar_target(const syntax::Expr& target);
   Expr setting(const syntax::Expr& expr, const std::string& what, double lowest, double highest,
                bool may_vary);
+  Expr setting(model::Setting setting, bool may_vary);
   Operand shifted(const syntax::Expr& expr);
   Operand pattern_row(const syntax::Expr& expr);
+
+  // Subscripts.
+  void note_targets(std::span<const syntax::Statement> statements);
+  /// In the course of a run.
+  [[nodiscard]] bool may_change(int variable) const;
+  [[nodiscard]] bool may_change(const Expr& value) const;
+  [[nodiscard]] bool is_own_to_replica(const Expr& value) const;
+  /// From 1 to `extent`.
+  Expr subscript(const syntax::Expr& expr, const std::string& array, std::size_t extent);
 
   // Expressions.
   Operand operand(const syntax::Expr& expr);
@@ -190,6 +202,15 @@ class Translator {
   static void add(const syntax::Invoke& /*expanded earlier*/) {}
   void add(const syntax::When& when);
   void add(const syntax::Every& every);
+  void add(const syntax::At& at);
+  void add(const syntax::Loop& loop);
+  model::Timetable read_timetable(const syntax::At& at, int row);
+  /// Translates `body` to run at each of the times.
+  void add_listed(model::Timetable timetable, syntax::Location where, const std::function<void()>& body);
+  /// Translates `body` to run under `guard` while `goes_on`, and adds 1 to `counter` after each pass. Returns
+  /// the loop's number.
+  int add_loop(const Expr& goes_on, const Expr& guard, const Expr& counter,
+               const std::function<void()>& body);
   static void add(const syntax::Invalid& invalid);
   Section open_when(const Expr& value);
   /// The condition, with each equality of moving values replaced by their crossing.
@@ -227,8 +248,10 @@ class Translator {
   std::set<const model::Symbol*> assigned_;
   std::vector<const model::Symbol*> computed_;             ///< The scalars of `assigned_`, in order
   std::map<int, std::size_t> states_;                      ///< By variable
-  std::map<std::string, Operand, std::less<>> arguments_;  ///< Of the FUNCTION being expanded
+  std::map<std::string, Operand, std::less<>> arguments_;  ///< Of the FUNCTION being expanded, or a row
   std::vector<const syntax::Function*> calls_;
+  std::set<std::string> targets_;          ///< The names that some statement may assign
+  std::map<int, std::size_t> row_counts_;  ///< By the variable of an `at` section's row
   std::vector<Expr> delay_inputs_;
   std::vector<Abscissas> tables_;
   std::vector<Followed> followed_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "integrators/repetition.hpp"
+
 namespace orrery::integrators {
 namespace {
 
@@ -40,9 +42,15 @@ Instant::Instant(Emitter& emitter)
   c.row_capacity = e_.model.outputs.empty() ? 0 : 1 + kOutputValues / c.row_width;
   c.rows = e_.data(Emitter::Lifetime::Scratch, c.row_capacity * c.row_width);
 
+  if (e_.model.has_timetables()) e_.mark_written(e_.model.reached);
   for (const model::Clock& clock : e_.model.clocks) {
     e_.mark_written(clock.due);
     Ticker& ticker = c.tickers.emplace_back();
+    if (const auto& timetable = clock.timetable) {
+      ticker = {.ticks = timetable->upcoming, .next = e_.control()};
+      for (const int variable : {timetable->first_due, timetable->upcoming}) e_.mark_written(variable);
+      continue;
+    }
     for (int* variable : {&ticker.anchor, &ticker.phase, &ticker.numerator, &ticker.denominator,
                           &ticker.ticks, &ticker.next}) {
       *variable = e_.control(Emitter::Lifetime::Restarted);
@@ -84,12 +92,24 @@ Value Instant::is_unbounded(const Value& sum) const {
   return e_.plan.lockstep ? e_.code().any(failed) : failed;
 }
 
+void Instant::pass_due_rows(const model::Timetable& timetable, const Ticker& ticker) {
+  e_.set(timetable.first_due, e_.get(ticker.ticks));
+  repeat(e_, e_.plan.lockstep, [&] {
+    e_.increase(ticker.ticks);
+    e_.set(ticker.next, e_.frame->get(timetable.times, to_int(e_.get(ticker.ticks))));
+    return has_reached(e_.get(ticker.next));
+  });
+}
+
 void Instant::tick() {
+  if (e_.model.has_timetables())
+    e_.set(e_.model.reached, e_.get(e_.signals.time) + e_.get(e_.controls.slack));
   for (std::size_t i = 0; i < e_.model.clocks.size(); ++i) {
     const Ticker& ticker = e_.controls.tickers[i];
     const Value due = has_reached(e_.get(ticker.next));
     e_.set(e_.model.clocks[i].due, due);
     e_.when(due, [&] {
+      if (const auto& timetable = e_.model.clocks[i].timetable) return pass_due_rows(*timetable, ticker);
       e_.increase(ticker.ticks);
       const Value elapsed = fma(e_.get(ticker.ticks), e_.get(ticker.numerator), e_.get(ticker.phase));
       e_.set(ticker.next, e_.get(ticker.anchor) + elapsed / e_.get(ticker.denominator));
@@ -113,9 +133,9 @@ void Instant::settle(const Value& ends_step, const Value& is_sample) {
   e_.when(!is_deferred, [&] {
     tick();
     if (draws_) e_.set(stream_at_instant_, e_.get(s.stream));
-    e_.run(e_.slices.instant);
+    run_with_loops(e_, e_.slices.instant);
     clear(s.pending);
-    e_.run(e_.slices.discrete);
+    run_with_loops(e_, e_.slices.discrete);
     if (e_.slices.may_disturb) disturb(e_.frame->evaluate(e_.slices.disturbed));
   });
 

@@ -30,6 +30,7 @@ class Instant {
  private:
   [[nodiscard]] Value has_blown_up() const;
   void tick();
+  void pass_due_rows(const model::Timetable& timetable, const Ticker& ticker);
   void take_output(const Value& is_last);
   void schedule_next_sample();
 

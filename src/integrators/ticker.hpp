@@ -16,7 +16,8 @@ struct TickedRun {
 };
 
 /// The variables of a clock, whose next tick is at anchor + (phase + ticks * numerator)/denominator. It
-/// counts in whole parts of a second where it can, so that ticks of 0.02 and 0.1 meet exactly.
+/// counts in whole parts of a second where it can, so that ticks of 0.02 and 0.1 meet exactly. A clock with
+/// listed times has only `next`, and its place in the list as `ticks`.
 struct Ticker {
   static constexpr const char* kRequirement = "the period must be positive, and the start not negative";
 

@@ -41,6 +41,8 @@ struct Variable {
   std::optional<std::array<std::size_t, 2>> layout;
   bool per_lane = false;   ///< It has a value for each replica
   bool is_sorted = false;  ///< Wherever it was searched as a table, when the model was made
+  /// It stays one array under REPLICATE, though replicas assign its elements. See passes/ownership.hpp.
+  bool has_owners = false;
 
   [[nodiscard]] bool is_named() const { return slot != kNoSlot; }
 };
@@ -58,6 +60,13 @@ struct Equation : ir::Assignment {
   Timing timing = Timing::Continuous;
   syntax::Location where;
   bool is_watched = true;  ///< Steps may stop at its switches, as they should not at those of a solver
+  int loop = -1;           ///< The innermost Loop that it is in
+};
+
+/// Neighbouring equations that run for as long as a condition holds. Each has the condition in its guard too.
+struct Loop {
+  Expr goes_on;
+  int outer = -1;
 };
 
 /// Elements of a variable that are integrated. Their derivatives are the variable `rate`.
@@ -92,12 +101,33 @@ struct EventIteration {
   int drift = 0;  ///< Positive if a slide has drifted, so that the iteration should start at Projecting
 };
 
-/// `due` is 1 at `from`, `from + period`, ... after the start.
+/// The listed times of an `at` section. Before a run, the host chooses rows and lists them in order.
+struct Timetable {
+  std::size_t length = 0;  ///< Rows count from 1 to this
+  int row = 0;             ///< The present one
+  // These three read `row`, the replica's number, the script's variables and the results of `preparations`.
+  Expr time;
+  Expr is_chosen = Expr::truth(true);
+  Expr fault;  ///< As Signals::fault
+  std::vector<Equation> preparations;
+  bool is_individual = false;  ///< Each replica has a list of its own
+  bool has_statistic = false;  ///< The section takes one over the replicas
+
+  // The host's lists. The section's `loop` goes through their entries from `first_due` to before `upcoming`.
+  int times = 0;
+  int rows = 0;
+  int first_due = 0;
+  int upcoming = 0;
+  int loop = 0;
+};
+
+/// `due` is 1 at `from`, `from + period`, ... after the start, or else at the times of a timetable.
 struct Clock {
   Expr period;
   Expr from;
   int due = 0;
   syntax::Location where;
+  std::optional<Timetable> timetable;
 };
 
 /// A signal whose past `delayed` reads: `output` is `input` at t - `duration`, or `initial` before the start.
@@ -216,6 +246,8 @@ struct Model {
   std::vector<ZeroCrossing> zero_crossings;
   std::optional<EventIteration> event_iteration;
   std::vector<Clock> clocks;
+  int reached = -1;  ///< With timetables, a variable: the listed times up to this one have had their turn
+  std::vector<Loop> loops;
   std::vector<TransportDelay> delays;
   int histories = -1;  ///< The array through which they reach their blocks
   std::vector<Ring> rings;
@@ -239,6 +271,7 @@ struct Model {
   syntax::Location noise_place;
   std::map<std::string, int> purposes;  ///< How many hidden variables serve each
 
+  [[nodiscard]] bool has_timetables() const { return reached >= 0; }
   int add(Variable variable);
   /// A variable that the script cannot name. Its name is made unique, and is the same in every build.
   int add(const std::string& purpose, Variable::Lifetime lifetime, std::size_t size = 0);

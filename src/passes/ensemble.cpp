@@ -26,10 +26,13 @@ bool is_control(const Model& model, int variable) {
          variable == s.pending || variable == s.fired || variable == s.sliding || variable == s.step;
 }
 
+bool is_individual(const model::Clock& clock) { return clock.timetable && clock.timetable->is_individual; }
+
 std::vector<char> marks_of(const Model& model) {
   std::vector<char> marks;
   marks.reserve(model.variables.size());
-  for (const Variable& variable : model.variables) marks.push_back(static_cast<char>(variable.per_lane));
+  for (const Variable& variable : model.variables)
+    marks.push_back(static_cast<char>(variable.per_lane || variable.has_owners));
   return marks;
 }
 
@@ -75,7 +78,8 @@ std::vector<char> changing_variables(const Model& model) {
   std::vector<char> is_written = changing;
   std::vector<char> summarised = changing;
   changing[model.signals.time] = 1;
-  for (const model::Clock& clock : model.clocks) changing[clock.due] = clock.from.number() == 0 ? 0 : 1;
+  for (const model::Clock& clock : model.clocks)
+    changing[clock.due] = clock.from.number() == 0 && !clock.timetable ? 0 : 1;
   std::vector<Equation> carriers;
   for (const Equation& equation : model.equations) {
     const int target = equation.variable();
@@ -200,6 +204,7 @@ void mark_replicated(Model& model) {
   }
 
   // Replicas take different steps, so whatever counts them differs too.
+  const bool steps_differ = !model.states.empty() || std::ranges::any_of(model.clocks, is_individual);
   const Slices slices(model);
   std::vector<char> stepping(marks.size());
   std::vector<char> sampling(marks.size());
@@ -210,7 +215,7 @@ void mark_replicated(Model& model) {
     carriers.push_back(equation);
     const bool counts_steps = slices.recursive[equation.variable()] != 0 ||
                               (reads_any(equation.guard, stepping) && !reads_any(equation.guard, sampling));
-    if (!model.states.empty() && counts_steps) marks[equation.variable()] = 1;
+    if (steps_differ && counts_steps) marks[equation.variable()] = 1;
   }
   spread(carriers, marks);
   // What changes is left as it was when each replica ended, or at its last evaluation before an `if` closed.
@@ -220,14 +225,15 @@ void mark_replicated(Model& model) {
   const std::vector<char> changing = changing_variables(model);
   for (const Equation& equation : carriers) {
     const int target = equation.variable();
-    const bool is_left = end_apart || (!model.states.empty() && equation.timing == Timing::Continuous &&
+    const bool is_left = end_apart || (steps_differ && equation.timing == Timing::Continuous &&
                                        reads_any(equation.guard, changing));
     if (is_left && changing[target] != 0 && model.variables[target].is_named()) marks[target] = 1;
   }
   spread(carriers, marks);
   // A lane cannot write to an array that all share.
   const auto apply = [&] {
-    for (std::size_t i = 0; i < marks.size(); ++i) model.variables[i].per_lane = marks[i] != 0;
+    for (std::size_t i = 0; i < marks.size(); ++i)
+      model.variables[i].per_lane = marks[i] != 0 && !model.variables[i].has_owners;
   };
   apply();
   const std::vector<char> needed = needed_by_members(model, marks);
@@ -243,6 +249,8 @@ Ensemble split(Model model, std::size_t size) {
   // Between batches, every member's whole state is kept. A large ensemble had better not need that.
   constexpr std::size_t kLarge = 1 << 20;
   Ensemble ensemble{.size = size, .rows_per_batch = size < kLarge ? 64U : 1024U};
+  ensemble.owned_arrays = hide_other_replicas(model);
+  ensemble.share_a_clock = ensemble.owned_arrays.empty() && std::ranges::none_of(model.clocks, is_individual);
   std::vector<char> wanted = marks_of(model);
   for (const Equation& equation : model.equations) {
     if (!is_statistic(equation)) continue;
@@ -262,7 +270,11 @@ Ensemble split(Model model, std::size_t size) {
 
   const model::Signals& s = model.signals;
   Expr makes_row = model::is_set(s.sampled) || model::is_set(s.first);
-  for (const model::Clock& clock : model.clocks) makes_row = makes_row || model::is_set(clock.due);
+  for (const model::Clock& clock : model.clocks) {
+    if (clock.timetable && !clock.timetable->has_statistic) continue;
+    makes_row = makes_row || model::is_set(clock.due);
+    ensemble.has_clocked_rows = true;
+  }
   const Expr row = Expr::read(ensemble.row);
   const std::vector<Equation> equations = std::exchange(model.equations, {});
   Model& members = ensemble.members = model;
@@ -286,6 +298,8 @@ Ensemble split(Model model, std::size_t size) {
       // The `term` that ends the last member makes a sampling point for the overview too.
       const Expr has_ended = Expr::read(members.signals.time) >= Expr::read(ensemble.last_end);
       overview.equations.push_back(model::equation(equation.target, 1.0, 0, equation.timing, has_ended));
+      if (equation.loop >= 0 && !reads_any(overview.loops[equation.loop].goes_on, marks))
+        overview.equations.back().loop = equation.loop;
     }
     if (differs && is_control(members, target) && target != s.fault) ensemble.share_a_clock = false;
     if (differs && target == s.fault) members.variables[target].per_lane = true;
@@ -313,6 +327,7 @@ Ensemble split(Model model, std::size_t size) {
                 [&](const model::Show& show) { return marks[show.reached] != 0 || show.is_replicated; });
   if (overview.event_iteration && marks[overview.event_iteration->phase] != 0)
     overview.event_iteration.reset();
+  std::erase_if(overview.clocks, is_individual);
   overview.conditions.clear();
   overview.terminators.clear();
   overview.delays.clear();

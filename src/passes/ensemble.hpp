@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "passes/vocabulary.hpp"
+#include "passes/ownership.hpp"
 
 namespace orrery::passes {
 
@@ -40,7 +40,9 @@ struct Ensemble {
   int last_end = 0;  ///< Tells the overview when the last member ended
   /// The members must run each row this many times, without effect, to find the statistics that they read.
   int rehearsals = 0;
-  bool share_a_clock = true;  ///< Under a fixed step, that is
+  bool share_a_clock = true;      ///< Under a fixed step, that is
+  bool has_clocked_rows = false;  ///< Ticks make rows, besides the sampling points
+  std::vector<Ownership> owned_arrays;
 };
 
 /// Marks the variables that differ between replicas as `per_lane`.

@@ -16,6 +16,8 @@ struct Output;
 
 namespace orrery::runtime {
 
+class Timetables;
+
 /// The slots of what a segment remembers between runs but the script cannot name, by the names of its
 /// variables. They outlast any one model or kernel.
 using HiddenSlots = std::map<std::string, int>;
@@ -41,6 +43,7 @@ struct Context {
   DelayHistories* histories = nullptr;
   const std::vector<syntax::Output>* statements = nullptr;  ///< By model::Output::statement
   SolverMemory* solver = nullptr;
+  const Timetables* timetables = nullptr;  ///< Without them, no `at` section runs
 };
 
 }  // namespace orrery::runtime

@@ -46,7 +46,7 @@ Instance::Instance(model::Model model, const integrators::Plan& plan, const Cont
       arena_(kernel_, context.store.scalars()),
       dials_(find_dials()),
       binding_(arena_, context),
-      starter_(arena_, context.store),
+      starter_(arena_, context),
       code_(kernel_.module, context.settings, context.totals),
       pacer_(kernel_.work_per_step),
       lists_(describe_outputs(kernel_.model, context)) {}
@@ -74,6 +74,11 @@ void Instance::begin(const Schedule& schedule, Observer& observer) {
   }
   if (!kernel_.model.recoveries.empty()) recover(observer);
   observer.begin({start_, start_ + span_, schedule.seamless, kernel_.controls.row_width, lists_});
+}
+
+void Instance::adopt_slack(const integrators::Arena& other, const Schedule& schedule) {
+  arena_.at(kernel_.controls.slack) = other.at(other.kernel().controls.slack);
+  starter_.read_settings(schedule);
 }
 
 [[gnu::noinline]] void Instance::recover(Observer& observer) {

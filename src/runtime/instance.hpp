@@ -28,6 +28,8 @@ class Instance final : public Runner {
 
   // The phases of `run`, for a caller that must act between them.
   void begin(const Schedule& schedule, Observer& observer);
+  /// Makes it agree with another kernel on which listed times fall on one instant.
+  void adopt_slack(const integrators::Arena& other, const Schedule& schedule);
   /// Goes on until the kernel finishes or waits. False if the observer pauses it.
   bool advance(Observer& observer);
   void end(Observer& observer);

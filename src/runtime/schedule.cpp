@@ -137,7 +137,7 @@ void check_reversible(const model::Model& model) {
     throw Error(where, fmt::format("TMAX is negative, but a model with {} cannot run backwards", what),
                 "its future depends on its past; use a positive TMAX");
   };
-  if (!model.clocks.empty()) refuse(model.clocks[0].where, "a clock");
+  for (const model::Clock& clock : model.clocks) refuse(clock.where, clock.timetable ? "`at`" : "a clock");
   if (!model.delays.empty()) refuse(model.delays[0].where, "a delay");
   for (const model::Equation& equation : model.equations) {
     if (std::ranges::count(model.rings, equation.variable(), &model::Ring::position) > 0)
@@ -278,7 +278,7 @@ Schedule handed_over(const model::Model& model, model::Store& store, Schedule sc
                    .clocks_steps = model.counts_steps,
                    .is_backward = schedule.plan.is_backward};
   choose_tolerances(model, SystemVariables(store), schedule);
-  schedule.continued = schedule.seamless = true;
+  schedule.continued = schedule.seamless = schedule.adjoins = true;
   schedule.resumed = false;
   return schedule;
 }

@@ -59,6 +59,9 @@ struct Schedule {
   bool is_unchecked = false;      ///< A numbered rule takes fixed steps
   bool continued = false;         ///< Nothing has been reset since this segment's last run
   bool seamless = false;          ///< And t is where that run ended
+  /// It starts where the last run, of this segment, ended. Unlike a seamless one, it may follow a REPLICATE,
+  /// or be of a labelled segment.
+  bool adjoins = false;
   bool resumed = false;  ///< This is the rest of a paused run, under the same rule, steps and samples
 
   [[nodiscard]] double direction() const { return plan.is_backward ? -1 : 1; }

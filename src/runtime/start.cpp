@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "runtime/timetables.hpp"
+
 namespace orrery::runtime {
 namespace {
 
@@ -25,6 +27,7 @@ void Starter::start(const Schedule& schedule) {
 void Starter::read_settings(const Schedule& schedule) {
   if (!has_values_ || !evaluate_.is_current()) evaluate_settings();
   for (const auto& [variable, value] : settings_) arena_.fill(variable, value);
+  if (timetables_ != nullptr) timetables_->lend(arena_);
   for (std::size_t i = 0; i < clocks_.size(); ++i) start_clock(i, schedule);
 }
 
@@ -43,12 +46,31 @@ void Starter::evaluate_settings() {
   has_values_ = true;
 }
 
+/// Times within rounding of an instant belong to it. What counts as rounding differs from run to run, so a
+/// run that adjoins the last one goes by how far that one reached.
+double Starter::last_past_time(const Schedule& schedule) const {
+  const integrators::Kernel& kernel = arena_.kernel();
+  if (schedule.adjoins) return arena_.at(kernel.model.reached);
+  return std::nextafter(schedule.start - arena_.at(kernel.controls.slack), -HUGE_VAL);
+}
+
+void Starter::start_list(const model::Timetable& timetable, const integrators::Ticker& ticker,
+                         const Schedule& schedule) const {
+  if (timetables_ == nullptr) return arena_.fill(ticker.next, HUGE_VAL);
+  const ChosenRows& chosen = timetables_->rows_of(timetable);
+  const std::size_t first = chosen.first_after(last_past_time(schedule), 0);
+  arena_.fill(ticker.ticks, static_cast<double>(first));
+  arena_.fill(ticker.next, chosen.times()[first]);
+}
+
 void Starter::start_clock(std::size_t number, const Schedule& schedule) const {
   const integrators::Kernel& kernel = arena_.kernel();
   const auto [period, from] = clocks_[number];
   const auto get = [&](int variable) { return arena_.at(variable); };
   const auto set = [&](int variable, double value) { arena_.fill(variable, value); };
   const integrators::Ticker& ticker = kernel.controls.tickers[number];
+  if (const auto& timetable = kernel.model.clocks[number].timetable)
+    return start_list(*timetable, ticker, schedule);
   // The clock of the steps has stood still if the last run had a fixed step.
   const bool has_ticked = get(ticker.denominator) > 0 && get(ticker.next) >= schedule.start;
   if (ticker.start(period, from, {schedule.start, schedule.span, schedule.seamless && has_ticked}, get, set))

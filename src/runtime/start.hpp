@@ -6,6 +6,7 @@
 
 #include "integrators/arena.hpp"
 #include "model/evaluator.hpp"
+#include "runtime/context.hpp"
 #include "runtime/schedule.hpp"
 
 namespace orrery::runtime {
@@ -43,12 +44,14 @@ void set_controls(const integrators::Kernel& kernel, const Times& times, Set set
 /// Sets an arena's controls, clocks and settings for the start of a run, in every lane.
 class Starter {
  public:
-  Starter(const integrators::Arena& arena, const model::Store& store)
-      : arena_(arena), evaluate_(arena.kernel().model, store) {}
+  Starter(integrators::Arena& arena, const Context& context)
+      : arena_(arena), timetables_(context.timetables), evaluate_(arena.kernel().model, context.store) {}
 
   void start(const Schedule& schedule);
   /// The part of `start` that follows the script's variables: settings and clocks.
   void read_settings(const Schedule& schedule);
+  /// The listed times up to this one lie before the run.
+  [[nodiscard]] double last_past_time(const Schedule& schedule) const;
 
  private:
   struct Ticks {
@@ -58,8 +61,11 @@ class Starter {
 
   void evaluate_settings();
   void start_clock(std::size_t number, const Schedule& schedule) const;
+  void start_list(const model::Timetable& timetable, const integrators::Ticker& ticker,
+                  const Schedule& schedule) const;
 
-  const integrators::Arena& arena_;
+  integrators::Arena& arena_;
+  const Timetables* timetables_;
   model::Evaluator evaluate_;
   bool has_values_ = false;
   std::vector<std::pair<int, double>> settings_;

@@ -6,6 +6,7 @@
 
 #include "runtime/breakdown.hpp"
 #include "script/runs/minimize.hpp"
+#include "script/runs/stale_lines.hpp"
 #include "script/session.hpp"
 #include "script/statements.hpp"
 
@@ -155,14 +156,36 @@ struct Interpreter::State {
   }
 
   Status finish() {
-    if (session.stack == &script) session.channels.disconnect_all();
+    if (session.stack != &script) return Status::Finished;
+    session.channels.disconnect_all();
+    warn_if_nothing_ran();
     return Status::Finished;
+  }
+
+  /// A host that steps the equations itself, or only wants the definitions, needs no `drun`.
+  void warn_if_nothing_ran() {
+    const syntax::Program& program = session.program;
+    const auto uses_equations = [](const syntax::Command& command) {
+      return std::visit(
+          [](const auto& node) {
+            return requires { node.label; };
+          },
+          command.node);
+    };
+    if (program.segments.empty() || program.segments[0].body.empty() || session.waits_at_run ||
+        session.options.stops_at_drun || session.simulator.totals().runs > 0 ||
+        std::ranges::any_of(program.script, uses_equations))
+      return;
+    session.host.warn(
+        program.segments[0].where,
+        "nothing ran, because the script has no `drun`; set TMAX and put `drun` above this line");
   }
 
   Session session;
   Stack& script = session.script;
   Stack paused_line;
   syntax::Location position;
+  bool is_reviewed = false;
 };
 
 Interpreter::Interpreter(syntax::Program program, Host& host, Options options)
@@ -188,6 +211,7 @@ void Interpreter::restart_with(const std::map<std::string, double>& values) {
 }
 
 Status Interpreter::run() {
+  if (!std::exchange(state_->is_reviewed, true)) warn_of_stale_lines(program(), state_->session.host);
   if (State::has_more(state_->paused_line)) return state_->run_line(std::exchange(state_->paused_line, {}));
   return state_->run(state_->script);
 }

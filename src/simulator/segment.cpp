@@ -65,11 +65,12 @@ PreparedSegment::PreparedSegment(Translate translate, frontend::Workspace& works
                                  const engines::Settings& settings, engines::Totals& totals)
     : translate_(std::move(translate)),
       workspace_(workspace),
-      context_{workspace, settings, totals, hidden_, &histories_, &translation_.outputs, &solver_},
+      context_{workspace, settings,    totals, hidden_, &histories_, &translation_.outputs,
+               &solver_,  &timetables_},
       settings_(translation_.model, workspace) {}
 
 void PreparedSegment::revalidate(const frontend::TranslationOptions& options) {
-  if (options == options_ && has_same_declarations(options)) {
+  if (options == options_ && has_same_declarations()) {
     if (settings_.is_current() || has_same_settings()) return;
     // What has changed once will change again.
     has_loose_subscripts_ = true;
@@ -77,11 +78,11 @@ void PreparedSegment::revalidate(const frontend::TranslationOptions& options) {
   rebuild(options);
 }
 
-bool PreparedSegment::has_same_declarations(const frontend::TranslationOptions& options) {
+bool PreparedSegment::has_same_declarations() {
   if (generation_ == workspace_.generation) return true;
   if (declarations_ == nullptr) return false;
   // A script that starts again declares the same names, which then need only be replicated again.
-  if (options.replicated && unreplicated_->match(workspace_))
+  if (unreplicated_ != nullptr && unreplicated_->match(workspace_))
     ensemble::replicate_symbols(model(), workspace_, *context_.settings.ranks);
   if (!declarations_->match(workspace_)) return false;
   generation_ = workspace_.generation;
@@ -98,20 +99,51 @@ bool PreparedSegment::has_same_settings() {
   return same;
 }
 
-void PreparedSegment::rebuild(const frontend::TranslationOptions& options) {
-  const engines::Stopwatch stopwatch;
+std::set<int> PreparedSegment::choose_rows_of(const model::Model& model) {
+  const ensemble::Share share(workspace_.replicas, *context_.settings.ranks);
+  for (const model::Symbol* input : runtime::Timetables::inputs_of(model, workspace_)) {
+    if (input->replicated) share.complete(*input->storage, model.where);
+  }
+  return timetables_.choose(model, workspace_);
+}
+
+bool PreparedSegment::choose_rows() {
+  // Other ranks may have changed their replicas, and all must choose together.
+  const bool is_spread = model().is_replicated && context_.settings.ranks->size() > 1;
+  if ((!is_spread && timetables_.is_current()) || choose_rows_of(model()).empty()) return true;
+  generation_.reset();
+  declarations_ = nullptr;
+  return false;
+}
+
+frontend::Translation PreparedSegment::translate_settled(const frontend::TranslationOptions& options,
+                                                         std::set<int>& contested) {
   frontend::TranslationOptions loosened = options;
   loosened.loose_subscripts = has_loose_subscripts_;
-  auto unreplicated = options.replicated ? std::make_unique<frontend::Declarations>(workspace_) : nullptr;
-  frontend::Translation next;
-  do {
-    next = translate_(loosened);
+  while (true) {
+    frontend::Translation next = translate_(loosened);
     // A loose subscript may name any element, so the recursion may only be apparent.
     if (loosened.loose_subscripts && passes::Slices(next.model).has_recursion) next = translate_(options);
-    if (!options.replicated) break;
+    timetables_.forget();
+    if (!options.replicated) return next;
+    passes::presume_owners(next.model, workspace_.replicas, contested);
     passes::mark_replicated(next.model);
     ensemble::forget_unread_variables(next.model, workspace_, next.last_line);
-  } while (ensemble::replicate_symbols(next.model, workspace_, *context_.settings.ranks));
+    if (ensemble::replicate_symbols(next.model, workspace_, *context_.settings.ranks)) continue;
+    if (std::ranges::none_of(next.model.variables, &model::Variable::has_owners)) return next;
+    std::set<int> found = choose_rows_of(next.model);
+    if (found.empty()) return next;
+    contested.merge(found);
+  }
+}
+
+void PreparedSegment::rebuild(const frontend::TranslationOptions& options) {
+  const engines::Stopwatch stopwatch;
+  auto unreplicated = options.replicated ? std::make_unique<frontend::Declarations>(workspace_) : nullptr;
+  std::set<int> contested;
+  frontend::Translation next = translate_settled(options, contested);
+  // A script that starts again may have other data, under which these arrays stay whole.
+  if (!contested.empty()) unreplicated = nullptr;
 
   runners_.clear();
   solver_.drop_history();

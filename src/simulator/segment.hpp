@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "analysis/instability_watch.hpp"
@@ -12,6 +13,7 @@
 #include "model/evaluator.hpp"
 #include "runtime/runner.hpp"
 #include "runtime/scheduler.hpp"
+#include "runtime/timetables.hpp"
 
 namespace orrery::simulator {
 
@@ -39,6 +41,10 @@ class PreparedSegment {
     return add_runner(plan);
   }
 
+  /// Chooses the rows of the `at` sections for a run. False if they need an `update` of the model first.
+  bool choose_rows();
+  [[nodiscard]] bool has_chosen_rows() const { return !model().has_timetables() || timetables_.has_chosen(); }
+
   /// Once: of a subscript or a count that the statements change, to no effect on the run.
   void warn_of_settings(runtime::Observer& observer);
   /// Once: of a recursion or a draw among differential equations, whose result depends on the steps.
@@ -61,9 +67,13 @@ class PreparedSegment {
 
  private:
   void revalidate(const frontend::TranslationOptions& options);
-  bool has_same_declarations(const frontend::TranslationOptions& options);
+  bool has_same_declarations();
   bool has_same_settings();
   void rebuild(const frontend::TranslationOptions& options);
+  /// Translates until the model and the script agree on what is replicated. Notes the `contested` arrays.
+  frontend::Translation translate_settled(const frontend::TranslationOptions& options,
+                                          std::set<int>& contested);
+  std::set<int> choose_rows_of(const model::Model& model);
   runtime::Runner& add_runner(const integrators::Plan& plan);
 
   Translate translate_;
@@ -72,6 +82,7 @@ class PreparedSegment {
   runtime::HiddenSlots hidden_;
   runtime::DelayHistories histories_;
   runtime::SolverMemory solver_;
+  runtime::Timetables timetables_;
   runtime::Context context_;
 
   // What the translation rests on.

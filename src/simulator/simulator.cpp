@@ -135,6 +135,7 @@ struct Simulator::State {
   void mark_continuation(const syntax::Segment& segment, runtime::Schedule& schedule) const {
     schedule.continued = continuable == &segment;
     schedule.seamless = schedule.continued && time.value == last_end;
+    schedule.adjoins = last_run == &segment && time.value == last_end;
   }
 
   /// Whether the last run's model, schedule and runner serve this one as they are.
@@ -195,11 +196,14 @@ struct Simulator::State {
     paused.reset();
     if (!is_ready(segment, observer, request, span)) make_ready(segment, observer, request, span);
     PreparedSegment& built = *latest.prepared;
+    while (built.model().has_timetables() && !built.choose_rows())
+      make_ready(segment, observer, request, span);
     runtime::Schedule& schedule = built.scheduler().schedule();
     mark_continuation(segment, schedule);
     if (!schedule.continued) built.check_tables();
     checkpoint->take();
     has_checkpoint = true;
+    run_before_checkpoint = schedule.adjoins ? &segment : nullptr;
     if (!schedule.continued) built.context().histories->clear();
     ++totals.runs;
     const runtime::Ending ending = run(segment, built, *latest.runner, schedule, schedule, observer);
@@ -221,7 +225,9 @@ struct Simulator::State {
       }
       return run(segment, built, runner, before, before, observer);
     }
-    runtime::Scheduler& scheduler = prepare(segment, request).scheduler();
+    prepare(segment, request);
+    while (!built.has_chosen_rows() && !built.choose_rows()) prepare(segment, request);
+    runtime::Scheduler& scheduler = built.scheduler();
     scheduler.renew(span);
     runtime::Schedule whole = scheduler.schedule();
     mark_continuation(segment, whole);
@@ -235,7 +241,7 @@ struct Simulator::State {
   runtime::Ending run(const syntax::Segment& segment, PreparedSegment& built, runtime::Runner& runner,
                       const runtime::Schedule& part, const runtime::Schedule& whole,
                       runtime::Observer& observer) {
-    continuable = nullptr;
+    continuable = last_run = nullptr;
     const bool is_checked = part.plan.check != integrators::Plan::Check::Never;
     runtime::Ending ending = runtime::Ending::Complete;
     try {
@@ -252,6 +258,7 @@ struct Simulator::State {
       built.watch().note_run(whole, observer);
     }
     if (segment.label.empty() || paused) continuable = &segment;
+    last_run = &segment;
     last_end = time.value;
     return ending;
   }
@@ -280,6 +287,8 @@ struct Simulator::State {
   std::shared_ptr<ensemble::Checkpoint> checkpoint;  ///< Of the last run
   bool has_checkpoint = false;
   const syntax::Segment* continuable = nullptr;
+  const syntax::Segment* last_run = nullptr;               ///< Of those that have not been reset
+  const syntax::Segment* run_before_checkpoint = nullptr;  ///< If it ended just there
   double last_end = 0;
   std::optional<runtime::Schedule> paused;  ///< The whole of the last run, if it has yet to finish
   std::size_t paused_values = 0;
@@ -342,15 +351,19 @@ void Simulator::recall(const syntax::Segment* segment, const SegmentState& carri
     copy_delays(carried, prepared.context());
     *prepared.context().solver = carried.solver;
   }
-  s.continuable = carried.end ? segment : nullptr;
+  s.continuable = s.last_run = carried.end ? segment : nullptr;
   s.last_end = carried.end.value_or(0);
   s.has_checkpoint = false;
   s.paused.reset();
 }
 
 void Simulator::reset() {
-  if (state_->has_checkpoint) state_->checkpoint->restore();
-  state_->continuable = nullptr;
+  State& s = *state_;
+  s.continuable = nullptr;
+  s.last_run = s.has_checkpoint ? s.run_before_checkpoint : nullptr;
+  if (!s.has_checkpoint) return;
+  s.checkpoint->restore();
+  s.last_end = s.time.value;
 }
 
 bool Simulator::would_resume(const syntax::Segment& segment) const {
@@ -363,7 +376,7 @@ void Simulator::restart() {
   s.latest.runner = nullptr;
   s.totals = {.native = s.totals.native, .vector_width = s.totals.vector_width};
   s.has_checkpoint = false;
-  s.continuable = nullptr;
+  s.continuable = s.last_run = nullptr;
   s.paused.reset();
 }
 
@@ -432,7 +445,7 @@ void Simulator::replicate(std::size_t count, const std::vector<syntax::Statement
         }
         return translation;
       });
-  prepared.update({.replicated = true});
+  prepared.update({.replicated = true, .runs_once = true});
   state_->run_once(prepared);
 }
 

@@ -33,6 +33,12 @@ Command::Node parse_grid(Parser& parser);
 Command::Node parse_minimize(Parser& parser);
 Command::Node parse_distribution(Parser& parser);
 
+// In replicate_grammar.cpp
+/// What follows the word `for`.
+command::For parse_for(Parser& parser);
+/// The body of the REPLICATE at `opener`, with its `end`.
+std::vector<Statement> parse_replicated(Parser& parser, Location opener);
+
 /// The statements up to and including the `end` of the section that `word` opened at `opener`.
 std::vector<Statement> parse_body(Parser& parser, std::string_view word, Location opener);
 

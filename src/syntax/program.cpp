@@ -110,8 +110,7 @@ void parse_segments(Parser& parser, Program& program) {
 void throw_first_fault(const std::vector<Statement>& body) {
   for (const Statement& statement : body) {
     if (const auto* invalid = std::get_if<Invalid>(&statement.node)) throw Error(invalid->error);
-    if (const auto* when = std::get_if<When>(&statement.node)) throw_first_fault(when->body);
-    if (const auto* every = std::get_if<Every>(&statement.node)) throw_first_fault(every->body);
+    if (const auto* inner = body_of(statement)) throw_first_fault(*inner);
   }
 }
 

@@ -75,15 +75,7 @@ Node if_then(Parser& parser) {
   return node;
 }
 
-Node for_loop(Parser& parser) {
-  For node{parser.name()};
-  parser.expect("=");
-  node.first = parser.expression();
-  parser.expect("to");
-  node.last = parser.expression();
-  if (parser.accept("step")) node.step = parser.expression();
-  return node;
-}
+Node for_loop(Parser& parser) { return parse_for(parser); }
 
 Node go_to(Parser& parser) {
   parser.expect("to");
@@ -272,7 +264,7 @@ Node replicate(Parser& parser) {
   Replicate node{parser.expression()};
   const bool literal_zero = node.count.kind == Expr::Kind::Number && node.count.number == 0;
   const bool closed_at_once = parser.at("end", 1) && parser.at_end(2);
-  if (!literal_zero || closed_at_once) node.body = parse_body(parser, "REPLICATE", where);
+  if (!literal_zero || closed_at_once) node.body = parse_replicated(parser, where);
   return node;
 }
 

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <type_traits>
 #include <variant>
 #include <vector>
 
@@ -111,6 +112,22 @@ struct Every {
   std::vector<Statement> body;
 };
 
+struct At {
+  std::vector<Expr> times;  ///< One vector or number, or a list of numbers
+  std::string row;          ///< May be empty
+  std::optional<Expr> condition;
+  std::vector<Statement> body;
+};
+
+/// `for`, in the body of REPLICATE.
+struct Loop {
+  Expr variable;
+  Expr first;
+  Expr last;
+  std::optional<Expr> step;
+  std::vector<Statement> body;
+};
+
 struct Solve {
   struct Unknown {
     Expr name;                  ///< A Name or an Element
@@ -131,9 +148,22 @@ struct Invalid {
 struct Statement {
   Location where;
   std::variant<Assignment, MultipleAssignment, Guard, Term, Output, Show, Store, Get, Delay, TrackHold, Learn,
-               Invoke, When, Every, Solve, Invalid>
+               Invoke, When, Every, At, Loop, Solve, Invalid>
       node;
 };
+
+/// The statements within a section or a loop, or null.
+template <class AnyStatement>
+auto* body_of(AnyStatement& statement) {
+  using Body =
+      std::conditional_t<std::is_const_v<AnyStatement>, const std::vector<Statement>, std::vector<Statement>>;
+  return std::visit(
+      [](auto& node) -> Body* {
+        if constexpr (requires { node.body; }) return &node.body;
+        return nullptr;
+      },
+      statement.node);
+}
 
 struct Segment {
   Location where;

@@ -195,6 +195,15 @@ Node every(Parser& parser) {
   return node;
 }
 
+Node at(Parser& parser) {
+  const Location where = parser.peek().where;
+  At node{parser.list()};
+  if (parser.accept("row")) node.row = parser.word("a name for the row");
+  if (parser.accept("where")) node.condition = parser.expression();
+  node.body = parse_body(parser, "at", where);
+  return node;
+}
+
 Expr residual(Parser& parser) {
   if (parser.at("d") && parser.at("/", 1) && parser.at("dt", 2)) {
     throw Error(parser.peek().where, "a differential equation cannot be inside `solve`",
@@ -253,6 +262,7 @@ constexpr auto kGrammar = std::to_array<Production<Node>>({
     {"term", "term {EXPRESSION}", [](Parser& parser) -> Node { return Term{parser.optional_expression()}; }},
     {"when", "when CONDITION ... end", when},
     {"every", "every PERIOD {from START} ... end", every},
+    {"at", "at TIMES {row NAME} {where CONDITION} ... end", at},
     {"solve", "solve NAME, ... end", solve},
     {"dispt", "dispt Y, ...", output<Output::Kind::Dispt>},
     {"dispxy", "dispxy X, Y, ...", output<Output::Kind::Dispxy>},

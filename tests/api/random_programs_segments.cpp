@@ -61,6 +61,7 @@ std::string ProgramWriter::events() {
   return some_of({
       style_ == Style::Independent ? "" : crossing + pick({"", "", "\nwhen t > 3.7\nterm\nend"}),
       "every " + pick({"0.13", "0.2 from 0.1"}) + "\nheld = sin(" + scalar() + ")\nend",
+      "at 0, 0.45, 0.45, 1.7 row dose where dose <> " + pick({"1", "5"}) + "\nx = x + 0.01*dose\nend",
       "term t + 0.1*x - 3.5",
       is_fixed_ && is_single() ? "trkhld tracked, tracking = sin(3*t), x" : "",
       is_fixed_ ? "step\npeak = max(peak, " + scalar() + ")" : "",

@@ -86,6 +86,25 @@ TEST_F(Ranks, GiveTheSameBits) {
   EXPECT_TRUE(results(3, "2", "1000") == expected);
 }
 
+TEST_F(Ranks, CollectTheRowsOfOneTable) {
+  folder.write("p.src", R"(n = 300 | TMAX = 3
+ARRAY ID[2*n], T[2*n], seen[2*n]
+for i = 1 to 2*n | ID[i] = mod(i, n) + 1 | T[i] = i/n | next
+REPLICATE n
+  subject = n + 1 - replica | x = replica
+  end
+drun
+write TABLE 'final.csv' = seen
+DYNAMIC
+d/dt x = -x
+at T row k where ID[k] = subject
+  seen[k] = x
+  end
+dispt x
+)");
+  EXPECT_TRUE(results(3, "2", "300") == results(1, "1", "300"));
+}
+
 TEST_F(Ranks, MayOutnumberTheReplicas) {
   folder.write("p.src", kStudy);
   EXPECT_EQ(results(3, "1", "2"), results(1, "1", "2"));

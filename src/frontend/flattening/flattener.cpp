@@ -35,7 +35,8 @@ class Flattener::Context {
         products_(f.t_.products_),
         arguments_(std::exchange(f.t_.arguments_, {})) {
     f.t_.section_ = {.timing = group->timing,
-                     .is_sampled = section_.is_sampled || group->statement != nullptr};
+                     .is_sampled = section_.is_sampled || group->statement != nullptr,
+                     .follows_subscripts = section_.follows_subscripts || group->statement != nullptr};
     f.t_.where_ = f.is_in_library() ? scope->where : where;
     if (scope->outline == nullptr) f.t_.arguments_ = f.arguments_;
     ++f.depth_;
@@ -147,6 +148,8 @@ void Flattener::try_second_guesses() {
 }
 
 std::optional<Operand> Flattener::find(const std::string& name) {
+  const auto* at = group_->scope == scope_ ? std::get_if<syntax::At>(&group_->statement->node) : nullptr;
+  if (at != nullptr && is_in_block() && at->row == name) return Operand{Expr::read(group_->timetable.row)};
   const auto place = is_in_block() ? scope_->outline->find(name) : std::nullopt;
   if (!place) return std::nullopt;
   return read(scope_->signals[*place]);
@@ -211,15 +214,18 @@ void Flattener::instantiate(Instance& instance, const syntax::Block& block, cons
                                         kDeepestNesting));
   }
   if (!outline->sections.empty() && group_->timing != Timing::Continuous) {
-    throw Error(
-        call.where,
-        fmt::format("{} has a `when` or `every` section, so it belongs in the continuous part", block.name));
+    throw Error(call.where,
+                fmt::format("{} has a `when`, `every` or `at` section, so it belongs in the continuous part",
+                            block.name));
   }
 
   instance = {outline.get(), scope_, is_in_library() ? scope_->where : call.where};
   std::map<const syntax::Statement*, Group*> groups = {{nullptr, group_}};
-  for (const syntax::Statement* section : outline->sections)
-    groups[section] = &groups_.emplace_back(Group{section, &instance});
+  for (const syntax::Statement* section : outline->sections) {
+    Group* group = groups[section] = &groups_.emplace_back(Group{section, &instance});
+    if (std::holds_alternative<syntax::At>(section->node))
+      group->timetable.row = t_.hidden("row", Lifetime::Scratch);
+  }
   for (const Outline::Definition& definition : outline->signals) {
     if (definition.value != nullptr) t_.expansion_.add(extent_of(*definition.value), call.where);
     Signal& signal =
@@ -328,11 +334,18 @@ void Flattener::define_value(Signal& signal) {
     return define_memory(signal, value);
   reshape(signal, value);
   const bool is_constant = value.rank == 0 && value.value.number() && definition.section == nullptr;
-  if (!signal.progress.is_guessed && (is_constant || (signal.may_alias && is_plain(value)))) {
+  if (!signal.progress.is_guessed && (is_constant || may_alias(signal, value))) {
     signal.progress.alias = value;
   } else {
     t_.assign(storage_of(signal), value.value);
   }
+}
+
+/// An array that never changes is the same in a section as at the call, and too long to copy.
+bool Flattener::may_alias(const Signal& signal, const Operand& value) const {
+  if (!is_plain(value)) return false;
+  return signal.may_alias || (signal.role == Signal::Role::Input && value.rank > 0 &&
+                              !t_.may_change(value.value->access.variable));
 }
 
 void Flattener::define_memory(Signal& signal, Operand input) {
@@ -357,7 +370,11 @@ void Flattener::define_memory(Signal& signal, Operand input) {
 void Flattener::translate_trigger(Group& group) {
   const Context context(*this, group.scope, &groups_.front(), group.statement->where);
   if (const auto* when = std::get_if<syntax::When>(&group.statement->node)) {
+    t_.section_.follows_subscripts = true;
     group.trigger[0] = t_.scalar(when->condition);
+  } else if (const auto* at = std::get_if<syntax::At>(&group.statement->node)) {
+    group_ = &group;
+    group.timetable = t_.read_timetable(*at, group.timetable.row);
   } else {
     const auto& every = std::get<syntax::Every>(group.statement->node);
     group.trigger = {t_.scalar(every.period), every.from ? t_.scalar(*every.from) : 0.0};

@@ -45,6 +45,7 @@ class Flattener {
     Instance* scope = nullptr;
     Timing timing = Timing::Discrete;
     std::array<Expr, 2> trigger;  ///< The condition of `when`, or the period and start of `every`
+    model::Timetable timetable;   ///< Of `at`
     std::vector<Equation> equations;
     std::vector<Equation> updates;  ///< Of each Delay, after all that read it
     std::optional<Expr> elapsed;
@@ -109,6 +110,7 @@ class Flattener {
   void define_value(Signal& signal);
   void define_memory(Signal& signal, Operand input);
   void translate_trigger(Group& group);
+  [[nodiscard]] bool may_alias(const Signal& signal, const Operand& value) const;
   [[nodiscard]] bool is_plain(const Operand& operand) const;
   Expr simplified(const Operand& value);
 

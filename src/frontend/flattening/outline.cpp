@@ -39,12 +39,6 @@ void check(const Assignment& assignment, syntax::Location where) {
   }
 }
 
-const std::vector<syntax::Statement>* body_of(const syntax::Statement& statement) {
-  if (const auto* when = std::get_if<syntax::When>(&statement.node)) return &when->body;
-  const auto* every = std::get_if<syntax::Every>(&statement.node);
-  return every != nullptr ? &every->body : nullptr;
-}
-
 std::string counted(const std::vector<std::string>& names, std::string_view noun) {
   std::string list;
   for (const std::string& name : names) list += (list.empty() ? " (" : ", ") + name;
@@ -98,7 +92,7 @@ void Outline::add(const syntax::Statement& statement, const syntax::Statement* s
     for (const syntax::Statement& inner : *body) add(inner, &statement);
   } else {
     throw Error(statement.where, "this statement cannot be here",
-                "a block holds equations, and `when` and `every` sections of equations");
+                "a block holds equations, and `when`, `every` and `at` sections of equations");
   }
 }
 

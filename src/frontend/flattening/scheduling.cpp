@@ -137,6 +137,13 @@ void Flattener::emit_sections() {
   const syntax::Location where = t_.where_;
   for (auto group = groups_.begin() + 1; group != groups_.end(); ++group) {
     t_.where_ = group->statement->where;
+    if (const auto* at = std::get_if<syntax::At>(&group->statement->node)) {
+      model::Timetable& timetable = group->timetable;
+      for (Expr* part : {&timetable.time, &timetable.is_chosen}) *part = inlined(*part);
+      for (Equation& equation : timetable.preparations) equation.rewrite(inlined);
+      t_.add_listed(std::move(timetable), at->times[0].where, [&] { emit(*group); });
+      continue;
+    }
     const auto& [first, second] = group->trigger;
     t_.section_ = std::holds_alternative<syntax::When>(group->statement->node)
                       ? t_.open_when(first)

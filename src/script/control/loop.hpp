@@ -1,10 +1,11 @@
 #pragma once
 
 #include "ir/arithmetic.hpp"
+#include "model/counting.hpp"
 
 namespace orrery::script {
 
-/// A `for` loop in progress. The variable is computed from the pass number, so no rounding builds up.
+/// A `for` loop in progress.
 struct Loop {
   double first = 0;
   double last = 0;
@@ -18,18 +19,7 @@ struct Loop {
 };
 
 // Statements evaluate these formulas, and hot loops emit them.
-
-/// A pass that misses the last value only by rounding still runs.
-template <class T>
-T last_pass_of(const T& first, const T& last, const T& step) {
-  const T rounding = 1e-13 * max(abs(last), abs(first)) / abs(step);
-  return floor((last - first) / step + min(1e-3, rounding));
-}
-
-template <class T>
-T value_in_pass(const T& pass, const T& first, const T& last, const T& step) {
-  const T value = first + pass * step;
-  return select(step > 0.0, min(last, value), max(last, value));
-}
+using model::last_pass_of;
+using model::value_in_pass;
 
 }  // namespace orrery::script
