@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "frontend/constraint_order.hpp"
+#include "frontend/missing.hpp"
 #include "frontend/submodels.hpp"
 #include "frontend/translator.hpp"
 
@@ -74,7 +75,8 @@ Translation Translator::translate(std::span<const syntax::Statement> statements)
 
 Translation Translator::translate(const syntax::Expr& expression, model::Symbol& result) {
   section_ = {.timing = Timing::Discrete, .is_sampled = true};
-  const Operand values = operand(expression);
+  Operand values = operand(expression);
+  if (workspace_.has_missing) values.value = as_observation(values.value);
   if (values.rank > 0) {
     result.kind = model::Symbol::Kind::Array;
     result.shape.assign(values.extents.begin(), values.extents.begin() + values.rank);

@@ -156,7 +156,7 @@ void PreparedSegment::rebuild(const frontend::TranslationOptions& options) {
   watch_ = std::make_unique<analysis::InstabilityWatch>(model(), context_);
   checkpoint_ = std::make_shared<ensemble::Checkpoint>(model(), context_);
   unreplicated_ = std::move(unreplicated);
-  declarations_ = std::make_unique<frontend::Declarations>(workspace_);
+  declarations_ = std::make_unique<frontend::Declarations>(workspace_, &model());
   options_ = options;
   generation_ = workspace_.generation;
   context_.totals.build_seconds += stopwatch.seconds();
