@@ -52,7 +52,7 @@ struct Line {
     }
     if (const auto* when = std::get_if<syntax::When>(&statement.node)) {
       note(when->condition, workspace);
-    } else if (!is<syntax::Every>() && !is<syntax::Output>()) {
+    } else if (!is<syntax::Every>() && !is<syntax::At>() && !is<syntax::Output>()) {
       for_each_expression(statement, [&](const syntax::Expr& expr) {
         if (std::ranges::count(targets, &expr) == 0) note(expr, workspace);
       });

@@ -131,6 +131,7 @@ void Translator::finish_constraints() {
         Equation restart =
             model::equation(Expr::read(solve.is_solved), -1.0, 0, Timing::Discrete, phase[i].guard);
         restart.where = phase[i].where;
+        restart.loop = phase[i].loop;
         std::vector<Equation> added = {restart};
         for (const ir::Assignment& start : solve.starts) {
           restart.target = start.target;
@@ -138,7 +139,7 @@ void Translator::finish_constraints() {
           restart.extents = start.extents;
           added.push_back(restart);
         }
-        // After the section, since it may assign in a loop.
+        // After its neighbours, which may be the iteration of another `solve`.
         const auto is_alike = [&](const Equation& next) { return next.guard.is(restart.guard); };
         phase.insert(std::find_if_not(phase.begin() + static_cast<std::ptrdiff_t>(i), phase.end(), is_alike),
                      added.begin(), added.end());

@@ -228,7 +228,10 @@ Traits::Traits(const model::Model& model) {
     });
   }
   has_matrices = std::ranges::any_of(model.variables, &model::Variable::columns);
-  has_samples = acts_at_samples || !model.outputs.empty() || !model.terminators.empty();
+  // An iteration starts from its solution at the last instant, which must not be far back.
+  const bool iterates = std::ranges::any_of(
+      slices.instant, [](const ir::Assignment* e) { return e->repeat_while.has_value(); });
+  has_samples = acts_at_samples || iterates || !model.outputs.empty() || !model.terminators.empty();
 }
 
 Schedule make_schedule(const model::Model& model, const Traits& traits, model::Store& store) {

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "syntax/grammar.hpp"
+#include "syntax/leading_numbers.hpp"
 #include "syntax/limits.hpp"
 #include "syntax/short_ifs.hpp"
 
@@ -33,7 +34,8 @@ class Reader {
     bytes_ += text.text.size();
     if (bytes_ > limits::kProgramBytes) throw too_large(where, text.name);
     const Source& source = *program_.sources.emplace_back(std::make_unique<Source>(std::move(text)));
-    const std::vector<Token> scanned = with_short_ifs_completed(lexer_.scan(source));
+    const std::vector<Token> scanned =
+        with_short_ifs_completed(with_leading_numbers_kept(lexer_.scan(source)));
     double number = 200;
     for (auto first = scanned.begin(); first != scanned.end();) {
       const auto last =

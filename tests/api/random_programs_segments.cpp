@@ -26,6 +26,7 @@ std::string ProgramWriter::continuous_part() {
       style_ == Style::Independent ? "" : some_of({history, "X, Y = Pair(a) | a = a + 0.1*X*Y"}),
       some_of({"invoke follow(x, b) | a = a + 0.1*b", "func f = F(x | a = a + 0.1*f",
                "func2 f2 = G(x, y; XS, XS | a = a + 0.1*f2"}),
+      "solve root | root + tanh(root) = 0.1*sin(a) | end | a = a + root",
       "d/dt x = tanh(" + scalar() + ") - x",
       "d/dt y = sin(" + scalar() + ") - y" + (is_fixed_ ? pick({"", " + ran()", " + white()"}) : ""),
       array_equations(),
@@ -89,12 +90,12 @@ std::string ProgramWriter::sampled_part() {
       some_of({
           "held = sin(" + scalar() + ") + 0.1*gauss()",
           "echo = Echo(x) + " + pick({"LowPass(y, 2, 0)", "Spring(y, 3, 0.5, 0)", "RateBound(y, 1, 0)"}),
-          "Vector noise = ran() + 0.5*gauss()",
+          "Vector noise = ran() + 0.5*gauss() + 0.01*(poisson(12) - binomial(30, 0.4))",
           pick({"Vectr delta", "delta", "Delta", "UPDATE"}) + " learnt = 0.1*(" + vector() + " - learnt)",
           "DOT squares = u*u | AVG middle = w*1 | total = total + squares + middle + u[2]",
           has_matrices() ? "DELTA A = 0.01*u*w; -1, 1" : "",
           has_matrices() ? "iRow = 2 + t | Vector noise^ = P# + u" : "",
-          mixes ? "Vector learnt = 0.5*learnt{1} + 0.5*w" : "",
+          mixes ? "Vector learnt = 0.5*learnt{1" + pick({"", "; periodic", "; noflux"}) + "} + 0.5*w" : "",
           is_single() ? "summary = max(u) + sd(w) + sum(noise)" : "",
           style_ == Style::Replicated
               ? pick({"held = sin(mean(x))", "spread = spread + max(y) - quantile(x, 0.3)"})

@@ -327,6 +327,7 @@ void Flattener::define(Signal& signal) {
 
 void Flattener::define_value(Signal& signal) {
   const Outline::Definition& definition = signal.definition;
+  if (definition.solve != nullptr) return define_in_solve(signal);
   Operand value = definition.targets > 1 ? output_of(*definition.value, definition.output, definition.targets)
                                          : t_.operand(*definition.value);
   value.value = simplified(value);

@@ -4,6 +4,7 @@
 #include <map>
 #include <unordered_set>
 
+#include "blocks/constraints.hpp"
 #include "frontend/flattening/outline.hpp"
 #include "frontend/translator.hpp"
 
@@ -74,7 +75,7 @@ class Flattener {
       bool is_done = false;
       bool is_guessed = false;
       std::optional<Operand> alias;
-      Operand initial;
+      Operand initial;  ///< In a `solve`: an unknown's start, or the residual itself
     } progress;
   };
 
@@ -113,6 +114,11 @@ class Flattener {
   [[nodiscard]] bool may_alias(const Signal& signal, const Operand& value) const;
   [[nodiscard]] bool is_plain(const Operand& operand) const;
   Expr simplified(const Operand& value);
+
+  // In constraints.cpp
+  void define_in_solve(Signal& signal);
+  /// Adds their placeholders to the group's equations.
+  std::vector<blocks::Constraints> constraints_of(Group& group);
 
   // In scheduling.cpp
   void emit(std::vector<Operand>& outputs);

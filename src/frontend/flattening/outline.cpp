@@ -87,6 +87,8 @@ void Outline::add(const syntax::Statement& statement, const syntax::Statement* s
       add(several->targets[i],
           {.value = &several->call, .output = i, .targets = several->targets.size(), .section = section});
     }
+  } else if (const auto* solve = std::get_if<syntax::Solve>(&statement.node)) {
+    add(*solve, section);
   } else if (const auto* body = body_of(statement); body != nullptr && section == nullptr) {
     sections.push_back(&statement);
     for (const syntax::Statement& inner : *body) add(inner, &statement);
@@ -94,6 +96,22 @@ void Outline::add(const syntax::Statement& statement, const syntax::Statement* s
     throw Error(statement.where, "this statement cannot be here",
                 "a block holds equations, and `when`, `every` and `at` sections of equations");
   }
+}
+
+/// To a diagram, each unknown is a function `solve` of the residuals.
+void Outline::add(const syntax::Solve& solve, const syntax::Statement* section) {
+  syntax::Expr call{.kind = Kind::Call, .where = solve.unknowns[0].name.where, .name = "solve"};
+  for (const syntax::Expr& residual : solve.residuals) {
+    call.operands.push_back(
+        {.kind = Kind::Name, .where = residual.where, .name = fmt::format("residual {}", ++residuals_)});
+  }
+  const syntax::Expr& value = inventions_.emplace_back(std::move(call));
+  std::size_t place = 0;
+  for (const syntax::Solve::Unknown& unknown : solve.unknowns)
+    add(unknown.name, {.value = &value, .section = section, .solve = &solve, .place = place++});
+  for (std::size_t i = 0; i < solve.residuals.size(); ++i)
+    add(value.operands[i],
+        {.value = &solve.residuals[i], .section = section, .solve = &solve, .place = place++});
 }
 
 void Outline::add(const syntax::Expr& target, Definition definition) {

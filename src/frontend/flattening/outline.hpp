@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <string_view>
 #include <unordered_map>
@@ -19,6 +20,9 @@ struct Outline {
     std::size_t targets = 1;
     const syntax::Statement* section = nullptr;  ///< The `when` or `every` that it is in
     bool is_matrix = false;                      ///< Written with MATRIX
+    /// In a `solve`, the unknowns are followed by a residual for each equation. `place` counts through both.
+    const syntax::Solve* solve = nullptr;
+    std::size_t place = 0;
   };
 
   /// Throws unless the body is a set of definitions that covers the outputs.
@@ -35,10 +39,13 @@ struct Outline {
 
  private:
   void add(const syntax::Statement& statement, const syntax::Statement* section);
+  void add(const syntax::Solve& solve, const syntax::Statement* section);
   void add(const syntax::Expr& target, Definition definition);
   void add(const Definition& definition);
 
   std::vector<syntax::Statement> statements_;  ///< With submodels expanded
+  std::deque<syntax::Expr> inventions_;        ///< For `solve`, which names no residuals and gives no values
+  int residuals_ = 0;
   std::unordered_map<std::string_view, std::size_t> places_;
 };
 

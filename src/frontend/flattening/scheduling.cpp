@@ -57,7 +57,7 @@ void Flattener::emit(std::vector<Operand>& outputs) {
   if (own.delay) {
     if (own.timing == Timing::Continuous && !t_.continuous_delay_) t_.continuous_delay_ = own.delay;
     // The equations rest at an instant that is repeated, while their results are still read.
-    t_.collector_ = &own.equations;
+    std::vector<Equation>* const collector = std::exchange(t_.collector_, &own.equations);
     const Expr guard = std::exchange(t_.section_.guard, Expr::truth(true));
     for (Operand& output : outputs) {
       if (output.value.number()) continue;
@@ -65,7 +65,7 @@ void Flattener::emit(std::vector<Operand>& outputs) {
       if (!t_.model_.variables[output.value->access.variable].is_named()) keep(output.value->access.variable);
     }
     t_.section_.guard = guard;
-    t_.collector_ = nullptr;
+    t_.collector_ = collector;
     if (groups_.size() > 1) {
       for (const Equation& equation : own.equations) keep(equation.variable());
     }
@@ -86,7 +86,8 @@ void Flattener::emit(Group& group) {
     is_first = pace.is_first;
     if (group.delay) guard = pace.advances;
   }
-  group.equations = blocks::sorted(group.equations, memories_, is_first, t_.model_, t_.loops_);
+  const std::vector<blocks::Constraints> constraints = constraints_of(group);
+  group.equations = blocks::sorted(group.equations, memories_, is_first, t_.model_, t_.loops_, constraints);
   if (!group.delay) recur_in_place(group.equations, group.updates);
   if (group.delay && group.elapsed && is_simulated_) {
     const auto is_parameter = [&](int index) {
