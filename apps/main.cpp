@@ -17,6 +17,7 @@
 #include "diagram.hpp"
 #include "exit_status.hpp"
 #include "export.hpp"
+#include "import.hpp"
 #include "number.hpp"
 #include "orrery/job.hpp"
 #include "orrery/session.hpp"
@@ -134,7 +135,7 @@ void add_names(std::vector<std::string>& names, const std::string& list) {
 void add_run(CLI::App& parent, RunCommand& run) {
   CLI::App& app = *parent.add_subcommand("run", "Run a program");
   Options& options = run.options;
-  app.add_option("FILE", run.program, "The program, usually a .src or .lst file")->type_name("")->required();
+  app.add_option("FILE", run.program, "The program, usually a .src or .lst file, or an SBML model")->type_name("")->required();
 
   app.option_defaults()->group("Experiment");
   add_set(app, options.parameters);
@@ -213,6 +214,16 @@ void add_diagram(CLI::App& parent, DiagramCommand& diagram) {
   });
 }
 
+void add_import(CLI::App& parent, ImportCommand& command) {
+  CLI::App& app = *parent.add_subcommand("import", "Turn an SBML model into a program");
+  app.add_option("FILE", command.model, "The model, usually an .xml file")->type_name("")->required();
+  app.add_option("-o,--output", command.file, "Default: standard output")->type_name("FILE");
+  app.callback([&command] {
+    check_not_program(command.file, command.model);
+    command();
+  });
+}
+
 void check_export(ExportCommand& command) {
   for (std::optional<std::string>* file : {&command.cpp_file, &command.fmu_file}) {
     if (!*file) continue;
@@ -285,6 +296,8 @@ ExitStatus run_command_line(int argc, char** argv) {
   add_studio(app, studio);
   DiagramCommand diagram;
   add_diagram(app, diagram);
+  ImportCommand importing;
+  add_import(app, importing);
   ExportCommand exporting;
   add_export(app, exporting);
 

@@ -30,11 +30,14 @@ if(NOT ORRERY_PROGRAM)
   return()
 endif()
 
-# The program finds the studio and the plug-in from its own place, so they lie as they do in the build folder.
+# The program finds the studio and the plug-ins from its own place, so they lie as they do in the build folder.
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
 install(TARGETS orrery)
 if(TARGET orrery-studio)
   install(TARGETS orrery-studio)
+endif()
+if(TARGET orrery_libsbml)
+  install(TARGETS orrery_libsbml DESTINATION lib/orrery)
 endif()
 if(TARGET orrery_mpi)
   install(TARGETS orrery_mpi DESTINATION lib/orrery COMPONENT mpi)

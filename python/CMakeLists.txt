@@ -17,8 +17,16 @@ foreach(module IN LISTS modules)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/orrery/${module} ${package}/${module} SYMBOLIC)
 endforeach()
 
+if(TARGET orrery_libsbml)
+  add_dependencies(orrery_python orrery_libsbml)
+  file(CREATE_LINK ${PROJECT_BINARY_DIR}/lib/orrery ${package}/plugins SYMBOLIC)
+endif()
+
 if(SKBUILD)
   install(TARGETS orrery_python DESTINATION orrery COMPONENT python)
+  if(TARGET orrery_libsbml)
+    install(TARGETS orrery_libsbml DESTINATION orrery/plugins COMPONENT python)
+  endif()
   orrery_install_licences(${SKBUILD_METADATA_DIR}/licenses python)
 endif()
 

@@ -16,6 +16,14 @@ namespace fs = std::filesystem;
 /// `..` is one of them.
 bool is_hidden(const fs::path& part) { return part.native().starts_with('.'); }
 
+bool may_be_model(const fs::path& path) { return path.extension() == ".xml" || path.extension() == ".sbml"; }
+
+bool starts_as_sbml(const fs::path& path) {
+  std::string start(4096, ' ');
+  std::ifstream(path).read(start.data(), std::ssize(start));
+  return start.find("sbml") != std::string::npos;
+}
+
 }  // namespace
 
 bool Folder::admits(const fs::path& path) const {
@@ -48,7 +56,7 @@ std::vector<std::string> Folder::programs() const {
     if (entry.depth() == kDeepest || is_hidden(path.filename())) entry.disable_recursion_pending();
     const bool is_program =
         std::ranges::count(std::array{".src", ".lst", ".SRC", ".LST"}, path.extension()) > 0;
-    if (is_program && admits(path)) names.push_back(path.lexically_relative(root_));
+    if (is_program ? admits(path) : may_be_model(path) && admits(path) && starts_as_sbml(path)) names.push_back(path.lexically_relative(root_));
   }
   std::ranges::sort(names);
   return names;

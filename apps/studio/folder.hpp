@@ -31,7 +31,7 @@ class Folder {
   /// Throws unless it does.
   [[nodiscard]] std::filesystem::path admitted(const std::string& name) const;
 
-  /// The .src and .lst files, here and a few levels down.
+  /// The .src and .lst files and the SBML models, here and a few levels down.
   [[nodiscard]] std::vector<std::string> programs() const;
   [[nodiscard]] bool has(const std::string& name) const {
     return admits(name) && std::filesystem::exists(root_ / name);

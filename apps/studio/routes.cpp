@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "orrery/help.hpp"
+#include "orrery/sbml.hpp"
 
 namespace orrery::embedded {
 extern const std::string_view kStudioPage;
@@ -52,6 +53,10 @@ Reply Routes::answer(const Call& call) {
   if (route == "GET programs") return reply_with(folder_.programs());
   if (route == "GET exists") return reply_with(folder_.has(argument(call, "name")));
   if (route == "GET file") return read(call);
+  if (route == "GET import") {
+    const auto may_open = [this](const std::filesystem::path& file, bool) { return folder_.admits(file); };
+    return {import_sbml(folder_.admitted(argument(call, "name")), {.may_open = may_open})};
+  }
   if (route == "GET report") return {workbench_.consult(&Session::report)};
   if (route == "GET diagram") {
     return {

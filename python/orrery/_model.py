@@ -171,7 +171,7 @@ def _warn(text: str) -> None:
 
 
 def _names_a_file(source: str) -> bool:
-    return "\n" not in source and (source.lower().endswith((".src", ".lst")) or os.path.exists(source))
+    return "\n" not in source and (source.lower().endswith((".src", ".lst", ".xml", ".sbml")) or os.path.exists(source))
 
 
 def _choose(option: str, word: str, choices: Mapping[str, Choice]) -> Choice:

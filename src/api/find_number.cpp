@@ -4,6 +4,7 @@
 namespace orrery {
 
 std::optional<double> Session::find_number(std::string_view name) const {
+  name = state_->renamed.of_variable(name);
   const script::Session& script = state_->experiment->interpreter.session();
   const model::Symbol* symbol = script.workspace.find(name);
   if (symbol == nullptr || symbol->kind != model::Symbol::Kind::Scalar) return std::nullopt;

@@ -95,14 +95,15 @@ void api::Experiment::restart(const Options& options) {
 }
 
 Session::State::State(syntax::Source program, Options chosen)
-    : source(std::move(program)),
-      options(for_this_rank(std::move(chosen))),
+    : source(api::as_program(std::move(program), chosen.callbacks)),
+      renamed(source),
+      options(for_this_rank(renamed.of(std::move(chosen)))),
       experiment(std::make_unique<api::Experiment>(source, options)) {}
 
 std::string_view version() { return ORRERY_VERSION; }
 
 Session Session::load(const std::filesystem::path& file, Options options) {
-  syntax::Source source = api::with_public_errors([&] { return syntax::read_source(file); });
+  syntax::Source source = api::with_public_errors([&] { return api::read_program_or_model(file); });
   return from_text(std::move(source.text), std::move(options), std::move(source.name));
 }
 
@@ -119,11 +120,12 @@ Session& Session::operator=(Session&&) noexcept = default;
 Session::~Session() = default;
 
 void Session::set_parameter(const std::string& name, double value) {
-  state_->experiment->has_other_options |= state_->options.parameters.insert_or_assign(name, value).second;
+  state_->experiment->has_other_options |= state_->options.parameters.insert_or_assign(state_->renamed.of_parameter(name), value).second;
   state_->fresh = false;
 }
 
 void Session::set_parameters(std::map<std::string, double> parameters) {
+  parameters = state_->renamed.of_parameters(std::move(parameters));
   state_->experiment->has_other_options |=
       !std::ranges::equal(std::views::keys(parameters), std::views::keys(state_->options.parameters));
   state_->options.parameters = std::move(parameters);
@@ -132,7 +134,7 @@ void Session::set_parameters(std::map<std::string, double> parameters) {
 
 void Session::set_sweep(std::map<std::string, std::vector<double>> sweep) {
   state_->experiment->has_other_options |= !sweep.empty() || !state_->options.sweep.empty();
-  state_->options.sweep = std::move(sweep);
+  state_->options.sweep = state_->renamed.of_parameters(std::move(sweep));
   state_->fresh = false;
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "api/host.hpp"
+#include "api/imports.hpp"
 #include "api/samples.hpp"
 #include "orrery/session.hpp"
 #include "plot/figure.hpp"
@@ -35,6 +36,7 @@ struct Session::State {
   State(syntax::Source program, Options chosen);
 
   syntax::Source source;
+  api::RenamedIds renamed;
   Options options;
   std::unique_ptr<api::Experiment> experiment;
   bool tracing = false;

@@ -86,6 +86,7 @@ std::vector<Variable> Session::variables() const {
 }
 
 Variable Session::variable(std::string_view name) const {
+  name = state_->renamed.of_variable(name);
   frontend::Workspace& workspace = state_->experiment->interpreter.workspace();
   const script::Scope& typed = state_->experiment->interpreter.session().typed;
   if (const auto found = typed.find(name);
@@ -97,6 +98,7 @@ Variable Session::variable(std::string_view name) const {
 }
 
 double Session::get(std::string_view name) const {
+  name = state_->renamed.of_variable(name);
   if (const model::Symbol* number = plain_number(name, *state_->experiment)) return number->value;
   const Variable found = variable(name);
   if (found.is_complex) api::fail(fmt::format("'{}' is complex", name), "read its parts with `variable`");
@@ -105,6 +107,7 @@ double Session::get(std::string_view name) const {
 }
 
 void Session::set(std::string_view name, double value) {
+  name = state_->renamed.of_variable(name);
   if (model::Symbol* number = plain_number(name, *state_->experiment)) return number->set(value);
   const Variable found = variable(name);
   if (found.shape.empty()) {

@@ -91,8 +91,11 @@ class Drawing {
   using Loop = std::set<std::string>;
 
   static std::string title_of(const syntax::Statement& section) {
-    if (const auto* when = std::get_if<syntax::When>(&section.node))
-      return "when " + to_string(when->condition);
+    if (const auto* when = std::get_if<syntax::When>(&section.node)) {
+      const bool is_late = when->wait && when->wait->delay;
+      return "when " + to_string(when->condition) +
+             (is_late ? (when->wait->must_last ? " for " : " after ") + to_string(*when->wait->delay) : "");
+    }
     if (const auto* at = std::get_if<syntax::At>(&section.node)) {
       std::string times;
       for (const Expr& time : at->times) times += (times.empty() ? "at " : ", ") + to_string(time);

@@ -45,7 +45,11 @@ struct ExpressionFinder {
   void operator()(syntax::TrackHold& s) const { all(s.target, s.held, s.control, s.input); }
   void operator()(syntax::Learn& s) const { all(s.output, s.weights, s.input, s.parameters); }
   void operator()(syntax::Invoke& s) const { all(s.arguments); }
-  void operator()(syntax::When& s) const { all(s.condition, s.body); }
+  void operator()(syntax::When& s) const {
+    all(s.condition, s.body);
+    if (s.wait) all(s.wait->delay, s.wait->priority, s.wait->captures);
+  }
+  void operator()(syntax::When::Capture& capture) const { all(capture.value); }
   void operator()(syntax::Every& s) const { all(s.period, s.from, s.body); }
   void operator()(syntax::At& s) const { all(s.times, s.condition, s.body); }
   void operator()(syntax::Loop& s) const { all(s.variable, s.first, s.last, s.step, s.body); }

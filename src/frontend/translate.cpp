@@ -103,6 +103,10 @@ void Translator::mark_sorted_tables() {
 
 Model Translator::finish() {
   check_blocks();
+  if (model_.waiting_sections > 0 && model_.states.empty()) {
+    throw Error(model_.where, "a `when` with a delay or a priority needs a segment with d/dt",
+                "add `d/dt elapsed = 1`, or count the passes with a difference equation");
+  }
   finish_constraints();
   // A derivative that is never skipped need not be remembered from one run to the next.
   if (!has_guarded_rate_) {

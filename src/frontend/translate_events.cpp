@@ -45,7 +45,7 @@ void Translator::add(const syntax::When& when) {
   const bool outer = std::exchange(section_.follows_subscripts, true);
   const Expr condition = scalar(when.condition);
   section_.follows_subscripts = outer;
-  translate_body(when.body, open_when(condition));
+  when.wait ? add_waiting(when, open_when(condition)) : translate_body(when.body, open_when(condition));
 }
 
 Translator::Section Translator::open_when(const Expr& value) {

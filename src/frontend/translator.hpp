@@ -86,6 +86,13 @@ class Translator {
     std::vector<ir::Assignment> starts;  ///< Each copies an unknown to where the first search begins
   };
 
+  /// Among the waiting sections that are due in one pass.
+  struct Contest {
+    Expr winner;  ///< Its number, from 1
+    Expr priority;
+    Expr ties;
+  };
+
   // Names and arrays.
   /// As one replica sees it.
   [[nodiscard]] std::span<const std::size_t> shape_of(const model::Symbol& symbol) const;
@@ -213,6 +220,15 @@ class Translator {
                const std::function<void()>& body);
   static void add(const syntax::Invalid& invalid);
   Section open_when(const Expr& value);
+  void add_waiting(const syntax::When& when, Section triggered);
+  /// Follows `open_when`. Replaces `values` with what they were when the run that has its turn was triggered.
+  Section open_turn(const Section& triggered, const Expr& delay, bool must_last,
+                    const std::function<Expr()>& priority, std::vector<Expr>& values);
+  void enqueue(std::span<const Operand> columns, std::span<const Expr> row, const Expr& count, bool is_timed);
+  /// Returns whether it has won, once all have competed.
+  Expr compete_for_turn(const Expr& is_due, const std::function<Expr()>& priority);
+  /// A hidden variable that each replica has for itself.
+  Expr own_variable(const std::string& purpose, Lifetime lifetime, std::size_t size = 0);
   /// The condition, with each equality of moving values replaced by their crossing.
   Expr with_crossings(const Expr& condition, std::vector<Crossing>& crossings);
   Expr crosses_zero(const Expr& difference, Crossing& crossing);
@@ -255,6 +271,7 @@ class Translator {
   std::vector<Expr> delay_inputs_;
   std::vector<Abscissas> tables_;
   std::vector<Followed> followed_;
+  Contest contest_;
   Expansion expansion_;
   Inliner inliner_;
   int called_height_ = 0;  ///< The most that calls of functions add to the present expression

@@ -17,7 +17,9 @@ Instant::Instant(Emitter& emitter)
       may_be_disturbed_(e_.slices.may_disturb || !e_.model.zero_crossings.empty() || e_.plan.is_adaptive() ||
                         (!e_.model.noises.empty() && !e_.evaluates_first) || !e_.model.delays.empty()),
       draws_(std::ranges::count(e_.slices.refresh, e_.signals.stream, &ir::Assignment::variable) > 0),
+      takes_turns_(e_.model.waiting_sections > 0 && !e_.model.conditions.empty()),
       disturbed_(e_.control()),
+      owed_sample_(takes_turns_ ? e_.control() : -1),
       stream_at_instant_(e_.control()) {
   Controls& c = e_.controls;
   const model::Signals& s = e_.signals;
@@ -70,7 +72,16 @@ Value Instant::next_stop() const {
 }
 
 Value Instant::is_pending() const {
-  return e_.model.conditions.empty() ? Value::truth(false) : e_.is_set(e_.signals.pending);
+  return e_.model.conditions.empty() ? Value::truth(false) : e_.is_set(e_.signals.pending) || owes_sample();
+}
+
+Value Instant::owes_sample() const { return takes_turns_ ? e_.is_set(owed_sample_) : Value::truth(false); }
+
+/// Only after a pass is it known whether a section is due, so a sample comes in a pass of its own.
+Value Instant::samples_now(const Value& is_sample) {
+  const Value is_quiet = owes_sample() && !e_.is_set(e_.signals.pending);
+  e_.set(owed_sample_, (is_sample || owes_sample()) && !is_quiet);
+  return is_quiet;
 }
 
 Value Instant::is_disturbed() const {
@@ -126,10 +137,10 @@ void Instant::settle(const Value& ends_step, const Value& is_sample) {
     return e_.kernel.storage[signal].written ? e_.is_set(signal) : Value::truth(false);
   };
   e_.set(s.stepped, ends_step);
-  e_.set(s.sampled, is_sample);
   const Value is_deferred = e_.plan.defers_last_instant
                                 ? !e_.is_set(s.first) && e_.get(s.time) >= e_.get(e_.controls.end)
                                 : Value::truth(false);
+  e_.set(s.sampled, takes_turns_ ? samples_now(is_sample && !is_deferred) || (is_sample && is_deferred) : is_sample);
   e_.when(!is_deferred, [&] {
     tick();
     if (draws_) e_.set(stream_at_instant_, e_.get(s.stream));
@@ -141,10 +152,12 @@ void Instant::settle(const Value& ends_step, const Value& is_sample) {
 
   if (e_.model.event_iteration) disturb(e_.is_set(s.first));
 
-  const Value is_last = e_.get(s.time) >= e_.get(e_.controls.end) || is_raised(s.stop);
+  const Value is_last =
+      (e_.get(s.time) >= e_.get(e_.controls.end) && !owes_sample()) ||
+      is_raised(s.stop);
   const Value failed = has_blown_up();
-  e_.when((e_.is_set(s.sampled) || (e_.is_set(s.first) && equal(e_.get(e_.controls.next_sample), 0.0))) &&
-              !failed,
+  const Value opens_run = e_.is_set(s.first) && equal(e_.get(e_.controls.next_sample), 0.0) && !owes_sample();
+  e_.when((e_.is_set(s.sampled) || opens_run) && !failed,
           [&] {
             take_output(is_last);
             schedule_next_sample();

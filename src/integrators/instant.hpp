@@ -20,7 +20,7 @@ class Instant {
   [[nodiscard]] Value next_stop() const;
   [[nodiscard]] Value has_reached(const Value& time) const;
   [[nodiscard]] Value has_reached_sample() const { return has_reached(e_.get(e_.controls.sample_time)); }
-  /// Whether the instant must be settled again, for a `when` that has turned true meanwhile.
+  /// Whether the instant must be settled again, for a `when` that has turned true meanwhile or a sample.
   [[nodiscard]] Value is_pending() const;
   /// Whether a sum of the states shows that one of them is not finite.
   [[nodiscard]] Value is_unbounded(const Value& sum) const;
@@ -29,6 +29,8 @@ class Instant {
 
  private:
   [[nodiscard]] Value has_blown_up() const;
+  [[nodiscard]] Value owes_sample() const;
+  Value samples_now(const Value& is_sample);
   void tick();
   void pass_due_rows(const model::Timetable& timetable, const Ticker& ticker);
   void take_output(const Value& is_last);
@@ -37,7 +39,9 @@ class Instant {
   Emitter& e_;
   bool may_be_disturbed_;
   bool draws_;
+  bool takes_turns_;  ///< Sections wait for their turns, and samples for the last of those
   int disturbed_;
+  int owed_sample_;
   int stream_at_instant_;
 };
 

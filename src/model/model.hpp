@@ -243,6 +243,7 @@ struct Model {
 
   std::vector<int> conditions;   ///< Of `when` statements
   std::vector<int> terminators;  ///< Conditions of `term` statements in the continuous part
+  int waiting_sections = 0;      ///< `when`s with a delay or a priority
   std::vector<ZeroCrossing> zero_crossings;
   std::optional<EventIteration> event_iteration;
   std::vector<Clock> clocks;

@@ -49,7 +49,7 @@ Token based(std::string_view text) {
 Token first_token(std::string_view text) {
   const char c = text[0];
   const char next = at(text, 1);
-  if (is_letter(c) || (c == '$' && is_letter(next))) {
+  if (is_letter(c) || (c == '$' && is_letter(next)) || (c == '_' && is_in_name(next))) {
     Token name = run_of(Kind::Name, text, is_in_name);
     if (name.text.size() > limits::kNameLength) name.kind = Kind::Stray;
     return name;

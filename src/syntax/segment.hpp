@@ -102,7 +102,21 @@ struct Invoke {
 };
 
 struct When {
+  struct Capture {
+    std::string name;
+    Expr value;
+  };
+
+  /// What makes the body wait for its time and its turn.
+  struct Wait {
+    std::optional<Expr> delay;
+    bool must_last = false;  ///< `for`, not `after`
+    std::optional<Expr> priority;
+    std::vector<Capture> captures;  ///< `with`
+  };
+
   Expr condition;
+  std::optional<Wait> wait;
   std::vector<Statement> body;
 };
 

@@ -182,9 +182,22 @@ Node invoke(Parser& parser) {
   return node;
 }
 
+std::optional<When::Wait> wait(Parser& parser) {
+  When::Wait wait{.must_last = parser.accept("for")};
+  if (wait.must_last || parser.accept("after")) wait.delay = parser.expression();
+  if (parser.accept("priority")) wait.priority = parser.expression();
+  if (!wait.delay && !wait.priority) return std::nullopt;
+  for (bool has_more = parser.accept("with"); has_more; has_more = parser.accept(",")) {
+    const Expr name = parser.name();
+    parser.expect("=");
+    wait.captures.push_back({name.name, parser.expression()});
+  }
+  return wait;
+}
+
 Node when(Parser& parser) {
   const Location where = parser.peek().where;
-  return When{parser.expression(), parse_body(parser, "when", where)};
+  return When{parser.expression(), wait(parser), parse_body(parser, "when", where)};
 }
 
 Node every(Parser& parser) {
@@ -260,7 +273,7 @@ constexpr auto kGrammar = std::to_array<Production<Node>>({
     {"if", "if EXPRESSION", guard<Guard::Kind::If>},
     {"JACOBIAN", "JACOBIAN", guard<Guard::Kind::Jacobian>},
     {"term", "term {EXPRESSION}", [](Parser& parser) -> Node { return Term{parser.optional_expression()}; }},
-    {"when", "when CONDITION ... end", when},
+    {"when", "when CONDITION {after DELAY} {priority RANK} {with NAME = VALUE, ...} ... end", when},
     {"every", "every PERIOD {from START} ... end", every},
     {"at", "at TIMES {row NAME} {where CONDITION} ... end", at},
     {"solve", "solve NAME, ... end", solve},

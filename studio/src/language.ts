@@ -19,7 +19,7 @@ import { tags } from "@lezer/highlight";
 import { element } from "./dom";
 import type { HelpEntry } from "./server";
 
-const NAME = /d\/dt|\$?[A-Za-z][\w$]*/;
+const NAME = /d\/dt|(?:\$?[A-Za-z]|_[\w$])[\w$]*/;
 /** Words that belong to a statement without starting it. */
 const PARTICLES = new Set([
   "then",

@@ -119,6 +119,7 @@ export const server = {
   introduction: async (): Promise<Introduction> => (await call("introduction")).json(),
   programs: async (): Promise<string[]> => (await call("programs")).json(),
   exists: async (name: string): Promise<boolean> => (await call("exists", { name })).json(),
+  import: async (name: string): Promise<string> => (await call("import", { name })).text(),
   diagram: async (block: string): Promise<string> => (await call("diagram", { block })).text(),
   report: async (): Promise<Blob> => (await call("report")).blob(),
   snapshotAfter: async (serial: number): Promise<Snapshot> => (await call("snapshot", { after: `${serial}` })).json(),

@@ -14,6 +14,8 @@ d/dt v = -stiffness*x - damping*v
 dispt x, v
 `;
 
+const SBML_ENDING = /\.(xml|sbml)$/i;
+
 /** The open programs, and their traffic with the disk and with the browser's storage. */
 export class Tabs {
   active!: Tab;
@@ -46,7 +48,14 @@ export class Tabs {
   async open(name: string): Promise<void> {
     const open = this.named(name);
     if (open) this.show(open);
+    else if (SBML_ENDING.test(name)) await this.import(name);
     else this.add(draftOf(name, (await server.read(name)) ?? { text: "", version: "" }));
+  }
+
+  /** An SBML model becomes a new program, so saving never touches its file. A refusal takes the program's place. */
+  private async import(name: string): Promise<void> {
+    const text = await server.import(name).catch((fault: Error) => fault.message.replace(/^/gm, "-- "));
+    await this.create(name.replace(SBML_ENDING, ".src"), text);
   }
 
   /** A program that has no file yet. */

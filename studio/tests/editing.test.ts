@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { DECAY, expect, Studio, test } from "./fixture";
 
 test("runs what is typed, marks an error, and saves the mended program", async ({ studio, page, server }) => {
@@ -110,4 +111,15 @@ test("says why it cannot save, and keeps the file", async ({ server, page }) => 
   await studio.press("Save");
   await expect(page.getByText(/cannot write .* File too large/)).toBeVisible();
   expect(server.read("model.src")).toBe(DECAY);
+});
+
+test("opens an SBML model as a new program, with sliders", async ({ studio, page, server }) => {
+  const xml = readFileSync("../tests/sbml/models/dosing.xml", "utf8");
+  await studio.open(xml, "dosing.xml");
+  await expect(studio.legend).toHaveText(["gut", "plasma"]);
+  await studio.set("ka", 0);
+  await studio.expectValue("gut", 200);
+  await studio.editor.press("Control+s");
+  await expect.poll(() => page.getByText("Saved dosing.src").count()).toBe(1);
+  expect(server.read("dosing.xml")).toBe(xml);
 });

@@ -372,7 +372,13 @@ void Flattener::translate_trigger(Group& group) {
   const Context context(*this, group.scope, &groups_.front(), group.statement->where);
   if (const auto* when = std::get_if<syntax::When>(&group.statement->node)) {
     t_.section_.follows_subscripts = true;
-    group.trigger[0] = t_.scalar(when->condition);
+    const syntax::When::Wait wait = when->wait.value_or(syntax::When::Wait());
+    if (!wait.captures.empty()) {
+      throw syntax::Error(wait.captures[0].value.where, "`with` cannot stand in a block",
+                          "hold the value with a plain `when` on the same condition");
+    }
+    group.trigger = {t_.scalar(when->condition), wait.delay ? t_.scalar(*when->wait->delay) : 0.0};
+    if (wait.priority) group.priority = t_.scalar(*when->wait->priority);
   } else if (const auto* at = std::get_if<syntax::At>(&group.statement->node)) {
     group_ = &group;
     group.timetable = t_.read_timetable(*at, group.timetable.row);

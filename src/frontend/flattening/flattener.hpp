@@ -45,7 +45,9 @@ class Flattener {
     const syntax::Statement* statement = nullptr;
     Instance* scope = nullptr;
     Timing timing = Timing::Discrete;
-    std::array<Expr, 2> trigger;  ///< The condition of `when`, or the period and start of `every`
+    /// The condition and delay of `when`, or the period and start of `every`
+    std::array<Expr, 2> trigger;
+    std::optional<Expr> priority;
     model::Timetable timetable;   ///< Of `at`
     std::vector<Equation> equations;
     std::vector<Equation> updates;  ///< Of each Delay, after all that read it

@@ -146,9 +146,16 @@ void Flattener::emit_sections() {
       continue;
     }
     const auto& [first, second] = group->trigger;
-    t_.section_ = std::holds_alternative<syntax::When>(group->statement->node)
-                      ? t_.open_when(first)
-                      : t_.open_every(inlined(first), inlined(second), t_.where_);
+    const auto* when = std::get_if<syntax::When>(&group->statement->node);
+    Translator::Section section =
+        when != nullptr ? t_.open_when(first) : t_.open_every(inlined(first), inlined(second), t_.where_);
+    if (when != nullptr && when->wait) {
+      std::function<Expr()> priority;
+      if (group->priority) priority = [&] { return *group->priority; };
+      std::vector<Expr> no_values;
+      section = t_.open_turn(section, second, when->wait->must_last, priority, no_values);
+    }
+    t_.section_ = section;
     emit(*group);
     t_.section_ = outer;
   }

@@ -1,0 +1,1 @@
+target_link_libraries(orrery_sbml PRIVATE ${CMAKE_DL_LIBS})

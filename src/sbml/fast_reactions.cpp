@@ -1,0 +1,97 @@
+// A fast reaction is always at equilibrium. Each species is what the slow reactions have made of it, plus its
+// share of the fast ones' extents. Those are the unknowns that keep the fast rates at 0, which has index 1.
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "sbml/translation.hpp"
+
+namespace orrery::sbml {
+namespace {
+
+struct Share {
+  std::string extent;
+  bool is_product;
+  Expr yield;  ///< In the unit of the species' state
+};
+
+using Shares = std::map<std::string, std::vector<Share>>;
+
+/// The species' own variable, or the one for its amount.
+Variable& state_of(const Species& species, Translation& t) {
+  Variable& own = t.variable(species.id, species.place);
+  return own.amount.empty() ? own : t.system[own.amount];
+}
+
+Shares add_extents(Translation& t) {
+  std::unordered_map<std::string, const Species*> by_id;
+  for (const Species& species : t.model.species) by_id[species.id] = &species;
+  Shares shares;
+  for (const Reaction& reaction : t.model.reactions) {
+    if (!reaction.is_fast) continue;
+    const Variable& rate = t.variable(reaction.id, reaction.place);
+    Variable* extent = nullptr;
+    for (const Participant& participant : reaction.participants) {
+      const Species& species = *by_id.at(participant.species);
+      if (species.is_boundary) continue;
+      Expr yield = converted(species, yield_of(participant, t), t);
+      if (t.system.moves(yield))
+        throw Refusal{participant.place, "a fast reaction whose stoichiometry varies is not supported"};
+      const Variable& state = state_of(species, t);
+      if (!state.compartment.empty()) yield = std::move(yield) / named(state.compartment);
+      if (extent == nullptr) extent = &t.add_helper(rate, "extent", "how far " + rate.name + " has gone");
+      shares[state.name].push_back({extent->name, participant.is_product, std::move(yield)});
+    }
+    if (extent == nullptr) continue;
+    extent->residual = named(rate.name);
+    t.extents.push_back(extent->name);
+  }
+  return shares;
+}
+
+/// A rate may vanish at a second, unstable extent. The search misses that if it starts where the reaction is
+/// heading: at the extent that uses up a reactant, or a product if it runs backwards.
+void add_guesses(const Shares& shares, Translation& t) {
+  struct Limits {
+    std::array<std::optional<Expr>, 2> by_side;
+    bool is_alone = true;
+  };
+  std::map<std::string, Limits> limits;
+  for (const auto& [state, list] : shares) {
+    for (const Share& share : list) {
+      Limits& of_extent = limits[share.extent];
+      of_extent.is_alone = of_extent.is_alone && list.size() == 1;
+      std::optional<Expr>& limit = of_extent.by_side[share.is_product ? 1 : 0];
+      const Expr used_up = -named(state) / share.yield;
+      limit = limit ? call(share.is_product ? "max" : "min", {*limit, used_up}) : used_up;
+    }
+  }
+  for (const auto& [name, limit] : limits) {
+    Variable& extent = t.system[name];
+    const auto& [forwards, backwards] = limit.by_side;
+    const bool has_guess = limit.is_alone && forwards && backwards;
+    const Expr& rate = *extent.residual;
+    extent.start = has_guess ? call("comp", {rate, *backwards * operation(Expr::Kind::Less, rate, number(0)), *forwards})
+                             : number(0);
+  }
+}
+
+}  // namespace
+
+void add_fast_reactions(Translation& t) {
+  const Shares shares = add_extents(t);
+  add_guesses(shares, t);
+  for (const auto& [name, list] : shares) {
+    Variable& state = t.system[name];
+    Variable& slow = t.add_helper(state, "slow", "without the fast reactions");
+    slow.start = named(name);
+    slow.rate = std::exchange(state.rate, std::nullopt);
+    slow.jumps = state.jumps;
+    state.slow_part = slow.name;
+    state.formula = named(slow.name);
+    for (const Share& share : list) state.formula = std::move(*state.formula) + share.yield * named(share.extent);
+  }
+}
+
+}  // namespace orrery::sbml

@@ -1,0 +1,116 @@
+// Files as they come: of each level, with submodels, and broken.
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "markup.hpp"
+#include "orrery/sbml.hpp"
+#include "orrery/session.hpp"
+#include "support/folder.hpp"
+
+namespace orrery::testing {
+namespace {
+
+using ::testing::HasSubstr;
+
+const std::filesystem::path kModels = std::filesystem::path(ORRERY_SOURCE_DIR) / "tests/sbml/models";
+
+double value_at_one(const std::filesystem::path& file, const std::string& id) {
+  Session session = Session::load(file, {.parameters = {{"TMAX", 1}}});
+  session.run();
+  return session.get(id);
+}
+
+std::string replaced(std::string text, const std::string& old_part, const std::string& new_part) {
+  return text.replace(text.find(old_part), old_part.size(), new_part);
+}
+
+void expect_refusal(const std::string& xml, int line, const std::string& words) {
+  try {
+    Session::from_text(xml);
+    ADD_FAILURE() << "no error: " << words;
+  } catch (const Error& error) {
+    EXPECT_THAT(error.message, HasSubstr(words));
+    EXPECT_EQ(error.line, line) << error.what();
+  }
+}
+
+TEST(SbmlFiles, GiveAReadableProgram) { EXPECT_EQ(import_sbml(kModels / "dosing.xml"), read_file(kModels / "dosing.txt")); }
+
+TEST(SbmlFiles, MayBeOfLevel1) { EXPECT_NEAR(value_at_one(kModels / "level1.xml", "S"), 2 * std::exp(-1.5), 1e-5); }
+
+TEST(SbmlFiles, MayHaveSubmodelsInOtherFiles) {
+  EXPECT_NEAR(value_at_one(kModels / "whole.xml", "slow__x"), std::exp(-1), 1e-5);
+  EXPECT_NEAR(value_at_one(kModels / "whole.xml", "quick__x"), std::exp(-3), 1e-5);
+  EXPECT_THROW(import_sbml(kModels / "whole.xml", {.may_open = [](const auto&, bool) { return false; }}), Error);
+}
+
+TEST(SbmlFiles, MayBeInAnyCommonEncoding) {
+  const Folder folder;
+  const std::string xml = Markup().add("Parameters", "<parameter id='k' name='\xB5' value='2' constant='true'/>").text();
+  std::string wide = "\xFF\xFE";
+  for (const char c : "<?xml version='1.0' encoding='UTF-16'?>\r\n" + xml) wide += {c, '\0'};
+  for (const std::string& bytes : {"<?xml version='1.0' encoding='ISO-8859-1'?>" + xml, wide,
+                                   "\xEF\xBB\xBF\n" + replaced(xml, "\xB5", "µ")}) {
+    folder.write("model.xml", bytes);
+    EXPECT_THAT(import_sbml(folder / "model.xml"), HasSubstr("k = 2   -- µ\n"));
+  }
+}
+
+TEST(SbmlFiles, HaveTextThatStaysText) {
+  const Folder folder;
+  folder.write("model.xml", Markup().add("Parameters", "<parameter id='a' name='x&#10;b = 5 _' value='1' constant='true'/>")
+                                .parameter("c", 2).text());
+  EXPECT_EQ(value_at_one(folder / "model.xml", "c"), 2);
+  EXPECT_THROW(value_at_one(folder / "model.xml", "b"), Error);
+}
+
+TEST(SbmlFiles, AreToldWhatIsAssumed) {
+  Session session =
+      Session::from_text(Markup().add("Compartments", "<compartment id='c' constant='true'/>").output("y", "c").text());
+  session.run();
+  EXPECT_THAT(session.output(), HasSubstr("no value for c, so 1 is assumed"));
+}
+
+TEST(SbmlRefusals, PlaceFaultsOfTheModel) {
+  expect_refusal(Markup().output("y", "z").text(), 4, "'z' is not defined");
+  expect_refusal(Markup().output("a", "b").output("b", "a").text(), 5, "defined by each other");
+  expect_refusal(Markup().parameter("a", 1).parameter("a", 2).text(), 4, "used twice");
+  expect_refusal(Markup().output("a", "1").rate("a", "1").text(), 4, "two rules");
+  expect_refusal(Markup().output("a", "1").zero("a").text(), 5, "no variable left");
+  expect_refusal(Markup().function("f", "(lambda (bvar x) (@f x))").output("y", "(@f 1)").text(), 3, "calls itself");
+  expect_refusal(Markup().output("y", "time").output("r", "(rateOf y)").text(), 6, "rateOf('y') is not supported");
+}
+
+TEST(SbmlRefusals, PlaceFaultsOfTheMarkup) {
+  const std::string xml = Markup().parameter("a", 1).text();
+  expect_refusal(replaced(xml, "</model>", "</mode>"), 4, "not valid SBML");
+  expect_refusal(replaced(xml, "<parameter ", "<parametre "), 3, "not valid SBML");
+  expect_refusal(replaced(xml, "value='1'", "value='one'"), 3, "not valid SBML");
+  expect_refusal("<html></html>", 1, "not SBML");
+  expect_refusal("<!DOCTYPE sbml [\n<!ENTITY e SYSTEM 'other.txt'>]>" + xml, 2, "entities");
+  std::string deep;
+  for (int i = 0; i < 2000; ++i) deep = "(abs " + (deep.empty() ? "1" : deep) + ")";
+  expect_refusal(Markup().output("y", deep).text(), 4, "nest past the limit");
+}
+
+TEST(SbmlRefusals, NameWhatIsNotSupported) {
+  const std::string xml = Markup(1).parameter("a", 1).text();
+  for (const std::string name : {"qual", "spatial", "distrib"}) {
+    const std::string package =
+        fmt::format("xmlns:p='http://www.sbml.org/sbml/level3/version1/{}/version1' p:required='true' level=", name);
+    expect_refusal(replaced(xml, "level=", package), 1, "package '" + name + "'");
+  }
+  expect_refusal(read_file(kModels / "flux-balance.xml"), 4, "flux balance");
+}
+
+TEST(SbmlRefusals, KeepSubmodelsOnThisMachineAndFinite) {
+  const std::string whole = read_file(kModels / "whole.xml");
+  expect_refusal(replaced(whole, "parts/decay.xml", "https://models.invalid/decay.xml"), 19, "network");
+  expect_refusal(replaced(whole, "parts/decay.xml", "absent.xml"), 19, "no such file");
+  expect_refusal(replaced(whole, "comp:modelRef=\"decay\"", "comp:modelRef=\"whole\""), 13, "contains itself");
+}
+
+}  // namespace
+}  // namespace orrery::testing
