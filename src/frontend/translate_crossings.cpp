@@ -102,8 +102,10 @@ Expr Translator::crosses_zero(const Expr& difference, Crossing& crossing) {
   const Expr sets_out = equal(side, 0.0) && abs(gap) > band;
   assign(widest,
          select(is_pole || !(abs(gap) < HUGE_VAL), widest, max(select(sets_out, 0.0, widest), abs(gap))));
-  // A motion that goes on along the root strays from it by rounding.
-  const Expr overshoot = max(select(has_landed, abs(gap), min(abs(gap), abs(before))), 0x1p-44 * widest);
+  // A motion that goes on along the root strays from it by rounding, and a slide is put back by its drift.
+  const Expr drift = 16.0 * Expr::read(model_.signals.tolerance) * (abs(difference->operands[0]) + widest);
+  const Expr stray = select(model::is_set(model_.signals.sliding), drift, 0x1p-44 * widest);
+  const Expr overshoot = max(select(has_landed, abs(gap), min(abs(gap), abs(before))), stray);
   assign(band, select(has_crossed || has_landed, 2.0 * overshoot, select(abs(gap) > band, 0.0, band)));
   assign(side, indicator(gap > band) - indicator(gap < -band));
   for (const auto& [memory, value] : switches) assign(memory, value);

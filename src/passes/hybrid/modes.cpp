@@ -80,6 +80,7 @@ class Modes {
         s.has_just_changed = latched_.variable(s.size, Lifetime::Run);
       }
       if (sliding_.has_two_sides(s)) s.is_on_trial = is_in(Phase::Trial);
+      if (sliding_.is_possible() && !s.release) s.is_projected = is_in(Phase::Projected);
       if (sliding_.has_two_sides(s) || (s.follows_states && (s.feeds_memory || sliding_.is_possible())))
         s.band = latched_.variable(s.size, Lifetime::Restarted);
     }

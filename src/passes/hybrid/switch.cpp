@@ -65,7 +65,8 @@ void Switch::latch(const Expr& is_still, const Writer& out) const {
       stays = stays &&
               (is_still || is_same || slides > 0.0 || !equal(argument, surface_below(cell_of(argument))));
   }
-  const Expr keeps = out.stored(indicator(stays || is_on_trial), size) > 0.0;
+  const Expr keeps =
+      out.stored(indicator(stays || is_on_trial || (is_projected && is_fresh > 0.0)), size) > 0.0;
   if (release) out.assign(has_just_changed, select(keeps, has_just_changed * indicator(is_still), 1.0));
   out.assign(mode, select(keeps, mode, cell_of(argument)));
   out.assign(is_fresh, select(keeps, is_fresh, 1.0));

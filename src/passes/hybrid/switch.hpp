@@ -57,6 +57,8 @@ struct Switch {
   Expr slides;  ///< The slide is along its own surface
 
   Expr is_on_trial = Expr::truth(false);  ///< Its mode is that of a probe, whatever the argument
+  /// The states have just been put back on a slide. That must not undo a crossing.
+  Expr is_projected = Expr::truth(false);
 
   /// Of a switch that decides an assignment to a state. It keeps its mode on the surface where that
   /// assignment leaves it, until this flag is raised.
