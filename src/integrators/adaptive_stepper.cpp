@@ -2,6 +2,7 @@
 #include <limits>
 #include <optional>
 
+#include "integrators/chatter.hpp"
 #include "integrators/delay_recorder.hpp"
 #include "integrators/dense_output.hpp"
 #include "integrators/event_search.hpp"
@@ -63,6 +64,7 @@ class AdaptiveStepper : public Stepper {
       rule_.emplace(e_, true);
     }
     if (StallDetector::is_needed(e_)) stall_detector_.emplace(e_);
+    if (Chatter::is_needed(e_)) chatter_.emplace(e_, tolerances_);
     if (!e_.model.zero_crossings.empty())
       search_.emplace(e_, std::max(5, e_.plan.tableau != nullptr ? e_.plan.tableau->order : 0));
   }
@@ -75,12 +77,18 @@ class AdaptiveStepper : public Stepper {
       if (e_.plan.implicit) e_.set(c_.restarted, e_.is_set(c_.restarted) || instant_.is_disturbed());
       e_.set(is_under_way_, e_.is_set(is_under_way_) && !instant_.is_disturbed());
       instant_.refresh();
-      e_.when(!instant_.is_pending(), [&] { has_new_step.set(start_step()); });
+      e_.when(!instant_.is_pending(), [&] {
+        const Value must_settle = chatter_ ? chatter_->review(shortest_step()) : Value::truth(false);
+        instant_.disturb(must_settle);
+        e_.when(!must_settle, [&] { has_new_step.set(start_step()); });
+      });
     });
     e_.when(has_new_step.get(), [&] {
       const Value is_explicit = !e_.is_set(is_delivered_);
       receive_step();
-      e_.when(keep_or_shorten(sound_share(is_explicit)), [&] {
+      const ir::Local share = e_.code().local(kNever, e_.plan.lockstep);
+      e_.when(!chatters(), [&] { share.set(sound_share(is_explicit)); });
+      e_.when(keep_or_shorten(share.get()), [&] {
         e_.when(recorder_ ? record_or_repeat(*recorder_) : Value::truth(true), [&] { open_step(); });
       });
     });
@@ -89,6 +97,8 @@ class AdaptiveStepper : public Stepper {
   }
 
  private:
+  [[nodiscard]] Value chatters() const { return chatter_ ? chatter_->is_on() : Value::truth(false); }
+
   /// The time that a step must not pass. One that would end within 0.1% of it is stretched to reach it.
   [[nodiscard]] Value step_limit() const {
     const Value stop = instant_.next_stop();
@@ -111,7 +121,7 @@ class AdaptiveStepper : public Stepper {
            examines_steps_ ? -kNever : (passes_samples_ ? sample_time + e_.get(c_.slack) : kNever));
 
     const bool is_explicit = e_.plan.tableau != nullptr;
-    const Value is_implicit = e_.plan.implicit ? e_.is_implicit() : Value::truth(false);
+    const Value is_implicit = e_.plan.implicit ? e_.is_implicit() && !chatters() : Value::truth(false);
     if (e_.plan.implicit) {
       e_.when(is_implicit, [&] {
         e_.set(c_.step_limit, limit);
@@ -120,8 +130,12 @@ class AdaptiveStepper : public Stepper {
         e_.copy(e_.state, implicit_origin_);
       });
     }
-    const ir::Local is_taken = e_.code().local(Value::truth(false), e_.plan.lockstep);
-    if (is_explicit) e_.when(!is_implicit, [&] { is_taken.set(attempt(time, limit)); });
+    const ir::Local is_taken = e_.code().local(chatters(), e_.plan.lockstep);
+    if (is_explicit) e_.when(!is_implicit && !chatters(), [&] { is_taken.set(attempt(time, limit)); });
+    e_.when(chatters(), [&] {
+      chatter_->step(limit);
+      e_.set(ceiling_, 0.0);
+    });
     return is_taken.get();
   }
 
@@ -343,7 +357,9 @@ class AdaptiveStepper : public Stepper {
 
     Value has_instants = finish + e_.get(c_.slack) >= min(instant_.next_stop(), e_.get(c_.sample_time));
     if (search_) {
-      const Value found = search_->first_crossing();
+      const ir::Local first = e_.code().local(kNever);
+      e_.when(!chatters(), [&] { first.set(search_->first_crossing()); });
+      const Value found = first.get();
       // An event within rounding of the run's end would take the last sample before it.
       const Value is_at_end = fma(found, finish - start, start) + e_.get(c_.slack) >= e_.get(c_.end);
       const Value crossing = select(found < 1.0 && is_at_end, 1.0, found);
@@ -364,6 +380,11 @@ class AdaptiveStepper : public Stepper {
           bound_step(max((finish - start) * max(0.5 * crossing, 0.01), 64.0 * shortest_step()));
         });
       }
+    }
+    if (chatter_) {
+      chatter_->note_step(e_.get(valid_until_) - start,
+                          search_ ? e_.get(crossing_) <= 1.0 : Value::truth(false));
+      has_instants = has_instants || chatters();
     }
     if (stall_detector_) stall_detector_->note_step(start, e_.get(valid_until_));
     if (skips_quiet_ends_ && examines_steps_) e_.when(!has_instants, [&] { return_to_finish(); });
@@ -397,6 +418,8 @@ class AdaptiveStepper : public Stepper {
         select(is_first, e_.get(e_.signals.fresh), indicator(is_open && instant_.has_reached_sample())) > 0.0;
     instant_.settle(is_first || (is_open && !is_inside), is_sample);
     if (search_) instant_.disturb(is_open && !is_inside && e_.get(crossing_) <= 1.0);
+    // Limited states are released only by the event iteration.
+    if (!e_.slices.approach.empty()) instant_.disturb(!is_inside && chatters());
     e_.set(c_.is_open, is_inside && !instant_.is_disturbed());
   }
 
@@ -413,6 +436,7 @@ class AdaptiveStepper : public Stepper {
   std::optional<ResolutionCheck> resolution_;
   std::optional<DelayRecorder> recorder_;
   std::optional<StallDetector> stall_detector_;
+  std::optional<Chatter> chatter_;
   int repeats_ = 0;
   int valid_until_;
   int crossing_;

@@ -19,6 +19,9 @@ class Tolerances {
   void note_rejection() const;
   void note_step() const;
 
+  /// The largest magnitude that a state has had.
+  [[nodiscard]] Value peak(const Emitter::Element& element) const { return e_.get(lasting_peak_, element); }
+
   /// Whether a state that has kept its sign so far loses it, on the way from Controls::origin to `end`.
   [[nodiscard]] Value crosses_first(const Emitter::Element& element, const Value& end) const;
 

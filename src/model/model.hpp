@@ -98,7 +98,9 @@ struct EventIteration {
   };
 
   int phase = 0;
-  int drift = 0;  ///< Positive if a slide has drifted, so that the iteration should start at Projecting
+  int drift = 0;       ///< Positive if a slide has drifted, so that the iteration should start at Projecting
+  int is_tangled = 0;  ///< Positive if no blend of the sides keeps the states on their surfaces
+  int chatters = 0;    ///< Positive while time stepping follows the switches, so that no mode is held
 };
 
 /// The listed times of an `at` section. Before a run, the host chooses rows and lists them in order.

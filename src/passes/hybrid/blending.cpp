@@ -90,8 +90,10 @@ TwoSided combined(const Expr& expr, const std::vector<TwoSided>& in) {
     duty = select(chatters, duty, next.duty);
     chatters = chatters || differs(next);
   }
-  return TwoSided::inferred(
+  TwoSided result = TwoSided::inferred(
       first, second, select(chatters && agree, TwoSided::between(first, second, duty).mean, independent));
+  if (varying.size() > 1) result.is_tangled = !agree;
+  return result;
 }
 
 void list_conjuncts(const Expr& guard, std::vector<Expr>& conjuncts) {
@@ -127,6 +129,11 @@ TwoSided Blender::sides_of(const Expr& value) const {
     for (const Expr& operand : expr->operands) in.push_back(known.at(&operand.node()));
     std::optional<TwoSided> sides = read(expr);
     if (!sides) sides = std::ranges::all_of(in, is_steady) ? steady(expr) : combined(expr, in);
+    for (const TwoSided& operand : in) {
+      if (operand.is_tangled)
+        sides->is_tangled =
+            sides->is_tangled ? *sides->is_tangled || *operand.is_tangled : operand.is_tangled;
+    }
     known.try_emplace(&expr.node(), *sides);
   });
   return known.at(&value.node());
@@ -147,6 +154,12 @@ TwoSided Blender::add(const Equation& equation, int home) {
 
   // All three read the old value of the target, so those that come first wait in temporaries.
   TwoSided value = sides_of(part.value);
+  if (value.is_tangled && part.extents[1] == 1) {
+    const Writer out = Writer(model_, list_, Equation::Timing::Latched).during(part.guard && reports_);
+    const Expr any =
+        out.reduced(Op::Max, indicator(*value.is_tangled), part.is_scalar() ? 0 : part.extents[0]);
+    out.assign(is_tangled_, max(any, is_tangled_));
+  }
   Marks target;
   target.add(equation.variable());
   if (target.is_read_by(part.value) && part.extents[1] == 1 && !part.reduction) {

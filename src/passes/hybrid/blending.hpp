@@ -15,6 +15,8 @@ struct TwoSided {
   Expr duty;  ///< The share of the time on the second side
   /// Its duty is only inferred from the other three, so it may mix several surfaces.
   bool is_inferred = false;
+  /// A nonlinear operation on the way joins two surfaces that both chatter.
+  std::optional<Expr> is_tangled;
 
   static TwoSided between(const Expr& first, const Expr& second, const Expr& duty);
   static TwoSided inferred(const Expr& first, const Expr& second, const Expr& mean);
@@ -23,12 +25,18 @@ struct TwoSided {
 /// Rewrites equations so that they give Filippov's convex combination, (1 - duty) f(first) + duty f(second).
 ///
 /// Linear operations pass means on. Any other is evaluated on both sides, since the mean of u^2 is not the
-/// square of u's mean. Operands with different duties belong to different surfaces, and count as independent.
+/// square of u's mean. Operands with different duties belong to different surfaces. They count as
+/// independent in a trial, but their true mean depends on the order of the chatter.
 class Blender {
  public:
-  /// The equations go to `list`.
-  Blender(Model& model, Equations& list)
-      : model_(model), list_(list), first_(model, list), second_(model, list) {}
+  /// The equations go to `list`. At instants where `reports` holds, they raise the flag `is_tangled`.
+  Blender(Model& model, Equations& list, Expr is_tangled, Expr reports)
+      : model_(model),
+        list_(list),
+        is_tangled_(std::move(is_tangled)),
+        reports_(std::move(reports)),
+        first_(model, list),
+        second_(model, list) {}
 
   void define_mode(int mode, const TwoSided& value) { modes_.insert_or_assign(mode, value); }
 
@@ -41,6 +49,8 @@ class Blender {
 
   Model& model_;
   Equations& list_;
+  Expr is_tangled_;
+  Expr reports_;
   Shadow first_;
   Shadow second_;
   std::unordered_map<int, TwoSided> modes_;

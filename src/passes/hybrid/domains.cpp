@@ -62,12 +62,21 @@ class Nonnegatives {
   std::unordered_set<const Node*> nodes_;  ///< Of the present equation
 };
 
-/// The size of x, on whichever side of its switches that is larger.
-Expr size_of(const Expr& x, int depth = 4) {
-  if (depth == 0 || !applies(x, {Op::Select, Op::Multiply})) return abs(x);
-  const Expr last = size_of(x->operands.back(), depth - 1);
-  return x->op == Op::Select ? max(size_of(x->operands[1], depth - 1), last)
-                             : size_of(x->operands[0], depth - 1) * last;
+/// How much x may change where one of its switches does, which is held a little past its surface.
+std::optional<Expr> jump_in(const Expr& x, int depth = 5) {
+  if (depth == 0 || !applies(x, {Op::Select, Op::Add, Op::Subtract, Op::Multiply, Op::Divide, Op::Fma}))
+    return std::nullopt;
+  const std::vector<Expr>& in = x->operands;
+  if (x->op == Op::Select) return abs(in[1] - in[2]);
+  std::optional<Expr> total;
+  for (std::size_t i = 0; i < (x->op == Op::Divide ? 1 : in.size()); ++i) {
+    std::optional<Expr> part = jump_in(in[i], depth - 1);
+    if (!part) continue;
+    if (x->op == Op::Divide) part = *part / abs(in[1]);
+    if (applies(x, {Op::Multiply, Op::Fma}) && i < 2) part = *part * abs(in[1 - i]);
+    total = total ? *total + *part : *part;
+  }
+  return total;
 }
 
 class Domains {
@@ -106,7 +115,8 @@ class Domains {
       in[0] = inside;
       return Expr::apply(op, in);
     }
-    Expr scale = size_of(x) * Expr::read(model_.signals.tolerance);
+    const std::optional<Expr> jump = jump_in(x);
+    Expr scale = (jump ? max(*jump, abs(x)) : abs(x)) * Expr::read(model_.signals.tolerance);
     for (const Expr& term : x->operands)
       scale = term->type == ir::Type::Real ? fma(abs(term), kRounding, scale) : scale;
 

@@ -80,18 +80,11 @@ class Factoriser {
     if (a->kind != Node::Kind::Apply || !moving_.is_read_by(a)) return std::nullopt;
     const std::vector<Expr>& in = a->operands;
     if (a->op != Op::Min && a->op != Op::Max) return b.number() == 0 ? sign_of(a) : std::nullopt;
-    // A minimum is the mirror image of a maximum.
-    const auto mirrored = [&](const Order& order) { return a->op == Op::Max ? order : order.reversed(); };
-    const std::array parts = {mirrored(order_of(in[0], b)), mirrored(order_of(in[1], b))};
-    const bool is_degenerate = parts[0].is_degenerate || parts[1].is_degenerate;
-    for (const int i : {0, 1}) {
-      // All comparisons with one maximum then share its own surfaces, so that exactly one operand wins.
-      if (parts[i].is_below->kind != Node::Kind::Constant || parts[i].is_below.is_true()) continue;
-      const Expr is_beaten = mirrored(order_of(in[1 - i], in[i])).is_above;
-      return mirrored({Expr::truth(false), parts[i].is_above || is_beaten, is_degenerate});
-    }
-    return mirrored(
-        {parts[0].is_below && parts[1].is_below, parts[0].is_above || parts[1].is_above, is_degenerate});
+    const Order p = order_of(in[0], b);
+    const Order q = order_of(in[1], b);
+    const bool is_degenerate = p.is_degenerate || q.is_degenerate;
+    return a->op == Op::Max ? Order{p.is_below && q.is_below, p.is_above || q.is_above, is_degenerate}
+                            : Order{p.is_below || q.is_below, p.is_above && q.is_above, is_degenerate};
   }
 
   std::optional<Order> sign_of(const Expr& x) {

@@ -68,8 +68,8 @@ class Modes {
   }
 
   void declare_iteration() {
-    iteration_ = {variable_of(latched_.variable(0, Lifetime::Run)),
-                  variable_of(latched_.variable(0, Lifetime::Run))};
+    for (int* variable : {&iteration_.phase, &iteration_.drift, &iteration_.is_tangled, &iteration_.chatters})
+      *variable = variable_of(latched_.variable(0, Lifetime::Run));
     model_.event_iteration = iteration_;
     model_.settles_each_step = true;
     for (Switch& s : switches_) {
@@ -80,7 +80,10 @@ class Modes {
         s.has_just_changed = latched_.variable(s.size, Lifetime::Run);
       }
       if (sliding_.has_two_sides(s)) s.is_on_trial = is_in(Phase::Trial);
-      if (sliding_.is_possible() && !s.release) s.is_projected = is_in(Phase::Projected);
+      if (sliding_.is_possible() && !s.release && s.follows_states) {
+        s.is_projected = is_in(Phase::Projected);
+        s.is_unheld = model::is_set(iteration_.chatters);
+      }
       if (sliding_.has_two_sides(s) || (s.follows_states && (s.feeds_memory || sliding_.is_possible())))
         s.band = latched_.variable(s.size, Lifetime::Restarted);
     }
@@ -197,11 +200,12 @@ class Modes {
       out.assign(s.band, select(is_near, abs(ends[1] - ends[0]), s.band));
       any = out.stored(max(any, out.reduced(ir::Op::Max, s.band, s.size)), 0);
     }
-    const Writer proposing = out.when(any > 0.0);
+    const Expr proposes = any > 0.0 && !model::is_set(iteration_.chatters);
+    const Writer proposing = out.when(proposes);
     for (const Switch& s : switches_) {
       if (sliding_.has_two_sides(s)) sliding_.propose(s, ends_of(s), proposing);
     }
-    return any > 0.0;
+    return proposes;
   }
 
   void write_review(const Equations& continuous) {
@@ -233,12 +237,15 @@ class Modes {
     go(probing, is_near && Expr::truth(sliding_.is_possible()), Phase::Trial,
        has_limits ? Phase::Releasing : Phase::Settled);
 
-    if (sliding_.is_possible()) sliding_.write_verdict(trial);
+    if (sliding_.is_possible()) {
+      sliding_.write_kinks(Expr::read(iteration_.is_tangled), trial);
+      sliding_.write_verdict(trial);
+    }
     limits_.write_undoing(trial);
     go(trial, always, Phase::Releasing, Phase::Releasing);
 
     const Expr has_released = limits_.write_release(releases_, releasing);
-    go(releasing, Expr::read(iteration_.drift) > 0.0, Phase::Projecting,
+    go(releasing, model::is_set(iteration_.drift) && !model::is_set(iteration_.is_tangled), Phase::Projecting,
        has_limits ? Phase::Projected : Phase::Settled);
     releasing.assign(phase, select(has_released, static_cast<double>(Phase::Probing), phase));
     model_.equations.insert(model_.equations.end(), review.begin(), review.end());

@@ -66,7 +66,12 @@ Sliding::Sliding(Model& model, std::span<Switch> switches, const Analyser& analy
       *part = out.variable(s.size, Lifetime::Restarted);
     for (Expr* part : {&surface.duty, &surface.before}) *part = out.variable(s.size, Lifetime::Run);
     two_sided_.add(variable_of(s.mode));
+    to_surfaces_.add(variable_of(s.argument));
   }
+  to_surfaces_ = to_surfaces_.backward(model, links);
+  has_maximum_ = std::ranges::any_of(links, [&](const Equation& equation) {
+    return equation.reduction == Op::Max && to_surfaces_.has(equation.variable());
+  });
   two_sided_ = two_sided_.forward(model, links);
 }
 
@@ -77,7 +82,8 @@ const Sliding::Surface* Sliding::surface_of(const Switch& s) const {
 }
 
 /// Returns the whole continuous part as it is during a slide. `body` gets what must be evaluated again.
-Equations Sliding::blend(const Equations& continuous, const Expr& is_still, Equations& body) {
+Equations Sliding::blend(const Equations& continuous, const Expr& is_still,
+                         const model::EventIteration& iteration, Equations& body) {
   std::unordered_map<int, const Switch*> by_argument;
   for (const Switch& s : switches_) by_argument[variable_of(s.argument)] = &s;
   Marks is_written = Marks::of_states(model_, false);
@@ -94,7 +100,8 @@ Equations Sliding::blend(const Equations& continuous, const Expr& is_still, Equa
   const Writer out(model_, body, Timing::Continuous);
   for (const auto& [state, entry] : analyser_.entries()) out.assign(model_.whole(state), model_.whole(entry));
   Equations blended = body;
-  Blender blender(model_, body);
+  const Expr is_tried = is_in(iteration, Phase::Trial) || is_in(iteration, Phase::Projecting);
+  Blender blender(model_, body, Expr::read(iteration.is_tangled), !is_tried);
   for (const Equation& equation : continuous) {
     const int target = equation.variable();
     if (conditions.has(target)) continue;
@@ -106,7 +113,9 @@ Equations Sliding::blend(const Equations& continuous, const Expr& is_still, Equa
     } else if (owner == by_argument.end()) {
       blender.add(equation, target);
     } else {
-      argument = blender.add(equation, mean_arguments_[target] = add_like(model_, target));
+      argument = blender.add(equation, add_like(model_, target));
+      const Expr middle = out.stored(0.5 * (argument->first + argument->second), owner->second->size);
+      mean_arguments_[target] = variable_of(middle);
     }
     blended.insert(blended.end(), body.begin() + static_cast<std::ptrdiff_t>(first_new), body.end());
     if (owner == by_argument.end() || !two_sided_.has(variable_of(owner->second->mode))) continue;
@@ -224,7 +233,7 @@ void Sliding::write_motion(const Equations& continuous, const Expr& is_still,
   latches.assign(Expr::read(model_.signals.sliding), any);
 
   Equations body;
-  const Equations blended = blend(continuous, is_still, body);
+  const Equations blended = blend(continuous, is_still, iteration, body);
   Marks is_latched;
   for (const Equation& equation : body) {
     if (equation.timing == Timing::Latched) is_latched.add(equation.variable());
@@ -308,7 +317,9 @@ void Sliding::propose(const Switch& s, const std::array<Expr, 2>& probes, const 
   const Surface* surface = surface_of(s);
   if (surface == nullptr) return;
   const Expr is_near = abs(second - first) > 0.0;
-  out.assign(surface->softness, surface->softness * s.slides);
+  // A boundary layer from early in the run may since have become too fast for t to resolve.
+  const Expr is_resolved = surface->lag > 0x1p-44 * abs(Expr::read(model_.signals.time));
+  out.assign(surface->softness, select(is_resolved, surface->softness * s.slides, 0.0));
   out.assign(surface->before, select(s.slides > 0.0, NAN, before));
   out.assign(s.other, select(is_near, second, s.other));
   out.assign(s.mode, select(is_near, first, s.mode));
@@ -338,6 +349,26 @@ Expr Sliding::write_trap(const Surface& surface, const Expr& fails, const Expr& 
   out.assign(surface.last_flip, select(has_flipped, time, surface.last_flip));
   out.assign(surface.last_mode, select(has_flipped, mode, surface.last_mode));
   return is_trapped;
+}
+
+void Sliding::write_kinks(const Expr& is_tangled, const Writer& out) const {
+  // Elements of arrays of one size are taken to go together.
+  std::map<std::size_t, Expr> counts;
+  Expr total = 0.0;
+  for (const Surface& surface : surfaces_) {
+    const Switch& s = *surface.own;
+    // One without a direct hold takes no part, unless that is because its argument is flat on this side.
+    const Expr takes_part = select(surface.gain > 0.0 || equal(s.argument, 0.0), s.slides, 0.0);
+    counts[s.size] = out.stored(counts[s.size] + takes_part, s.size);
+    total = out.stored(total + out.reduced(Op::Add, takes_part, s.size), 0);
+  }
+  if (has_maximum_) out.assign(is_tangled, select(total > 1.0, 1.0, is_tangled));
+  for (const Switch& s : switches_) {
+    if (s.kind != Switch::Kind::Corner || !to_surfaces_.has(variable_of(s.mode))) continue;
+    const Expr count = s.size > 0 && counts.contains(s.size) ? counts[s.size] : total;
+    out.assign(is_tangled,
+               max(out.reduced(Op::Max, indicator(s.band > 0.0 && count > 1.0), s.size), is_tangled));
+  }
 }
 
 void Sliding::write_verdict(const Writer& out) const {

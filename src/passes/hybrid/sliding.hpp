@@ -34,6 +34,8 @@ class Sliding {
   /// Gives such a switch the cells of its argument's values at the two probes. If they differ, and it can
   /// slide, it is on trial.
   void propose(const Switch& s, const std::array<Expr, 2>& probes, const Writer& out);
+  /// Raises the flag if several surfaces are on trial at a corner of one, where it has no single normal.
+  void write_kinks(const Expr& is_tangled, const Writer& out) const;
   /// Keeps the slides whose duties have come to rest within (0, 1).
   void write_verdict(const Writer& out) const;
   /// Moves the states back onto the surfaces, along the jump in the rates.
@@ -69,7 +71,8 @@ class Sliding {
   [[nodiscard]] Expr write_trap(const Surface& surface, const Expr& fails, const Expr& side,
                                 const Writer& out) const;
   [[nodiscard]] const Surface* surface_of(const Switch& s) const;
-  Equations blend(const Equations& continuous, const Expr& is_still, Equations& body);
+  Equations blend(const Equations& continuous, const Expr& is_still, const model::EventIteration& iteration,
+                  Equations& body);
   Tangents write_residuals(const Equations& blended, Equations body, const Expr& impulse, const Writer& out);
   Expr write_update(const Expr& is_trial, const Expr& passes, const Writer& before, const Writer& out);
 
@@ -79,7 +82,9 @@ class Sliding {
   std::vector<Surface> surfaces_;
   std::map<int, Follower> followers_;  ///< By argument
   Marks two_sided_;
-  std::unordered_map<int, int> mean_arguments_;  ///< By argument
+  Marks to_surfaces_;
+  bool has_maximum_ = false;                     ///< Over an array, in the argument of a surface
+  std::unordered_map<int, int> mean_arguments_;  ///< Of the two sides, by argument
   Expr relaxation_;
   Expr start_relaxation_;
   std::vector<std::pair<std::size_t, Expr>>

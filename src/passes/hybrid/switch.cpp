@@ -60,7 +60,7 @@ void Switch::latch(const Expr& is_still, const Writer& out) const {
     // An argument that has jumped is not near its surface by rounding. The script may also change a table.
     Expr is_same = equal(argument, seen);
     if (kind == Kind::Interval) is_same = is_same && !model::is_set(out.model.signals.first);
-    stays = stays && (!is_still || is_same || band > 0.0);
+    stays = stays && (!is_still || is_same || band > 0.0) && !is_unheld;
     if (may_rest)
       stays = stays &&
               (is_still || is_same || slides > 0.0 || !equal(argument, surface_below(cell_of(argument))));

@@ -59,6 +59,7 @@ struct Switch {
   Expr is_on_trial = Expr::truth(false);  ///< Its mode is that of a probe, whatever the argument
   /// The states have just been put back on a slide. That must not undo a crossing.
   Expr is_projected = Expr::truth(false);
+  Expr is_unheld = Expr::truth(false);  ///< The stepper follows the chatter itself
 
   /// Of a switch that decides an assignment to a state. It keeps its mode on the surface where that
   /// assignment leaves it, until this flag is raised.
