@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "analysis/sandbox.hpp"
+#include "passes/ensemble.hpp"
 #include "passes/time_base.hpp"
 #include "ranks/ranks.hpp"
 
@@ -13,6 +14,8 @@ namespace orrery::analysis {
 namespace {
 
 constexpr std::size_t kMostStatesForAllModes = 40;
+/// Beyond this, elements that do not feed each other are looked at as replicas are: one stands for all.
+constexpr std::size_t kMostStatesOfElements = 1000;
 constexpr std::int64_t kNever = std::numeric_limits<std::int64_t>::max();
 
 std::size_t count_states(const model::Model& model) {
@@ -32,24 +35,29 @@ Spectrum amplified(Spectrum modes, const runtime::Schedule& schedule, double ste
 
 /// Turns copies of a replicated model and of its store into the single run of the replica that has gone
 /// furthest from 0.
-void single_out_replica(model::Model& model, const runtime::Context& copy) {
-  const model::Symbol* gauge = copy.home_of(model.variables[model.states[0].variable]);
+void single_out_replica(model::Model& model, const runtime::Context& copy, std::size_t replicas) {
+  const bool are_elements = !model.is_replicated;
+  const auto values_of = [&](const model::Symbol* home) {
+    if (home == nullptr || home->storage == nullptr) return std::span<double>();
+    return are_elements ? home->elements() : home->replicated ? home->storage->span() : std::span<double>();
+  };
   std::size_t replica = 0;
-  if (gauge != nullptr && gauge->storage != nullptr) {
-    const std::span<const double> values = gauge->storage->span();
+  if (const auto values = values_of(copy.home_of(model.variables[model.states[0].variable]));
+      !values.empty()) {
     const auto largest = std::ranges::max_element(values, {}, [](double x) { return std::abs(x); });
-    replica = static_cast<std::size_t>(largest - values.begin()) * copy.store.replicas / values.size();
+    replica = static_cast<std::size_t>(largest - values.begin()) * replicas / values.size();
   }
   for (model::Variable& variable : model.variables) {
     model::Symbol* home = std::exchange(variable.per_lane, false) ? copy.home_of(variable) : nullptr;
-    if (home == nullptr || home->storage == nullptr || !std::exchange(home->replicated, false)) continue;
+    const std::span<const double> values = values_of(home);
+    if (values.empty()) continue;
     const std::shared_ptr<ir::Memory> all = std::exchange(home->storage, nullptr);
+    home->replicated = false;
     if (variable.size == 0) {
-      home->kind = model::Symbol::Kind::Scalar;
-      home->value = (*all)[replica];
+      home->set(values[replica]);
     } else {
       home->storage = std::make_shared<ir::Memory>(variable.size);
-      std::copy_n(all->data() + replica * variable.size, variable.size, home->storage->data());
+      std::ranges::copy(values.subspan(replica * variable.size, variable.size), home->storage->data());
     }
   }
   std::erase_if(model.equations, [](const model::Equation& equation) {
@@ -119,7 +127,14 @@ void InstabilityWatch::review(const runtime::Schedule& schedule, runtime::Observ
     runtime::HiddenSlots hidden = context_.hidden;
     const engines::Settings quiet{.engine = engines::Engine::Interpret, .ranks = context_.settings.ranks};
     const runtime::Context copy{store, quiet, context_.totals, hidden};
-    if (model.is_replicated) single_out_replica(model, copy);
+    if (model.is_replicated) {
+      single_out_replica(model, copy, store.replicas);
+    } else if (model::Model element = model; count_states(model) > kMostStatesOfElements) {
+      if (const std::size_t count = passes::elements_to_replicas(element, false); count > 0) {
+        single_out_replica(element, copy, count);
+        model = std::move(element);
+      }
+    }
     modes = unstable_modes(std::move(model), copy, schedule, observer, steps);
   } catch (const syntax::Error&) {
     return;  // A fault beyond the end of the run is none of the run's

@@ -54,7 +54,11 @@ Ensemble split(Model model, std::size_t size);
 /// The same, after turning its outputs of replicated values into their statistics.
 Ensemble split_replicas(Model model, std::size_t replicas);
 
-/// The same for a Vector model whose elements do not feed each other, or nothing if they do.
+/// Rewrites a Vector model whose elements do not feed each other as the replicated model of one element.
+/// Returns how many there are. If that is 0, the model is spoilt.
+std::size_t elements_to_replicas(Model& model, bool samples_each_step);
+
+/// The same as `split`, for a Vector model whose elements do not feed each other, or nothing if they do.
 std::optional<Ensemble> split_elements(Model model, bool samples_each_step);
 
 }  // namespace orrery::passes

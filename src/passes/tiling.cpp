@@ -144,23 +144,28 @@ bool needs_statistics_between_samples(const Model& model) {
 
 }  // namespace
 
-std::optional<Ensemble> split_elements(Model model, bool samples_each_step) {
+std::size_t elements_to_replicas(Model& model, bool samples_each_step) {
   std::int64_t size = 0;
   for (const Equation& equation : model.equations) size = std::max(size, equation.extents[0]);
   if (size < kFewestElements || !model.conditions.empty() || !model.delays.empty() ||
       !model.recoveries.empty())
-    return std::nullopt;
+    return 0;
   // An iteration that waits for all elements cannot wait for other tiles.
   const auto waits = [](const Equation& equation) { return equation.repeat_while && equation.reduction; };
-  if (std::ranges::any_of(model.equations, waits)) return std::nullopt;
+  if (std::ranges::any_of(model.equations, waits)) return 0;
   // The overview evaluates no stages, so nothing may depend on how many there are.
-  if (!model.states.empty() && !Slices(model).is_pure) return std::nullopt;
+  if (!model.states.empty() && !Slices(model).is_pure) return 0;
   Tiler tiler(model, size);
-  if (!tiler.find_vectors()) return std::nullopt;
+  if (!tiler.find_vectors()) return 0;
   tiler.convert();
-  if (!samples_each_step && needs_statistics_between_samples(model)) return std::nullopt;
+  if (!samples_each_step && needs_statistics_between_samples(model)) return 0;
+  return static_cast<std::size_t>(size);
+}
 
-  Ensemble ensemble = split(std::move(model), static_cast<std::size_t>(size));
+std::optional<Ensemble> split_elements(Model model, bool samples_each_step) {
+  const std::size_t size = elements_to_replicas(model, samples_each_step);
+  if (size == 0) return std::nullopt;
+  Ensemble ensemble = split(std::move(model), size);
   const auto writes_shared_array = [&](const Equation& equation) {
     const Variable& target = ensemble.members.variables[equation.variable()];
     return target.size > 0 && !target.per_lane;

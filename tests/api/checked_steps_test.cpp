@@ -213,6 +213,9 @@ TEST(NumberedRules, WarnOfAnUnstableStep) {
   EXPECT_THAT(with("irule 2 | for k = 1 to 22 | drunr | next"), ElementsAre(HasSubstr("unstable")));
   EXPECT_THAT(warnings("irule 2 | TMAX = 50 | DT = 1 | x = 0.5\ndrun\nDYNAMIC\nd/dt x = 2.3*x*(1 - x)"),
               ElementsAre(HasSubstr("unstable")));
+  EXPECT_THAT(warnings("irule 1 | TMAX = 20 | DT = 0.01 | STATE x[2000] | ARRAY k[2000] | k[700] = 210\n"
+                       "Vector x = 1\ndrun\nDYNAMIC\nVectr d/dt x = -k*x"),
+              ElementsAre(HasSubstr("below 0.00952")));
   const std::string heat =
       "\nirule 2 | TMAX = 100*DT | STATE u[200] | u[9] = 1\ndrun\nDYNAMIC\n"
       "Vectr d/dt u = u{-1} - 2*u + u{1}";
