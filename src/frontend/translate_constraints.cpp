@@ -7,6 +7,7 @@
 
 #include "blocks/sorting.hpp"
 #include "frontend/translator.hpp"
+#include "passes/marks.hpp"
 
 namespace orrery::frontend {
 namespace {
@@ -139,8 +140,12 @@ void Translator::finish_constraints() {
           restart.extents = start.extents;
           added.push_back(restart);
         }
-        // After its neighbours, which may be the iteration of another `solve`.
-        const auto is_alike = [&](const Equation& next) { return next.guard.is(restart.guard); };
+        // After its neighbours, which may be the iteration of another `solve`, but while the guard holds.
+        passes::Marks tested;
+        tested.add_reads(restart.guard);
+        const auto is_alike = [&](const Equation& next) {
+          return next.guard.is(restart.guard) && !tested.has(next.variable());
+        };
         phase.insert(std::find_if_not(phase.begin() + static_cast<std::ptrdiff_t>(i), phase.end(), is_alike),
                      added.begin(), added.end());
         while (i > 0 && is_alike(phase[i - 1])) --i;
