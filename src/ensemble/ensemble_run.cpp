@@ -43,6 +43,7 @@ model::Model with_private_variables(model::Model model, const integrators::Plan&
     if (const auto& timetable = clock.timetable)
       model.variables[timetable->first_due].per_lane = model.variables[timetable->upcoming].per_lane = true;
   }
+  for (const model::State& state : model.states) model.variables[state.variable].per_lane = true;
   for (const model::Equation& equation : model.equations) {
     model::Variable& target = model.variables[equation.variable()];
     target.per_lane = !target.has_owners;

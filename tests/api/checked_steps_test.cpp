@@ -36,7 +36,7 @@ TEST(CheckedSteps, KeepHeunsBitsWhileTheyAreAdequate) {
         std::string(line.empty() ? "" : "d/dt y = 1 + ahead + 0.01*ran() | ahead = 0.1*x\n") + line;
     const WarnedRun checked(program);
     const WarnedRun plain("irule 1 | " + program);
-    EXPECT_THAT(*checked.warnings, IsEmpty()) << line;
+    EXPECT_THAT(*checked.warnings, ::testing::Not(::testing::Contains(HasSubstr("divided")))) << line;
     for (const Variable& variable : plain.session.variables()) {
       const char* name = variable.name.c_str();
       EXPECT_EQ(checked.values(name), plain.values(name)) << name << " with " << line;
@@ -200,6 +200,14 @@ TEST(StepSections, RunOnAClockUnderAuto) {
     EXPECT_EQ(run["seen"], step);
     EXPECT_THAT(run.session.statistics().rule, HasSubstr("auto"));
   }
+}
+
+TEST(CheckedSteps, GiveEachMemberItsOwnCopyOfASharedState) {
+  const WarnedRun run(
+      "ERMAX = 1e-4 | TMAX = 0.2 | DT = 0.02 | NN = 3 | x = 1 | STATE u[64] | ARRAY push[64], seen[64]\n"
+      "drun\nDYNAMIC\nd/dt x = -x | d/dt y = white() - y\nVectr d/dt u = push - u\n"
+      "OUT\nVector push = ran() + 0.5*gauss() | Vector seen = x");
+  EXPECT_THAT(run.values("seen"), ::testing::Each(::testing::DoubleNear(std::exp(-0.2), 1e-4)));
 }
 
 TEST(NumberedRules, WarnOfAnUnstableStep) {

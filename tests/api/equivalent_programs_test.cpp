@@ -60,7 +60,7 @@ TEST(RandomPrograms, GiveTheSameWhetherTiledOrNot) {
 TEST(RandomPrograms, GiveAReplicaWhatASingleRunGives) {
   for_each_program(Style::Replicated, [](std::string program) {
     // A replica has its own noise, and a single run no statistics. Nor do they end at the same time.
-    program = replaced(program, R"((ran|gauss|white)\(\))", "sin(7*t + 1)");
+    program = replaced(program, R"((ran|gauss|white)\(\)|(poisson|binomial)\([^)]*\))", "sin(7*t + 1)");
     program = replaced(program, R"(\n.*(mean\(|quantile\(|term t).*)", "");
     program = replaced(program, "irule (auto|stiff|9|15)", "irule rk5");
     program = replaced(program, "t > 3.7", "t > 3.73");  // Not within rounding of a sampling point

@@ -40,9 +40,10 @@ bool is_one_of(const Command& command) {
 std::pair<const Expr*, const Expr*> sides_of(const Command& command) {
   if (const auto* assign = command.as<command::Assign>()) return {&assign->target, &assign->value};
   const auto* algebra = command.as<command::Algebra>();
-  if (algebra == nullptr) return {};
-  const auto& assignment = std::get<syntax::Assignment>(algebra->statement.node);
-  return {&assignment.target, &assignment.value};
+  const auto* assignment =
+      algebra != nullptr ? std::get_if<syntax::Assignment>(&algebra->statement.node) : nullptr;
+  if (assignment == nullptr) return {};
+  return {&assignment->target, &assignment->value};
 }
 
 /// Which names each name is computed from, in a stretch of the script, whatever the order.
@@ -137,6 +138,8 @@ class DataFlow {
     using namespace command;  // NOLINT(google-build-using-namespace): a list of them follows
     if (const auto [target, value] = sides_of(command); target != nullptr) add_assignment(*target, *value);
     if (const auto* replicate = command.as<Replicate>()) add_replicated(replicate->body);
+    if (const auto* algebra = command.as<Algebra>(); algebra != nullptr && sides_of(command).first == nullptr)
+      add_names({&algebra->statement, 1}, results_);
     if (const auto* call = command.as<Call>()) return add_call(*call);
     if (const auto* loop = command.as<For>()) {
       for (const Expr& limit : {loop->first, loop->last, loop->step.value_or(Expr())}) add_result(limit);
