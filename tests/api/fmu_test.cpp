@@ -36,6 +36,7 @@ BLOCK B(u; x, y)
   end
 TMAX = 5
 )"},
+    // The last bit of a loop depends on where its search starts, so the session takes no extra samples.
     Case{"MatricesTablesAndALoop", R"(
 ARRAY A[5, 5], C[5], xs[3], ys[3]
 for i = 1 to 5 | C[i] = 1/i | for j = 1 to 5 | A[i, j] = sin(i + 3*j)/3 - 2*(i = j) | next | next
@@ -44,7 +45,7 @@ BLOCK B(u; x, y)
   x = StateSpace(k*u, A, C, C, 0, 0)
   y = cos(y)/2 + interp(x, xs, ys)
   end
-TMAX = 5 | DT = 0.01 | ERMAX = 1e-7
+TMAX = 5 | DT = 0.01 | ERMAX = 1e-7 | NN = 2
 )"},
     Case{"Series",
          "BLOCK B(u; x, y)\n  x = Integral(y, 1)\n  y = Integral(u - k*sin(x), 0)\n  end\nTMAX = 5 | ERMAX = "
