@@ -39,8 +39,9 @@ std::string text_in(const XMLNode& node) {
 /// What a function stands for by the conventions of sbml.org/annotations, if it has one of that kind.
 std::string annotated_as(const FunctionDefinition& function, const std::string& kind) {
   const XMLNode* annotation = function.getAnnotation();
-  return annotation != nullptr && annotation->hasChild(kind) ? annotation->getChild(kind).getAttrValue("definition")
-                                                             : "";
+  return annotation != nullptr && annotation->hasChild(kind)
+             ? annotation->getChild(kind).getAttrValue("definition")
+             : "";
 }
 
 Function function_of(const FunctionDefinition& definition) {
@@ -128,8 +129,8 @@ class Describer {
                                                     : unit_text(own, model_);
     spaces_[compartment.getId()] = {dimensions == 0, size_unit};
     const bool has_size = compartment.isSetSize() || compartment.getLevel() == 1;
-    out_.compartments.push_back(
-        {element_of(compartment), value_if(has_size, compartment.getSize()), size_unit, is_constant(compartment)});
+    out_.compartments.push_back({element_of(compartment), value_if(has_size, compartment.getSize()),
+                                 size_unit, is_constant(compartment)});
   }
 
   void add(const ::Species& species) {
@@ -167,9 +168,10 @@ class Describer {
     const KineticLaw* law = reaction.getKineticLaw();
     Reaction result{element_of(reaction), {}, {}, math_in(law), reaction.getReversible(), reaction.getFast()};
     for (const bool is_product : {false, true}) {
-      for_each<SpeciesReference>(
-          is_product ? reaction.getListOfProducts() : reaction.getListOfReactants(),
-          [&](const SpeciesReference& item) { result.participants.push_back(participant_of(item, is_product)); });
+      for_each<SpeciesReference>(is_product ? reaction.getListOfProducts() : reaction.getListOfReactants(),
+                                 [&](const SpeciesReference& item) {
+                                   result.participants.push_back(participant_of(item, is_product));
+                                 });
     }
     for (unsigned i = 0; law != nullptr && i < law->getNumParameters(); ++i)
       result.parameters.push_back(quantity_of(*law->getParameter(i)));

@@ -81,9 +81,10 @@ void check_packages(SBMLDocument& document) {
         uri.starts_with(stem) ? uri.substr(stem.size(), uri.find('/', stem.size()) - stem.size()) : uri;
     if (name == "comp" || uri == document.getURI()) continue;
     const auto purpose = kPurposes.find(name);
-    throw Refusal{place_of(document), "the SBML package '" + name + "'" +
-                                          (purpose != kPurposes.end() ? ", for " + purpose->second + "," : "") +
-                                          " is not supported"};
+    throw Refusal{place_of(document),
+                  "the SBML package '" + name + "'" +
+                      (purpose != kPurposes.end() ? ", for " + purpose->second + "," : "") +
+                      " is not supported"};
   }
 }
 
@@ -101,8 +102,7 @@ void check_log(const SBMLDocument& document) {
   for (unsigned i = 0; i < document.getNumErrors(); ++i) {
     const SBMLError& error = *document.getError(i);
     if (!(error.isError() || error.isFatal()) || concerns_drawing(error)) continue;
-    throw Refusal{{static_cast<int>(error.getLine())},
-                  "this is not valid SBML: " + wording_of(error)};
+    throw Refusal{{static_cast<int>(error.getLine())}, "this is not valid SBML: " + wording_of(error)};
   }
 }
 

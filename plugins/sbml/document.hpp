@@ -9,9 +9,7 @@
 /// The plug-in that reads SBML with libSBML. Its functions throw a Refusal.
 namespace orrery::sbml {
 
-inline Place place_of(const SBase& element) {
-  return {static_cast<int>(element.getLine())};
-}
+inline Place place_of(const SBase& element) { return {static_cast<int>(element.getLine())}; }
 
 /// A document with a model, and with no package that Orrery lacks.
 std::unique_ptr<SBMLDocument> parse(const std::string& xml);

@@ -45,7 +45,8 @@ class Library {
     for (unsigned i = 0; parts != nullptr && i < parts->getNumSubmodels(); ++i) {
       const Submodel& part = *parts->getSubmodel(i);
       if (++depth_ > kDeepest)
-        throw Refusal{place_of(part), "the submodel '" + part.getId() + "' contains itself, or nests too deeply"};
+        throw Refusal{place_of(part),
+                      "the submodel '" + part.getId() + "' contains itself, or nests too deeply"};
       size += measure(document, part.getModelRef(), place_of(part));
       --depth_;
       if (size > kMostElements) throw Refusal{place_of(part), "the submodels have over a million elements"};
@@ -69,7 +70,8 @@ class Library {
     const std::string& source = link->getSource();
     try {
       if (!local_path(source))
-        throw Refusal{{}, "nothing is fetched from a network", "save it beside this file, and name that copy"};
+        throw Refusal{
+            {}, "nothing is fetched from a network", "save it beside this file, and name that copy"};
       if (!open_links_.insert(link).second) throw Refusal{{}, "it refers back to itself"};
       const double size = measure(load(path_of(source, document.getLocationURI())), link->getModelRef(), {});
       open_links_.erase(link);

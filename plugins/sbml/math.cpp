@@ -29,7 +29,8 @@ double number_of(const ASTNode& node) {
   if (node.getType() != AST_REAL_E) return node.getReal();
   // libSBML would multiply by a power of ten, and round twice.
   std::array<char, 400> digits{};
-  char* end = std::to_chars(digits.data(), digits.data() + 380, node.getMantissa(), std::chars_format::fixed).ptr;
+  char* end =
+      std::to_chars(digits.data(), digits.data() + 380, node.getMantissa(), std::chars_format::fixed).ptr;
   const std::string text = std::string(digits.data(), end) + 'e' + std::to_string(node.getExponent());
   double value = node.getReal();
   std::from_chars(text.data(), text.data() + text.size(), value);
@@ -45,7 +46,8 @@ Math math_of(const ASTNode& node, Place place) {
   if (node.getType() == AST_FUNCTION) math.kind = Math::Kind::Call;
   for (unsigned i = 0; i < node.getNumChildren(); ++i)
     math.operands.push_back(math_of(*node.getChild(i), place));
-  if (math.operands.size() == 1 && (node.getType() == AST_FUNCTION_LOG || node.getType() == AST_FUNCTION_ROOT))
+  if (math.operands.size() == 1 &&
+      (node.getType() == AST_FUNCTION_LOG || node.getType() == AST_FUNCTION_ROOT))
     math.operands.insert(math.operands.begin(), {.number = node.getType() == AST_FUNCTION_LOG ? 10.0 : 2.0});
   return math;
 }

@@ -13,18 +13,20 @@ std::string text_of(double number) { return (std::ostringstream() << number).str
 
 std::string multiple_of(const std::string& kind, double factor) {
   static const std::map<std::string, std::string> kSymbols = {
-      {"ampere", "A"}, {"coulomb", "C"}, {"farad", "F"},  {"gram", "g"},   {"joule", "J"},     {"kelvin", "K"},
-      {"liter", "l"},  {"litre", "l"},   {"meter", "m"},  {"metre", "m"},  {"kilogram", "kg"}, {"mole", "mol"},
-      {"newton", "N"}, {"pascal", "Pa"}, {"second", "s"}, {"siemens", "S"}, {"volt", "V"},     {"watt", "W"}};
-  static const std::map<std::string, std::string> kPrefixes = {
-      {"1e-15", "f"}, {"1e-12", "p"}, {"1e-09", "n"}, {"1e-06", "µ"}, {"0.001", "m"},
-      {"0.01", "c"},  {"0.1", "d"},   {"1", ""},      {"1000", "k"}};
+      {"ampere", "A"},    {"coulomb", "C"}, {"farad", "F"},  {"gram", "g"},    {"joule", "J"},
+      {"kelvin", "K"},    {"liter", "l"},   {"litre", "l"},  {"meter", "m"},   {"metre", "m"},
+      {"kilogram", "kg"}, {"mole", "mol"},  {"newton", "N"}, {"pascal", "Pa"}, {"second", "s"},
+      {"siemens", "S"},   {"volt", "V"},    {"watt", "W"}};
+  static const std::map<std::string, std::string> kPrefixes = {{"1e-15", "f"}, {"1e-12", "p"}, {"1e-09", "n"},
+                                                               {"1e-06", "µ"}, {"0.001", "m"}, {"0.01", "c"},
+                                                               {"0.1", "d"},   {"1", ""},      {"1000", "k"}};
   static const std::map<std::string, std::string> kTimes = {{"60", "min"}, {"3600", "h"}, {"86400", "day"}};
   const std::string size = text_of(factor);
   if (kind == "second" && kTimes.contains(size)) return kTimes.at(size);
   const auto symbol = kSymbols.find(kind);
   if (symbol == kSymbols.end()) return size == "1" ? kind : "(" + size + " " + kind + ")";
-  return kPrefixes.contains(size) ? kPrefixes.at(size) + symbol->second : "(" + size + " " + symbol->second + ")";
+  return kPrefixes.contains(size) ? kPrefixes.at(size) + symbol->second
+                                  : "(" + size + " " + symbol->second + ")";
 }
 
 }  // namespace

@@ -67,7 +67,8 @@ Translator::Section Translator::open_turn(const Section& triggered, const Expr& 
   std::vector<Operand> columns;
   for (std::size_t i = 0; i < row.size(); ++i) {
     const std::size_t size = must_last ? 0 : kLongestQueue;
-    columns.push_back({own_variable("waiting", Lifetime::Restarted, size), must_last ? 0 : 1,
+    columns.push_back({own_variable("waiting", Lifetime::Restarted, size),
+                       must_last ? 0 : 1,
                        {std::max<std::int64_t>(size, 1), 1}});
   }
 
@@ -114,8 +115,9 @@ void Translator::enqueue(std::span<const Operand> columns, std::span<const Expr>
     const Expr i = to_real(Expr::index(0));
     const Operand& times = columns.back();
     const Expr place =
-        is_timed ? reduce(ir::Op::Add, times.with(indicator(i < count && times.value <= stored(row.back())))).value
-                 : count;
+        is_timed
+            ? reduce(ir::Op::Add, times.with(indicator(i < count && times.value <= stored(row.back())))).value
+            : count;
     for (std::size_t k = 0; k < columns.size(); ++k) {
       const Expr moved = select(i > place, shifted_by(columns[k], -1), stored(row[k]));
       assign(columns[k], select(i < place, columns[k].value, moved));
@@ -128,7 +130,8 @@ void Translator::enqueue(std::span<const Operand> columns, std::span<const Expr>
 Expr Translator::compete_for_turn(const Expr& is_due, const std::function<Expr()>& priority) {
   const Section outer = section_;
   if (model_.waiting_sections++ == 0) {
-    for (Expr* part : {&contest_.winner, &contest_.priority, &contest_.ties}) *part = own_variable("turn", Lifetime::Run);
+    for (Expr* part : {&contest_.winner, &contest_.priority, &contest_.ties})
+      *part = own_variable("turn", Lifetime::Run);
     section_.guard = Expr::truth(true);
     assign(contest_.winner, 0.0);
     assign(contest_.priority, -HUGE_VAL);

@@ -24,10 +24,12 @@ class Matching {
  private:
   bool augment(std::size_t rule) {
     const std::vector<const Variable*>& own = candidates_[rule];
-    auto choice = std::ranges::find_if(own, [&](const Variable* variable) { return !rule_of.contains(variable); });
+    auto choice =
+        std::ranges::find_if(own, [&](const Variable* variable) { return !rule_of.contains(variable); });
     if (choice == own.end()) {
-      choice = std::ranges::find_if(
-          own, [&](const Variable* variable) { return tried_.insert(variable).second && augment(rule_of[variable]); });
+      choice = std::ranges::find_if(own, [&](const Variable* variable) {
+        return tried_.insert(variable).second && augment(rule_of[variable]);
+      });
     }
     if (choice != own.end()) rule_of[*choice] = rule;
     return choice != own.end();
@@ -59,17 +61,20 @@ void add_algebraic_rules(Translation& t) {
   std::vector<Expr> residuals;
   Matching matching;
   for (const Math& rule : t.model.algebraic_rules) {
-    std::vector<const Variable*> candidates = t.system.sources(residuals.emplace_back(t.formulas.value(rule)));
+    std::vector<const Variable*> candidates =
+        t.system.sources(residuals.emplace_back(t.formulas.value(rule)));
     std::erase_if(candidates, [&](const Variable* variable) { return !free.contains(variable); });
     // Where there is a choice, the likeliest is one that nothing else gives a value.
-    std::ranges::stable_sort(candidates, {}, [](const Variable* v) { return std::pair(v->jumps, v->start.has_value()); });
+    std::ranges::stable_sort(candidates, {},
+                             [](const Variable* v) { return std::pair(v->jumps, v->start.has_value()); });
     if (!matching.add(std::move(candidates))) {
       throw Refusal{rule.place, "this algebraic rule has no variable left to determine",
                     "the model is overdetermined, or has an index above 1"};
     }
   }
   std::set<std::string> assigned;
-  for (const Assignment& initial : t.model.initial_assignments) assigned.insert(t.names.of(initial.target, {}));
+  for (const Assignment& initial : t.model.initial_assignments)
+    assigned.insert(t.names.of(initial.target, {}));
   for (const auto& [variable, rule] : matching.rule_of) {
     Variable& unknown = t.system[variable->name];
     unknown.residual = std::move(residuals[rule]);

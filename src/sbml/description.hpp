@@ -6,7 +6,8 @@
 #include <variant>
 #include <vector>
 
-/// What an SBML file says, alike for all levels and without submodels. Nothing here has been checked for sense.
+/// What an SBML file says, alike for all levels and without submodels. Nothing here has been checked for
+/// sense.
 namespace orrery::sbml {
 
 /// In the file. Line 0 is nowhere.
@@ -119,7 +120,8 @@ using Opener = std::function<std::variant<std::string, Refusal>(const std::strin
 
 /// What the plug-in exports, under the name `kRead`. `xml` is in UTF-8, whatever it declares, and
 /// comes from the absolute `path`.
-using Read = void(const std::string& xml, const std::string& path, const Opener& open, std::variant<Description, Refusal>& result);
+using Read = void(const std::string& xml, const std::string& path, const Opener& open,
+                  std::variant<Description, Refusal>& result);
 inline constexpr const char* kRead = "orrery_read_sbml";
 
 }  // namespace orrery::sbml

@@ -62,11 +62,14 @@ class Settler {
     }
   }
 
-  /// A compartment that jumps leaves the amounts in it as they are, even where the concentration is the state.
+  /// A compartment that jumps leaves the amounts in it as they are, even where the concentration is the
+  /// state.
   void keep_amounts(std::vector<Statement>& body) {
     std::map<std::string, Expr> values;
     for (const auto& [target, value] : body) values[target] = value;
-    const auto is_compartment = [&](const Statement& s) { return system_[s.target].role == Variable::Role::Compartment; };
+    const auto is_compartment = [&](const Statement& s) {
+      return system_[s.target].role == Variable::Role::Compartment;
+    };
     if (std::ranges::none_of(body, is_compartment)) return;
     for (const Variable& species : system_.variables) {
       const auto size = values.find(species.compartment);
@@ -99,7 +102,8 @@ class Settler {
     if (!upsets_fast) return;
     // The fast reactions start again from the present values.
     for (Statement& statement : body) {
-      if (const std::string& slow = system_[statement.target].slow_part; !slow.empty()) statement.target = slow;
+      if (const std::string& slow = system_[statement.target].slow_part; !slow.empty())
+        statement.target = slow;
     }
     for (const Variable* state : fast) {
       if (!is_assigned(state)) body.push_back({state->slow_part, named(state->name)});
@@ -111,7 +115,9 @@ class Settler {
   void make_simultaneous(std::vector<Statement>& body) {
     std::vector<Statement> first;
     std::set<std::string> assigned;
-    const auto is_assigned = [&](const Expr& part) { return part.kind == Kind::Name && assigned.contains(part.name); };
+    const auto is_assigned = [&](const Expr& part) {
+      return part.kind == Kind::Name && assigned.contains(part.name);
+    };
     for (Statement& statement : body) {
       if (contains(statement.value, is_assigned)) first.push_back(set_aside(statement, "_next"));
       assigned.insert(statement.target);
@@ -144,7 +150,8 @@ void add_events(Translation& t) {
 
 void settle_events(Translation& t) {
   Settler settler(t);
-  for (std::size_t i = 0; i < t.model.events.size(); ++i) settler.settle(t.system.whens[i], t.model.events[i]);
+  for (std::size_t i = 0; i < t.model.events.size(); ++i)
+    settler.settle(t.system.whens[i], t.model.events[i]);
 }
 
 }  // namespace orrery::sbml

@@ -72,8 +72,9 @@ void add_guesses(const Shares& shares, Translation& t) {
     const auto& [forwards, backwards] = limit.by_side;
     const bool has_guess = limit.is_alone && forwards && backwards;
     const Expr& rate = *extent.residual;
-    extent.start = has_guess ? call("comp", {rate, *backwards * operation(Expr::Kind::Less, rate, number(0)), *forwards})
-                             : number(0);
+    extent.start =
+        has_guess ? call("comp", {rate, *backwards * operation(Expr::Kind::Less, rate, number(0)), *forwards})
+                  : number(0);
   }
 }
 
@@ -90,7 +91,8 @@ void add_fast_reactions(Translation& t) {
     slow.jumps = state.jumps;
     state.slow_part = slow.name;
     state.formula = named(slow.name);
-    for (const Share& share : list) state.formula = std::move(*state.formula) + share.yield * named(share.extent);
+    for (const Share& share : list)
+      state.formula = std::move(*state.formula) + share.yield * named(share.extent);
   }
 }
 

@@ -19,9 +19,9 @@ constexpr const char* kInnerMark = "$";
 
 /// MathML's functions of one argument that Orrery has.
 const std::map<std::string, std::string> kBuiltIn = {
-    {"abs", "abs"},   {"arccos", "acos"}, {"arcsin", "asin"}, {"arctan", "atan"}, {"ceiling", "ceil"},
-    {"cos", "cos"},   {"cosh", "cosh"},   {"exp", "exp"},     {"floor", "floor"}, {"ln", "ln"},
-    {"sin", "sin"},   {"sinh", "sinh"},   {"tan", "tan"},     {"tanh", "tanh"}};
+    {"abs", "abs"}, {"arccos", "acos"}, {"arcsin", "asin"}, {"arctan", "atan"}, {"ceiling", "ceil"},
+    {"cos", "cos"}, {"cosh", "cosh"},   {"exp", "exp"},     {"floor", "floor"}, {"ln", "ln"},
+    {"sin", "sin"}, {"sinh", "sinh"},   {"tan", "tan"},     {"tanh", "tanh"}};
 
 /// Those that the program has to define.
 const std::map<std::string, std::string> kHelpers = {
@@ -42,13 +42,14 @@ const std::map<std::string, std::string> kHelpers = {
     {"arccoth", "ln((x + 1)/(x - 1))/2"},
     // Stirling's series for gamma(x) is good to rounding from x = 10 on.
     {"stirling",
-     "exp((x - 0.5)*ln(x) - x + (1/12 - (1/360 - (1/1260 - (1/1680 - 1/1188/x^2)/x^2)/x^2)/x^2)/x)*sqrt(2*PI)"},
+     "exp((x - 0.5)*ln(x) - x + (1/12 - (1/360 - (1/1260 - (1/1680 - "
+     "1/1188/x^2)/x^2)/x^2)/x^2)/x)*sqrt(2*PI)"},
     {"gamma", "stirling(x + 9)/(x*(x + 1)*(x + 2)*(x + 3)*(x + 4)*(x + 5)*(x + 6)*(x + 7)*(x + 8))"},
     {"factorial", "comp(x = floor(x), gamma(x + 1), round(gamma(x + 1)))"}};
 
-const std::map<std::string, Kind> kComparisons = {{"eq", Kind::Equal},     {"neq", Kind::NotEqual},
-                                                  {"lt", Kind::Less},      {"leq", Kind::LessEqual},
-                                                  {"gt", Kind::Greater},   {"geq", Kind::GreaterEqual}};
+const std::map<std::string, Kind> kComparisons = {{"eq", Kind::Equal},   {"neq", Kind::NotEqual},
+                                                  {"lt", Kind::Less},    {"leq", Kind::LessEqual},
+                                                  {"gt", Kind::Greater}, {"geq", Kind::GreaterEqual}};
 
 /// A function of the model must not hide one that the translation calls.
 bool is_taken(const std::string& name) {
@@ -60,7 +61,8 @@ bool is_taken(const std::string& name) {
 void check_count(const Math& math, std::size_t fewest, std::size_t most) {
   const std::size_t count = math.operands.size();
   if (count >= fewest && count <= most) return;
-  throw Refusal{math.place, fmt::format("'{}' cannot take {} argument{}", math.name, count, count == 1 ? "" : "s")};
+  throw Refusal{math.place,
+                fmt::format("'{}' cannot take {} argument{}", math.name, count, count == 1 ? "" : "s")};
 }
 
 /// Joins the terms from the left.
@@ -79,7 +81,8 @@ auto joined_by(Kind kind) {
 
 Formulas::Formulas(const Description& model, Names& names) : names_(names) {
   for (const Function& function : model.functions) {
-    const std::string name = is_taken(function.id) ? function.id + kInnerMark : name_for(function, kInnerMark);
+    const std::string name =
+        is_taken(function.id) ? function.id + kInnerMark : name_for(function, kInnerMark);
     if (!callees_.try_emplace(function.id, Callee{&function, name}).second)
       throw Refusal{function.place, fmt::format("the id '{}' is used twice", function.id)};
   }
@@ -101,7 +104,8 @@ Expr Formulas::constant(const std::string& wanted, const std::string& value) {
 Expr Formulas::call_helper(const std::string& name, std::vector<Expr> arguments) {
   if (name == "factorial") call_helper("gamma", {});
   if (name == "gamma") call_helper("stirling", {});
-  if (helpers_.insert(name).second) definitions_.push_back(fmt::format("FUNCTION {}(x) = {}", name, kHelpers.at(name)));
+  if (helpers_.insert(name).second)
+    definitions_.push_back(fmt::format("FUNCTION {}(x) = {}", name, kHelpers.at(name)));
   return call(name, std::move(arguments));
 }
 
@@ -109,7 +113,8 @@ Expr Formulas::call_helper(const std::string& name, std::vector<Expr> arguments)
 void Formulas::spend(const Expr& expr, Place place) {
   contains(expr, [&](const Expr&) { return ++size_ == 0; });
   if (size_ > syntax::limits::kTokens)
-    throw Refusal{place, fmt::format("the formulas have more than {} names and numbers", syntax::limits::kTokens)};
+    throw Refusal{place,
+                  fmt::format("the formulas have more than {} names and numbers", syntax::limits::kTokens)};
 }
 
 Expr Formulas::value(const Math& math, const Scope& scope) {
@@ -127,8 +132,7 @@ bool Formulas::is_logical(const Expr& expr) const {
   if (is_call(expr, "comp")) return is_logical(expr.operands[1]) && is_logical(expr.operands[2]);
   if (expr.kind == Kind::Call) return logical_functions_.contains(expr.name);
   return is_number(expr, 0) || is_number(expr, 1) || expr.kind == Kind::Not || expr.kind == Kind::And ||
-         expr.kind == Kind::Or ||
-         is_comparison(expr.kind);
+         expr.kind == Kind::Or || is_comparison(expr.kind);
 }
 
 Expr Formulas::condition(const Math& math, const Scope& scope) {
@@ -149,15 +153,18 @@ Expr Formulas::apply(const Math& math, const Scope& scope) {
   };
   const auto take = [&](std::size_t i) { return std::move(in[i]); };
 
-  if (name == "plus") return folded(std::move(in), 0, [](Expr a, Expr b) { return std::move(a) + std::move(b); });
-  if (name == "times") return folded(std::move(in), 1, [](Expr a, Expr b) { return std::move(a) * std::move(b); });
+  if (name == "plus")
+    return folded(std::move(in), 0, [](Expr a, Expr b) { return std::move(a) + std::move(b); });
+  if (name == "times")
+    return folded(std::move(in), 1, [](Expr a, Expr b) { return std::move(a) * std::move(b); });
   if (name == "minus" && in.size() == 1) return -take(0);
   if (is("minus", 2)) return take(0) - take(1);
   if (is("divide", 2)) return take(0) / take(1);
   if (is("power", 2)) return operation(Kind::Power, take(0), take(1));
   if (is("root", 2))
     return is_number(in[0], 2) ? call("sqrt", {in[1]}) : operation(Kind::Power, take(1), number(1) / take(0));
-  if (is("log", 2)) return is_number(in[0], 10) ? call("log", {in[1]}) : call("ln", {in[1]}) / call("ln", {in[0]});
+  if (is("log", 2))
+    return is_number(in[0], 10) ? call("log", {in[1]}) : call("ln", {in[1]}) / call("ln", {in[0]});
   if (is("quotient", 2)) return call("trnc", {take(0) / take(1)});
   if (is("rem", 2)) {
     for (const Expr& again : in) spend(again, math.place);
@@ -229,17 +236,21 @@ Expr Formulas::invoke(const Math& math, const Scope& scope) {
   Callee& callee = found->second;
   const Function& function = *callee.function;
   check_count(math, function.arguments.size(), function.arguments.size());
-  if (!function.body) throw Refusal{function.place, fmt::format("the function '{}' has no body", function.id)};
-  if (callee.is_open) throw Refusal{function.place, fmt::format("the function '{}' calls itself", function.id)};
+  if (!function.body)
+    throw Refusal{function.place, fmt::format("the function '{}' has no body", function.id)};
+  if (callee.is_open)
+    throw Refusal{function.place, fmt::format("the function '{}' calls itself", function.id)};
   std::vector<Expr> arguments;
   for (const Math& operand : math.operands) arguments.push_back(value(operand, scope));
 
-  if (++depth_ > kDeepest) throw Refusal{math.place, fmt::format("functions nest past the limit of {}", kDeepest)};
+  if (++depth_ > kDeepest)
+    throw Refusal{math.place, fmt::format("functions nest past the limit of {}", kDeepest)};
   if (!callee.is_known) define(callee);
   Scope inner;
   for (std::size_t i = 0; i < arguments.size() && callee.is_written_out; ++i)
     inner[function.arguments[i]] = std::move(arguments[i]);
-  Expr result = callee.is_written_out ? value(*function.body, inner) : call(callee.name, std::move(arguments));
+  Expr result =
+      callee.is_written_out ? value(*function.body, inner) : call(callee.name, std::move(arguments));
   --depth_;
   return result;
 }

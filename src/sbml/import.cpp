@@ -30,7 +30,8 @@ Read* load_plugin() {
     const fs::path file = own_file().parent_path() / folder / "sbml.so";
     if (std::error_code ignored; !fs::exists(file, ignored)) continue;
     void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (void* read = library != nullptr ? dlsym(library, kRead) : nullptr) return reinterpret_cast<Read*>(read);
+    if (void* read = library != nullptr ? dlsym(library, kRead) : nullptr)
+      return reinterpret_cast<Read*>(read);
     fault = dlerror();
   }
   throw syntax::Error({}, "this Orrery cannot read SBML: " + fault,
@@ -41,7 +42,8 @@ std::variant<std::string, Refusal> read_part(const fs::path& path, const syntax:
   try {
     const fs::path admitted = filter ? filter(path, {}) : path;
     // A device or a pipe might never end.
-    if (std::error_code ignored; !fs::is_regular_file(admitted, ignored)) return Refusal{{}, "there is no such file"};
+    if (std::error_code ignored; !fs::is_regular_file(admitted, ignored))
+      return Refusal{{}, "there is no such file"};
     return read_file(admitted).text;
   } catch (const syntax::Error& error) {
     return Refusal{{}, error.message};
@@ -55,7 +57,8 @@ syntax::Source read_file(const fs::path& file) {
     return io::read_data_file(file, {});
   } catch (const syntax::Error& error) {
     std::error_code ignored;
-    throw syntax::Error({}, error.message, fs::is_regular_file(file, ignored) ? "if it is an archive, unpack it" : "");
+    throw syntax::Error({}, error.message,
+                        fs::is_regular_file(file, ignored) ? "if it is an archive, unpack it" : "");
   }
 }
 
@@ -72,13 +75,16 @@ std::string import_model(const syntax::Source& xml, const syntax::PathFilter& fi
   try {
     std::variant<Description, Refusal> result;
     std::error_code ignored;
-    read(source.text, fs::absolute(file, ignored).lexically_normal(), [&](const std::string& part) { return read_part(part, filter); }, result);
+    read(
+        source.text, fs::absolute(file, ignored).lexically_normal(),
+        [&](const std::string& part) { return read_part(part, filter); }, result);
     if (const auto* refusal = std::get_if<Refusal>(&result)) throw Refusal(*refusal);
     const auto& model = std::get<Description>(result);
     return write_program(model, translate(model), file.filename().string());
   } catch (const Refusal& refusal) {
     syntax::Location where{&source, std::max(refusal.place.line, 1), 1};
-    where.column += static_cast<int>(std::min(line_at(where).find_first_not_of(" \t"), line_at(where).size()));
+    where.column +=
+        static_cast<int>(std::min(line_at(where).find_first_not_of(" \t"), line_at(where).size()));
     throw syntax::Error(where, io::printable_line(refusal.message), refusal.hint);
   }
 }

@@ -32,7 +32,8 @@ std::size_t break_in(std::string_view code, std::size_t room) {
   int depth = 0;
   for (std::size_t i = 1; i < code.size() && (i <= room || best == std::string_view::npos); ++i) {
     depth += static_cast<int>(code[i] == '(') - static_cast<int>(code[i] == ')');
-    const bool is_gap = code[i] == ' ' && std::string_view("+-=<>").find(code[i - 1]) == std::string_view::npos;
+    const bool is_gap =
+        code[i] == ' ' && std::string_view("+-=<>").find(code[i - 1]) == std::string_view::npos;
     if (!is_gap || i < room / 3 || (best != std::string_view::npos && depth > least)) continue;
     best = i;
     least = depth;
@@ -81,7 +82,7 @@ void Listing::flush() {
   for (const auto& [code, remark] : std::exchange(lines_, {})) {
     const bool is_beside = !code.empty() && !remark.empty() && code.size() <= column;
     if (is_beside) text_ += fmt::format("{:{}}   -- {}\n", code, column, remark);
-    if (!is_beside && !remark.empty()) 
+    if (!is_beside && !remark.empty())
       text_ += code.substr(0, code.find_first_not_of(' ')) + "-- " + remark + '\n';
     if (!is_beside && !code.empty()) text_ += wrapped(code) + '\n';
   }

@@ -23,7 +23,8 @@ bool is_id(std::string_view text) {
 
 /// A `_` at the end of a line would join the next one to it.
 bool is_usable(std::string_view name) {
-  constexpr auto kWords = std::to_array<std::string_view>({"PI", "not", "and", "or", "replica", "delta_t", "eof"});
+  constexpr auto kWords =
+      std::to_array<std::string_view>({"PI", "not", "and", "or", "replica", "delta_t", "eof"});
   return !model::Store::is_system(name) && std::ranges::count(kWords, name) == 0 && !name.ends_with('_');
 }
 
@@ -60,10 +61,12 @@ const std::string& Names::of(const std::string& id, Place place) const {
 
 std::string Names::unique(std::string wanted) {
   constexpr std::size_t kRoomForNumber = 10;
-  if (const std::size_t mark = wanted.find(kRenamed); mark != std::string::npos) wanted.erase(mark, kRenamed.size());
+  if (const std::size_t mark = wanted.find(kRenamed); mark != std::string::npos)
+    wanted.erase(mark, kRenamed.size());
   wanted.resize(std::min(wanted.size(), syntax::limits::kNameLength - kRoomForNumber));
   std::string name = wanted;
-  while (!is_usable(name) || !taken_.insert(name).second) name = fmt::format("{}_{}", wanted, 1 + ++numbers_[wanted]);
+  while (!is_usable(name) || !taken_.insert(name).second)
+    name = fmt::format("{}_{}", wanted, 1 + ++numbers_[wanted]);
   return name;
 }
 

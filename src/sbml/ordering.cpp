@@ -85,7 +85,8 @@ std::vector<const Variable*> sorted_formulas(const System& system) {
   std::vector<const Variable*> sorted;
   for (const std::vector<std::size_t>& component : passes::strong_components(graph)) {
     if (is_circle(component, graph)) throw circle(component, system);
-    if (const Variable& variable = system.variables[component[0]]; variable.formula) sorted.push_back(&variable);
+    if (const Variable& variable = system.variables[component[0]]; variable.formula)
+      sorted.push_back(&variable);
   }
   return sorted;
 }

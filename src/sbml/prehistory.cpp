@@ -1,5 +1,5 @@
-// What `delay` finds before t = 0. In SBML, rules and initial assignments hold there too, while `delayed` keeps
-// its signal's first value. Where those differ, it gets a third argument.
+// What `delay` finds before t = 0. In SBML, rules and initial assignments hold there too, while `delayed`
+// keeps its signal's first value. Where those differ, it gets a third argument.
 
 #include <fmt/core.h>
 
@@ -35,9 +35,11 @@ class Prehistory {
   /// Its value at an earlier time.
   Expr at(const Expr& expr, const Expr& time, Place place) {
     constexpr int kLargest = 2000;
-    if (++size_ > kLargest) throw Refusal{place, "what this delay reads before t = 0 is circular, or too long a formula"};
+    if (++size_ > kLargest)
+      throw Refusal{place, "what this delay reads before t = 0 is circular, or too long a formula"};
     if (is_time(expr)) return time;
-    if (is_call(expr, "delayed")) return at(expr.operands[0], time - at(expr.operands[1], time, place), place);
+    if (is_call(expr, "delayed"))
+      return at(expr.operands[0], time - at(expr.operands[1], time, place), place);
     if (expr.kind == Expr::Kind::Name && !system_.reads(expr).empty()) {
       const Variable& variable = system_[expr.name];
       if (variable.role == Variable::Role::Rate) return number(0);

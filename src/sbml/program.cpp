@@ -14,12 +14,15 @@ namespace {
 
 using Role = Variable::Role;
 
-std::string assignment(const std::string& target, const Expr& value) { return target + " = " + to_string(value); }
+std::string assignment(const std::string& target, const Expr& value) {
+  return target + " = " + to_string(value);
+}
 
 /// A line of `solve`. One that started with a number would have that as its line number.
 std::string equation(Expr residual) {
   const bool is_difference = residual.kind == Expr::Kind::Subtract;
-  Expr sides = is_difference ? std::move(residual) : operation(Expr::Kind::Equal, std::move(residual), number(0));
+  Expr sides =
+      is_difference ? std::move(residual) : operation(Expr::Kind::Equal, std::move(residual), number(0));
   sides.kind = Expr::Kind::Equal;
   sides.parenthesized = false;
   sides.operands[0].parenthesized = std::isdigit(to_string(sides)[0]) != 0;
@@ -52,7 +55,8 @@ class Writer {
     const std::vector<Step> steps = initial_steps(system_);
     const auto is_plain = [](const Step& step) {
       const std::optional<Expr>& start = step.variables[0]->start;
-      return !step.is_solved && start && !contains(*start, [](const Expr& part) { return !part.name.empty(); });
+      return !step.is_solved && start &&
+             !contains(*start, [](const Expr& part) { return !part.name.empty(); });
     };
     for (const auto& [role, heading] : {std::pair{Role::Parameter, "Parameters"},
                                         {Role::Compartment, "Compartments"},
@@ -88,8 +92,9 @@ class Writer {
     }
     if (!step.is_solved) return;
     write_solve(step.variables, indent, [](const Variable& variable) {
-      return variable.start_is_guess ? at_start(*variable.residual)
-                                     : operation(Expr::Kind::Subtract, named(variable.name), *initial_value(variable));
+      return variable.start_is_guess
+                 ? at_start(*variable.residual)
+                 : operation(Expr::Kind::Subtract, named(variable.name), *initial_value(variable));
     });
   }
 
@@ -127,7 +132,8 @@ class Writer {
     out_.paragraph("Rates of change");
     for (const Variable& variable : system_.variables) {
       if (variable.rate)
-        out_.statement("d/dt " + assignment(variable.name, *variable.rate), variable.start ? "" : variable.remark);
+        out_.statement("d/dt " + assignment(variable.name, *variable.rate),
+                       variable.start ? "" : variable.remark);
     }
   }
 
@@ -159,7 +165,8 @@ class Writer {
     std::ranges::stable_partition(curves, [](const Variable* v) { return !v->has_rule(); });
     curves.resize(std::min(count, kMostCurves));
     out_.paragraph();
-    out_.statement("dispt " + list_of(curves), count > kMostCurves ? fmt::format("{} of {}", kMostCurves, count) : "");
+    out_.statement("dispt " + list_of(curves),
+                   count > kMostCurves ? fmt::format("{} of {}", kMostCurves, count) : "");
   }
 
   std::vector<const Variable*> those(const std::function<bool(const Variable&)>& matches) const {

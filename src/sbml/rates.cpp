@@ -22,8 +22,10 @@ Expr rate_of(const Expr& argument, Place place, Translation& t) {
   }
   if (!x.rate && !t.system.moves(argument)) return number(0);
   if (!x.rate) {
-    throw Refusal{place, fmt::format("rateOf('{}') is not supported, as an assignment rule, an algebraic rule or a "
-                                     "fast reaction determines it", x.name)};
+    throw Refusal{place,
+                  fmt::format("rateOf('{}') is not supported, as an assignment rule, an algebraic rule or a "
+                              "fast reaction determines it",
+                              x.name)};
   }
   const bool is_named = x.rate->kind == Expr::Kind::Name && !t.system.reads(*x.rate).empty() &&
                         t.system[x.rate->name].role == Variable::Role::Rate;

@@ -15,7 +15,8 @@ std::string scheme_of(const Reaction& reaction) {
   std::array<std::vector<std::string>, 2> sides;
   for (const auto& [place, species, is_product, count] : reaction.participants) {
     const bool is_plain = !count || count->kind == Math::Kind::Number;
-    std::string factor = !is_plain ? "n " : (count && count->number != 1 ? fmt::format("{} ", count->number) : "");
+    std::string factor =
+        !is_plain ? "n " : (count && count->number != 1 ? fmt::format("{} ", count->number) : "");
     if (count && count->kind == Math::Kind::Id) factor = count->name + ' ';
     sides[is_product ? 1 : 0].push_back(factor + species);
   }
@@ -27,8 +28,9 @@ Expr rate_of(const Reaction& reaction, Translation& t) {
   if (!reaction.rate) return t.assume(0, "kinetic law for " + reaction.id);
   Formulas::Scope scope;
   for (const Quantity& local : reaction.parameters) {
-    Variable& parameter = t.system.add({Variable::Role::Parameter, t.names.unique(reaction.id + '_' + name_for(local)),
-                                        local.place, remark_on(local, local.unit)});
+    Variable& parameter =
+        t.system.add({Variable::Role::Parameter, t.names.unique(reaction.id + '_' + name_for(local)),
+                      local.place, remark_on(local, local.unit)});
     if (local.value) parameter.start = t.formulas.literal(*local.value);
     scope[local.id] = named(parameter.name);
   }
@@ -51,7 +53,8 @@ void add_reactions(Translation& t) {
     Variable& rate = t.variable(reaction.id, reaction.place);
     rate.formula = rate_of(reaction, t);
     const std::string name = remark_on(reaction);
-    rate.remark = (name.empty() ? "" : name + ": ") + scheme_of(reaction) + (reaction.is_fast ? " (fast)" : "");
+    rate.remark =
+        (name.empty() ? "" : name + ": ") + scheme_of(reaction) + (reaction.is_fast ? " (fast)" : "");
     for (const Participant& participant : reaction.participants) {
       const auto total = totals.find(participant.species);
       if (total == totals.end())
@@ -66,7 +69,8 @@ void add_reactions(Translation& t) {
     Variable& variable = t.variable(species.id, species.place);
     if (variable.formula || variable.rate || species.is_constant) {
       throw Refusal{species.place,
-                    fmt::format("reactions change '{}', but it {}", species.id, species.is_constant ? "is constant" : "has a rule"),
+                    fmt::format("reactions change '{}', but it {}", species.id,
+                                species.is_constant ? "is constant" : "has a rule"),
                     "make it a boundary species"};
     }
     variable.rate = converted(species, std::move(*total), t);

@@ -45,7 +45,8 @@ bool System::reads_time(const Expr& expr) const {
 bool System::moves(const Expr& expr) const {
   const auto runs_on = [](const Expr& part) { return is_time(part) || is_call(part, "delayed"); };
   return contains(expr, runs_on) || std::ranges::any_of(sources(expr), [&](const Variable* source) {
-           return source->rate || source->residual || (source->formula && contains(*source->formula, runs_on));
+           return source->rate || source->residual ||
+                  (source->formula && contains(*source->formula, runs_on));
          });
 }
 
@@ -62,7 +63,8 @@ void System::for_each_expression(const std::function<void(Expr&, Place)>& action
   for (Requirement& requirement : requirements) action(requirement.condition, requirement.place);
   for (std::size_t next = 0; next < variables.size();) {
     Variable& variable = variables[next++];
-    for (std::optional<Expr>* part : {&variable.start, &variable.formula, &variable.rate, &variable.residual}) {
+    for (std::optional<Expr>* part :
+         {&variable.start, &variable.formula, &variable.rate, &variable.residual}) {
       if (*part) action(**part, variable.place);
     }
   }

@@ -14,15 +14,16 @@ namespace {
 using Role = Variable::Role;
 
 Variable& add_quantity(const Quantity& quantity, Role role, Translation& t) {
-  Variable& variable =
-      t.system.add({role, t.names.of(quantity.id, quantity.place), quantity.place, remark_on(quantity, quantity.unit)});
+  Variable& variable = t.system.add(
+      {role, t.names.of(quantity.id, quantity.place), quantity.place, remark_on(quantity, quantity.unit)});
   if (quantity.value) variable.start = t.formulas.literal(*quantity.value);
   return variable;
 }
 
 void add_quantities(Translation& t) {
   for (const Quantity& parameter : t.model.parameters) add_quantity(parameter, Role::Parameter, t);
-  for (const Quantity& stoichiometry : t.model.stoichiometries) add_quantity(stoichiometry, Role::Parameter, t);
+  for (const Quantity& stoichiometry : t.model.stoichiometries)
+    add_quantity(stoichiometry, Role::Parameter, t);
   for (const Quantity& compartment : t.model.compartments) add_quantity(compartment, Role::Compartment, t);
   for (const Species& species : t.model.species) {
     Variable& variable = add_quantity(species, Role::Species, t);
@@ -44,7 +45,8 @@ void add_rules(Translation& t) {
       throw Refusal{rule.value.place, fmt::format("'{}' has two rules", rule.target)};
     return target;
   };
-  for (const Assignment& initial : t.model.initial_assignments) target_of(initial).start = t.formulas.value(initial.value);
+  for (const Assignment& initial : t.model.initial_assignments)
+    target_of(initial).start = t.formulas.value(initial.value);
   for (const Assignment& rule : t.model.rate_rules) target_of(rule).rate = t.formulas.value(rule.value);
   for (const Assignment& rule : t.model.assignment_rules) {
     Variable& target = target_of(rule);
@@ -81,7 +83,9 @@ void fill_in_values(Translation& t) {
 
 /// Without a `d/dt`, a segment would only count its sampling points.
 void keep_time_continuous(Translation& t) {
-  if (std::ranges::any_of(t.system.variables, [](const Variable& variable) { return variable.rate.has_value(); })) return;
+  if (std::ranges::any_of(t.system.variables,
+                          [](const Variable& variable) { return variable.rate.has_value(); }))
+    return;
   t.system.add({.name = t.names.unique("elapsed"), .remark = "makes time continuous", .rate = number(1)});
 }
 
@@ -104,9 +108,9 @@ std::string remark_on(const Element& element, const std::string& unit) {
 
 System translate(const Description& model) {
   Translation t(model);
-  for (const auto step : {add_quantities, add_rules, add_reactions, add_algebraic_rules, convert_rates,
-                          add_fast_reactions, add_events, resolve_rates, fill_in_values, add_prehistories,
-                          settle_events, keep_time_continuous}) {
+  for (const auto step :
+       {add_quantities, add_rules, add_reactions, add_algebraic_rules, convert_rates, add_fast_reactions,
+        add_events, resolve_rates, fill_in_values, add_prehistories, settle_events, keep_time_continuous}) {
     step(t);
   }
   t.system.definitions = t.formulas.definitions();

@@ -22,7 +22,7 @@ struct Translation {
   Names names;
   Formulas formulas;
   System system;
-  std::set<std::string> reacting;  ///< The species that reactions change
+  std::set<std::string> reacting;    ///< The species that reactions change
   std::vector<std::string> extents;  ///< Of the fast reactions
 };
 

@@ -9,7 +9,9 @@ namespace {
 
 TEST(Import, WritesTheProgramThatRunWouldTake) {
   Folder folder;
-  const auto orrery = [&](std::vector<std::string> arguments) { return Process(folder, std::move(arguments)).finish(); };
+  const auto orrery = [&](std::vector<std::string> arguments) {
+    return Process(folder, std::move(arguments)).finish();
+  };
   const std::string xml = read_file(ORRERY_SOURCE_DIR "/tests/sbml/models/dosing.xml");
   folder.write("m.xml", xml);
   EXPECT_EQ(orrery({"import", "m.xml", "-o", "m.src"}).status, 0);

@@ -36,19 +36,25 @@ void expect_refusal(const std::string& xml, int line, const std::string& words) 
   }
 }
 
-TEST(SbmlFiles, GiveAReadableProgram) { EXPECT_EQ(import_sbml(kModels / "dosing.xml"), read_file(kModels / "dosing.txt")); }
+TEST(SbmlFiles, GiveAReadableProgram) {
+  EXPECT_EQ(import_sbml(kModels / "dosing.xml"), read_file(kModels / "dosing.txt"));
+}
 
-TEST(SbmlFiles, MayBeOfLevel1) { EXPECT_NEAR(value_at_one(kModels / "level1.xml", "S"), 2 * std::exp(-1.5), 1e-5); }
+TEST(SbmlFiles, MayBeOfLevel1) {
+  EXPECT_NEAR(value_at_one(kModels / "level1.xml", "S"), 2 * std::exp(-1.5), 1e-5);
+}
 
 TEST(SbmlFiles, MayHaveSubmodelsInOtherFiles) {
   EXPECT_NEAR(value_at_one(kModels / "whole.xml", "slow__x"), std::exp(-1), 1e-5);
   EXPECT_NEAR(value_at_one(kModels / "whole.xml", "quick__x"), std::exp(-3), 1e-5);
-  EXPECT_THROW(import_sbml(kModels / "whole.xml", {.may_open = [](const auto&, bool) { return false; }}), Error);
+  EXPECT_THROW(import_sbml(kModels / "whole.xml", {.may_open = [](const auto&, bool) { return false; }}),
+               Error);
 }
 
 TEST(SbmlFiles, MayBeInAnyCommonEncoding) {
   const Folder folder;
-  const std::string xml = Markup().add("Parameters", "<parameter id='k' name='\xB5' value='2' constant='true'/>").text();
+  const std::string xml =
+      Markup().add("Parameters", "<parameter id='k' name='\xB5' value='2' constant='true'/>").text();
   std::string wide = "\xFF\xFE";
   for (const char c : "<?xml version='1.0' encoding='UTF-16'?>\r\n" + xml) wide += {c, '\0'};
   for (const std::string& bytes : {"<?xml version='1.0' encoding='ISO-8859-1'?>" + xml, wide,
@@ -60,15 +66,18 @@ TEST(SbmlFiles, MayBeInAnyCommonEncoding) {
 
 TEST(SbmlFiles, HaveTextThatStaysText) {
   const Folder folder;
-  folder.write("model.xml", Markup().add("Parameters", "<parameter id='a' name='x&#10;b = 5 _' value='1' constant='true'/>")
-                                .parameter("c", 2).text());
+  folder.write("model.xml",
+               Markup()
+                   .add("Parameters", "<parameter id='a' name='x&#10;b = 5 _' value='1' constant='true'/>")
+                   .parameter("c", 2)
+                   .text());
   EXPECT_EQ(value_at_one(folder / "model.xml", "c"), 2);
   EXPECT_THROW(value_at_one(folder / "model.xml", "b"), Error);
 }
 
 TEST(SbmlFiles, AreToldWhatIsAssumed) {
-  Session session =
-      Session::from_text(Markup().add("Compartments", "<compartment id='c' constant='true'/>").output("y", "c").text());
+  Session session = Session::from_text(
+      Markup().add("Compartments", "<compartment id='c' constant='true'/>").output("y", "c").text());
   session.run();
   EXPECT_THAT(session.output(), HasSubstr("no value for c, so 1 is assumed"));
 }
@@ -79,8 +88,10 @@ TEST(SbmlRefusals, PlaceFaultsOfTheModel) {
   expect_refusal(Markup().parameter("a", 1).parameter("a", 2).text(), 4, "used twice");
   expect_refusal(Markup().output("a", "1").rate("a", "1").text(), 4, "two rules");
   expect_refusal(Markup().output("a", "1").zero("a").text(), 5, "no variable left");
-  expect_refusal(Markup().function("f", "(lambda (bvar x) (@f x))").output("y", "(@f 1)").text(), 3, "calls itself");
-  expect_refusal(Markup().output("y", "time").output("r", "(rateOf y)").text(), 6, "rateOf('y') is not supported");
+  expect_refusal(Markup().function("f", "(lambda (bvar x) (@f x))").output("y", "(@f 1)").text(), 3,
+                 "calls itself");
+  expect_refusal(Markup().output("y", "time").output("r", "(rateOf y)").text(), 6,
+                 "rateOf('y') is not supported");
 }
 
 TEST(SbmlRefusals, PlaceFaultsOfTheMarkup) {
@@ -98,8 +109,8 @@ TEST(SbmlRefusals, PlaceFaultsOfTheMarkup) {
 TEST(SbmlRefusals, NameWhatIsNotSupported) {
   const std::string xml = Markup(1).parameter("a", 1).text();
   for (const std::string name : {"qual", "spatial", "distrib"}) {
-    const std::string package =
-        fmt::format("xmlns:p='http://www.sbml.org/sbml/level3/version1/{}/version1' p:required='true' level=", name);
+    const std::string package = fmt::format(
+        "xmlns:p='http://www.sbml.org/sbml/level3/version1/{}/version1' p:required='true' level=", name);
     expect_refusal(replaced(xml, "level=", package), 1, "package '" + name + "'");
   }
   expect_refusal(read_file(kModels / "flux-balance.xml"), 4, "flux balance");
@@ -109,7 +120,8 @@ TEST(SbmlRefusals, KeepSubmodelsOnThisMachineAndFinite) {
   const std::string whole = read_file(kModels / "whole.xml");
   expect_refusal(replaced(whole, "parts/decay.xml", "https://models.invalid/decay.xml"), 19, "network");
   expect_refusal(replaced(whole, "parts/decay.xml", "absent.xml"), 19, "no such file");
-  expect_refusal(replaced(whole, "comp:modelRef=\"decay\"", "comp:modelRef=\"whole\""), 13, "contains itself");
+  expect_refusal(replaced(whole, "comp:modelRef=\"decay\"", "comp:modelRef=\"whole\""), 13,
+                 "contains itself");
 }
 
 }  // namespace

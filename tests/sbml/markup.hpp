@@ -28,7 +28,8 @@ inline std::string math(const std::string& formula) {
       const bool is_container = std::regex_match(word, std::regex("piecewise|piece|otherwise|lambda|bvar"));
       xml += '<' + open.emplace_back(is_container ? word : "apply") + '>';
       if (is_container) continue;
-      xml += !symbol(word).empty() ? symbol(word) : (word[0] == '@' ? "<ci>" + word.substr(1) + "</ci>" : '<' + word + "/>");
+      xml += !symbol(word).empty() ? symbol(word)
+                                   : (word[0] == '@' ? "<ci>" + word.substr(1) + "</ci>" : '<' + word + "/>");
     } else if (word == ")") {
       xml += "</" + open.back() + '>';
       open.pop_back();
@@ -67,22 +68,26 @@ class Markup {
   }
   /// In the compartment `c`.
   Markup& species(const std::string& id, double concentration, const std::string& more = "") {
-    return add("Species", fmt::format("<species id='{}' compartment='c' initialConcentration='{}' constant='false' "
-                                      "hasOnlySubstanceUnits='false' boundaryCondition='false' {}/>",
-                                      id, concentration, more));
+    return add("Species",
+               fmt::format("<species id='{}' compartment='c' initialConcentration='{}' constant='false' "
+                           "hasOnlySubstanceUnits='false' boundaryCondition='false' {}/>",
+                           id, concentration, more));
   }
   /// The reactant's stoichiometry has the id `n_` + `id`.
-  Markup& reaction(const std::string& id, const std::string& from, const std::string& to, const std::string& rate,
-                   bool is_fast = false) {
+  Markup& reaction(const std::string& id, const std::string& from, const std::string& to,
+                   const std::string& rate, bool is_fast = false) {
     const auto side = [](const char* list, const std::string& species, const std::string& more) {
       return species.empty() ? ""
-                             : fmt::format("<listOf{0}><speciesReference species='{1}' stoichiometry='1' "
-                                           "constant='false' {2}/></listOf{0}>",
-                                           list, species, more);
+                             : fmt::format(
+                                   "<listOf{0}><speciesReference species='{1}' stoichiometry='1' "
+                                   "constant='false' {2}/></listOf{0}>",
+                                   list, species, more);
     };
-    return add("Reactions", fmt::format("<reaction id='{}' reversible='true' {}>{}{}<kineticLaw>{}</kineticLaw></reaction>",
-                                        id, version_ == 1 ? fmt::format("fast='{}'", is_fast) : "",
-                                        side("Reactants", from, "id='n_" + id + "'"), side("Products", to, ""), math(rate)));
+    return add(
+        "Reactions",
+        fmt::format("<reaction id='{}' reversible='true' {}>{}{}<kineticLaw>{}</kineticLaw></reaction>", id,
+                    version_ == 1 ? fmt::format("fast='{}'", is_fast) : "",
+                    side("Reactants", from, "id='n_" + id + "'"), side("Products", to, ""), math(rate)));
   }
   Markup& function(const std::string& id, const std::string& lambda) {
     return with_math("FunctionDefinitions", "functionDefinition", "id='" + id + "'", lambda);
@@ -101,8 +106,9 @@ class Markup {
   Markup& zero(const std::string& value) { return with_math("Rules", "algebraicRule", "", value); }
   Markup& constraint(const std::string& value) { return with_math("Constraints", "constraint", "", value); }
   Markup& event(const Event& event) {
-    std::string xml = fmt::format("<event useValuesFromTriggerTime='{}'><trigger initialValue='{}' persistent='{}'>{}</trigger>",
-                                  event.uses_trigger_values, event.was_true, event.is_persistent, math(event.trigger));
+    std::string xml = fmt::format(
+        "<event useValuesFromTriggerTime='{}'><trigger initialValue='{}' persistent='{}'>{}</trigger>",
+        event.uses_trigger_values, event.was_true, event.is_persistent, math(event.trigger));
     if (!event.priority.empty()) xml += "<priority>" + math(event.priority) + "</priority>";
     if (!event.delay.empty()) xml += "<delay>" + math(event.delay) + "</delay>";
     xml += "<listOfEventAssignments>";
@@ -114,16 +120,18 @@ class Markup {
   /// The first element is on line 3.
   [[nodiscard]] std::string text() const {
     std::string xml = fmt::format(
-        "<sbml xmlns='http://www.sbml.org/sbml/level3/version{0}/core' level='3' version='{0}'>\n<model>\n", version_);
-    for (const char* list : {"FunctionDefinitions", "Compartments", "Species", "Parameters", "InitialAssignments",
-                             "Rules", "Constraints", "Reactions", "Events"}) {
+        "<sbml xmlns='http://www.sbml.org/sbml/level3/version{0}/core' level='3' version='{0}'>\n<model>\n",
+        version_);
+    for (const char* list : {"FunctionDefinitions", "Compartments", "Species", "Parameters",
+                             "InitialAssignments", "Rules", "Constraints", "Reactions", "Events"}) {
       if (lists_.contains(list)) xml += fmt::format("<listOf{0}>{1}</listOf{0}>", list, lists_.at(list));
     }
     return xml + "</model></sbml>\n";
   }
 
  private:
-  Markup& with_math(const char* list, const char* tag, const std::string& attributes, const std::string& formula) {
+  Markup& with_math(const char* list, const char* tag, const std::string& attributes,
+                    const std::string& formula) {
     return add(list, fmt::format("<{0} {1}>{2}</{0}>", tag, attributes, math(formula)));
   }
 

@@ -27,42 +27,68 @@ Markup decay(int version = 2) {
 }
 
 TEST(Sbml, ReactionsMoveAmounts) {
-  expect_at(2, decay(), {{"S", 3 / std::numbers::e}, {"P", 3 - 3 / std::numbers::e}, {"J", 3 / std::numbers::e}});
+  expect_at(2, decay(),
+            {{"S", 3 / std::numbers::e}, {"P", 3 - 3 / std::numbers::e}, {"J", 3 / std::numbers::e}});
   expect_at(1, decay(), {{"S", 5 * std::exp(-2)}}, {{"k", 2}, {"S", 5}});
 }
 
 TEST(Sbml, StoichiometriesAndConversionFactorsScaleThem) {
   expect_at(2, decay().rule("n_J", "time"), {{"S", 3 / std::numbers::e}});
-  expect_at(2, Markup().compartment("c", 2).parameter("f", 3).species("P", 0, "conversionFactor='f'").reaction("J", "", "P", "5"),
+  expect_at(2,
+            Markup()
+                .compartment("c", 2)
+                .parameter("f", 3)
+                .species("P", 0, "conversionFactor='f'")
+                .reaction("J", "", "P", "5"),
             {{"P", 15}});
 }
 
 TEST(Sbml, ChangingCompartmentsKeepAmounts) {
   const double amount = 6 / std::numbers::e;
-  expect_at(2, decay().rate("c", "1").output("r", "(rateOf S)"), {{"S", amount / 4}, {"r", -0.75 * amount / 4}});
+  expect_at(2, decay().rate("c", "1").output("r", "(rateOf S)"),
+            {{"S", amount / 4}, {"r", -0.75 * amount / 4}});
   expect_at(2, decay().event({"(gt time 1)", {{"c", "8"}}}), {{"S", amount / 8}});
   expect_at(2, decay().zero("(minus c (plus time 1))"), {{"S", amount / 2 / 3}});
 }
 
 TEST(Sbml, RulesAndInitialAssignmentsHoldInAnyOrder) {
-  const Markup model = Markup().output("b", "(times 2 a)").output("a", "(plus k time)").parameter("x", 0).parameter("k", 3)
-                           .initial("x", "b").rate("x", "a");
+  const Markup model = Markup()
+                           .output("b", "(times 2 a)")
+                           .output("a", "(plus k time)")
+                           .parameter("x", 0)
+                           .parameter("k", 3)
+                           .initial("x", "b")
+                           .rate("x", "a");
   expect_at(2, model, {{"x", 6 + 6 + 2}});
   expect_at(2, model, {{"x", 2 + 2 + 2}}, {{"k", 1}});
 }
 
 TEST(Sbml, AlgebraicRulesFindTheirUnknowns) {
-  expect_at(2, Markup().parameter("x", 1).parameter("y", 1).parameter("z", 0).initial("z", "x").rate("z", "0")
-                   .zero("(minus (plus x y) 10)").zero("(minus (times 2 x) (plus time 4))"),
- {{"x", 3}, {"y", 7}, {"z", 2}});
+  expect_at(2,
+            Markup()
+                .parameter("x", 1)
+                .parameter("y", 1)
+                .parameter("z", 0)
+                .initial("z", "x")
+                .rate("z", "0")
+                .zero("(minus (plus x y) 10)")
+                .zero("(minus (times 2 x) (plus time 4))"),
+            {{"x", 3}, {"y", 7}, {"z", 2}});
 }
 
 TEST(Sbml, FastReactionsStayAtEquilibrium) {
   // A and B share their total as 1 to 3, and only B decays.
-  expect_at(2, Markup(1).compartment("c", 1).species("A", 4).species("B", 0)
-                   .reaction("F", "A", "B", "(minus (times 3 A) B)", true).reaction("J", "B", "", "B"),
+  expect_at(2,
+            Markup(1)
+                .compartment("c", 1)
+                .species("A", 4)
+                .species("B", 0)
+                .reaction("F", "A", "B", "(minus (times 3 A) B)", true)
+                .reaction("J", "B", "", "B"),
             {{"A", std::exp(-1.5)}, {"B", 3 * std::exp(-1.5)}});
-  expect_at(1, Markup(1).compartment("c", 1).species("A", 5).species("B", 2).reaction("F", "A", "B", "(times A B)", true),
+  expect_at(1,
+            Markup(1).compartment("c", 1).species("A", 5).species("B", 2).reaction("F", "A", "B",
+                                                                                   "(times A B)", true),
             {{"A", 0}, {"B", 7}});
 }
 
@@ -74,16 +100,28 @@ TEST(Sbml, DelaysReadThePastOfRules) {
 
 TEST(Sbml, FormulasMeanWhatMathMLSays) {
   const std::map<std::string, double> formulas = {
-      {"(factorial 5)", 120},          {"(rem -7 2)", -1},
-      {"(quotient -7 2)", -3},         {"(power -2 2)", 4},
-      {"(minus 1 (minus 2 3))", 2},    {"(divide 8 (times 2 2))", 2},
-      {"(lt 1 2 2)", 0},               {"(xor (lt 1 2) (lt 2 3) (lt 3 4))", 1},
-      {"(and -1 2)", 1},               {"(implies (lt 1 2) (lt 2 1))", 0},
-      {"(arcsinh -2)", std::asinh(-2)}, {"(max 1 5 3)", 5},
-      {"(log 1000)", 3},               {"(piecewise (piece 1 (lt 2 1)) (piece 2 (lt 1 2)) (otherwise 3))", 2},
+      {"(factorial 5)", 120},
+      {"(rem -7 2)", -1},
+      {"(quotient -7 2)", -3},
+      {"(power -2 2)", 4},
+      {"(minus 1 (minus 2 3))", 2},
+      {"(divide 8 (times 2 2))", 2},
+      {"(lt 1 2 2)", 0},
+      {"(xor (lt 1 2) (lt 2 3) (lt 3 4))", 1},
+      {"(and -1 2)", 1},
+      {"(implies (lt 1 2) (lt 2 1))", 0},
+      {"(arcsinh -2)", std::asinh(-2)},
+      {"(max 1 5 3)", 5},
+      {"(log 1000)", 3},
+      {"(piecewise (piece 1 (lt 2 1)) (piece 2 (lt 1 2)) (otherwise 3))", 2},
       {"(@exp 3)", 9}};
   for (const auto& [formula, value] : formulas) {
-    expect_at(1, Markup().function("exp", "(lambda (bvar t) (times t t))").output("y", formula).parameter("x", 0).initial("x", formula),
+    expect_at(1,
+              Markup()
+                  .function("exp", "(lambda (bvar t) (times t t))")
+                  .output("y", formula)
+                  .parameter("x", 0)
+                  .initial("x", formula),
               {{"x", value}, {"y", value}});
   }
 }
@@ -95,7 +133,8 @@ TEST(Sbml, EventsAssignAllAtOnce) {
 
 TEST(Sbml, EventsTakeTheirValuesAtTheChosenTime) {
   for (const bool early : {true, false}) {
-    expect_at(4, Markup().parameter("a", 0).event({"(gt time 1)", {{"a", "time"}}, "2", "", true, true, early}),
+    expect_at(4,
+              Markup().parameter("a", 0).event({"(gt time 1)", {{"a", "time"}}, "2", "", true, true, early}),
               {{"a", early ? 1 : 3}});
   }
 }
@@ -110,15 +149,19 @@ TEST(Sbml, EventsLapseUnlessPersistent) {
 TEST(Sbml, EventsFireAtTheStartIfTheyWereFalse) {
   for (const bool was_true : {true, false}) {
     for (const char* trigger : {"(geq time 0)", "(lt 1 2)", "(geq time zero)"}) {
-      expect_at(1, Markup().parameter("a", 0).parameter("zero", 0).event({trigger, {{"a", "1"}}, "", "", was_true}),
-                {{"a", was_true ? 0 : 1}});
+      expect_at(
+          1, Markup().parameter("a", 0).parameter("zero", 0).event({trigger, {{"a", "1"}}, "", "", was_true}),
+          {{"a", was_true ? 0 : 1}});
     }
   }
 }
 
 TEST(Sbml, EventsRunByPriority) {
-  expect_at(2, Markup().parameter("a", 1).event({"(gt time 1)", {{"a", "(plus a 1)"}}, "", "1", true, true, false})
-                   .event({"(gt time 1)", {{"a", "(times a 10)"}}, "", "2", true, true, false}),
+  expect_at(2,
+            Markup()
+                .parameter("a", 1)
+                .event({"(gt time 1)", {{"a", "(plus a 1)"}}, "", "1", true, true, false})
+                .event({"(gt time 1)", {{"a", "(times a 10)"}}, "", "2", true, true, false}),
             {{"a", 11}});
 }
 
@@ -130,19 +173,28 @@ TEST(Sbml, ABrokenConstraintEndsTheRun) {
 }
 
 TEST(Sbml, IdsThatClashKeepTheirNamesOutside) {
-  const Markup model = Markup().parameter("t", 1).parameter("scale", 2).parameter("not", 3).parameter("x_", 4)
-                           .parameter("_y", 5).parameter("TMAX", 6).parameter("end", 7).parameter("PI", 0)
+  const Markup model = Markup()
+                           .parameter("t", 1)
+                           .parameter("scale", 2)
+                           .parameter("not", 3)
+                           .parameter("x_", 4)
+                           .parameter("_y", 5)
+                           .parameter("TMAX", 6)
+                           .parameter("end", 7)
+                           .parameter("PI", 0)
                            .rate("PI", "(plus t scale not _y TMAX end x_)");
   expect_at(2, model, {{"PI", 56}});
   expect_at(2, model, {{"PI", 76}, {"scale", 7}}, {{"t", 6}, {"scale", 7}});
 }
 
 TEST(Sbml, AModelCanBeSwept) {
-  Session session = Session::from_text(decay().initial("S", "(times 2 k)").event({"(lt S 0.5)", {{"k", "0"}}, "1"}).text(),
-                                       {.sweep = {{"k", {0.5, 1, 2}}}});
+  Session session =
+      Session::from_text(decay().initial("S", "(times 2 k)").event({"(lt S 0.5)", {{"k", "0"}}, "1"}).text(),
+                         {.sweep = {{"k", {0.5, 1, 2}}}});
   session.run();
   EXPECT_THAT(std::vector(session.variable("S").values.begin(), session.variable("S").values.end()),
-              ::testing::Pointwise(::testing::DoubleNear(1e-5), {0.5 * std::exp(-0.5), 0.5 * std::exp(-1), 0.5 * std::exp(-2)}));
+              ::testing::Pointwise(::testing::DoubleNear(1e-5),
+                                   {0.5 * std::exp(-0.5), 0.5 * std::exp(-1), 0.5 * std::exp(-2)}));
 }
 
 }  // namespace
