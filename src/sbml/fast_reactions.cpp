@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "sbml/basis.hpp"
 #include "sbml/translation.hpp"
 
 namespace orrery::sbml {
@@ -24,28 +25,52 @@ Variable& state_of(const Species& species, Translation& t) {
   return own.amount.empty() ? own : t.system[own.amount];
 }
 
+/// What one unit of a reaction does to the amounts. A stoichiometry that is no number has an axis of its own.
+void add_direction(Basis::Vector& direction, const Participant& participant, const Expr& yield) {
+  const std::optional<Math>& count = participant.stoichiometry;
+  if (count && count->kind != Math::Kind::Number) {
+    direction[participant.species + ' ' + to_string(yield)] += 1;
+  } else {
+    direction[participant.species] += (participant.is_product ? 1 : -1) * (count ? count->number : 1);
+  }
+}
+
+/// A reaction that others add up to, as in a cycle, has no extent. Its rate joins theirs instead.
 Shares add_extents(Translation& t) {
   std::unordered_map<std::string, const Species*> by_id;
   for (const Species& species : t.model.species) by_id[species.id] = &species;
   Shares shares;
+  Basis basis;
   for (const Reaction& reaction : t.model.reactions) {
     if (!reaction.is_fast) continue;
     const Variable& rate = t.variable(reaction.id, reaction.place);
-    Variable* extent = nullptr;
+    const std::string extent = t.names.unique(rate.name + "_extent");
+    Basis::Vector direction;
+    std::vector<std::pair<std::string, Share>> own;
     for (const Participant& participant : reaction.participants) {
       const Species& species = *by_id.at(participant.species);
       if (species.is_boundary) continue;
       Expr yield = converted(species, yield_of(participant, t), t);
       if (t.system.moves(yield))
         throw Refusal{participant.place, "a fast reaction whose stoichiometry varies is not supported"};
+      add_direction(direction, participant, yield);
       const Variable& state = state_of(species, t);
       if (!state.compartment.empty()) yield = std::move(yield) / named(state.compartment);
-      if (extent == nullptr) extent = &t.add_helper(rate, "extent", "how far " + rate.name + " has gone");
-      shares[state.name].push_back({extent->name, participant.is_product, std::move(yield)});
+      own.push_back({state.name, {extent, participant.is_product, std::move(yield)}});
     }
-    if (extent == nullptr) continue;
-    extent->residual = named(rate.name);
-    t.extents.push_back(extent->name);
+    if (const std::optional<Basis::Vector> coefficients = basis.add(extent, std::move(direction))) {
+      for (const auto& [other, factor] : *coefficients) {
+        std::optional<Expr>& residual = t.system[other].residual;
+        residual = std::move(*residual) + number(factor) * named(rate.name);
+      }
+      continue;
+    }
+    t.system.add({.name = extent,
+                  .place = rate.place,
+                  .remark = "how far " + rate.name + " has gone",
+                  .residual = named(rate.name)});
+    t.extents.push_back(extent);
+    for (auto& [state, share] : own) shares[state].push_back(std::move(share));
   }
   return shares;
 }

@@ -40,11 +40,10 @@ class Prehistory {
     if (is_time(expr)) return time;
     if (is_call(expr, "delayed"))
       return at(expr.operands[0], time - at(expr.operands[1], time, place), place);
-    if (expr.kind == Expr::Kind::Name && !system_.reads(expr).empty()) {
-      const Variable& variable = system_[expr.name];
-      if (variable.role == Variable::Role::Rate) return number(0);
-      const Expr* origin = origin_of(variable);
-      return origin != nullptr && differs(*origin) ? at(*origin, time, place) : first_value_of(variable);
+    if (const Variable* variable = system_.find(expr)) {
+      if (variable->role == Variable::Role::Rate) return number(0);
+      const Expr* origin = origin_of(*variable);
+      return origin != nullptr && differs(*origin) ? at(*origin, time, place) : first_value_of(*variable);
     }
     Expr result{expr.kind, {}, expr.number, expr.name, {}, expr.parenthesized};
     for (const Expr& operand : expr.operands) result.operands.push_back(at(operand, time, place));

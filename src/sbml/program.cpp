@@ -54,9 +54,7 @@ class Writer {
   void write_script() {
     const std::vector<Step> steps = initial_steps(system_);
     const auto is_plain = [](const Step& step) {
-      const std::optional<Expr>& start = step.variables[0]->start;
-      return !step.is_solved && start &&
-             !contains(*start, [](const Expr& part) { return !part.name.empty(); });
+      return !step.is_solved && step.variables[0]->has_plain_start();
     };
     for (const auto& [role, heading] : {std::pair{Role::Parameter, "Parameters"},
                                         {Role::Compartment, "Compartments"},
@@ -67,6 +65,9 @@ class Writer {
         if (is_plain(step) && step.variables[0]->role == role) write_initial(step, "");
       }
     }
+    out_.paragraph("Runs overwrite these species. To start one elsewhere in a later run, change its copy.");
+    for (const Variable* variable : those([](const Variable& v) { return !v.copy.empty(); }))
+      out_.statement(assignment(variable->copy, named(variable->name)));
     out_.paragraph();
     for (const std::string& line : system_.definitions) out_.statement(line);
     if (!std::ranges::all_of(steps, is_plain)) {
@@ -88,18 +89,27 @@ class Writer {
         return std::ranges::count(step.variables, part.name, &Variable::name) > 0;
       };
       if (value && !(step.is_solved && contains(*value, is_in_step)))
-        out_.statement(indent + assignment(variable->name, *value), variable->start ? variable->remark : "");
+        out_.statement(indent + assignment(variable->name, with_copies(*value)),
+                       variable->start ? variable->remark : "");
     }
     if (!step.is_solved) return;
-    write_solve(step.variables, indent, [](const Variable& variable) {
-      return variable.start_is_guess
-                 ? at_start(*variable.residual)
-                 : operation(Expr::Kind::Subtract, named(variable.name), *initial_value(variable));
+    write_solve(step.variables, indent, [this](const Variable& variable) {
+      return with_copies(variable.start_is_guess ? at_start(*variable.residual)
+                                                 : operation(Expr::Kind::Subtract, named(variable.name),
+                                                             *initial_value(variable)));
     });
   }
 
+  [[nodiscard]] Expr with_copies(Expr expr) const {
+    rewrite(expr, [&](Expr& part) {
+      const Variable* variable = system_.find(part);
+      if (variable != nullptr && !variable->copy.empty()) part.name = variable->copy;
+    });
+    return expr;
+  }
+
   void write_solve(const std::vector<const Variable*>& unknowns, const std::string& indent,
-                   Expr (*residual_of)(const Variable&)) {
+                   const std::function<Expr(const Variable&)>& residual_of) {
     if (unknowns.empty()) return;
     out_.statement(indent + "solve " + list_of(unknowns));
     for (const Variable* unknown : unknowns) out_.statement(indent + "  " + equation(residual_of(*unknown)));

@@ -10,7 +10,7 @@ namespace orrery::sbml {
 namespace {
 
 Expr rate_of(const Expr& argument, Place place, Translation& t) {
-  if (argument.kind != Expr::Kind::Name || t.system.reads(argument).empty())
+  if (t.system.find(argument) == nullptr)
     throw Refusal{place, fmt::format("rateOf needs the id of a variable, not '{}'", to_string(argument))};
   Variable& x = t.system[argument.name];
   if (!x.amount.empty()) {
@@ -27,9 +27,8 @@ Expr rate_of(const Expr& argument, Place place, Translation& t) {
                               "fast reaction determines it",
                               x.name)};
   }
-  const bool is_named = x.rate->kind == Expr::Kind::Name && !t.system.reads(*x.rate).empty() &&
-                        t.system[x.rate->name].role == Variable::Role::Rate;
-  if (is_named) return *x.rate;
+  if (const Variable* known = t.system.find(*x.rate); known != nullptr && known->role == Variable::Role::Rate)
+    return *x.rate;
   Variable& rate = t.add_helper(x, "rate", "");
   rate.role = Variable::Role::Rate;
   rate.formula = std::exchange(*x.rate, named(rate.name));

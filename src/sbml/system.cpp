@@ -11,6 +11,11 @@ Variable& System::add(Variable variable) {
   return variables.emplace_back(std::move(variable));
 }
 
+const Variable* System::find(const Expr& expr) const {
+  const auto known = expr.kind == Expr::Kind::Name ? numbers_.find(expr.name) : numbers_.end();
+  return known != numbers_.end() ? &variables[known->second] : nullptr;
+}
+
 std::vector<std::size_t> System::reads(const Expr& expr) const {
   std::vector<std::size_t> found;
   for_each_name(expr, [&](const std::string& name) {

@@ -28,6 +28,12 @@ struct Variable {
   std::string amount;       ///< The state, if that compartment changes
   std::string slow_part;    ///< The state, if fast reactions change it
 
+  std::string copy;  ///< Keeps a plain `start` for the script, as runs overwrite the variable itself
+
+  /// Whether its `start` is a mere number.
+  [[nodiscard]] bool has_plain_start() const {
+    return start && !contains(*start, [](const Expr& part) { return !part.name.empty(); });
+  }
   /// Whether its `formula` is a rule of the model.
   [[nodiscard]] bool has_rule() const { return formula && amount.empty() && slow_part.empty(); }
 };
@@ -63,6 +69,8 @@ class System {
   Variable& operator[](const std::string& name) { return variables[numbers_.at(name)]; }
   const Variable& operator[](const std::string& name) const { return variables[numbers_.at(name)]; }
 
+  /// The variable that it is the name of, or null.
+  [[nodiscard]] const Variable* find(const Expr& expr) const;
   /// The numbers of the variables that it names, with repeats.
   [[nodiscard]] std::vector<std::size_t> reads(const Expr& expr) const;
   /// The same without repeats, followed by all that their formulas and residuals lead to.

@@ -81,6 +81,13 @@ void fill_in_values(Translation& t) {
   }
 }
 
+/// `reset` takes back only states, and the script must be able to start the model again.
+void copy_first_values(Translation& t) {
+  for (Variable& variable : t.system.variables) {
+    if (variable.formula && variable.has_plain_start()) variable.copy = t.names.unique(variable.name + "_0");
+  }
+}
+
 /// Without a `d/dt`, a segment would only count its sampling points.
 void keep_time_continuous(Translation& t) {
   if (std::ranges::any_of(t.system.variables,
@@ -108,9 +115,9 @@ std::string remark_on(const Element& element, const std::string& unit) {
 
 System translate(const Description& model) {
   Translation t(model);
-  for (const auto step :
-       {add_quantities, add_rules, add_reactions, add_algebraic_rules, convert_rates, add_fast_reactions,
-        add_events, resolve_rates, fill_in_values, add_prehistories, settle_events, keep_time_continuous}) {
+  for (const auto step : {add_quantities, add_rules, add_reactions, add_algebraic_rules, convert_rates,
+                          add_fast_reactions, add_events, resolve_rates, fill_in_values, add_prehistories,
+                          settle_events, copy_first_values, keep_time_continuous}) {
     step(t);
   }
   t.system.definitions = t.formulas.definitions();

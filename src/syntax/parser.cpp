@@ -125,6 +125,21 @@ void Parser::recover(const Error& error) {
   skip_line();
 }
 
+void Parser::reread(std::size_t position, const std::function<void()>& read) {
+  if (reread_ > limits::kTokens)
+    throw Error(peek().where,
+                fmt::format("calls expand past the limit of {} names, numbers and signs", limits::kTokens));
+  const std::size_t here = std::exchange(position_, position);
+  const auto come_back = [&] { reread_ += std::exchange(position_, here) - position; };
+  try {
+    read();
+  } catch (const Error&) {
+    come_back();
+    throw;
+  }
+  come_back();
+}
+
 void Parser::fail(std::string_view expected) const {
   if (at(Kind::Stray)) throw explain_stray(peek());
   throw Error(peek().where, fmt::format("expected {}, but found {}", expected, spelling(peek())),

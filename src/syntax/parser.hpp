@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -57,6 +59,8 @@ class Parser {
   std::string_view skip_line();
   /// Skips a line that failed to parse. Throws `error` if there have been too many.
   void recover(const Error& error);
+  /// Lets `read` take the tokens from an earlier position again, and then goes on from here.
+  void reread(std::size_t position, const std::function<void()>& read);
   [[noreturn]] void fail(std::string_view expected) const;
 
   std::string word(std::string_view expected = "a name");
@@ -75,6 +79,8 @@ class Parser {
 
   /// How the present statement is written, as the hint for errors in it.
   std::string_view form;
+  /// Where the body of each procedure without arguments starts, of those so far.
+  std::map<std::string, std::size_t> procedure_bodies;
 
  private:
   Expr binary(Precedence lowest);
@@ -87,6 +93,7 @@ class Parser {
 
   std::vector<Token> tokens_;
   std::size_t position_ = 0;
+  std::size_t reread_ = 0;  ///< Tokens, in all
   int nesting_ = 0;
   int height_ = 0;  ///< Of the expression that was parsed last
   int faults_ = 0;

@@ -1,8 +1,9 @@
-// The body of REPLICATE: the statements of a segment, and `for` loops of them.
+// The body of REPLICATE: the statements of a segment, and `for` loops and procedures of them.
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "syntax/grammar.hpp"
@@ -26,20 +27,39 @@ bool is_for_script_alone(const Parser& parser) {
          std::ranges::none_of(segment_grammar(), is_here);
 }
 
-Statement statement(Parser& parser) {
+/// The procedure's lines, read as if they stood here.
+void add_call(Parser& parser, std::vector<Statement>& body) {
+  parser.form = "call PROCEDURE()";
+  const Expr name = parser.name();
+  const auto start = parser.procedure_bodies.find(name.name);
+  if (start == parser.procedure_bodies.end()) {
+    throw Error(name.where,
+                fmt::format("there is no procedure '{}' without arguments above this line", name.name),
+                "REPLICATE can call no other; for arguments, `invoke` a SUBMODEL");
+  }
+  if (parser.accept("(")) parser.expect(")");
+  const Error unclosed(name.where, "this procedure has no `end`");
+  parser.reread(start->second, [&] {
+    std::ranges::move(statements_until("end", parser, unclosed), std::back_inserter(body));
+  });
+}
+
+void add_statement(Parser& parser, std::vector<Statement>& body) {
   const Token& first = parser.peek();
-  if (!is_for_script_alone(parser)) return parse_statement(parser);
+  if (!is_for_script_alone(parser)) return body.push_back(parse_statement(parser));
   try {
-    if (!parser.accept("for")) {
+    if (parser.accept("for")) {
+      body.push_back({first.where, loop(parser, first.where)});
+    } else if (parser.accept("call")) {
+      add_call(parser, body);
+    } else {
       throw Error(first.where, fmt::format("`{}` cannot be in REPLICATE", first.text),
                   "its body holds assignments and `for` loops; put `end` after the last of them");
     }
-    Loop node = loop(parser, first.where);
     parser.expect_end();
-    return {first.where, std::move(node)};
   } catch (const Error& error) {
     parser.recover(error);
-    return {first.where, Invalid{error}};
+    body.push_back({first.where, Invalid{error}});
   }
 }
 
@@ -58,7 +78,7 @@ std::vector<Statement> statements_until(std::string_view closer, Parser& parser,
       parser.back_up();
       return body;
     }
-    body.push_back(statement(parser));
+    add_statement(parser, body);
   }
   throw Error(unclosed);
 }

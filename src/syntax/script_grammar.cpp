@@ -102,6 +102,7 @@ Node function(Parser& parser) {
 Node procedure(Parser& parser) {
   Procedure node{parser.word()};
   signature(parser, node.values, &node.references);
+  if (node.values.empty() && node.references.empty()) parser.procedure_bodies[node.name] = parser.position();
   return node;
 }
 

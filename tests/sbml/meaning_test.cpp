@@ -4,9 +4,13 @@
 
 #include <cmath>
 #include <numbers>
+#include <set>
 
 #include "markup.hpp"
+#include "orrery/sbml.hpp"
 #include "orrery/session.hpp"
+#include "support/folder.hpp"
+#include "syntax/program.hpp"
 
 namespace orrery::testing {
 namespace {
@@ -90,6 +94,28 @@ TEST(Sbml, FastReactionsStayAtEquilibrium) {
             Markup(1).compartment("c", 1).species("A", 5).species("B", 2).reaction("F", "A", "B",
                                                                                    "(times A B)", true),
             {{"A", 0}, {"B", 7}});
+}
+
+TEST(Sbml, FastReactionsMayFormACycle) {
+  // Each species turns into the next, so each has a share of the total that is inverse to its rate constant.
+  expect_at(1,
+            Markup(1)
+                .compartment("c", 2)
+                .species("A", 7)
+                .species("B", 0)
+                .species("C", 0)
+                .reaction("F", "A", "B", "A", true)
+                .reaction("G", "B", "C", "(times 2 B)", true)
+                .reaction("H", "C", "A", "(times 4 C)", true)
+                .reaction("J", "", "A", "14"),
+            {{"A", 8}, {"B", 4}, {"C", 2}});
+}
+
+TEST(Sbml, ACaseThatIsNotTakenMayBeUndefined) {
+  expect_at(1,
+            Markup().parameter("k", 0).parameter("x", 0).initial(
+                "x", "(piecewise (piece (divide (ln k) k) (gt k 0)) (otherwise 3))"),
+            {{"x", 3}});
 }
 
 TEST(Sbml, DelaysReadThePastOfRules) {
@@ -185,6 +211,56 @@ TEST(Sbml, IdsThatClashKeepTheirNamesOutside) {
                            .rate("PI", "(plus t scale not _y TMAX end x_)");
   expect_at(2, model, {{"PI", 56}});
   expect_at(2, model, {{"PI", 76}, {"scale", 7}}, {{"t", 6}, {"scale", 7}});
+}
+
+TEST(Sbml, AnyWordOfTheLanguageMayBeAnId) {
+  std::set<std::string> words = {"after", "priority",   "with",    "then", "from", "to",      "d",
+                                 "dt",    "j",          "e",       "exp",  "comp", "delayed", "history",
+                                 "days",  "initialise", "elapsed", "INF",  "t",    "DT",      "not"};
+  for (const syntax::Keyword& keyword : syntax::keywords()) words.emplace(keyword.word);
+  words.erase("d/dt");
+  words.erase("time");  // Markup takes these two for symbols
+  words.erase("delay");
+  for (const std::string& id : words) {
+    const auto with_id = [&](const char* formula) { return fmt::format(fmt::runtime(formula), id); };
+    expect_at(2,
+              Markup()
+                  .parameter(id, 0)
+                  .initial(id, "(exp 0)")
+                  .rate(id, "1")
+                  .parameter("y", 0)
+                  .parameter("z", 0)
+                  .zero(with_id("(minus {} y)"))
+                  .output("past", with_id("(delay {} 1)"))
+                  .event({with_id("(lt 1.25 {})"),
+                          {{id, with_id("(times 2 {})")}, {"z", id}},
+                          with_id("(divide {} 5)"),
+                          id}),
+              {{"y", 3.25}, {"z", 1.25}, {"past", 2}});
+  }
+}
+
+/// The model's program, with these lines in place of its `drun`.
+Session study(const Markup& model, const std::string& lines) {
+  const Folder folder;
+  folder.write("model.xml", model.text());
+  std::string program = import_sbml(folder / "model.xml");
+  Session session = Session::from_text(program.replace(program.find("\ndrun") + 1, 4, "TMAX = 2\n" + lines));
+  session.run();
+  return session;
+}
+
+TEST(Sbml, AModelCanBeFitted) {
+  const Session fit = study(decay().rate("c", "1"),
+                            "minimize (S - 0.5)^2 over k in [0, 2]\n"
+                            "reset | call initialise() | drun\nend");
+  EXPECT_NEAR(fit.get("k"), std::log(3) / 2, 1e-4);
+}
+
+TEST(Sbml, AModelCanBeReplicated) {
+  const Session runs = study(decay().initial("S", "y").parameter("y", 1).zero("(minus (times y y) k)"),
+                             "REPLICATE 4\nk = replica/4 | call initialise()\nend\ndrun | last = S[4]");
+  EXPECT_NEAR(runs.get("last"), std::exp(-2), 1e-5);
 }
 
 TEST(Sbml, AModelCanBeSwept) {

@@ -75,10 +75,10 @@ void Emitter::require(const Value& condition) {
     conditions_.push_back(condition);
 }
 
-Value Emitter::only_if(const Value& condition, const std::function<Value()>& truth) {
+Value Emitter::only_if(const Value& condition, const std::function<Value()>& value) {
   const Value stream = present_stream();
   std::vector<Value> earlier = std::exchange(conditions_, {});
-  const Value result = truth();
+  const Value result = value();
   const Value is_valid = all_of(std::exchange(conditions_, std::move(earlier)));
   require(!condition || is_valid);
   if (drawn_ && !drawn_->is(stream)) drawn_ = bits(select(condition, from_bits(*drawn_), from_bits(stream)));

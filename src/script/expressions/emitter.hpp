@@ -72,7 +72,7 @@ class Emitter {
     require(condition);
     return usual();
   }
-  Number only_if(const Number& condition, const std::function<Number()>& truth);
+  Number only_if(const Number& condition, const std::function<Number()>& value);
   Number load(Cell first, const Number& index);
   void bind(double* dummy, const Number& value) { known_.push_back({{dummy}, value}); }
   void assign(model::Symbol& scalar, const Number& value);

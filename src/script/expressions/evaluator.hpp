@@ -38,10 +38,10 @@ struct Evaluator {
     condition.raw != 0 ? usual() : otherwise();
   }
 
-  /// A truth value whose faults and draws count only if `condition` holds. Otherwise it may be either.
-  template <class Truth>
-  static Number only_if(Number condition, Truth truth) {
-    return condition.raw != 0 ? truth() : condition;
+  /// A value whose faults and draws count only if `condition` holds. Otherwise it may be any.
+  template <class Value>
+  static Number only_if(Number condition, Value value) {
+    return condition.raw != 0 ? value() : condition;
   }
 
   static Number load(Cell first, Number index) { return first.storage[first.offset + index.raw]; }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "frontend/missing.hpp"
 #include "model/formulas.hpp"
 #include "script/expressions/emitter.hpp"
 #include "script/expressions/evaluator.hpp"
@@ -65,6 +66,22 @@ struct Connective {
   Real left;
   Real right;
   bool is_or;
+};
+
+/// `comp`. Only the side that is chosen counts, so the other may be undefined.
+struct Choice {
+  auto operator()(auto& m) const {
+    const auto x = m(selector);
+    const auto is_plus = x > 0.0;
+    const auto if_minus = m.only_if(!is_plus, [&] { return m(minus); });
+    const auto chosen = select(is_plus, m.only_if(is_plus, [&] { return m(plus); }), if_minus);
+    return keeps_missing ? frontend::unless_missing(std::span(&x, 1), chosen) : chosen;
+  }
+
+  Real selector;
+  Real minus;
+  Real plus;
+  bool keeps_missing;
 };
 
 template <class M>

@@ -157,6 +157,8 @@ Scalar Resolver::call(const Expr& expr) {
     }
     arguments.push_back(require_real(std::move(argument), operand));
   }
+  if (builtin.name == "comp")
+    return Real(node::Choice{arguments[0], arguments[1], arguments[2], session_.workspace.has_missing});
   if (builtin.draws) arguments.emplace_back(node::Uniform{session_.workspace.random});
   return Real(node::Call{builtin, std::move(arguments), expr});
 }
