@@ -20,7 +20,10 @@ std::string operator_name(const ASTNode& node) {
     case AST_FUNCTION_POWER: return "power";
     default: break;
   }
-  const char* name = node.isOperator() ? node.getOperatorName() : node.getName();
+  // A node of Level 1 keeps that level's spelling, such as `log` for `ln`.
+  const ASTNode plain(node.getType());
+  const ASTNode& named = node.getType() == AST_NAME || node.getType() == AST_FUNCTION ? node : plain;
+  const char* name = named.isOperator() ? named.getOperatorName() : named.getName();
   return name != nullptr ? name : "?";
 }
 

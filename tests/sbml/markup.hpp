@@ -73,7 +73,7 @@ class Markup {
                            "hasOnlySubstanceUnits='false' boundaryCondition='false' {}/>",
                            id, concentration, more));
   }
-  /// The reactant's stoichiometry has the id `n_` + `id`.
+  /// Unless it is fast, the reactant's stoichiometry has the id `n_` + `id`.
   Markup& reaction(const std::string& id, const std::string& from, const std::string& to,
                    const std::string& rate, bool is_fast = false) {
     const auto side = [](const char* list, const std::string& species, const std::string& more) {
@@ -87,7 +87,8 @@ class Markup {
         "Reactions",
         fmt::format("<reaction id='{}' reversible='true' {}>{}{}<kineticLaw>{}</kineticLaw></reaction>", id,
                     version_ == 1 ? fmt::format("fast='{}'", is_fast) : "",
-                    side("Reactants", from, "id='n_" + id + "'"), side("Products", to, ""), math(rate)));
+                    side("Reactants", from, is_fast ? "" : "id='n_" + id + "'"), side("Products", to, ""),
+                    math(rate)));
   }
   Markup& function(const std::string& id, const std::string& lambda) {
     return with_math("FunctionDefinitions", "functionDefinition", "id='" + id + "'", lambda);

@@ -236,7 +236,7 @@ TEST(Sbml, AnyWordOfTheLanguageMayBeAnId) {
                           {{id, with_id("(times 2 {})")}, {"z", id}},
                           with_id("(divide {} 5)"),
                           id}),
-              {{"y", 3.25}, {"z", 1.25}, {"past", 2}});
+              {{"y", 4}, {"z", 1.25}, {"past", 3}});
   }
 }
 
