@@ -10,10 +10,12 @@ namespace {
 namespace command = syntax::command;
 using Script = std::span<const syntax::Command>;
 
-/// Whether the commands from `first` to `last` may reach a `minimize`. `seen` has the procedures looked at.
+/// Whether the commands from `first` to `last` may reach a `minimize` or a `fit`. `seen` has the procedures
+/// looked at.
 bool may_tune(Script script, std::size_t first, std::size_t last, std::set<std::string_view>& seen) {
   for (const syntax::Command& command : script.subspan(first, last - first + 1)) {
-    if (command.as<command::Minimize>() != nullptr) return true;
+    const auto* study = command.as<command::Study>();
+    if (study != nullptr && study->kind != command::Study::Kind::Influence) return true;
     const auto* call = command.as<command::Call>();
     if (call == nullptr || !seen.insert(call->name).second) continue;
     for (std::size_t i = 0; i < script.size(); ++i) {
@@ -39,7 +41,7 @@ std::size_t end_of_tuning(const syntax::Program& program) {
   for (std::size_t first = 0; first < script.size();) {
     const syntax::Command& opener = script[first];
     const bool has_body =
-        is_any<command::For, command::While, command::Repeat, command::Minimize, command::Procedure>(opener);
+        is_any<command::For, command::While, command::Repeat, command::Study, command::Procedure>(opener);
     const std::size_t last = has_body ? opener.partner : first;
     std::set<std::string_view> seen;
     if (!is_any<command::Procedure>(opener) && may_tune(script, first, last, seen)) end = last + 1;

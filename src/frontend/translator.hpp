@@ -151,6 +151,7 @@ class Translator {
   Operand delayed(const syntax::Expr& expr);
   Operand add_delay(std::span<const Operand> operands, syntax::Location where);
   Expr draw();
+  Operand sensitivity(const syntax::Expr& expr);
 
   // Blocks.
   [[nodiscard]] bool is_in_library() const;

@@ -28,7 +28,8 @@ void Model::rewrite(ir::Rewriter rewriter) {
 }
 
 std::string to_string(const Model& model) {
-  constexpr std::array kTimings = {"continuous", "latched", "once", "discrete", "review"};
+  constexpr std::array kTimings = {"continuous", "latched", "once",    "discrete",
+                                   "review",     "start",   "arrival", "departure"};
   const auto name = [&](int variable) { return model.variables[variable].name; };
   std::string text;
   for (const State& state : model.states)

@@ -55,6 +55,10 @@ struct Equation : ir::Assignment {
     Once,        ///< In the continuous part, once at each instant
     Discrete,    ///< After the continuous part, once at each instant
     Review,      ///< Before a step, after each evaluation of the event iteration
+    // For sensitivities; see passes/sensitivity/events.hpp.
+    Start,      ///< Before the first instant of a fresh run
+    Arrival,    ///< At a located event, before any mode changes
+    Departure,  ///< Before the step that follows, if `Model::is_shifted`
   };
 
   Timing timing = Timing::Continuous;
@@ -209,6 +213,14 @@ struct Fault {
   int time = -1;  ///< The variable that says when it happened, if that was before it was noticed
 };
 
+/// `sensitivity(x, NAME)`. Until the passes differentiate it, the equation of `result` has the value of x.
+struct Sensitivity {
+  int result = 0;
+  Expr parameter;  ///< Reads a number or an element
+  std::string parameter_name;
+  syntax::Location where;
+};
+
 enum class Statistic { Sum, Mean, Variance, Minimum, Maximum, Quantile, Covariance, Element };
 
 /// The variables through which a model and its stepper talk. Flags are 0 or 1.
@@ -261,6 +273,8 @@ struct Model {
   std::vector<Recovery> recoveries;
   std::vector<Setting> settings;
   std::vector<Fault> faults;
+  std::vector<Sensitivity> sensitivities;
+  int is_shifted = -1;  ///< If they pass through events, a flag: the time of this one depends on a parameter
 
   /// The script's scalars that were gathered into an array, by their variable.
   std::map<int, ir::Access> packed;

@@ -202,13 +202,17 @@ bool has_multiplicative_noise(const Model& model) {
 
 Slices::Slices(const Model& model) {
   const std::size_t count = model.variables.size();
-  instant = select_equations(
-      model, [](const Equation& e) { return e.timing != Timing::Discrete && e.timing != Timing::Review; });
-  review = select_equations(model, [](const Equation& e) { return e.timing == Timing::Review; });
-  discrete = select_equations(model, [](const Equation& e) { return e.timing == Timing::Discrete; });
+  instant = select_equations(model, [](const Equation& e) { return e.timing < Timing::Discrete; });
+  const auto with_timing = [&](Timing timing) {
+    return select_equations(model, [timing](const Equation& e) { return e.timing == timing; });
+  };
+  review = with_timing(Timing::Review);
+  discrete = with_timing(Timing::Discrete);
+  start = with_timing(Timing::Start);
+  arrival = with_timing(Timing::Arrival);
+  departure = with_timing(Timing::Departure);
 
-  const Slice continuous =
-      select_equations(model, [](const Equation& e) { return e.timing == Timing::Continuous; });
+  const Slice continuous = with_timing(Timing::Continuous);
   std::vector<char> is_state(count);
   for (const model::State& state : model.states) is_state[state.variable] = 1;
   Slice written = continuous;
@@ -235,7 +239,7 @@ Slices::Slices(const Model& model) {
   wanted.assign(count, 0);
   for (const model::ZeroCrossing& crossing : model.zero_crossings) wanted[crossing.value] = 1;
   for (const model::TransportDelay& delay : model.delays) wanted[delay.input] = wanted[delay.duration] = 1;
-  const Slice repeatable = select_equations(model, [&](const Equation& e) {
+  repeatable = select_equations(model, [&](const Equation& e) {
     return e.timing == Timing::Continuous && recursive[e.variable()] == 0;
   });
   monitored = slice(repeatable, wanted);

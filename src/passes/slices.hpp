@@ -20,7 +20,11 @@ struct Slices {
   Slice approach;   ///< At an event, before any switch changes: what would keep a wrong value past it
   Slice refresh;    ///< The derivatives again, after the discrete part, without repeating any recursion
 
-  Slice review;  ///< What follows that in the event iteration
+  Slice review;      ///< What follows that in the event iteration
+  Slice repeatable;  ///< The continuous part without its latches and recursions
+  Slice start;       ///< These three have the equations of those timings
+  Slice arrival;
+  Slice departure;
   /// Whether the discrete part changed something that `refresh` reads.
   Expr disturbed = Expr::truth(false);
   /// `stage` gives the same derivatives however often it is run, so an instant need not leave them behind.

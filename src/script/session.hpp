@@ -92,7 +92,7 @@ struct Session {
   const Landmarks& landmarks_of(const syntax::Program& text) {
     return landmarks.try_emplace(&text, text).first->second;
   }
-  /// Whether a `minimize` is trying a point, which is neither drawn nor recorded.
+  /// Whether a study is trying a point, which is neither drawn nor recorded.
   [[nodiscard]] bool is_in_trial() const;
   /// Counts a statement. False if the interpreter has something to do before the next.
   bool may_go_on() {

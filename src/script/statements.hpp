@@ -76,10 +76,10 @@ void perform(const command::Grid& node, const Context& context);
 // plots/distributions.cpp
 void perform(const command::Distribution& node, const Context& context);
 
-// runs/minimize.cpp
-void perform(const command::Minimize& node, const Context& context);
+// studies/study.cpp
+void perform(const command::Study& node, const Context& context);
 /// At its `end`.
-void end_pass(const command::Minimize& node, const Context& context);
+void end_pass(const command::Study& node, const Context& context);
 
 // expressions/resolve_matrices.cpp
 Action resolve_matrix(const syntax::Assignment& node, const Context& context);

@@ -30,7 +30,7 @@ Command parse_command(Parser& parser);
 Command::Node parse_table(Parser& parser);
 Command::Node parse_write_table(Parser& parser);
 Command::Node parse_grid(Parser& parser);
-Command::Node parse_minimize(Parser& parser);
+Command::Node parse_study(Parser& parser);
 Command::Node parse_distribution(Parser& parser);
 
 // In replicate_grammar.cpp

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -68,7 +69,7 @@ struct Procedure {
   std::vector<std::string> references;
 };
 
-/// Closes a Procedure or a Minimize.
+/// Closes a Procedure or a Study.
 struct End {};
 
 struct Call {
@@ -237,13 +238,20 @@ struct Grid {
   bool write = false;
 };
 
-struct Minimize {
+/// A statement that repeats its body with other values of some variables.
+struct Study {
+  enum class Kind { Minimize, Fit, Influence };
   struct Variable {
     Expr name;
     std::vector<Expr> bounds;  ///< Low and high, or empty
   };
 
-  Expr cost;
+  [[nodiscard]] std::string_view word() const {
+    return kind == Kind::Minimize ? "minimize" : (kind == Kind::Fit ? "fit" : "influence");
+  }
+
+  Kind kind = Kind::Minimize;
+  Expr objective;  ///< The cost, the residuals or the output
   std::vector<Variable> variables;
 };
 
@@ -261,7 +269,7 @@ struct Command {
       command::Plot, command::Caption, command::Axis, command::Display, command::Dump, command::Shell,
       command::Reset, command::Stop, command::Clear, command::Time, command::Trace, command::Housekeeping,
       command::Replicate, command::Stability, command::Table, command::WriteTable, command::Distribution,
-      command::Grid, command::Minimize, Show, Function, Submodel, Block, Invalid>;
+      command::Grid, command::Study, Show, Function, Submodel, Block, Invalid>;
 
   template <class T>
   [[nodiscard]] const T* as() const {

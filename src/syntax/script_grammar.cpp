@@ -346,7 +346,7 @@ constexpr auto kGrammar = std::to_array<Production<Node>>({
      [](Parser& parser) -> Node { return Stability{optional_label(parser)}; }},
     {"TABLE", "TABLE 'FILE' {= NAME, ...}", parse_table},
     {"GRID", "GRID NAME = 'FILE', or GRID 'FILE' = ARRAY", parse_grid},
-    {"minimize", "minimize COST over NAME {in [LOW, HIGH]}, ... end", parse_minimize},
+    {"minimize", "minimize COST over NAME {in [LOW, HIGH]}, ... end", parse_study},
     {"histogram", "histogram ARRAY {, BINS}", parse_distribution},
     {"density", "density ARRAY {, WIDTH}", parse_distribution},
     {"ed", "", skipped},

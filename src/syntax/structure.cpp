@@ -18,7 +18,6 @@ constexpr Pairing kFor{"for", "next"};
 constexpr Pairing kWhile{"while", "end while"};
 constexpr Pairing kRepeat{"repeat", "until"};
 constexpr Pairing kProcedure{"PROCEDURE", "end"};
-constexpr Pairing kMinimize{"minimize", "end"};
 
 class Linker {
  public:
@@ -45,7 +44,7 @@ class Linker {
   void visit(const command::While& /*node*/) { open(kWhile); }
   void visit(const command::Repeat& /*node*/) { open(kRepeat); }
   void visit(const command::Procedure& /*node*/) { open(kProcedure); }
-  void visit(const command::Minimize& /*node*/) { open(kMinimize); }
+  void visit(const command::Study& node) { open({node.word(), "end"}); }
   void visit(const command::Proceed& /*node*/) { close(kIf); }
   void visit(const command::Next& /*node*/) { close(kFor); }
   void visit(const command::EndWhile& /*node*/) { close(kWhile); }

@@ -33,12 +33,17 @@ Node parse_grid(Parser& parser) {
   return node;
 }
 
-Node parse_minimize(Parser& parser) {
-  Minimize node{parser.expression()};
+Node parse_study(Parser& parser) {
+  parser.back_up();
+  const std::string word = parser.word();
+  Study node;
+  if (word == "fit") node.kind = Study::Kind::Fit;
+  if (word == "influence") node.kind = Study::Kind::Influence;
+  node.objective = parser.expression();
   parser.expect("over");
   do {
-    Minimize::Variable& variable = node.variables.emplace_back(Minimize::Variable{parser.reference()});
-    if (!parser.accept("in")) continue;
+    Study::Variable& variable = node.variables.emplace_back(Study::Variable{parser.reference()});
+    if (node.kind == Study::Kind::Influence || !parser.accept("in")) continue;
     const Token& opener = parser.peek();
     parser.expect("[");
     variable.bounds.push_back(parser.expression());

@@ -154,7 +154,7 @@ TEST(Program, ReadsAdditions) {
       "REPLICATE 0\nsh ls --all | wc | -- count");
   EXPECT_EQ(program.script.at(0).as<command::Table>()->names.size(), 2);
   EXPECT_TRUE(program.script.at(1).as<command::Grid>()->write);
-  EXPECT_EQ(program.script.at(2).as<command::Minimize>()->variables.at(0).bounds.size(), 2);
+  EXPECT_EQ(program.script.at(2).as<command::Study>()->variables.at(0).bounds.size(), 2);
   EXPECT_EQ(program.script.at(2).partner, 4);
   EXPECT_EQ(program.script.at(6).as<command::Shell>()->line, "ls --all | wc");
 }

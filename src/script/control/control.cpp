@@ -207,7 +207,7 @@ void perform(const command::Procedure& node, const Context& context) {
 }
 
 void perform(const command::End& /*node*/, const Context& context) {
-  if (const auto* minimize = opener_of(context).as<command::Minimize>()) return end_pass(*minimize, context);
+  if (const auto* study = opener_of(context).as<command::Study>()) return end_pass(*study, context);
   if (context.command().partner < context.frame.first) return;
   throw Error(context.where(), "this `end` was reached without a `call`", "do not jump into a procedure");
 }

@@ -17,8 +17,8 @@ namespace orrery::script {
 /// What is known of a loop that has made many passes.
 struct HotLoop;
 
-/// A `minimize` in progress.
-struct Minimization;
+/// A `minimize`, `fit` or `influence` in progress.
+class Study;
 
 /// The commands from `first` up to `end` as they run: a whole script, or a procedure as one call binds it.
 struct Frame : std::enable_shared_from_this<Frame> {
@@ -54,7 +54,7 @@ struct Frame : std::enable_shared_from_this<Frame> {
   void restart() {
     current = first;
     for (Statement& known : statements) known.loop.stop();
-    if (!minimizations.empty()) minimizations.clear();
+    if (!studies.empty()) studies.clear();
   }
 
   const syntax::Program& program;
@@ -64,7 +64,7 @@ struct Frame : std::enable_shared_from_this<Frame> {
   std::size_t next = 0;  ///< The running action changes this to jump
   std::vector<Statement> statements;
   Scope scope;
-  std::map<std::size_t, std::shared_ptr<Minimization>> minimizations;  ///< By command
+  std::map<std::size_t, std::shared_ptr<Study>> studies;  ///< By command
 };
 
 using Stack = std::vector<std::shared_ptr<Frame>>;

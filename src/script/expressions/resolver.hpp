@@ -50,6 +50,8 @@ class Resolver {
   std::optional<Real> source(const syntax::Expr& call);
   // In plots/distributions.cpp
   std::optional<Real> distribution(const syntax::Expr& call);
+  // In studies/findings.cpp
+  std::optional<Real> finding(const syntax::Expr& call);
 
   Session& session_;
   const Scope* scope_;

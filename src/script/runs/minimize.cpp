@@ -15,8 +15,9 @@
 
 namespace orrery::script {
 
-struct Minimization {
-  Minimization(std::vector<study::Unknown> unknowns, Session& session)
+class Study {
+ public:
+  Study(std::vector<study::Unknown> unknowns, Session& session)
       : search(std::move(unknowns)),
         random(session.workspace.random),
         streams(session.simulator.mark_streams()) {}
@@ -44,7 +45,7 @@ std::span<double> elements_of(const Expr& name, const Context& context) {
   return is_array ? context.array(name).elements() : std::span<double>();
 }
 
-study::Unknown bounds_of(const command::Minimize::Variable& variable, const Context& context) {
+study::Unknown bounds_of(const command::Study::Variable& variable, const Context& context) {
   if (variable.bounds.empty()) return {};
   const double low = context.value(variable.bounds[0]);
   const double high = context.value(variable.bounds[1]);
@@ -54,9 +55,9 @@ study::Unknown bounds_of(const command::Minimize::Variable& variable, const Cont
               "give the lower bound first");
 }
 
-std::vector<study::Unknown> unknowns_of(const command::Minimize& node, const Context& context) {
+std::vector<study::Unknown> unknowns_of(const command::Study& node, const Context& context) {
   std::vector<study::Unknown> unknowns;
-  for (const command::Minimize::Variable& variable : node.variables) {
+  for (const command::Study::Variable& variable : node.variables) {
     const Expr& name = variable.name;
     const Variable found = context.variable(name.name);
     if (found.type != Variable::Type::Real || found.symbol->replicated) {
@@ -83,9 +84,9 @@ std::vector<study::Unknown> unknowns_of(const command::Minimize& node, const Con
   return unknowns;
 }
 
-std::vector<double> values_of(const command::Minimize& node, const Context& context) {
+std::vector<double> values_of(const command::Study& node, const Context& context) {
   std::vector<double> values;
-  for (const command::Minimize::Variable& variable : node.variables) {
+  for (const command::Study::Variable& variable : node.variables) {
     const std::span<double> elements = elements_of(variable.name, context);
     values.insert(values.end(), elements.begin(), elements.end());
     if (elements.empty()) values.push_back(context.value(variable.name));
@@ -93,8 +94,8 @@ std::vector<double> values_of(const command::Minimize& node, const Context& cont
   return values;
 }
 
-void assign(const command::Minimize& node, std::span<const double> point, const Context& context) {
-  for (const command::Minimize::Variable& variable : node.variables) {
+void assign(const command::Study& node, std::span<const double> point, const Context& context) {
+  for (const command::Study::Variable& variable : node.variables) {
     const std::span<double> elements = elements_of(variable.name, context);
     const std::size_t count = std::max<std::size_t>(1, elements.size());
     if (count > point.size())
@@ -106,7 +107,7 @@ void assign(const command::Minimize& node, std::span<const double> point, const 
 }
 
 /// Gives the variables the search's point, and takes the random numbers back to the start.
-void start_pass(const command::Minimize& node, Minimization& state, const Context& context) {
+void start_pass(const command::Study& node, Study& state, const Context& context) {
   assign(node, state.search.point(), context);
   context.session.workspace.random = state.random;
   context.session.simulator.rewind_streams(state.streams);
@@ -117,7 +118,7 @@ void start_pass(const command::Minimize& node, Minimization& state, const Contex
 }
 
 /// The rest of the body would have tidied up, and a held value that is not finite would spoil later passes.
-void undo_pass(const Minimization& state, Session& session) {
+void undo_pass(const Study& state, Session& session) {
   session.simulator.reset();
   std::size_t i = 0;
   for (const model::Symbol& symbol : session.workspace.symbols()) {
@@ -131,14 +132,14 @@ void undo_pass(const Minimization& state, Session& session) {
 }
 
 struct Trial {
-  Minimization* state = nullptr;
+  Study* state = nullptr;
   Session::Place end;
 };
 
 /// The innermost one in progress.
 std::optional<Trial> find_trial(const Stack& stack) {
   for (const auto& frame : std::views::reverse(stack)) {
-    for (const auto& [opener, state] : std::views::reverse(frame->minimizations)) {
+    for (const auto& [opener, state] : std::views::reverse(frame->studies)) {
       const std::size_t end = frame->program.script[opener].partner;
       if (frame->current > opener && frame->current <= end && state->search.status() == Outcome::Searching)
         return Trial{state.get(), {&frame->program, end}};
@@ -147,13 +148,13 @@ std::optional<Trial> find_trial(const Stack& stack) {
   return std::nullopt;
 }
 
-std::string summary(const command::Minimize& node, const Minimization& state, const Context& context) {
+std::string summary(const command::Study& node, const Study& state, const Context& context) {
   const study::Search& search = state.search;
   std::string text =
-      fmt::format("{} = {:g} after {} passes{}, at", to_string(node.cost), search.least_cost(),
+      fmt::format("{} = {:g} after {} passes{}, at", to_string(node.objective), search.least_cost(),
                   search.trials(), state.abandoned > 0 ? fmt::format(" ({} failed)", state.abandoned) : "");
   std::size_t i = 0;
-  for (const command::Minimize::Variable& variable : node.variables) {
+  for (const command::Study::Variable& variable : node.variables) {
     text += fmt::format("{} {} =", i > 0 ? "," : "", to_string(variable.name));
     for (const std::size_t end = i + std::max<std::size_t>(1, elements_of(variable.name, context).size());
          i < end; ++i) {
@@ -183,42 +184,42 @@ std::string doubt_about(const study::Search& search, const std::string& cost, do
   }
 }
 
-void conclude(const command::Minimize& node, const Minimization& state, double repeated,
-              const Context& context) {
+void conclude(const command::Study& node, const Study& state, double repeated, const Context& context) {
   const study::Search& search = state.search;
-  const std::string cost = to_string(node.cost);
+  const std::string cost = to_string(node.objective);
   if (search.status() == Outcome::Undefined) {
-    throw Error(node.cost.where, fmt::format("{} was not finite at any point that `minimize` tried", cost),
+    throw Error(node.objective.where,
+                fmt::format("{} was not finite at any point that `minimize` tried", cost),
                 "start from other values");
   }
   Host& host = context.session.host;
   if (const std::string doubt = doubt_about(search, cost, repeated); !doubt.empty()) {
-    host.warn(node.cost.where, "`minimize` did not converge: " + doubt);
+    host.warn(node.objective.where, "`minimize` did not converge: " + doubt);
   }
   if (!context.session.is_in_trial()) host.print(summary(node, state, context));
 }
 
 }  // namespace
 
-void perform(const command::Minimize& node, const Context& context) {
-  const auto state = std::make_shared<Minimization>(unknowns_of(node, context), context.session);
-  context.frame.minimizations[context.index] = state;
+void perform(const command::Study& node, const Context& context) {
+  const auto state = std::make_shared<Study>(unknowns_of(node, context), context.session);
+  context.frame.studies[context.index] = state;
   start_pass(node, *state, context);
 }
 
 /// After the search comes one more pass at the best point, which leaves every other variable to match.
-void end_pass(const command::Minimize& node, const Context& context) {
+void end_pass(const command::Study& node, const Context& context) {
   const std::size_t opener = context.command().partner;
-  const auto found = context.frame.minimizations.find(opener);
-  if (found == context.frame.minimizations.end()) {
+  const auto found = context.frame.studies.find(opener);
+  if (found == context.frame.studies.end()) {
     throw Error(context.where(), "this `end` was reached without its `minimize`",
                 "do not jump into its body");
   }
-  const std::shared_ptr<Minimization> state = found->second;
+  const std::shared_ptr<Study> state = found->second;
   study::Search& search = state->search;
-  const double cost = std::exchange(state->is_abandoned, false) ? HUGE_VAL : context.value(node.cost);
+  const double cost = std::exchange(state->is_abandoned, false) ? HUGE_VAL : context.value(node.objective);
   if (search.status() != Outcome::Searching) {
-    context.frame.minimizations.erase(found);
+    context.frame.studies.erase(found);
     return conclude(node, *state, cost, context);
   }
   search.report(cost);
@@ -227,24 +228,24 @@ void end_pass(const command::Minimize& node, const Context& context) {
   context.session.host.status(search.status() != Outcome::Searching
                                   ? ""
                                   : fmt::format("minimize: pass {}, least {} = {:g}", search.trials() + 1,
-                                                to_string(node.cost), search.least_cost()));
+                                                to_string(node.objective), search.least_cost()));
 }
 
 void reset_to_trial(Session& session) {
   struct Search {
-    const command::Minimize& node;
+    const command::Study& node;
     Context context;
     std::span<const double> point;
     std::vector<double> before;
   };
   std::vector<Search> searches;
   for (const auto& frame : *session.stack) {
-    for (const auto& [opener, state] : frame->minimizations) {
+    for (const auto& [opener, state] : frame->studies) {
       const Context context{session, *frame, opener};
       const bool is_inside = frame->current > opener && frame->current <= context.command().partner;
       // After a run of this pass, `reset` returns to the start of that.
       if (!is_inside || state->runs != session.simulator.totals().runs) continue;
-      const auto& node = std::get<command::Minimize>(context.command().node);
+      const auto& node = std::get<command::Study>(context.command().node);
       searches.push_back({node, context, state->search.point(), values_of(node, context)});
     }
   }

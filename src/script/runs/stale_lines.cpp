@@ -147,15 +147,15 @@ class DataFlow {
     std::visit(
         [&](const auto& node) {
           if constexpr (requires { add_result(node.condition); }) add_result(node.condition);
-          if constexpr (requires { node.cost; }) add_result(node.cost);
+          if constexpr (requires { node.objective; }) add_result(node.objective);
           if constexpr (requires { program_.segment(node.label); }) {
             if (const syntax::Segment* segment = program_.segment(node.label)) add_run(*segment);
           }
         },
         command.node);
-    return is_one_of<Assign, Algebra, Replicate, Run, Stability, Minimize, End, Reset, Rule, Seed, Declare,
-                     If, Else, Proceed, For, Next, While, EndWhile, Repeat, Until, Exit, Label, Write, Note,
-                     Plot, Caption, Axis, Display, Distribution, WriteTable, Table, Procedure,
+    return is_one_of<Assign, Algebra, Replicate, Run, Stability, command::Study, End, Reset, Rule, Seed,
+                     Declare, If, Else, Proceed, For, Next, While, EndWhile, Repeat, Until, Exit, Label,
+                     Write, Note, Plot, Caption, Axis, Display, Distribution, WriteTable, Table, Procedure,
                      syntax::Function, syntax::Block, syntax::Submodel>(command);
   }
 
@@ -190,7 +190,7 @@ std::map<std::string, std::set<const Command*>> derived_from(const std::string& 
 
 /// The commands that see what the one at `opener` varies.
 std::span<const Command> stretch_of(std::span<const Command> script, std::size_t opener) {
-  if (script[opener].as<command::Minimize>() != nullptr)
+  if (script[opener].as<command::Study>() != nullptr)
     return script.subspan(opener, script[opener].partner - opener);
   std::size_t end = opener + 1;
   for (std::size_t i = end; i < script.size() && script[i].as<command::Replicate>() == nullptr; ++i) {
@@ -202,8 +202,8 @@ std::span<const Command> stretch_of(std::span<const Command> script, std::size_t
 Names varied_by(const Command& opener, DataFlow flow) {
   if (const auto* replicate = opener.as<command::Replicate>()) flow.add_replicated(replicate->body);
   Names names = flow.assigned();
-  if (const auto* search = opener.as<command::Minimize>()) {
-    for (const command::Minimize::Variable& variable : search->variables) names.insert(variable.name.name);
+  if (const auto* search = opener.as<command::Study>()) {
+    for (const command::Study::Variable& variable : search->variables) names.insert(variable.name.name);
   }
   return names;
 }
@@ -212,12 +212,13 @@ std::string complaint(const std::string& stale, const std::string& varied,
                       const std::set<const Command*>& lines, const Command& opener) {
   std::set<int> numbers;
   for (const Command* line : lines) numbers.insert(line->where.line);
-  const bool replicates = opener.as<command::Replicate>() != nullptr;
+  const auto* study = opener.as<command::Study>();
+  const bool replicates = study == nullptr;
   return fmt::format(
       "'{0}' is computed from '{1}' only once, so the {2} on line {3} varies '{1}' to no effect; move "
       "line{4} "
       "{5} into its body{6}, or into the equations",
-      stale, varied, replicates ? "REPLICATE" : "`minimize`", opener.where.line,
+      stale, varied, replicates ? "REPLICATE" : fmt::format("`{}`", study->word()), opener.where.line,
       numbers.size() > 1 ? "s" : "", fmt::join(numbers, ", "),
       replicates ? fmt::format(", below '{}'", varied) : "");
 }
@@ -226,11 +227,11 @@ std::string complaint(const std::string& stale, const std::string& varied,
 
 void warn_of_stale_lines(const syntax::Program& program, Host& host) {
   const std::span script = program.script;
-  if (std::ranges::none_of(script, is_one_of<command::Replicate, command::Minimize>)) return;
+  if (std::ranges::none_of(script, is_one_of<command::Replicate, command::Study>)) return;
   const DataFlow definitions(program);
   std::set<const Command*> reported;
   for (std::size_t opener = 0; opener < script.size(); ++opener) {
-    if (!is_one_of<command::Replicate, command::Minimize>(script[opener])) continue;
+    if (!is_one_of<command::Replicate, command::Study>(script[opener])) continue;
     DataFlow flow = definitions;
     if (!flow.add(stretch_of(script, opener))) continue;
     const Names effective = flow.effective();
