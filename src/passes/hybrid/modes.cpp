@@ -14,6 +14,9 @@ using Lifetime = Variable::Lifetime;
 using Phase = model::EventIteration::Phase;
 using Timing = Equation::Timing;
 
+/// Error control does not follow states down to underflow, so even the sign of a smaller argument is noise.
+constexpr double kUnderflow = 1e-130;
+
 /// Copies each state that the continuous part assigns, ahead of it.
 std::map<int, int> keep_entries(Model& model, Scope scope) {
   std::map<int, int> entries;
@@ -119,7 +122,8 @@ class Modes {
     for (std::size_t j = 0; j < switches_.size(); ++j) {
       Switch& s = switches_[j];
       // Just below 0, `mod` would round up to its divisor.
-      s.noise = kOneOperation * (s.kind == Switch::Kind::Floor ? magnitudes[j] + 1.0 : magnitudes[j]);
+      s.noise =
+          fma(s.kind == Switch::Kind::Floor ? magnitudes[j] + 1.0 : magnitudes[j], kOneOperation, kUnderflow);
       s.confine(latched_);
     }
   }
