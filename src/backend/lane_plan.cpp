@@ -24,7 +24,7 @@ int parts_in_flight(const ir::Function& function, const Instruction& loop) {
   });
   if (!has_chain) return 1;
   const std::size_t weight = weight_of(function, loop.body);
-  if (weight < 600) return 4;
+  if (weight < 600) return kMostParts - 1;
   return weight < 3000 ? 2 : 1;
 }
 
@@ -148,7 +148,7 @@ Wave find_wave(const ir::Function& function, std::span<const int> ids) {
   return loops > 1 ? wave : Wave();
 }
 
-double compile_seconds(const ir::Module& module, Effort effort) {
+double compile_seconds(const ir::Module& module) {
   std::size_t weight = 0;
   for (const ir::Function& function : module.functions) {
     weight += weight_of(function, 0);
@@ -156,8 +156,7 @@ double compile_seconds(const ir::Module& module, Effort effort) {
       if (instruction.kind == Kind::Lanes) weight += 2 * weight_of(function, instruction.body);
     });
   }
-  const auto size = static_cast<double>(weight);
-  return effort == Effort::Quick ? 2.5e-3 + 3e-6 * size : 4e-3 + 15e-6 * size;
+  return 4e-3 + 15e-6 * static_cast<double>(weight);
 }
 
 }  // namespace orrery::backend

@@ -9,6 +9,9 @@
 
 namespace orrery::backend {
 
+/// Four vectors in flight, and one for what is left over.
+inline constexpr int kMostParts = 5;
+
 /// A stretch of a Lanes loop, covered in groups of `parts` vectors.
 struct Stretch {
   std::int64_t begin = 0;

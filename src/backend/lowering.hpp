@@ -2,13 +2,12 @@
 
 #include <llvm/IR/Module.h>
 
-#include "ir/code.hpp"
+#include "backend/vector_code.hpp"
 
 namespace orrery::backend {
 
-/// Adds `function` to `module` as LLVM code on vectors of `width` doubles. `declared` has all the functions
-/// that it may call. No optimisation pass needs to follow.
-void lower(const ir::Function& function, llvm::Function& target, llvm::ArrayRef<llvm::Function*> declared,
-           int width);
+/// Makes `code` the body of `target`. `declared` has all the functions that it may call. No optimisation pass
+/// needs to follow.
+void lower(const VectorCode& code, llvm::Function& target, llvm::ArrayRef<llvm::Function*> declared);
 
 }  // namespace orrery::backend

@@ -39,10 +39,9 @@ int width_of(const llvm::MCSubtargetInfo& processor) {
 
 class NativeCode : public Executable {
  public:
-  NativeCode(const ir::Module& source, const std::string& cpu, Effort effort) {
+  NativeCode(const ir::Module& source, const std::string& cpu) {
     auto target = describe_target(cpu);
-    target.setCodeGenOptLevel(effort == Effort::Quick ? llvm::CodeGenOptLevel::None
-                                                      : llvm::CodeGenOptLevel::Less);
+    target.setCodeGenOptLevel(llvm::CodeGenOptLevel::Less);
     const auto machine = checked(target.createTargetMachine());
     width_ = width_of(*machine->getMCSubtargetInfo());
     llvm::LLVMContext context;
@@ -61,7 +60,7 @@ class NativeCode : public Executable {
       functions.back()->addFnAttr("min-legal-vector-width", "512");
     }
     for (std::size_t i = 0; i < functions.size(); ++i) {
-      lower(source.functions[i], *functions[i], functions, width_);
+      lower(expand_lanes(source.functions[i], width_), *functions[i], functions);
     }
     auto object = checked(llvm::orc::SimpleCompiler(*machine)(module));
 
@@ -90,8 +89,12 @@ class NativeCode : public Executable {
 
 }  // namespace
 
-std::unique_ptr<Executable> compile(const ir::Module& module, const std::string& cpu, Effort effort) {
-  return std::make_unique<NativeCode>(module, cpu, effort);
+std::unique_ptr<Executable> compile(const ir::Module& module, const std::string& cpu) {
+  return std::make_unique<NativeCode>(module, cpu);
+}
+
+int vector_width_of(const std::string& cpu) {
+  return width_of(*checked(describe_target(cpu).createTargetMachine())->getMCSubtargetInfo());
 }
 
 void check_processor(const std::string& cpu) {

@@ -24,20 +24,17 @@ TieredCode::TieredCode(const ir::Module& module, const Settings& settings, Total
     : module_(module),
       settings_(settings),
       totals_(totals),
-      quick_seconds_(backend::compile_seconds(module, backend::Effort::Quick)),
-      optimised_seconds_(backend::compile_seconds(module, backend::Effort::Full)) {
+      compile_seconds_(backend::compile_seconds(module)) {
   if (settings.show_ir) {
     for (const ir::Function& function : module.functions) settings.show_ir("code", to_string(function));
   }
-  if (settings.engine == Engine::Compile) start_compiling(Optimised, std::launch::deferred);
+  if (settings.engine == Engine::Compile) start_compiling(std::launch::deferred);
 }
 
-void TieredCode::start_compiling(Tier tier, std::launch policy) {
-  compiling_ = std::async(policy, [this, tier] {
+void TieredCode::start_compiling(std::launch policy) {
+  compiling_ = std::async(policy, [this] {
     const Stopwatch stopwatch;
-    auto code = backend::compile(module_, settings_.cpu,
-                                 tier == Quick ? backend::Effort::Quick : backend::Effort::Full);
-    return Compiled{std::move(code), tier, stopwatch.seconds()};
+    return Compiled{backend::compile(module_, settings_.cpu), stopwatch.seconds()};
   });
 }
 
@@ -47,39 +44,35 @@ bool TieredCode::is_compiling() {
   return compiling_.valid();
 }
 
+const backend::Executable& TieredCode::adopt(Compiled compiled, std::unique_ptr<backend::Executable>& tier) {
+  tier = std::move(compiled.code);
+  totals_.compile_seconds += compiled.seconds;
+  totals_.vector_width = tier->vector_width();
+  totals_.native = totals_.native || tier->vector_width() > 1;
+  return *tier;
+}
+
 const backend::Executable& TieredCode::best_so_far() {
   const std::scoped_lock lock(mutex_);
-  if (compiling_.valid() && compiling_.wait_for(std::chrono::seconds(0)) != std::future_status::timeout) {
-    Compiled compiled = compiling_.get();
-    tier_ = compiled.tier;
-    tiers_[tier_] = std::move(compiled.code);
-    seconds_in_tier_ = 0;
-    totals_.compile_seconds += compiled.seconds;
-    totals_.vector_width = tiers_[tier_]->vector_width();
-    totals_.native = true;
-  }
-  if (!tiers_[tier_]) tiers_[tier_] = backend::interpret(module_);
-  if (tier_ == Optimised || settings_.engine == Engine::Interpret) final_ = tiers_[tier_].get();
-  return *tiers_[tier_];
+  if (compiling_.valid() && compiling_.wait_for(std::chrono::seconds(0)) != std::future_status::timeout)
+    final_ = &adopt(compiling_.get(), optimised_);
+  if (final_ != nullptr) return *final_;
+  if (first_) return *first_;
+  if (settings_.engine == Engine::Interpret) return *(final_ = (first_ = backend::interpret(module_)).get());
+  const Stopwatch stopwatch;
+  return adopt({backend::assemble(module_, settings_.cpu), stopwatch.seconds()}, first_);
 }
 
 void TieredCode::note(double seconds, double seconds_left) {
   if (final_ != nullptr) return;
   const std::scoped_lock lock(mutex_);
   if (final_ != nullptr || compiling_.valid()) return;
-  seconds_in_tier_ += seconds;
-  // Repeated runs are taken to go on for as long again.
-  const double at_stake = seconds_left + seconds_in_tier_;
+  seconds_run_ += seconds;
+  // Repeated runs are taken to go on for as long again. Optimised code saves about a third.
+  const double at_stake = seconds_left + seconds_run_;
   static const bool has_spare_core = available_cores() > 1;
-  const double margin = has_spare_core ? 0.5 : 2;
-  const std::launch policy = has_spare_core ? std::launch::async : std::launch::deferred;
-  if (tier_ == Quick) {
-    if (at_stake > 2 * margin * optimised_seconds_) start_compiling(Optimised, policy);
-  } else if (seconds_left > 30 * optimised_seconds_ && optimised_seconds_ < 0.2) {
-    start_compiling(Optimised, std::launch::deferred);
-  } else if (at_stake > margin * quick_seconds_) {
-    start_compiling(Quick, policy);
-  }
+  if (at_stake > (has_spare_core ? 1.5 : 3) * compile_seconds_)
+    start_compiling(has_spare_core ? std::launch::async : std::launch::deferred);
 }
 
 }  // namespace orrery::engines

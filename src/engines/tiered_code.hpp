@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <chrono>
 #include <future>
@@ -28,8 +27,8 @@ int available_cores();
 /// Ranks that a launcher has not bound to cores of their own share the machine's.
 std::size_t wanted_threads(const Settings& settings);
 
-/// A module on the engine that suits it. Under Engine::Auto the interpreter starts at once, and quick and
-/// then optimised native code take over once the work is seen to justify them. Threads may share it.
+/// A module on the engine that suits it. Under Engine::Auto quick code starts at once, and optimised code
+/// takes over once the work is seen to justify it. Threads may share it.
 class TieredCode {
  public:
   /// The module, settings and totals must outlive it.
@@ -47,25 +46,22 @@ class TieredCode {
   [[nodiscard]] bool is_final() const { return final_ != nullptr; }
 
  private:
-  enum Tier { Interpreted, Quick, Optimised };
-
   struct Compiled {
     std::unique_ptr<backend::Executable> code;
-    Tier tier;
     double seconds;
   };
 
   const backend::Executable& best_so_far();
-  void start_compiling(Tier tier, std::launch policy);
+  void start_compiling(std::launch policy);
+  const backend::Executable& adopt(Compiled compiled, std::unique_ptr<backend::Executable>& tier);
 
   const ir::Module& module_;
   const Settings& settings_;
   Totals& totals_;
-  double quick_seconds_;
-  double optimised_seconds_;
-  std::array<std::unique_ptr<backend::Executable>, 3> tiers_;
-  Tier tier_ = Interpreted;
-  double seconds_in_tier_ = 0;
+  double compile_seconds_;  ///< A forecast
+  double seconds_run_ = 0;
+  std::unique_ptr<backend::Executable> first_;
+  std::unique_ptr<backend::Executable> optimised_;
   std::future<Compiled> compiling_;
   std::atomic<const backend::Executable*> final_ = nullptr;  ///< Read without the lock
   std::mutex mutex_;

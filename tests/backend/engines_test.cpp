@@ -1,45 +1,15 @@
 #include <gmock/gmock.h>
 
-#include <bit>
 #include <limits>
 #include <numeric>
 #include <span>
 
-#include "backend/executable.hpp"
-#include "ir/builder.hpp"
+#include "everywhere.hpp"
 
 namespace orrery::backend {
 namespace {
 
 using ir::Value;
-using Array = std::vector<double>;
-
-constexpr ir::Buffer kInput{.id = 0};
-constexpr ir::Buffer kOutput{.id = 1};
-
-/// Runs the code on every engine, checks that all give the same bits, and returns the output.
-Array run_everywhere(const std::function<void(ir::Builder&)>& build, const Array& input,
-                     std::size_t outputs) {
-  ir::Builder code("test");
-  build(code);
-  const ir::Module module{{code.finish()}};
-  const auto run = [&](const std::unique_ptr<Executable>& engine) {
-    Array in = input;
-    Array out(outputs);
-    engine->run(0, std::array{in.data(), out.data()}.data());
-    return out;
-  };
-  const auto same_bits = [](double a, double b) {
-    return std::bit_cast<ir::Int>(a) == std::bit_cast<ir::Int>(b) || (a != a && b != b);
-  };
-  Array expected = run(interpret(module));
-  EXPECT_TRUE(std::ranges::equal(run(compile(module, "", Effort::Quick)), expected, same_bits));
-  EXPECT_TRUE(std::ranges::equal(run(compile(module, "", Effort::Full)), expected, same_bits));
-#ifdef __x86_64__
-  EXPECT_TRUE(std::ranges::equal(run(compile(module, "x86-64-v3", Effort::Full)), expected, same_bits));
-#endif
-  return expected;
-}
 
 Array counting(std::size_t size) {
   Array numbers(size);
