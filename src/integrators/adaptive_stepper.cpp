@@ -402,12 +402,15 @@ class AdaptiveStepper : public Stepper {
     const Value is_open = e_.is_set(c_.is_open);
     const Value until = e_.get(valid_until_);
     const Value sample_time = e_.get(c_.sample_time);
-    const Value is_inside =
-        passes_samples_ ? is_open && sample_time + e_.get(c_.slack) < until : Value::truth(false);
+    // A sample within rounding of an event sees the side that the surface belongs to.
+    const Value comes_first = search_ ? e_.get(crossing_) < 1.0 && search_->is_strict() : Value::truth(false);
+    const Value is_inside = passes_samples_ ? is_open && fma(select(comes_first, -1.0, 1.0), e_.get(c_.slack),
+                                                             sample_time) < until
+                                            : Value::truth(false);
     if (is_dense_) {
       const Value start = e_.get(c_.step_start);
       e_.when(is_open && e_.get(c_.step_finish) > e_.get(c_.dense_after), [&] {
-        const Value at_sample = (sample_time - start) / (e_.get(c_.step_finish) - start);
+        const Value at_sample = (min(sample_time, until) - start) / (e_.get(c_.step_finish) - start);
         move_along_step(e_, select(is_inside, at_sample, search_ ? e_.get(crossing_) : 1.0));
         e_.set(e_.signals.time, select(is_inside, sample_time, until));
         if (search_ && e_.plan.named && !e_.slices.approach.empty())

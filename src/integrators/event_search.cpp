@@ -24,6 +24,7 @@ std::vector<int> values_of(const model::Model& model) {
 EventSearch::EventSearch(Emitter& emitter, int degree)
     : e_(emitter),
       degree_(degree),
+      is_strict_(e_.control()),
       enclosures_(e_, e_.slices.monitored, values_of(e_.model), 1),
       points_(e_.parameter(degree + 1)) {
   for (const model::ZeroCrossing& zero_crossing : e_.model.zero_crossings)
@@ -146,6 +147,16 @@ Value EventSearch::excess(const Value& row) {
   });
 }
 
+void EventSearch::note_strictness(const Value& row) {
+  const Value kinds = e_.code().reduce(ir::Op::Max, count_, [&](const Value& i) {
+    const Value value = sample_of(row, i);
+    const Value bound =
+        select(value < e_.frame->get(lower_, i), e_.frame->get(lower_, i), e_.frame->get(upper_, i));
+    return select(is_outside(value, i) && is_live(i), select(equal(bound, 0.0), 1.0, 2.0), 0.0);
+  });
+  e_.set(is_strict_, select(kinds > 0.0, 2.0 - kinds, e_.get(is_strict_)));
+}
+
 /// False position, with Anderson and Bjorck's remedy for an end that stays put. Probes keep a margin from
 /// both ends, which closes the bracket. Where rounding hides the slope the margin grows, and this becomes
 /// bisection.
@@ -159,6 +170,7 @@ EventSearch::Window EventSearch::close_in(const Value& first_outside, const Wind
   const ir::Local newest_excess = code.local(excess(outside_row));
   const ir::Local other = code.local(point_of(inside_row, window));
   const ir::Local other_excess = code.local(excess(inside_row));
+  note_strictness(outside_row);
   const ir::Local margin = code.local(0.75 * resolution);
   const ir::Local probes = code.local(0.0);
   code.repeat([&] {
@@ -171,6 +183,7 @@ EventSearch::Window EventSearch::close_in(const Value& first_outside, const Wind
     const Value probe = min(max(estimate, low + kept), high - kept);  // A NaN gives the low end
     sample(probe, Value::integer(0));
     const Value found = excess(Value::integer(0));
+    note_strictness(Value::integer(0));
 
     const Value same_side = (found > 0.0 && f > 0.0) || (found <= 0.0 && f <= 0.0);
     const Value gain = 1.0 - found / f;

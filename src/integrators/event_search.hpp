@@ -16,6 +16,8 @@ class EventSearch {
 
   /// The fraction of the step just past the first crossing, or more than 1 if there is none.
   Value first_crossing();
+  /// Whether that crossing is only of surfaces that belong to the side before it, as with `t > 1`.
+  [[nodiscard]] Value is_strict() const { return e_.is_set(is_strict_); }
 
  private:
   /// Fractions of the step.
@@ -42,11 +44,13 @@ class EventSearch {
   Verdict judge(const Value& is_first_window);
   /// How far a row of samples is past the bounds; positive just if one of them is outside.
   Value excess(const Value& row);
+  void note_strictness(const Value& row);
   /// Narrows the gap before a sample that is outside to `resolution`.
   Window close_in(const Value& first_outside, const Window& window, const Value& resolution);
 
   Emitter& e_;
   int degree_;
+  int is_strict_;
   Enclosures enclosures_;
   std::size_t count_ = 0;  ///< Of the elements of all zero crossings
   std::vector<std::vector<double>> to_bernstein_;

@@ -15,6 +15,9 @@ using Timing = Equation::Timing;
 /// An argument's error may be this many times the relative tolerance of its largest value so far.
 constexpr double kMargin = 100;
 
+/// The front of a chain that fills from 0 is not followed far below this share of the largest state.
+constexpr double kFront = 1e-20;
+
 /// What is known not to be negative. A parameter's square counts too.
 class Nonnegatives {
  public:
@@ -100,6 +103,17 @@ class Domains {
   }
 
  private:
+  /// Of those that are scalars.
+  Expr largest_state() {
+    if (largest_state_) return *largest_state_;
+    Expr largest = 0.0;
+    const Writer always(model_, model_.equations, Timing::Latched);
+    for (const model::State& state : model_.states) {
+      if (state.size == 0) largest = always.stored(max(abs(elements_of(state, state.variable)), largest), 0);
+    }
+    return *(largest_state_ = largest);
+  }
+
   /// Sums of squares need no guard, which would slow the commonest roots.
   Expr guarded(const Expr& call, const Equation& owner) {
     const Op op = call->op;
@@ -126,7 +140,7 @@ class Domains {
     const Expr is_outside = out.variable(size, Variable::Lifetime::Run);
     // The front of a vector that fills from 0 is only as accurate as its largest element.
     out.assign(margin, max(kMargin * out.reduced(Op::Max, scale, size), margin));
-    out.assign(is_outside, indicator(abs(x - inside) > margin));
+    out.assign(is_outside, indicator(abs(x - inside) > fma(largest_state(), kFront, margin)));
     model_.settles_each_step = true;
     in[0] = select(is_outside > 0.0, x, inside);
     return Expr::apply(op, in);
@@ -134,6 +148,7 @@ class Domains {
 
   Model& model_;
   Marks moving_;
+  std::optional<Expr> largest_state_;
   Nonnegatives as_held_;
   Nonnegatives as_written_;  ///< Also those that only a mode held past its surface makes negative
 };
