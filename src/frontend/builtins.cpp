@@ -143,16 +143,23 @@ double interpolate(double x, std::span<const double> abscissas, std::span<const 
 }
 
 void require_rising(const model::Symbol& abscissas, syntax::Location where, std::size_t count) {
-  if (abscissas.replicated) return;
-  const std::span<const double> values = abscissas.elements().first(std::min(count, abscissas.size()));
-  double before = -HUGE_VAL;
-  auto fall = values.begin();
-  for (; fall != values.end() && !(*fall < before); ++fall) before = std::isnan(*fall) ? before : *fall;
-  if (fall == values.end()) return;
-  throw syntax::Error(where,
-                      fmt::format("abscissas must rise, but {}[{}] is {:g}, after {:g}", abscissas.name,
-                                  fall - values.begin() + 1, *fall, before),
-                      "sort the table by this column");
+  // To the script, the values of all replicas are one table.
+  const bool has_copies = abscissas.replicated && count * abscissas.shape[0] <= abscissas.size();
+  const std::size_t copies = has_copies ? abscissas.shape[0] : 1;
+  const std::size_t length = abscissas.size() / copies;
+  for (std::size_t copy = 0; copy < copies; ++copy) {
+    const std::span<const double> values =
+        abscissas.storage->span().subspan(abscissas.place_of(copy * length), std::min(count, length));
+    double before = -HUGE_VAL;
+    auto fall = values.begin();
+    for (; fall != values.end() && !(*fall < before); ++fall) before = std::isnan(*fall) ? before : *fall;
+    if (fall == values.end()) continue;
+    throw syntax::Error(where,
+                        fmt::format("abscissas must rise, but {}[{}] is {:g}, after {:g}{}", abscissas.name,
+                                    fall - values.begin() + 1, *fall, before,
+                                    has_copies ? fmt::format(", in replica {}", copy + 1) : ""),
+                        "sort the table by this column");
+  }
 }
 
 }  // namespace orrery::frontend

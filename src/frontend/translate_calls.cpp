@@ -43,18 +43,6 @@ void check_arity(const syntax::Expr& call, std::size_t fewest, std::size_t most)
                           most == 1 ? "" : "s", call.operands.size()));
 }
 
-/// Entry `position + shift` of a vector.
-Expr entry(const Operand& vector, const Expr& position, std::int64_t shift = 0) {
-  const ir::Access& all = vector.value->access;
-  return Expr::read({.variable = all.variable, .offset = all.offset + shift, .lookup_stride = 1}, position);
-}
-
-/// The interval of a table in which x lies.
-Expr interval_of(const Operand& abscissas, const Expr& x, syntax::Location where) {
-  if (abscissas.extents[0] < 2) throw Error(where, "a table needs at least two points");
-  return Expr::search(entry(abscissas, 0.0)->access, abscissas.extents[0], x);
-}
-
 }  // namespace
 
 std::vector<std::string> special_function_names() {
@@ -89,8 +77,11 @@ Operand Translator::call(const syntax::Expr& expr) {
   if (name == "white") return white_noise(expr);
   if (name == "histogram" || name == "density") return operand(as_moment(expr));
   if (name == "size") return size_of(expr);
-  if (name == "func1" || name == "interp") return table_lookup(expr);
-  if (name == "func2") return table_lookup_2d(expr);
+  if (name == "func1" || name == "interp" || name == "func2") {
+    const std::size_t arity = name == "func1" ? 2 : name == "interp" ? 3 : 5;
+    check_arity(expr, arity, arity);
+    return name == "func2" ? table_lookup_2d(expr) : table_lookup(expr);
+  }
   if (name == "delayed") return delayed(expr);
   if (name == "slice") return slice_of(expr);
   if (name == "require" && is_in_library()) return requirement(expr);
@@ -171,62 +162,6 @@ Operand Translator::white_noise(const syntax::Expr& expr) {
 
 Operand Translator::size_of(const syntax::Expr& expr) {
   return {static_cast<double>(std::max<std::size_t>(1, arguments_of(expr, 1, 1)[0].size()))};
-}
-
-void Translator::require_rising(const syntax::Expr& name, const Operand& abscissas) {
-  if (block_name(name)) return;
-  const model::Symbol& table = array_named(name);
-  frontend::require_rising(table, name.where, abscissas.size());
-  tables_.push_back({table.slot, abscissas.size(), name.where});
-}
-
-Operand Translator::table_lookup(const syntax::Expr& expr) {
-  const std::size_t arity = expr.name == "func1" ? 2 : 3;
-  check_arity(expr, arity, arity);
-  const Operand x = stored(operand(expr.operands[0]));
-  Operand abscissas = vector_named(expr.operands[1]);
-  Operand ordinates = arity == 2 ? abscissas : vector_named(expr.operands[2]);
-  common_shape(std::array{abscissas, ordinates}, expr.where);
-  const std::int64_t first = arity == 2 ? abscissas.extents[0] /= 2 : 0;
-  require_rising(expr.operands[1], abscissas);
-  if (arity == 3 && workspace_.has_missing && !block_name(expr.operands[1]) &&
-      !block_name(expr.operands[2])) {
-    const TableColumns table = {&array_named(expr.operands[1]), &array_named(expr.operands[2])};
-    if (const TableColumns complete = bridged(table, workspace_, expr.where); complete != table) {
-      abscissas = view(*complete[0]);
-      ordinates = view(*complete[1]);
-    }
-  }
-  const Expr j = interval_of(abscissas, x.value, expr.where);
-  return x.with(model::formulas::between(x.value, entry(abscissas, j), entry(abscissas, j, 1),
-                                         entry(ordinates, j, first), entry(ordinates, j, first + 1)));
-}
-
-Operand Translator::table_lookup_2d(const syntax::Expr& expr) {
-  check_arity(expr, 5, 5);
-  const std::array inputs = {stored(operand(expr.operands[0])), stored(operand(expr.operands[1]))};
-  const Operand matrix = matrix_named(expr.operands[2]);
-  const Operand values = vector_named(expr.operands[2]);
-  const Operand xs = vector_named(expr.operands[3]);
-  const Operand ys = vector_named(expr.operands[4]);
-  if (matrix.extents != std::array{xs.extents[0], ys.extents[0]}) {
-    throw Error(expr.where, fmt::format("the table is {}, but has {} and {} breakpoints", matrix.describe(),
-                                        xs.extents[0], ys.extents[0]));
-  }
-  require_rising(expr.operands[3], xs);
-  require_rising(expr.operands[4], ys);
-  const Expr i = interval_of(xs, inputs[0].value, expr.where);
-  const Expr k = interval_of(ys, inputs[1].value, expr.where);
-  const std::int64_t columns = ys.extents[0];
-  const Expr corner = fma(i, static_cast<double>(columns), k);
-  const auto along_row = [&](std::int64_t row) {
-    return model::formulas::between(inputs[1].value, entry(ys, k), entry(ys, k, 1),
-                                    entry(values, corner, row * columns),
-                                    entry(values, corner, row * columns + 1));
-  };
-  return common_shape(inputs, expr.where)
-      .with(model::formulas::between(inputs[0].value, entry(xs, i), entry(xs, i, 1), along_row(0),
-                                     along_row(1)));
 }
 
 Operand Translator::statistic(const syntax::Expr& expr) {

@@ -261,7 +261,7 @@ Expr Parser::primary() {
   if (at("(")) {
     Expr call = bracketed(std::move(expr), Expr::Kind::Call);
     if (call.name != "history" || call.operands.size() != 1 || has_own_history_) return call;
-    return {.kind = Expr::Kind::Name, .where = call.where, .name = history_name(to_string(call.operands[0]))};
+    expr = {.kind = Expr::Kind::Name, .where = call.where, .name = history_name(to_string(call.operands[0]))};
   }
   if (at("[")) return bracketed(std::move(expr), Expr::Kind::Element);
   if (at("{")) return bracketed(std::move(expr), Expr::Kind::Shift);

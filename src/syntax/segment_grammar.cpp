@@ -64,15 +64,38 @@ Node without_keyword(Parser& parser) {
   return node;
 }
 
+/// After `if CONDITION then`: two assignments to one target become one, with a `comp`.
+Node choice(Parser& parser, const Expr& condition) {
+  const Error misuse(
+      parser.take().where, "here, `if ... then ... else` can only choose between two values of a name",
+      "write `if a then x = 1 else x = 2` on one line; `if a` alone guards all that follows it");
+  const auto accept_after_bar = [&](std::string_view word) {
+    if (parser.at(Token::Kind::Bar) && parser.at(word, 1)) parser.take();
+    return parser.accept(word);
+  };
+  const auto branch = [&] {
+    const Effect effect = accept_derivative(parser) ? Effect::Derivative : Effect::Assign;
+    if (!parser.at_assignment()) throw Error(misuse);
+    return std::get<Assignment>(assignment(parser, Form::Scalar, effect));
+  };
+  Assignment node = branch();
+  if (!accept_after_bar("else")) throw Error(misuse);
+  Assignment other = branch();
+  const bool is_closed = accept_after_bar("proceed") || !parser.at(Token::Kind::Bar);
+  if (!is_closed || other.effect != node.effect || to_string(other.target) != to_string(node.target))
+    throw Error(misuse);
+  node.value = {.kind = Expr::Kind::Call,
+                .where = condition.where,
+                .name = "comp",
+                .operands = {condition, std::move(other.value), std::move(node.value)}};
+  return node;
+}
+
 template <Guard::Kind kind>
 Node guard(Parser& parser) {
   if (kind != Guard::Kind::Sample && kind != Guard::Kind::If) return Guard{kind};
-  Guard node{kind, parser.expression()};
-  if (parser.at("then")) {
-    throw Error(parser.peek().where, "in a DYNAMIC segment, `if` has no `then`",
-                "`if x` guards all that follows it; to choose between values use comp(x, minus, plus)");
-  }
-  return node;
+  const Expr argument = parser.expression();
+  return kind == Guard::Kind::If && parser.at("then") ? choice(parser, argument) : Guard{kind, argument};
 }
 
 template <Output::Kind kind>

@@ -92,7 +92,7 @@ TEST(Program, ExplainsMistakes) {
   expect_error("wrte 1", "did you mean 'write'?");
   expect_error("d/dt x = 1", "belongs in a DYNAMIC segment");
   expect_error("drun\nDYNAMIC\nwrite x", "belongs in the script");
-  expect_error("drun\nDYNAMIC\nif x > 0 then y = 1", "has no `then`");
+  expect_error("drun\nDYNAMIC\nif x > 0 then y = 1", "can only choose between two values");
   expect_error("for i = 1, 5", "the form is `for NAME = FIRST to LAST");
   expect_error("write \u2018hello\u2019", "typographic quote");
   expect_error("write 'hello", "no closing quote");
