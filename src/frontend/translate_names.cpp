@@ -8,6 +8,7 @@
 #include "frontend/translator.hpp"
 #include "model/evaluator.hpp"
 #include "model/formulas.hpp"
+#include "syntax/history.hpp"
 
 namespace orrery::frontend {
 
@@ -123,7 +124,7 @@ Operand Translator::named(const syntax::Expr& name) {
   computed.reserve(computed_.size());
   for (const model::Symbol* other : computed_) computed.push_back(other->name);
   const Error error = workspace_.undefined(name.name, name.where);
-  if (error.hint.starts_with("did")) throw Error(error);
+  if (error.hint.starts_with("did") || syntax::is_history_name(name.name)) throw Error(error);
   if (flattener_ != nullptr && flattener_->is_in_block())
     throw Error(name.where, error.message, flattener_->hint_for(name.name));
   const std::string hint = syntax::suggest(name.name, computed);
@@ -157,10 +158,9 @@ Expr Translator::setting(model::Setting setting, bool may_vary) {
 
 /// A subscript that depends on `replica` gives each copy its own element of a shared array.
 bool Translator::mentions_replica(const syntax::Expr& expr) const {
-  if (expr.kind == syntax::Expr::Kind::Name)
-    return expr.name == "replica" && workspace_.find(expr.name) == nullptr;
-  return std::ranges::any_of(expr.operands,
-                             [this](const syntax::Expr& part) { return mentions_replica(part); });
+  return std::ranges::any_of(expr.operands, [this](const syntax::Expr& subscript) {
+    return subscript.name == "replica" && workspace_.find(subscript.name) == nullptr;
+  });
 }
 
 Expr Translator::element(const syntax::Expr& expr) {

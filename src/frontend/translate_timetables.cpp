@@ -122,6 +122,7 @@ model::Timetable Translator::read_timetable(const syntax::At& at, int row) {
     timetable.time = times.value;
   } else {
     std::vector<Expr> times;
+    times.reserve(at.times.size());
     for (const syntax::Expr& time : at.times) times.push_back(scalar(time));
     timetable.time = chosen_from(times, Expr::read(row));
   }

@@ -42,7 +42,7 @@ class TableReader {
       throw Error({&source_, 1, 1}, "no column of this table holds numbers",
                   "a table has a header, then numbers between commas, semicolons or tabs");
     }
-    return {std::move(columns_), layout_.has_numbers_as_header};
+    return {std::move(columns_), layout_.has_numbers_as_header, std::move(layout_.guesses)};
   }
 
  private:

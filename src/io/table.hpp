@@ -32,6 +32,7 @@ enum class Labels { Text, TextOrNumbers };
 struct Table {
   std::vector<Column> columns;  ///< At least one has values, and all that do have as many
   bool has_numbers_as_header = false;
+  std::vector<std::string> guesses;  ///< What the user should be told of how it was read
 };
 
 /// Reads a spreadsheet's text export. It finds the separator, the decimal mark and the header, and throws at

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <functional>
 #include <map>
 #include <span>
 
@@ -20,6 +21,11 @@ using enum CellKind;
 constexpr std::size_t kSampleRows = 1000;
 
 bool is_number(std::string_view cell) { return read_numeral(cell).has_value(); }
+
+bool is_year(std::string_view cell) {
+  return cell.size() == 4 && cell >= "1500" && cell <= "2500" &&
+         cell.find_first_not_of("0123456789") == std::string_view::npos;
+}
 
 bool is_dash(std::string_view cell) { return cell == "-" || cell == "\u2013"; }
 
@@ -161,12 +167,11 @@ class LayoutFinder {
     layout_.kinds = kinds_of(std::span(sample_).subspan(typical_));
     find_header();
     if (labels == Labels::TextOrNumbers) find_header_of_numbers();
+    find_header_of_years();
     const std::span<const Row> data = std::span(sample_).subspan(layout_.preamble);
     layout_.kinds = kinds_of(data);
-    layout_.is_double_spaced = data.size() > 1 && std::ranges::all_of(data.subspan(1), [](const Row& row) {
-                                 return row.empty_rows_above == 1;
-                               });
     set_titles(data);
+    find_spacing(data);
     return std::move(layout_);
   }
 
@@ -216,14 +221,36 @@ class LayoutFinder {
         if (is_title && first == i) first = i + 1;
       } else {
         check_lone_value(row, i);
+        if (is_under_header) check_rival_header(row);
         const bool is_units = holds_units(row) ||
                               (header_ != nullptr && holds_units_of(row, *header_) && !has_mark_of_data(row));
+        if (is_units && std::ranges::none_of(row.cells, is_unit) && std::ranges::none_of(row.cells, is_dash))
+          guess(row, "is taken as units, not as data");
         // Under a full header, a row with gaps is faulty data.
         if (!is_units && is_under_header && is_as_wide_as_data(row) && !is_full_header(row)) return;
         if (!is_units) header_ = &row;
         if (!is_units || first == i) first = i + 1;
       }
     }
+  }
+
+  void guess(const Row& row, std::string_view what) {
+    layout_.guesses.push_back(fmt::format("line {} {}", locate(source_, row.at(0)).line, what));
+  }
+
+  /// Right under a header, a row that also fills a column of text may be data with words for its values.
+  void check_rival_header(const Row& row) const {
+    const auto is_filled_text = [&](std::size_t k) {
+      return layout_.kinds[k] == Text && kind_of(row.at(k)) == Text && !is_unit(row.at(k)) &&
+             !header_->at(k).empty();
+    };
+    bool fills_text = false;
+    for (std::size_t k = 0; k < layout_.kinds.size(); ++k) fills_text = fills_text || is_filled_text(k);
+    if (!fills_text || &row != header_ + 1 || row.empty_rows_above > 0) return;
+    const std::size_t column = places_of(Text, row)[0];
+    throw Error(locate(source_, row.at(column)),
+                fmt::format("{} in column {} is not a number", quoted_start(row.at(column)), column + 1),
+                "write NA if it is missing; put units in brackets, and an empty line under a title");
   }
 
   /// Units have a dash where there is none, but no `NA`, and do not look like dates.
@@ -264,6 +291,34 @@ class LayoutFinder {
     header_ = &row;
     ++layout_.preamble;
     layout_.has_numbers_as_header = layout_.has_index = true;
+  }
+
+  /// A wide table has a name, and then a rising year above each column, as no row of its data has.
+  void find_header_of_years() {
+    if (layout_.has_numbers_as_header || (header_ != nullptr && is_full_header(*header_))) return;
+    const auto holds_years = [](const Row& row) {
+      Cells years;
+      std::ranges::copy_if(row.cells, std::back_inserter(years), is_number);
+      return years.size() > 1 && std::ranges::all_of(years, is_year) &&
+             std::ranges::adjacent_find(years, std::greater_equal()) == years.end();
+    };
+    const std::span<const Row> rows = std::span(sample_).subspan(layout_.preamble);
+    if (rows.size() < 2 || kind_of(rows[0].at(0)) != Text || !holds_years(rows[0]) ||
+        std::ranges::any_of(rows.subspan(1), holds_years))
+      return;
+    header_ = rows.data();
+    ++layout_.preamble;
+    guess(*header_, "is taken as a header of years");
+  }
+
+  void find_spacing(std::span<const Row> data) {
+    const std::span<const Row> spaced = data.subspan(layout_.preamble > 0 ? 0 : 1);
+    layout_.is_double_spaced = data.size() > 1 && std::ranges::all_of(spaced, [](const Row& row) {
+                                 return row.empty_rows_above == 1;
+                               });
+    if (layout_.is_double_spaced && layout_.titles.size() == 1)
+      layout_.guesses.emplace_back(
+          "every other line is empty, which is taken as spacing; write NA for a missing value");
   }
 
   [[nodiscard]] Cells without_comment_sign(const Row& header) const {

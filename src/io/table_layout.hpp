@@ -17,7 +17,8 @@ struct Layout {
   std::vector<CellKind> kinds;
   bool has_index = false;  ///< The first column labels the rows
   bool has_numbers_as_header = false;
-  bool is_double_spaced = false;  ///< An empty line comes between any two rows
+  bool is_double_spaced = false;     ///< An empty line comes between any two rows
+  std::vector<std::string> guesses;  ///< Choices that the file leaves in doubt
 };
 
 Layout find_layout(const syntax::Source& source, Labels labels);

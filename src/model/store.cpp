@@ -62,8 +62,9 @@ syntax::Error Store::undefined(std::string_view name, syntax::Location where) co
   if (syntax::is_history_name(name)) {
     return {
         where, fmt::format("no run has left samples for {}", name),
-        "it needs a `drun` before it, and a number of that segment such as x or x[2]; of replicas, take a "
-        "statistic such as `m = mean(x)` after OUT, and then history(m)"};
+        "it needs a `drun` before it, and a number of that segment such as x or x[2], not x[i], 2*x or an "
+        "argument passed by value; of replicas, take a statistic such as `m = mean(x)` after OUT, and then "
+        "history(m)"};
   }
   std::vector<std::string> names;
   for (const Symbol& known : named_) {

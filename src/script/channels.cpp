@@ -61,6 +61,7 @@ void InputFile::load_if_table(syntax::Location where) {
   if (extension != ".csv" && extension != ".tsv" && extension != ".CSV" && extension != ".TSV") return;
   io::Table& table =
       table_.emplace(io::read_table(io::read_data_file(path, where), io::Labels::TextOrNumbers));
+  for (const std::string& guess : table.guesses) remarks_.push_back(fmt::format("in '{}', {}", name_, guess));
   for (io::Column& column : table.columns) {
     if (!column.has_numbers()) column = {.header = column.header};
   }

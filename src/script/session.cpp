@@ -6,6 +6,7 @@
 
 #include "script/expressions/resolver.hpp"
 #include "script/runs/sweep.hpp"
+#include "syntax/history.hpp"
 
 namespace orrery::script {
 namespace {
@@ -85,7 +86,7 @@ void Session::configure(Options chosen) {
 }
 
 void Session::watch_histories(const syntax::Source& text) {
-  last_run.watch(text);
+  last_run.watch(text, program);
   for (const std::string& name : last_run.needs()) {
     if (std::ranges::count(options.request.histories, name) > 0) continue;
     options.request.histories.push_back(name);
@@ -128,6 +129,13 @@ void Session::restart() {
 }
 
 Variable Session::variable(std::string_view name, const Scope& scope) {
+  if (const auto passed = scope.find(syntax::subject_of_history(name)); passed != scope.end()) {
+    // That of the caller's variable. No run records a copy, whose name no program can spell.
+    const auto& [dummy, actual] = *passed;
+    std::string renamed(name);
+    renamed.replace(name.find('(') + 1, dummy.size(), actual.owned ? dummy + '\'' : actual.symbol->name);
+    return variable(renamed, {});
+  }
   const auto dummy = scope.find(name);
   if (dummy != scope.end() && dummy->second.owned) return dummy->second;
   const auto global = typed.find(name);

@@ -206,6 +206,7 @@ TEST(StaleLines, AreNamedOnlyIfWhatIsVariedHasNoEffect) {
   const std::string fit = "minimize (x - 0.5)^2 over CL in [0.1, 20]\nreset\n";
   EXPECT_THAT(warnings("k = CL/V\n" + study + "drun\nm = mean(CL)", "k"),
               says(":2:.*'k'.*'CL'.*move line 2 "));
+  EXPECT_THAT(warnings("solve k\nk*V = CL\nend\n" + study + "drun", "k"), says("move line 2 "));
   EXPECT_THAT(warnings("a = 2*CL\nk = a/V\n" + study + "drun", "k"), says("move lines 2, 3 "));
   EXPECT_THAT(warnings("k = CL/V\n" + fit + "drun\nend", "k"),
               ::testing::Contains(::testing::HasSubstr("`minimize` on line 3 varies 'CL' to no effect")));

@@ -161,7 +161,32 @@ TEST(Table, KeepsTheGapsOfALoneColumn) {
     EXPECT_THAT(values, ElementsAre(-1, 1, -1, 2)) << text;
   }
   EXPECT_THAT(values_of(columns_of("x\nNA\nNA\n")[0]), ElementsAre(-1, -1));
-  EXPECT_THAT(values_of(columns_of("x\n\n1\n\n2\n\n3\n")[0]), ElementsAre(1, 2, 3));
+  EXPECT_THAT(values_of(columns_of("x\n1\n\n2\n\n3\n")[0]), ElementsAre(1, -1, 2, -1, 3));
+  const Table spaced = read_table(file_of("x\n\n1\n\n2\n\n3\n"));
+  EXPECT_THAT(spaced.columns[0].values, ElementsAre(1, 2, 3));
+  EXPECT_THAT(spaced.guesses, ElementsAre(HasSubstr("spacing")));
+}
+
+TEST(Table, DropsNoRowOfWordsInSilence) {
+  for (const char* text :
+       {"subj,c1,c2\nA,BLQ,BLQ\nB,1,5\nC,2,4\n", "county,cases\nAdams,Suppressed\nBrown,12\n"})
+    EXPECT_THAT([&] { columns_of(text); }, ThrowsMessage<syntax::Error>(HasSubstr("is not a number")))
+        << text;
+  EXPECT_THAT(read_table(file_of("first,second\nBLQ,BLQ\n1,5\n")).guesses,
+              ElementsAre("line 2 is taken as units, not as data"));
+  for (const char* text :
+       {"site,level\n-,m\nA,1\n", "site,level\n,m\nA,1\n", "Study,Ems\n\nsite,level\nA,1\n"})
+    EXPECT_EQ(columns_of(text)[1].header, "level") << text;
+}
+
+TEST(Table, TakesYearsForAHeader) {
+  for (const char* text :
+       {"country,2019,2020\nA,5,6\nB,8,9\n", "Source,WHO\n\nid,2019,2020\n1,5,6\n2,8,\n"}) {
+    const std::vector<Column> columns = columns_of(text);
+    EXPECT_EQ(name_from_header(columns[1].header), "column_2019") << text;
+    EXPECT_THAT(columns[1].values, ElementsAre(5, 8)) << text;
+  }
+  EXPECT_THAT(columns_of("A,2019,2020\nB,2001,2011\n")[1].values, ElementsAre(2019, 2001));
 }
 
 TEST(Table, FindsValuesBelowALongGap) {

@@ -46,6 +46,58 @@ inside[1] = mean(y/x) | inside[2] = min(y + x) | inside[3] = covariance(x, y) | 
   }
 }
 
+TEST_F(Script, BridgesATableHoweverItIsGiven) {
+  const std::string program = R"(
+ARRAY X[12] + Y[12] = both, own[12], made[12], later[12], places[4], found[4]
+Vector X = x | Vector Y = y | Vector later = y
+data 0, 3.5, 8, 20 | read places
+BLOCK Area(P, Q; s)
+  s = Integral(interp(t, P, Q), 0)
+  end
+REPLICATE 2
+  Vector own = replica*y
+  end
+TMAX = 14 | drun
+ARRAY errors[6]
+errors[1] = max(abs(halves - plain)) | errors[2] = max(abs(block - plain))
+errors[3] = scaled[2] - 2*plain[1] | errors[4] = max(abs(computed - 3*plain))
+errors[5] = max(abs(assigned - 5*plain))
+for i = 1 to 4 | errors[6] = errors[6] + abs(found[2, i] - 2*interp(places[i], x, y)) | next
+DYNAMIC
+d/dt plain = interp(t, x, y)
+d/dt halves = func1(t; both)
+block = Area(x, y)
+d/dt scaled = interp(t, x, own)
+Vector made = 3*y
+d/dt computed = interp(t, x, made)
+d/dt assigned = interp(t, x, later)
+Vector found = interp(places, x, own)
+at 0
+  Vector later = 5*y
+  end)";
+  std::mt19937 random(2);
+  for (int trial = 0; trial < 6; ++trial) {
+    std::string table = "x,y\n";
+    for (int row = 1; row <= 12; ++row) {
+      const bool is_gap = row != 6 && random() % 2 == 0;
+      table += std::to_string(row) + ',' + (is_gap ? "NA" : std::to_string(random() % 20)) + '\n';
+    }
+    create("gaps.csv", table);
+    options.settings.engine = kEngines[trial == 0 ? 1 : 0];
+    run("TABLE 'gaps.csv'" + program);
+    EXPECT_THAT(array("errors"), testing::Each(testing::DoubleNear(0, 1e-6))) << table;
+  }
+}
+
+TEST_F(Script, RefusesFallingAbscissasWhereverTheyAre) {
+  const std::string arrays = "ARRAY X[2], Y[2] | TMAX = 1\n";
+  expect_error(arrays + "REPLICATE 3\nX[2] = 2 - replica\nend\ndrun\nDYNAMIC\nd/dt s = interp(t, X, Y)",
+               "in replica 3");
+  expect_error(arrays + "X[2] = -1\nBLOCK B(P; y)\ny = interp(t, P, P)\nend\ndrun\nDYNAMIC\nd/dt s = B(X)",
+               "must rise");
+  expect_error("REPLICATE 3\nk = -replica\nend\na = interp(0, k, k)", "must rise");
+}
+
 TEST_F(Script, PassesOnMissingValuesThroughFunctions) {
   create("d.csv", "x\nNA\n4\n");
   for (const engines::Engine engine : kEngines) {
@@ -110,6 +162,20 @@ TEST_F(Script, WritesBackTheTableThatItRead) {
   EXPECT_THAT(contents("more.csv"), HasSubstr("\n2024-03-01,1,2024-02-29 06:30:00\n"));
 }
 
+TEST_F(Script, WritesElapsedDaysAsNumbers) {
+  create("d.csv", "date\n2024-03-01\n");
+  run("TABLE 'd.csv' | data days('2024-02-01') | read start | ARRAY day[1], same[1]\n"
+      "Vector day = date | day[1] = day[1] - start | Vector same = date | same[1] = 19784\n"
+      "write TABLE 'out.csv' = date - start, day, same");
+  EXPECT_THAT(contents("out.csv"), HasSubstr("\n29,29,2024-03-02\n"));
+}
+
+TEST_F(Script, WarnsOfDatesThatWereSavedAsNumbers) {
+  create("d.csv", "date,update,end_date\n45352,45352,3\n");
+  run("TABLE 'd.csv'");
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("'date' holds plain numbers")));
+}
+
 TEST_F(Script, NeedsNoNamesForDates) {
   create("d.csv", "t,remark,x\n01/02/2024,,5\n");
   run("TABLE 'd.csv' = y | TABLE 'd.csv' | connect 'd.csv' as input 2 | input #2, z");
@@ -171,6 +237,28 @@ TEST_F(Script, ReadsTheLastRunsSamples) {
   expect_error("a = max(history(x))", "no run has left samples");
   for (const char* call : {"max(x)", "mean(2*x)", "sd(x)", "quantile(x, 0.5)", "sum(x)"})
     expect_error("x = 1 | a = " + std::string(call), "history(x)");
+}
+
+TEST_F(Script, StartsTheSamplesOfAContinuedRunAtItsStart) {
+  run("STATE v[2] | NN = 3 | TMAX = 2 | drun | v[2] = 10 | drun | ARRAY a[3], b[3]\n"
+      "Vector a = history(t) | Vector b = history(v[2]) | middle = history(v[2])[2]\nDYNAMIC\nVectr d/dt v = "
+      "1");
+  EXPECT_THAT(array("a"), Near({2, 3, 4}));
+  EXPECT_THAT(array("b"), Near({10, 11, 12}));
+  EXPECT_NEAR(number("middle"), 11, 1e-9);
+  run("NN = 3 | drun | drun | count = size(history(n)) | last = max(history(n))\nDYNAMIC\nn = n + 1");
+  EXPECT_EQ(number("count"), 3);
+  EXPECT_EQ(number("last"), number("n"));
+}
+
+TEST_F(Script, GivesAProcedureTheSamplesOfTheCallersVariable) {
+  const std::string model = "\nDYNAMIC\nd/dt c = 5\nd/dt m = 2";
+  EXPECT_EQ(output("PROCEDURE peak(; c)\nwrite max(history(c))\nend\n"
+                   "TMAX = 1 | drun | call peak(; m) | call peak(; c)" +
+                   model),
+            "2\n5\n");
+  expect_error("FUNCTION peak(c) = max(history(c))\nTMAX = 1 | drun | a = peak(m)" + model,
+               "passed by value");
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "io/cell.hpp"
@@ -115,11 +116,29 @@ std::vector<Expr> names_of(const command::Table& node, const std::vector<io::Col
   return names;
 }
 
+/// A spreadsheet may save a date as its days since 1900, and a database as 20240301.
+void check_dates_as_numbers(const io::Column& column, const Context& context) {
+  constexpr double kSerialOf1970 = 25569;
+  const std::string name = io::name_from_header(column.header);
+  const bool says_date =
+      std::ranges::any_of(std::array{"date", "Date", "DATE"}, [&](const std::string& word) {
+        return name == word || name.starts_with(word + '_') || name.ends_with('_' + word);
+      });
+  if (!says_date || !column.has_numbers() ||
+      std::ranges::any_of(column.values, [](double x) { return x < kSerialOf1970; }))
+    return;
+  context.session.host.warn(
+      column.where, fmt::format("column '{}' holds plain numbers, not dates; save them as 2024-03-01, or "
+                                "subtract {} from a spreadsheet's serial numbers",
+                                io::printable_line(column.header), kSerialOf1970));
+}
+
 void define_columns(const command::Table& node, std::vector<io::Column>& columns, syntax::Source& source,
                     const Context& context) {
   node.names.empty() ? keep_titled(columns, context) : keep_listed(columns, node.names.size());
   for (const io::Column& column : columns) {
     if (column.fault) throw Error(*column.fault);
+    check_dates_as_numbers(column, context);
   }
   // Nothing else would show that the header has swallowed a value, as the program does not use it.
   if (columns.size() == 1 && !node.names.empty() && !source.text.empty() &&
@@ -149,6 +168,8 @@ void perform(const command::Table& node, const Context& context) {
   io::Table table = given != nullptr ? *given
                                      : io::read_table(source, node.is_matrix ? io::Labels::TextOrNumbers
                                                                              : io::Labels::Text);
+  for (const std::string& guess : table.guesses)
+    session.host.remark(context.where(), fmt::format("in '{}', {}", node.file, guess));
   std::vector<io::Column>& columns = table.columns;
   if (node.is_matrix) {
     define_matrix(node, table, given == nullptr, context);

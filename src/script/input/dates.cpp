@@ -4,6 +4,7 @@
 #include <array>
 
 #include "script/session.hpp"
+#include "syntax/history.hpp"
 
 namespace orrery::script {
 namespace {
@@ -52,8 +53,9 @@ Quantity Dates::infer(const Expr& expr) const {
     case Expr::Kind::Element:
     case Expr::Kind::Shift: {
       // `history(x)` is what x is.
-      const std::size_t start = expr.name.find('(') + 1;
-      const auto found = quantities_.find(expr.name.substr(start, expr.name.find_first_of("[)") - start));
+      const auto found = quantities_.find(syntax::is_history_name(expr.name)
+                                              ? std::string(syntax::subject_of_history(expr.name))
+                                              : expr.name);
       return found != quantities_.end() ? found->second : Quantity::Number;
     }
     case Expr::Kind::Add: {
@@ -90,10 +92,15 @@ void Dates::catch_up() {
   }
 }
 
+/// A plain number leaves an array of dates as it is, but what is computed from dates decides.
 void Dates::assign(const Expr& target, const Expr& value) {
+  const auto reads_date = [this](const auto& self, const Expr& expr) -> bool {
+    return (expr.kind != Expr::Kind::Call && !expr.name.empty() && infer(expr) != Quantity::Number) ||
+           std::ranges::any_of(expr.operands, [&](const Expr& part) { return self(self, part); });
+  };
   if (const Quantity quantity = infer(value); quantity != Quantity::Number) {
     quantities_[target.name] = quantity;
-  } else if (target.kind == Expr::Kind::Name) {
+  } else if (target.kind == Expr::Kind::Name || reads_date(reads_date, value)) {
     quantities_.erase(target.name);
   }
 }

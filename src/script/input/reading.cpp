@@ -55,7 +55,11 @@ double next_datum(const Expr& target, const Context& context) {
     const syntax::Command& candidate = script[*list];
     if (const auto* invalid = candidate.as<syntax::Invalid>()) throw Error(invalid->error);
     const std::vector<Expr>& values = candidate.as<command::Data>()->values;
-    if (session.data_item < values.size()) return context.value(values[session.data_item++]);
+    if (session.data_item >= values.size()) continue;
+    const Expr& value = values[session.data_item++];
+    const syntax::Quantity quantity = session.dates.quantity_of(value);
+    if (quantity != syntax::Quantity::Number) session.dates.set(target.name, quantity);
+    return context.value(value);
   }
   throw Error(target.where, fmt::format("the `data` lists ran out while reading '{}'", target.name),
               "add values, or `restore` to read them again");

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "frontend/workspace.hpp"
 #include "runtime/observer.hpp"
-#include "syntax/source.hpp"
+#include "syntax/program.hpp"
 
 namespace orrery::script {
 
@@ -15,8 +16,8 @@ class LastRun {
  public:
   explicit LastRun(frontend::Workspace& workspace) : workspace_(workspace) {}
 
-  /// Adds the names that a text applies `history` to.
-  void watch(const syntax::Source& text);
+  /// Adds the names that a text applies `history` to, and those that the program may pass for them.
+  void watch(const syntax::Source& text, const syntax::Program& program);
   /// What a run has to record for them.
   [[nodiscard]] std::vector<std::string> needs() const;
   [[nodiscard]] bool is_wanted() const { return !tracks_.empty(); }
@@ -31,13 +32,18 @@ class LastRun {
 
   struct Track {
     std::string name;
+    syntax::Expr subject;
     model::Symbol* array;
     std::size_t position = kNowhere;  ///< In a row of the present run
+    double at_start = 0;
     std::vector<double> samples;
   };
 
+  void add_track(const syntax::Expr& subject);
+
   frontend::Workspace& workspace_;
   std::vector<Track> tracks_;
+  std::optional<double> continued_from_;  ///< The start of a continued run, until its first row
 };
 
 }  // namespace orrery::script

@@ -36,12 +36,16 @@ bool is_one_of(const Command& command) {
   return (std::holds_alternative<Nodes>(command.node) || ...);
 }
 
+template <class Node>
+const Node* statement_of(const Command& command) {
+  const auto* algebra = command.as<command::Algebra>();
+  return algebra != nullptr ? std::get_if<Node>(&algebra->statement.node) : nullptr;
+}
+
 /// The target and the value, if it is an assignment.
 std::pair<const Expr*, const Expr*> sides_of(const Command& command) {
   if (const auto* assign = command.as<command::Assign>()) return {&assign->target, &assign->value};
-  const auto* algebra = command.as<command::Algebra>();
-  const auto* assignment =
-      algebra != nullptr ? std::get_if<syntax::Assignment>(&algebra->statement.node) : nullptr;
+  const auto* assignment = statement_of<syntax::Assignment>(command);
   if (assignment == nullptr) return {};
   return {&assignment->target, &assignment->value};
 }
@@ -172,18 +176,26 @@ std::map<std::string, std::set<const Command*>> derived_from(const std::string& 
                                                              const DataFlow& definitions) {
   std::map<std::string, std::set<const Command*>> derived;
   for (const Command& command : commands) {
-    const auto [target, value] = sides_of(command);
-    if (target == nullptr || target->name == varied) continue;
+    std::vector<const Expr*> targets;
     Names reads;
-    add_names(*value, reads);
+    if (const auto [target, value] = sides_of(command); target != nullptr) {
+      targets.push_back(target);
+      add_names(*value, reads);
+    } else if (const auto* solve = statement_of<syntax::Solve>(command)) {
+      for (const syntax::Solve::Unknown& unknown : solve->unknowns) targets.push_back(&unknown.name);
+      for (const Expr& residual : solve->residuals) add_names(residual, reads);
+    }
     std::set<const Command*> lines;
     for (const std::string& name : definitions.behind(reads)) {
       const auto earlier = derived.find(name);
       if (earlier != derived.end()) lines.insert(earlier->second.begin(), earlier->second.end());
       if (earlier != derived.end() || name == varied) lines.insert(&command);
     }
-    if (target->kind == Expr::Kind::Name) derived.erase(target->name);
-    if (!lines.empty()) derived[target->name].merge(lines);
+    for (const Expr* target : targets) {
+      if (target->name == varied) continue;
+      if (target->kind == Expr::Kind::Name) derived.erase(target->name);
+      if (!lines.empty()) derived[target->name].insert(lines.begin(), lines.end());
+    }
   }
   return derived;
 }
