@@ -55,6 +55,9 @@ def columns_of(table: Table) -> list[Column]:
 
 def _items_of(table: Table) -> Iterator[tuple[str, Any, bool]]:
     """An index counts if it has a name, or holds dates."""
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(table, Mapping) and any(isinstance(x, pandas.Series) for x in table.values()):
+        table = pandas.DataFrame(dict(table))  # pairs the rows by their index
     if not isinstance(table, Mapping):
         if not hasattr(table, "index") or not hasattr(table, "items"):
             raise TypeError(f"a table is a pandas frame or a mapping of columns, not {type(table).__name__}")

@@ -29,6 +29,7 @@ FRAME = pd.DataFrame({"date": DATES, "cases": [4, None, 8]})
         FRAME.assign(date=DATES.tz_localize("UTC").tz_convert("Asia/Tokyo")),
         FRAME.assign(date=DATES.to_period("D")),
         pd.Series([4, pd.NA, 8], DATES, name="cases"),
+        {"other": pd.Series(0, DATES), "cases": pd.Series([8, 4], DATES[::-2])},
         {"date": list(DATES.date), "cases": np.ma.masked_less([4, -1, 8], 0)},
     ],
 )

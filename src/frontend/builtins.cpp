@@ -143,6 +143,14 @@ double interpolate(double x, std::span<const double> abscissas, std::span<const 
 }
 
 void require_rising(const model::Symbol& abscissas, syntax::Location where, std::size_t count) {
+  // Only func1 takes half of an array.
+  if (abscissas.shape == std::vector<std::size_t>{count, 2} && count > 2 && !abscissas.replicated) {
+    throw syntax::Error(
+        where,
+        fmt::format("func1 takes all abscissas and then all ordinates, but '{}' has two columns",
+                    abscissas.name),
+        "read the columns with TABLE 'FILE' = x, y, and use interp");
+  }
   // To the script, the values of all replicas are one table.
   const bool has_copies = abscissas.replicated && count * abscissas.shape[0] <= abscissas.size();
   const std::size_t copies = has_copies ? abscissas.shape[0] : 1;

@@ -88,7 +88,7 @@ Operand Translator::operand(const syntax::Expr& expr) {
     case Kind::Number: return {expr.number};
     case Kind::Name: return named(expr);
     case Kind::Call: return call(expr);
-    case Kind::Element: return {element(expr)};
+    case Kind::Element: return subscripted(expr);
     case Kind::Shift: return shifted(expr);
     case Kind::Row: return pattern_row(expr);
     case Kind::Complex: throw Error(expr.where, "complex numbers belong in the script");

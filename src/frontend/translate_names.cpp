@@ -156,8 +156,7 @@ Expr Translator::setting(model::Setting setting, bool may_vary) {
   return may_vary ? Expr::read(setting.variable) : setting.assumed;
 }
 
-/// A subscript that depends on `replica` gives each copy its own element of a shared array.
-bool Translator::mentions_replica(const syntax::Expr& expr) const {
+bool Translator::is_subscripted_by_replica(const syntax::Expr& expr) const {
   return std::ranges::any_of(expr.operands, [this](const syntax::Expr& subscript) {
     return subscript.name == "replica" && workspace_.find(subscript.name) == nullptr;
   });
@@ -189,9 +188,26 @@ Expr Translator::element(const syntax::Expr& expr) {
   return Expr::read(access, position);
 }
 
+/// To the script, an element of a replicated array without the replica's number is that element of each.
+Operand Translator::subscripted(const syntax::Expr& expr) {
+  const model::Symbol* array = block_name(expr) ? nullptr : workspace_.find(expr.name);
+  if (options_.replicated || array == nullptr || !array->replicated ||
+      expr.operands.size() + 1 != array->shape.size())
+    return {element(expr)};
+  syntax::Expr of_first = expr;
+  of_first.operands.insert(of_first.operands.begin(), {.where = expr.where, .number = 1});
+  const Expr first = element(of_first);
+  const auto replicas = static_cast<std::int64_t>(array->shape[0]);
+  ir::Access access = first->access;
+  access.strides = {static_cast<std::int64_t>(array->size()) / replicas, 0};
+  return {first->operands.empty() ? Expr::read(access) : Expr::read(access, first->operands[0]),
+          1,
+          {replicas, 1}};
+}
+
 Expr Translator::scalar_target(const syntax::Expr& target) {
   if (target.kind == syntax::Expr::Kind::Element) {
-    if (!mentions_replica(target)) return element(target);
+    if (!is_subscripted_by_replica(target)) return element(target);
     throw Error(target.where, "a replica cannot assign to its own element of an array",
                 "assign to a plain variable, which the script then sees as an array");
   }

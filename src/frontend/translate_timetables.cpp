@@ -35,17 +35,36 @@ Expr in_row(const Expr& vector, const Expr& row) {
   })(vector);
 }
 
+bool reads(const Expr& expr, int variable) {
+  passes::Marks marks;
+  marks.add(variable);
+  return marks.is_read_by(expr);
+}
+
 /// Leaves only the reductions as preparations. The other equations, which may differ from row to row, go into
 /// the expressions that read them.
 void inline_preparations(model::Timetable& timetable, const Inliner& earlier_lines, const Model& model) {
   std::map<int, Expr> formulas = {{model.signals.fault, 0.0}};
-  const auto inlined = [&](const Expr& expr) {
+  const auto with_formulas = [&](const Expr& expr) {
     return earlier_lines.inlined(ir::Rewriter([&](const Expr& part) {
       const auto known = formulas.find(part->kind == Node::Kind::Read ? part->access.variable : -1);
       const bool is_whole =
           known != formulas.end() && same_element(part.node(), model.whole(known->first).node());
       return is_whole ? known->second : part;
     })(expr));
+  };
+  // An element such as `dose[k]` is that row of its vector's formula, which may have such elements itself.
+  const std::function<Expr(const Expr&)> inlined = [&](const Expr& expr) {
+    return ir::Rewriter([&](const Expr& part) {
+      if (part->kind != Node::Kind::Read || part->operands.empty() || part->axes != 0) return part;
+      const ir::Access& access = part->access;
+      const Expr whole = model.whole(access.variable);
+      const Expr formula = with_formulas(whole);
+      if (reads(formula, access.variable)) return part;
+      const Expr place = fma(part->operands[0], static_cast<double>(access.lookup_stride),
+                             static_cast<double>(access.offset));
+      return in_row(inlined(formula), place + 1.0);
+    })(with_formulas(expr));
   };
   for (Equation& equation : std::exchange(timetable.preparations, {})) {
     equation.value = inlined(equation.value);
@@ -66,6 +85,10 @@ bool check_known(const model::Timetable& timetable, const Model& model, const Wo
                  syntax::Location where) {
   bool is_individual = false;
   passes::Marks prepared;
+  passes::Marks moving = passes::Marks::of_states(model, reads(timetable.is_chosen, model.signals.time));
+  for (const Equation& equation : model.equations) {
+    if (equation.timing == Equation::Timing::Continuous) moving.add(equation.variable());
+  }
   const auto check = [&](const Expr& part, bool is_for_one_row) {
     if (!part->reads_memory() && part->kind != Node::Kind::Draw && part->kind != Node::Kind::Statistic)
       return;
@@ -79,9 +102,10 @@ bool check_known(const model::Timetable& timetable, const Model& model, const Wo
                   std::ranges::count(model.settings, number, &model::Setting::variable) > 0;
     const bool fits = is_for_one_row ? part->axes == 0 && !(is_own && part->kind == Node::Kind::Search)
                                      : !is_own && number != timetable.row;
-    if (!part->reads_memory() || !has_value || !fits) {
+    if (!part->reads_memory() || !has_value || !fits || moving.has(number)) {
       throw Error(where, "the times and rows of this `at` cannot be worked out before the run",
-                  "compute them in the script or in REPLICATE; for what depends on the run, use `when`");
+                  "compute them in the script or in REPLICATE; for what depends on the run, use `when`, or "
+                  "`if` in the body");
     }
     is_individual = is_individual || is_own;
   };

@@ -105,7 +105,8 @@ class Translator {
   Operand vector_named(const syntax::Expr& name);
   Operand matrix_named(const syntax::Expr& name);
   Operand named(const syntax::Expr& name);
-  [[nodiscard]] bool mentions_replica(const syntax::Expr& expr) const;
+  [[nodiscard]] bool is_subscripted_by_replica(const syntax::Expr& expr) const;
+  Operand subscripted(const syntax::Expr& expr);
   Expr element(const syntax::Expr& expr);
   Expr scalar_target(const syntax::Expr& target);
   Expr setting(const syntax::Expr& expr, const std::string& what, double lowest, double highest,

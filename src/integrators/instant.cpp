@@ -3,12 +3,20 @@
 #include <algorithm>
 #include <limits>
 
+#include "integrators/list_margin.hpp"
 #include "integrators/repetition.hpp"
 
 namespace orrery::integrators {
 namespace {
 
 constexpr std::size_t kOutputValues = 1 << 13;
+
+/// The latest listed time that belongs to this instant.
+Value reach_of_lists(Emitter& e, const Instant& instant) {
+  const Value end = e.get(e.controls.end);
+  const Value margin = select(instant.has_reached(end), list_margin(end, e.get(e.signals.span)), 0.0);
+  return e.get(e.signals.time) + e.get(e.controls.slack) + margin;
+}
 
 }  // namespace
 
@@ -108,16 +116,16 @@ void Instant::pass_due_rows(const model::Timetable& timetable, const Ticker& tic
   repeat(e_, e_.plan.lockstep, [&] {
     e_.increase(ticker.ticks);
     e_.set(ticker.next, e_.frame->get(timetable.times, to_int(e_.get(ticker.ticks))));
-    return has_reached(e_.get(ticker.next));
+    return reach_of_lists(e_, *this) >= e_.get(ticker.next);
   });
 }
 
 void Instant::tick() {
-  if (e_.model.has_timetables())
-    e_.set(e_.model.reached, e_.get(e_.signals.time) + e_.get(e_.controls.slack));
+  if (e_.model.has_timetables()) e_.set(e_.model.reached, reach_of_lists(e_, *this));
   for (std::size_t i = 0; i < e_.model.clocks.size(); ++i) {
     const Ticker& ticker = e_.controls.tickers[i];
-    const Value due = has_reached(e_.get(ticker.next));
+    const Value due = e_.model.clocks[i].timetable ? reach_of_lists(e_, *this) >= e_.get(ticker.next)
+                                                   : has_reached(e_.get(ticker.next));
     e_.set(e_.model.clocks[i].due, due);
     e_.when(due, [&] {
       if (const auto& timetable = e_.model.clocks[i].timetable) return pass_due_rows(*timetable, ticker);
@@ -140,7 +148,8 @@ void Instant::settle(const Value& ends_step, const Value& is_sample) {
   const Value is_deferred = e_.plan.defers_last_instant
                                 ? !e_.is_set(s.first) && e_.get(s.time) >= e_.get(e_.controls.end)
                                 : Value::truth(false);
-  e_.set(s.sampled, takes_turns_ ? samples_now(is_sample && !is_deferred) || (is_sample && is_deferred) : is_sample);
+  e_.set(s.sampled,
+         takes_turns_ ? samples_now(is_sample && !is_deferred) || (is_sample && is_deferred) : is_sample);
   e_.when(!is_deferred, [&] {
     tick();
     if (draws_) e_.set(stream_at_instant_, e_.get(s.stream));
@@ -152,16 +161,13 @@ void Instant::settle(const Value& ends_step, const Value& is_sample) {
 
   if (e_.model.event_iteration) disturb(e_.is_set(s.first));
 
-  const Value is_last =
-      (e_.get(s.time) >= e_.get(e_.controls.end) && !owes_sample()) ||
-      is_raised(s.stop);
+  const Value is_last = (e_.get(s.time) >= e_.get(e_.controls.end) && !owes_sample()) || is_raised(s.stop);
   const Value failed = has_blown_up();
   const Value opens_run = e_.is_set(s.first) && equal(e_.get(e_.controls.next_sample), 0.0) && !owes_sample();
-  e_.when((e_.is_set(s.sampled) || opens_run) && !failed,
-          [&] {
-            take_output(is_last);
-            schedule_next_sample();
-          });
+  e_.when((e_.is_set(s.sampled) || opens_run) && !failed, [&] {
+    take_output(is_last);
+    schedule_next_sample();
+  });
   e_.set(s.first, 0.0);
   e_.set(s.fresh, 1.0);
   const Value faulted = e_.plan.lockstep ? e_.code().any(is_raised(s.fault)) : is_raised(s.fault);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "io/data_file.hpp"
@@ -38,6 +40,12 @@ void DateColumn::add(std::string_view cell, Column& column) {
     return refuse(column, cell, column.quantity == Date ? "is not a date" : "is not a time of day",
                   "correct it, or leave the cell empty");
   }
+  const bool lacks_day = std::ranges::count(cell, '-') == 1 && cell.size() <= std::size("2024-03") - 1;
+  if (lacks_day && std::ranges::any_of(std::array{"week", "Week", "WEEK"}, [&](const char* word) {
+        return column.header.find(word) != std::string::npos;
+      }))
+    return refuse(column, cell, "is ambiguous: it may be a week or a month",
+                  "write the date of the week's first day");
   const syntax::DateText date = narrowed(*read);
   if (!date.exists())
     return refuse(column, cell, "has its day and month in another order than the dates above it", kAdvice);

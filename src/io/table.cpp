@@ -144,7 +144,7 @@ class TableReader {
       column.values.push_back(value_of(cell, i));
     } else if (kinds_[i] == Date) {
       dates_[i].add(cell, column);
-    } else if (read_numeral(cell)) {
+    } else if (read_numeral(cell) && !(i == 0 && layout_.has_mixed_index)) {
       throw error(cell, fmt::format("column {} has a number here, but text in other rows", i + 1),
                   "give it a number or NA in every row, or remove it");
     }

@@ -170,6 +170,7 @@ class LayoutFinder {
     find_header_of_years();
     const std::span<const Row> data = std::span(sample_).subspan(layout_.preamble);
     layout_.kinds = kinds_of(data);
+    if (layout_.has_mixed_index) layout_.kinds[0] = Text;
     set_titles(data);
     find_spacing(data);
     return std::move(layout_);
@@ -228,6 +229,9 @@ class LayoutFinder {
           guess(row, "is taken as units, not as data");
         // Under a full header, a row with gaps is faulty data.
         if (!is_units && is_under_header && is_as_wide_as_data(row) && !is_full_header(row)) return;
+        if (!is_units && is_under_header && follows_header(row) && is_as_wide_as_data(*header_) &&
+            row.width > 1)
+          guess(row, "is taken as the header, and the line above as a title");
         if (!is_units) header_ = &row;
         if (!is_units || first == i) first = i + 1;
       }
@@ -238,6 +242,10 @@ class LayoutFinder {
     layout_.guesses.push_back(fmt::format("line {} {}", locate(source_, row.at(0)).line, what));
   }
 
+  [[nodiscard]] bool follows_header(const Row& row) const {
+    return &row == header_ + 1 && row.empty_rows_above == 0;
+  }
+
   /// Right under a header, a row that also fills a column of text may be data with words for its values.
   void check_rival_header(const Row& row) const {
     const auto is_filled_text = [&](std::size_t k) {
@@ -246,7 +254,7 @@ class LayoutFinder {
     };
     bool fills_text = false;
     for (std::size_t k = 0; k < layout_.kinds.size(); ++k) fills_text = fills_text || is_filled_text(k);
-    if (!fills_text || &row != header_ + 1 || row.empty_rows_above > 0) return;
+    if (!fills_text || !follows_header(row)) return;
     const std::size_t column = places_of(Text, row)[0];
     throw Error(locate(source_, row.at(column)),
                 fmt::format("{} in column {} is not a number", quoted_start(row.at(column)), column + 1),
@@ -285,8 +293,14 @@ class LayoutFinder {
     const bool has_odd_corner = corner == Empty || (corner == Text && !below.empty() && is_value(below[0]) &&
                                                     !is_mistyped_value(row.at(0), false));
     const auto is_label = [](std::string_view cell) { return is_value(kind_of(cell)); };
-    if (row.cells.size() < 2 || !(lacks_corner || has_odd_corner) ||
-        !std::ranges::all_of(std::span(row.cells).subspan(1), is_label))
+    if (row.cells.size() < 2) return;
+    const auto labels = std::span(row.cells).subspan(1);
+    // Labels such as `0, 5, 10+` are known by standing again in the first column.
+    layout_.has_mixed_index = !is_value(corner) && !std::ranges::all_of(labels, is_label) &&
+                              std::ranges::equal(labels, std::span(sample_).subspan(layout_.preamble + 1), {},
+                                                 {}, [](const Row& next) { return next.at(0); });
+    if (!layout_.has_mixed_index &&
+        !((lacks_corner || has_odd_corner) && std::ranges::all_of(labels, is_label)))
       return;
     header_ = &row;
     ++layout_.preamble;
@@ -331,6 +345,10 @@ class LayoutFinder {
     return titles;
   }
 
+  [[nodiscard]] bool is_quoted(std::string_view cell) const {
+    return !cell.empty() && cell.data() > source_.text.data() && cell.data()[-1] == '"';
+  }
+
   void set_titles(std::span<const Row> data) {
     // A longer row further down is a fault.
     std::size_t width = sample_[typical_].cells.size();
@@ -339,6 +357,10 @@ class LayoutFinder {
     if (layout_.has_numbers_as_header) width = std::max(width, data[0].cells.size());
     Cells& titles = layout_.titles;
     if (header_ != nullptr) titles = without_comment_sign(*header_);
+    // R quotes the names of its rows, and writes no title above them.
+    if (header_ != nullptr && titles.size() + 1 == width && header_->width == titles.size() &&
+        is_quoted(data[0].at(0)) && is_quoted(titles[0]))
+      titles.insert(titles.begin(), titles[0].substr(0, 0));
     // Blanks also split a title of several words, which would name its neighbours' columns.
     if (layout_.separator == ' ' && titles.size() > width) {
       std::erase_if(titles, is_unit);

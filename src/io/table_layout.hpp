@@ -15,7 +15,8 @@ struct Layout {
   Cells titles;              ///< One for each column, perhaps empty
   /// Number, Date or Text for each column, or Empty if those rows have only gaps there.
   std::vector<CellKind> kinds;
-  bool has_index = false;  ///< The first column labels the rows
+  bool has_index = false;        ///< The first column labels the rows
+  bool has_mixed_index = false;  ///< With both numbers and text
   bool has_numbers_as_header = false;
   bool is_double_spaced = false;     ///< An empty line comes between any two rows
   std::vector<std::string> guesses;  ///< Choices that the file leaves in doubt

@@ -4,6 +4,8 @@
 
 #include "runtime/timetables.hpp"
 
+#include "integrators/list_margin.hpp"
+
 namespace orrery::runtime {
 namespace {
 
@@ -51,7 +53,8 @@ void Starter::evaluate_settings() {
 double Starter::last_past_time(const Schedule& schedule) const {
   const integrators::Kernel& kernel = arena_.kernel();
   if (schedule.adjoins) return arena_.at(kernel.model.reached);
-  return std::nextafter(schedule.start - arena_.at(kernel.controls.slack), -HUGE_VAL);
+  const double margin = integrators::list_margin(schedule.start, schedule.span);
+  return std::nextafter(schedule.start - arena_.at(kernel.controls.slack) - margin, -HUGE_VAL);
 }
 
 void Starter::start_list(const model::Timetable& timetable, const integrators::Ticker& ticker,

@@ -10,6 +10,7 @@
 
 #include "ensemble/ensemble_run.hpp"
 #include "ensemble/replication.hpp"
+#include "passes/marks.hpp"
 #include "passes/pipeline.hpp"
 #include "passes/slices.hpp"
 #include "passes/time_base.hpp"
@@ -171,13 +172,24 @@ runtime::Runner& PreparedSegment::add_runner(const integrators::Plan& plan) {
 
 void PreparedSegment::warn_of_settings(runtime::Observer& observer) {
   if (std::exchange(has_checked_settings_, true)) return;
-  std::vector<char> is_assigned(model().variables.size());
-  for (const model::Equation& equation : model().equations) is_assigned[equation.variable()] = 1;
+  passes::Marks changed = passes::Marks::of_states(model(), false);
+  for (const model::Equation& equation : model().equations) {
+    if (model().variables[equation.variable()].is_named()) changed.add(equation.variable());
+  }
+  const auto warn = [&](syntax::Location where, const std::string& advice) {
+    observer.warn(where,
+                  "this is read only at the start of a run, although the segment changes it; " + advice);
+  };
+  for (const model::Clock& clock : model().clocks) {
+    const auto& list = clock.timetable;
+    if (list && (changed.is_read_by(list->time) || changed.is_read_by(list->is_chosen)))
+      warn(clock.where, "to skip rows as the run goes, put an `if` in the body");
+  }
+  changed.add(model().signals.time);
+  for (const model::Equation& equation : model().equations) changed.add(equation.variable());
   for (const model::Setting& setting : model().settings) {
-    if (!passes::reads_any(setting.value, is_assigned)) continue;
-    return observer.warn(setting.where,
-                         "this is read only at the start of a run, although the segment changes it; "
-                         "to go through an array, use `get` or `store`");
+    if (changed.is_read_by(setting.value))
+      return warn(setting.where, "to go through an array, use `get`, `store` or an `every` section");
   }
 }
 

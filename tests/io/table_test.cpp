@@ -174,9 +174,30 @@ TEST(Table, DropsNoRowOfWordsInSilence) {
         << text;
   EXPECT_THAT(read_table(file_of("first,second\nBLQ,BLQ\n1,5\n")).guesses,
               ElementsAre("line 2 is taken as units, not as data"));
+  EXPECT_THAT(read_table(file_of("time,conc\npredose,BLQ\n1,5\n")).guesses,
+              ElementsAre(HasSubstr("line 2 is taken as the header")));
   for (const char* text :
        {"site,level\n-,m\nA,1\n", "site,level\n,m\nA,1\n", "Study,Ems\n\nsite,level\nA,1\n"})
     EXPECT_EQ(columns_of(text)[1].header, "level") << text;
+}
+
+TEST(Table, ReadsWhatRWrites) {
+  const std::vector<Column> columns = columns_of("\"dose\" \"level\"\n\"1\" 10 0.5\n\"2\" 20 NA\n");
+  ASSERT_EQ(columns.size(), 3U);
+  EXPECT_EQ(columns[1].header, "dose");
+  EXPECT_THAT(columns[1].values, ElementsAre(10, 20));
+}
+
+TEST(Table, KnowsLabelsOfNumbersAndTextByTheirRepetition) {
+  const Table table =
+      read_table(file_of("age,0,5,10+\n0,1,2,3\n5,4,5,6\n10+,7,8,9\n"), Labels::TextOrNumbers);
+  EXPECT_THAT(matrix_of(table, std::nullopt).values, ElementsAre(1, 2, 3, 4, 5, 6, 7, 8, 9));
+}
+
+TEST(Table, TakesNoWeekForAMonth) {
+  EXPECT_TRUE(columns_of("year_week,x\n2020-01,5\n")[0].fault);
+  EXPECT_FALSE(columns_of("week_ending,x\n2020-01-05,5\n")[0].fault);
+  EXPECT_FALSE(columns_of("month,x\n2020-01,5\n")[0].fault);
 }
 
 TEST(Table, TakesYearsForAHeader) {

@@ -95,6 +95,7 @@ TEST_F(Script, RefusesFallingAbscissasWhereverTheyAre) {
                "in replica 3");
   expect_error(arrays + "X[2] = -1\nBLOCK B(P; y)\ny = interp(t, P, P)\nend\ndrun\nDYNAMIC\nd/dt s = B(X)",
                "must rise");
+  expect_error("ARRAY A[3, 2] | a = func1(0, A)", "two columns");
   expect_error("REPLICATE 3\nk = -replica\nend\na = interp(0, k, k)", "must rise");
 }
 
@@ -160,6 +161,34 @@ TEST_F(Script, WritesBackTheTableThatItRead) {
   EXPECT_EQ(contents("out.csv"), text);
   EXPECT_EQ(contents("one.csv"), "x\nNA\nNA\n0.1\n");
   EXPECT_THAT(contents("more.csv"), HasSubstr("\n2024-03-01,1,2024-02-29 06:30:00\n"));
+}
+
+TEST_F(Script, KeepsTheRowsAtBothEndsOfARunInHoursSinceADate) {
+  std::string table = "stamp\n";
+  for (int hour = 0; hour < 24; ++hour) table += "2024-03-01 " + std::to_string(hour) + ":20\n";
+  create("d.csv", table);
+  const std::string model = "\nDYNAMIC\nd/dt n = 0\nat 24*(stamp - stamp[1])\nn = n + 1\nend";
+  const std::string runs =
+      "TABLE 'd.csv' | ARRAY counts[22] | TMAX = 1\n"
+      "for first = 0 to 21 | t = first | n = 0 | drun | drun | counts[first + 1] = ";
+  run(runs + "n | next" + model);
+  EXPECT_THAT(array("counts"), testing::Each(3));
+  run("REPLICATE 3\nn = 0\nend\n" + runs + "mean(n) | next" + model);
+  EXPECT_THAT(array("counts"), testing::Each(3));
+}
+
+TEST_F(Script, SaysWhatIsReadOnlyAtTheStart) {
+  const std::string head =
+      "ARRAY a[9] | STATE s[9] | dosing = 1 | x = 1 | TMAX = 3 | drun\nDYNAMIC\nd/dt x = 1\nVectr d/dt s = "
+      "1\n";
+  for (const std::string list :
+       {"1, 2 where t > 0.5", "1, 2 where x > 1", "1, 2 row k where s[k] > 1", "a[1]"})
+    expect_error(head + "a[1] = 2\nat " + list + "\nn = 1\nend", "before the run");
+  for (const std::string lines : {"at 1, 2 where dosing\ndosing = 0\nend", "y = a[t + 1]", "y = a[x]"}) {
+    warnings.clear();
+    run(head + lines);
+    EXPECT_THAT(warnings, ElementsAre(HasSubstr("only at the start"))) << lines;
+  }
 }
 
 TEST_F(Script, WritesElapsedDaysAsNumbers) {

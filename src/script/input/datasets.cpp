@@ -99,9 +99,12 @@ std::vector<Expr> names_of(const command::Table& node, const std::vector<io::Col
     names.push_back({.kind = Expr::Kind::Name,
                      .where = context.where(),
                      .name = io::name_from_header(columns[i].header)});
-    if (names.back().name.empty())
-      throw Error(columns[i].where, "this column has no header to name it by",
-                  hint + "; a header between blanks must have one word for each column");
+    if (!names.back().name.empty()) continue;
+    if (!columns[i].header.empty())
+      throw Error(columns[i].where, "this header has none of the letters or digits that a name is made of",
+                  hint);
+    throw Error(columns[i].where, "this column has no header to name it by",
+                hint + "; a header between blanks must have one word for each column");
   }
   for (const Expr& name : names) {
     const bool is_system = frontend::Workspace::is_system(name.name);
