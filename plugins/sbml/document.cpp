@@ -3,10 +3,13 @@
 #include "document.hpp"
 
 #include <sbml/packages/fbc/extension/FbcModelPlugin.h>
+#include <sbml/packages/fbc/extension/FbcReactionPlugin.h>
 
 #include <algorithm>
 #include <array>
 #include <map>
+
+#include "syntax/limits.hpp"
 
 namespace orrery::sbml {
 namespace {
@@ -17,23 +20,45 @@ Place place_in(std::string_view text, std::size_t offset) {
   return {static_cast<int>(std::ranges::count(text.substr(0, offset), '\n')) + 1};
 }
 
+/// An element whose end is yet to come.
+struct OpenElement {
+  bool is_apply = false;
+  int children = 0;
+  int tallest_child = 0;
+
+  /// libSBML turns a sum or a product into a chain of pairs.
+  [[nodiscard]] int height() const { return tallest_child + (is_apply ? children : 0); }
+};
+
 /// libSBML recurses over nested elements, and entities could bring in other files or grow without bound.
 void check_markup(std::string_view xml) {
-  constexpr int kDeepest = 1000;
-  int depth = 0;
+  constexpr std::size_t kDeepest = 1000;
+  constexpr int kTallest = syntax::limits::kExpressionHeight;
+  std::vector<OpenElement> open(1);
   for (std::size_t at = xml.find('<'); at != kNowhere; at = xml.find('<', at + 1)) {
+    const auto refusal = [&](const std::string& message, const char* hint = "") {
+      return Refusal{place_in(xml, at), message, hint};
+    };
     const std::string_view tag = xml.substr(at);
     if (tag.starts_with("<!ENTITY"))
-      throw Refusal{place_in(xml, at), "XML entities are not supported", "write their text in their place"};
+      throw refusal("XML entities are not supported", "write their text in their place");
     const std::size_t length = tag.find(tag.starts_with("<!--")        ? "-->"
                                         : tag.starts_with("<![CDATA[") ? "]]>"
                                         : tag.starts_with("<!")        ? "!"
                                                                        : ">");
     if (length == kNowhere) return;
-    if (tag[1] == '/') {
-      --depth;
-    } else if (tag[1] != '!' && tag[1] != '?' && tag[length - 1] != '/' && ++depth > kDeepest) {
-      throw Refusal{place_in(xml, at), "elements nest past the limit of " + std::to_string(kDeepest)};
+    if (tag[1] != '!' && tag[1] != '?') {
+      if (tag[1] != '/') open.push_back({tag.substr(0, tag.find_first_of(" \t\r\n>")).ends_with("apply")});
+      if (open.size() > kDeepest)
+        throw refusal("elements nest past the limit of " + std::to_string(kDeepest));
+      if ((tag[1] == '/' || tag[length - 1] == '/') && open.size() > 1) {
+        const int height = open.back().height();
+        if (height > kTallest)
+          throw refusal("this formula chains more than " + std::to_string(kTallest) + " operations");
+        open.pop_back();
+        ++open.back().children;
+        open.back().tallest_child = std::max(open.back().tallest_child, height);
+      }
     }
     at += length;
   }
@@ -88,12 +113,26 @@ void check_packages(SBMLDocument& document) {
   }
 }
 
+/// By the package, or by COBRA's older convention of parameters in a kinetic law.
+bool has_flux_bounds(const ::Reaction& reaction) {
+  const auto* fbc = dynamic_cast<const FbcReactionPlugin*>(reaction.getPlugin("fbc"));
+  if (fbc != nullptr && (fbc->isSetLowerFluxBound() || fbc->isSetUpperFluxBound())) return true;
+  const KineticLaw* law = reaction.getKineticLaw();
+  return law != nullptr && law->getParameter("LOWER_BOUND") != nullptr &&
+         law->getParameter("UPPER_BOUND") != nullptr;
+}
+
 /// The package may also give just the charges and formulas of species, which do no harm.
 void check_for_flux_balance(const Model& model) {
+  const char* const hint = "such a model has no time course; use a tool such as COBRApy";
   const auto* fbc = dynamic_cast<const FbcModelPlugin*>(model.getPlugin("fbc"));
-  if (fbc == nullptr || fbc->getNumObjectives() + fbc->getNumFluxBounds() == 0) return;
-  throw Refusal{place_of(model), "flux balance, the SBML package 'fbc', is not supported",
-                "such a model has no time course; use a tool such as COBRApy"};
+  if (fbc != nullptr && fbc->getNumObjectives() + fbc->getNumFluxBounds() > 0)
+    throw Refusal{place_of(model), "flux balance, the SBML package 'fbc', is not supported", hint};
+  for (unsigned i = 0; i < model.getNumReactions(); ++i) {
+    if (const ::Reaction& reaction = *model.getReaction(i); has_flux_bounds(reaction))
+      throw Refusal{place_of(reaction), "this reaction has bounds for flux balance, which is not supported",
+                    hint};
+  }
 }
 
 }  // namespace

@@ -79,8 +79,11 @@ class Enclosures::Pass {
     assign(resets, most, -1e300, false);
     assign(sampling, least, min(argument, least));
     assign(sampling, most, max(argument, most));
-    const Expr margin = fma(most - least, kOvershoot, plain.remainder);
-    return {{max(least - margin, plain.low), min(most + margin, plain.high), plain.remainder},
+    // The range of what is unbounded is finite too. Samples beyond it, as of K/x at 0, are all alike.
+    const Expr low = min(least, plain.high);
+    const Expr high = max(most, plain.low);
+    const Expr margin = fma(min(high, plain.high) - max(low, plain.low), kOvershoot, plain.remainder);
+    return {{max(low - margin, plain.low), min(high + margin, plain.high), plain.remainder},
             least <= 0.0 && most >= 0.0};
   }
 

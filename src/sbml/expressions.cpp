@@ -35,6 +35,25 @@ Expr operation(Kind kind, Expr left, Expr right) {
   return result;
 }
 
+Expr choice(Expr condition, Expr if_false, Expr if_true) {
+  Expr result = call("comp", {});
+  for (Expr* argument : {&condition, &if_false, &if_true}) result.operands.push_back(std::move(*argument));
+  return result;
+}
+
+Expr sum_of(std::vector<Expr> terms) {
+  constexpr std::size_t kGroup = 1000;
+  Expr total = number(0);
+  Expr group = number(0);
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    group = std::move(group) + std::move(terms[i]);
+    if ((i + 1) % kGroup != 0 && i + 1 < terms.size()) continue;
+    group.parenthesized = group.parenthesized || i >= kGroup;
+    total = std::move(total) + std::exchange(group, number(0));
+  }
+  return total;
+}
+
 Expr operator-(Expr operand) {
   if (operand.kind == Kind::Negate) return std::move(operand.operands[0]);
   return is_number(operand, 0) ? std::move(operand) : operation(Kind::Negate, std::move(operand));

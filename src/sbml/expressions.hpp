@@ -17,6 +17,9 @@ Expr named(std::string name);
 Expr call(std::string function, std::vector<Expr> arguments);
 Expr operation(Expr::Kind kind, Expr operand);
 Expr operation(Expr::Kind kind, Expr left, Expr right);
+Expr choice(Expr condition, Expr if_false, Expr if_true);
+/// Very many terms are bracketed in groups, to keep within the limit on one sum.
+Expr sum_of(std::vector<Expr> terms);
 
 Expr operator-(Expr operand);
 Expr operator+(Expr left, Expr right);

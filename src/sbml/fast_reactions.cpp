@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 #include "sbml/basis.hpp"
@@ -97,15 +99,21 @@ void add_guesses(const Shares& shares, Translation& t) {
     const auto& [forwards, backwards] = limit.by_side;
     const bool has_guess = limit.is_alone && forwards && backwards;
     const Expr& rate = *extent.residual;
-    extent.start =
-        has_guess ? call("comp", {rate, *backwards * operation(Expr::Kind::Less, rate, number(0)), *forwards})
-                  : number(0);
+    extent.start = has_guess
+                       ? choice(rate, *backwards * operation(Expr::Kind::Less, rate, number(0)), *forwards)
+                       : number(0);
   }
 }
 
 }  // namespace
 
 void add_fast_reactions(Translation& t) {
+  // Some tools write this by mistake, and most simulators pass over the mark.
+  if (t.model.reactions.size() > 1 && std::ranges::all_of(t.model.reactions, &Reaction::is_fast)) {
+    t.system.notes.emplace_back(
+        "Every reaction is marked fast, so all must be at equilibrium from the start. "
+        "To follow their course instead, remove fast=\"true\" from the file.");
+  }
   const Shares shares = add_extents(t);
   add_guesses(shares, t);
   for (const auto& [name, list] : shares) {

@@ -217,15 +217,26 @@ Expr Formulas::apply_logic(const Math& math, const Scope& scope) {
 Expr Formulas::piecewise(const Math& math, const Scope& scope) {
   const std::vector<Math>& parts = math.operands;
   check_count(math, 0, 2 * syntax::limits::kExpressionHeight);
-  Expr result = parts.size() % 2 == 1 ? value(parts.back(), scope) : literal(NAN);
-  for (std::size_t piece = parts.size() / 2; piece-- > 0;) {
-    std::vector<Expr> arguments;
-    arguments.push_back(condition(parts[2 * piece + 1], scope));
-    arguments.push_back(std::move(result));
-    arguments.push_back(value(parts[2 * piece], scope));
-    result = call("comp", std::move(arguments));
+  std::vector<Case> cases;
+  for (std::size_t i = 0; i + 1 < parts.size(); i += 2)
+    cases.push_back({value(parts[i], scope), condition(parts[i + 1], scope)});
+  return first_of(cases, parts.size() % 2 == 1 ? value(parts.back(), scope) : literal(NAN), math.place);
+}
+
+/// Many cases are halved, as brackets cannot nest without limit.
+Expr Formulas::first_of(std::span<Case> cases, Expr otherwise, Place place) {
+  constexpr std::size_t kLongestChain = 40;
+  if (cases.size() <= kLongestChain) {
+    for (std::size_t i = cases.size(); i-- > 0;)
+      otherwise = choice(std::move(cases[i].condition), std::move(otherwise), std::move(cases[i].value));
+    return otherwise;
   }
-  return result;
+  const std::span<Case> early = cases.first(cases.size() / 2);
+  std::vector<Expr> conditions;
+  for (const Case& one : early) spend(conditions.emplace_back(one.condition), place);
+  return choice(folded(std::move(conditions), 0, joined_by(Kind::Or)),
+                first_of(cases.subspan(early.size()), std::move(otherwise), place),
+                first_of(early.first(early.size() - 1), std::move(early.back().value), place));
 }
 
 Expr Formulas::invoke(const Math& math, const Scope& scope) {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <span>
 
 #include "sbml/expressions.hpp"
 #include "sbml/names.hpp"
@@ -36,9 +37,15 @@ class Formulas {
     bool is_written_out = false;  ///< At each call, as it needs more than its arguments
   };
 
+  struct Case {
+    Expr value;
+    Expr condition;
+  };
+
   Expr apply(const Math& math, const Scope& scope);
   Expr apply_logic(const Math& math, const Scope& scope);
   Expr piecewise(const Math& math, const Scope& scope);
+  Expr first_of(std::span<Case> cases, Expr otherwise, Place place);
   Expr invoke(const Math& math, const Scope& scope);
   void define(Callee& callee);
   [[nodiscard]] bool is_logical(const Expr& expr) const;

@@ -47,8 +47,8 @@ Expr yield_of(const Participant& participant, Translation& t) {
 
 /// A species gets the rate of its amount, until `convert_rates` has seen whether its compartment changes.
 void add_reactions(Translation& t) {
-  std::unordered_map<std::string, std::optional<Expr>> totals;
-  for (const Species& species : t.model.species) totals[species.id];
+  std::unordered_map<std::string, std::vector<Expr>> changes;
+  for (const Species& species : t.model.species) changes[species.id];
   for (const Reaction& reaction : t.model.reactions) {
     Variable& rate = t.variable(reaction.id, reaction.place);
     rate.formula = rate_of(reaction, t);
@@ -56,16 +56,15 @@ void add_reactions(Translation& t) {
     rate.remark =
         (name.empty() ? "" : name + ": ") + scheme_of(reaction) + (reaction.is_fast ? " (fast)" : "");
     for (const Participant& participant : reaction.participants) {
-      const auto total = totals.find(participant.species);
-      if (total == totals.end())
+      const auto terms = changes.find(participant.species);
+      if (terms == changes.end())
         throw Refusal{participant.place, fmt::format("there is no species '{}'", participant.species)};
-      Expr change = reaction.is_fast ? number(0) : yield_of(participant, t) * named(rate.name);
-      total->second = std::move(total->second).value_or(number(0)) + std::move(change);
+      terms->second.push_back(reaction.is_fast ? number(0) : yield_of(participant, t) * named(rate.name));
     }
   }
   for (const Species& species : t.model.species) {
-    std::optional<Expr>& total = totals[species.id];
-    if (!total || species.is_boundary) continue;
+    std::vector<Expr>& terms = changes[species.id];
+    if (terms.empty() || species.is_boundary) continue;
     Variable& variable = t.variable(species.id, species.place);
     if (variable.formula || variable.rate || species.is_constant) {
       throw Refusal{species.place,
@@ -73,7 +72,7 @@ void add_reactions(Translation& t) {
                                 species.is_constant ? "is constant" : "has a rule"),
                     "make it a boundary species"};
     }
-    variable.rate = converted(species, std::move(*total), t);
+    variable.rate = converted(species, sum_of(std::move(terms)), t);
     t.reacting.insert(variable.name);
   }
 }

@@ -104,6 +104,10 @@ TEST(SbmlRefusals, PlaceFaultsOfTheMarkup) {
   std::string deep;
   for (int i = 0; i < 2000; ++i) deep = "(abs " + (deep.empty() ? "1" : deep) + ")";
   expect_refusal(Markup().output("y", deep).text(), 4, "nest past the limit");
+  std::string terms;
+  for (int i = 0; i < 100'000; ++i) terms += "<cn>1</cn>";
+  expect_refusal(replaced(Markup().output("y", "(plus 2)").text(), "<cn>2</cn>", terms), 4,
+                 "chains more than");
 }
 
 TEST(SbmlRefusals, NameWhatIsNotSupported) {
@@ -114,6 +118,11 @@ TEST(SbmlRefusals, NameWhatIsNotSupported) {
     expect_refusal(replaced(xml, "level=", package), 1, "package '" + name + "'");
   }
   expect_refusal(read_file(kModels / "flux-balance.xml"), 4, "flux balance");
+  const std::string bounds =
+      "<listOfLocalParameters><localParameter id='LOWER_BOUND' value='0'/>"
+      "<localParameter id='UPPER_BOUND' value='9'/></listOfLocalParameters></kineticLaw>";
+  expect_refusal(replaced(Markup().reaction("J", "", "", "0").text(), "</kineticLaw>", bounds), 3,
+                 "flux balance");
 }
 
 TEST(SbmlRefusals, KeepSubmodelsOnThisMachineAndFinite) {

@@ -152,6 +152,13 @@ TEST(Sbml, FormulasMeanWhatMathMLSays) {
   }
 }
 
+TEST(Sbml, TheFirstOfManyCasesHolds) {
+  std::string cases;
+  for (int i = 1; i <= 300; ++i) cases += fmt::format("(piece {0} (lt time {0}))", i);
+  const Markup model = Markup().parameter("x", 0).rate("x", "(piecewise " + cases + " (otherwise 0))");
+  expect_at(310, model, {{"x", 300 * 301 / 2}});
+}
+
 TEST(Sbml, EventsAssignAllAtOnce) {
   expect_at(2, Markup().parameter("a", 1).parameter("b", 2).event({"(gt time 1)", {{"a", "b"}, {"b", "a"}}}),
             {{"a", 2}, {"b", 1}});
