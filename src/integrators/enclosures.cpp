@@ -1,6 +1,7 @@
 #include "integrators/enclosures.hpp"
 
 #include <algorithm>
+#include <tuple>
 #include <unordered_map>
 
 #include "passes/marks.hpp"
@@ -22,6 +23,37 @@ using Lifetime = Emitter::Lifetime;
 constexpr double kOvershoot = 0.5;
 
 constexpr std::array kParts = {&Enclosure::low, &Enclosure::high, &Enclosure::remainder};
+
+/// A condition on each element of an equation.
+struct Finding {
+  std::array<std::int64_t, 2> extents;
+  Expr condition;
+};
+
+/// Adds equations that reduce each finding to an element of a new array, so that those of one pattern can be
+/// rolled into a loop. Returns that array, and the part of the equations which it needs.
+std::pair<int, passes::Slice> tally(Emitter& e, Equations equations, std::span<const Finding> findings,
+                                    ir::Op reduction) {
+  const int results = e.data(Lifetime::Scratch, std::max<std::size_t>(findings.size(), 1));
+  for (std::int64_t k = 0; const auto& [extents, condition] : findings) {
+    model::Equation result = model::equation(Expr::read({.variable = results, .offset = k++}),
+                                             indicator(condition), 0, model::Equation::Timing::Continuous);
+    if (extents[1] > 1) {
+      const int columns = e.data(Lifetime::Scratch, extents[1]);
+      model::Equation& inner = equations.emplace_back(result);
+      inner.target = Expr::read({.variable = columns, .strides = {0, 1}});
+      inner.extents = extents;
+      inner.reduction = reduction;
+      result.value = e.model.whole(columns);
+    }
+    result.extents[0] = extents[extents[1] > 1 ? 1 : 0];
+    if (result.extents[0] > 1) result.reduction = reduction;
+    equations.push_back(result);
+  }
+  passes::Marks wanted;
+  wanted.add(results);
+  return {results, e.keep(std::move(equations), wanted)};
+}
 
 }  // namespace
 
@@ -45,15 +77,11 @@ class Enclosures::Pass {
 
   [[nodiscard]] Enclosure of_variable(int variable) const { return read(e_.model.whole(variable)); }
 
-  struct Doubt {
-    std::array<std::int64_t, 2> extents;
-    Expr condition;
-  };
-
   Equations equations;
   Equations resets;
   Equations sampling;
-  std::vector<Doubt> doubts;
+  std::vector<Finding> doubts;
+  std::vector<Finding> negative_divisors;
 
  private:
   /// A new variable with an element for each pass of the present equation.
@@ -98,6 +126,14 @@ class Enclosures::Pass {
     return result;
   }
 
+  void note_divisor(const Expr& operation, std::span<const Enclosure> in) {
+    const bool is_quotient = operation->op == ir::Op::Divide;
+    if (!is_quotient && !(operation->op == ir::Op::Pow && operation->operands[1].number().value_or(0) < 0))
+      return;
+    if (const std::size_t k = is_quotient ? 1 : 0; !in[k].is_point())
+      negative_divisors.push_back({equation_->extents, operation->operands[k] < 0.0 && equation_->guard});
+  }
+
   Enclosure enclosure_of(const Expr& value) {
     std::unordered_map<const Node*, Enclosure> known;
     visit(value, [&](const Expr& expr) {
@@ -108,6 +144,7 @@ class Enclosures::Pass {
         result = expr->kind == Node::Kind::Read ? read(expr) : Enclosure::point(expr);
       } else if (expr->kind == Node::Kind::Apply && expr->type == ir::Type::Real) {
         result = ir::enclose(expr, in, context_);
+        note_divisor(expr, in);
       }
       known.try_emplace(&expr.node(), std::move(result));
     });
@@ -216,26 +253,9 @@ Enclosures::Enclosures(Emitter& emitter, const passes::Slice& slice, std::span<c
   for (const int variable : wanted) sampled.add(variable);
   sampling_ = e_.keep(narrowed.sampling, sampled);
 
-  // One element for each equation, so that those of one pattern can be rolled into a loop.
-  doubt_ = e_.data(Lifetime::Scratch, std::max<std::size_t>(plain.doubts.size(), 1));
-  for (std::int64_t k = 0; const auto& [extents, condition] : plain.doubts) {
-    model::Equation doubt = model::equation(Expr::read({.variable = doubt_, .offset = k++}),
-                                            indicator(condition), 0, model::Equation::Timing::Continuous);
-    if (extents[1] > 1) {
-      const int columns = e_.data(Lifetime::Scratch, extents[1]);
-      model::Equation& inner = plain.equations.emplace_back(doubt);
-      inner.target = Expr::read({.variable = columns, .strides = {0, 1}});
-      inner.extents = extents;
-      inner.reduction = ir::Op::Max;
-      doubt.value = e_.model.whole(columns);
-    }
-    doubt.extents[0] = extents[extents[1] > 1 ? 1 : 0];
-    if (doubt.extents[0] > 1) doubt.reduction = ir::Op::Max;
-    plain.equations.push_back(doubt);
-  }
-  passes::Marks doubts;
-  doubts.add(doubt_);
-  doubts_ = e_.keep(plain.equations, doubts);
+  std::tie(doubt_, doubts_) = tally(e_, std::move(plain.equations), plain.doubts, ir::Op::Max);
+  divisor_count_ = plain.negative_divisors.size();
+  if (divisor_count_ > 0) std::tie(negatives_, signs_) = tally(e_, {}, plain.negative_divisors, ir::Op::Add);
 }
 
 void Enclosures::set_ranges(

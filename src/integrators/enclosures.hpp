@@ -37,6 +37,15 @@ class Enclosures {
   void find_remainders() const { e_.run(remainders_); }
   [[nodiscard]] const ir::Expr& remainder(int variable) const { return narrowed_.at(variable).remainder; }
 
+  /// Of those that move. An array counts as one.
+  [[nodiscard]] std::size_t divisor_count() const { return divisor_count_; }
+  /// As the slice was last evaluated.
+  void find_signs() const { e_.run(signs_); }
+  /// How many elements of this divisor are negative.
+  [[nodiscard]] Value negative_divisors(const Value& divisor) const {
+    return e_.frame->get(negatives_, divisor);
+  }
+
  private:
   class Pass;
 
@@ -46,7 +55,10 @@ class Enclosures {
   std::map<int, ir::Enclosure> plain_;
   std::map<int, ir::Enclosure> narrowed_;
   int doubt_ = 0;
+  std::size_t divisor_count_ = 0;
+  int negatives_ = -1;
   passes::Slice doubts_;
+  passes::Slice signs_;
   passes::Slice ranges_;
   passes::Slice resets_;
   passes::Slice sampling_;

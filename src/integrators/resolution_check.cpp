@@ -19,6 +19,7 @@ ResolutionCheck::ResolutionCheck(Emitter& emitter, const Tolerances& tolerances)
     : e_(emitter), tolerances_(tolerances), enclosures_(e_, e_.slices.stage, e_.rate, kCornerWeight) {
   if (!is_needed()) return;
   for (Field& field : controls_) field = e_.field(Emitter::Lifetime::Scratch);
+  if (enclosures_.divisor_count() > 0) poles_.emplace(e_, enclosures_);
   points_ = e_.parameter(kDegree + 1);
   e_.model.variables[points_].table = chebyshev_points(kDegree);
 }
@@ -48,6 +49,19 @@ Value ResolutionCheck::keeps_signs() const {
   return holds.get();
 }
 
+void ResolutionCheck::move_to(const Value& u) const {
+  const Value start = e_.get(e_.controls.step_start);
+  const Value finish = e_.get(e_.controls.step_finish);
+  const Value v = 1.0 - u;
+  e_.set(e_.signals.time, select(u < 1.0, fma(u, finish - start, start), finish));
+  e_.for_each([&](const Element& element) {
+    const Value inner = fma(v, e_.get(controls_[0], element), u * e_.get(controls_[1], element));
+    e_.set(e_.state, element,
+           fma(v * v * v, e_.get(e_.controls.origin, element),
+               fma(u * u * u, e_.get(controls_[2], element), 3.0 * u * v * inner)));
+  });
+}
+
 Value ResolutionCheck::is_resolved(const Slopes& slopes_of) const {
   const Controls& c = e_.controls;
   const Value start = e_.get(c.step_start);
@@ -72,15 +86,9 @@ Value ResolutionCheck::is_resolved(const Slopes& slopes_of) const {
     enclosures_.forget_samples();
     e_.code().count(kDegree + 1, [&](const Value& j) {
       const Value u = e_.frame->get(points_, j);
-      const Value v = 1.0 - u;
-      e_.set(e_.signals.time, select(u < 1.0, fma(u, finish - start, start), finish));
-      e_.for_each([&](const Element& element) {
-        const Value inner = fma(v, e_.get(controls_[0], element), u * e_.get(controls_[1], element));
-        e_.set(e_.state, element,
-               fma(v * v * v, e_.get(c.origin, element),
-                   fma(u * u * u, e_.get(controls_[2], element), 3.0 * u * v * inner)));
-      });
+      move_to(u);
       enclosures_.sample();
+      if (poles_) poles_->note_sample(u);
     });
     enclosures_.find_remainders();
     const Value error = e_.reduce(ir::Op::Max, [&](const Element& element) {
@@ -89,6 +97,8 @@ Value ResolutionCheck::is_resolved(const Slopes& slopes_of) const {
       return indicator(remainder * (finish - start) > tolerance_of(e_, element, false));
     });
     holds.set(error <= 0.0);
+    if (poles_)
+      e_.when(holds.get(), [&] { holds.set(!poles_->passes_pole([&](const Value& u) { move_to(u); })); });
   });
   return holds.get();
 }
