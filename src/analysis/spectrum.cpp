@@ -62,6 +62,10 @@ Spectrum eigenvalues(const Columns& matrix, std::size_t first_optional, syntax::
   return spectrum;
 }
 
+void sort_from_right(Spectrum& values) {
+  std::ranges::sort(values, std::greater(), [](auto value) { return std::pair(value.real(), value.imag()); });
+}
+
 Spectrum outer_eigenvalues(std::size_t size, const std::function<void(const double*, double*)>& multiply,
                            syntax::Location where) {
   constexpr std::size_t kMostNumbers = 50'000'000;

@@ -21,6 +21,9 @@ using Columns = std::vector<std::vector<double>>;
 /// Leaves out the zeros of the elements from `first_optional` on that are in no loop of feedback.
 Spectrum eigenvalues(const Columns& matrix, std::size_t first_optional, syntax::Location where);
 
+/// By falling real part, and then by falling imaginary part.
+void sort_from_right(Spectrum& values);
+
 /// Estimates of the outermost eigenvalues of a large matrix, by Arnoldi's method.
 Spectrum outer_eigenvalues(std::size_t size,
                            const std::function<void(const double* x, double* product)>& multiply,

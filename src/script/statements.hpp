@@ -58,10 +58,16 @@ Action resolve(const command::Algebra& node, const Context& context);
 void perform(const command::Reset& node, const Context& context);
 Action resolve(const command::Rule& node, const Context& context);
 void perform(const command::Replicate& node, const Context& context);
-void perform(const command::Stability& node, const Context& context);
 void perform(const command::Display& node, const Context& context);
 void perform(const syntax::Show& node, const Context& context);
 void perform(const command::Shell& node, const Context& context);
+
+// analysis/analysis.cpp
+void perform(const command::Analysis& node, const Context& context);
+
+// analysis/arrays.cpp
+void perform(const command::Eigenvalues& node, const Context& context);
+void perform(const command::Spacing& node, const Context& context);
 
 // plots/plotting.cpp
 Action resolve(const command::Plot& node, const Context& context);

@@ -458,12 +458,22 @@ void Simulator::rewind_streams(const StreamMark& mark) {
   state_->workspace.streams.storage = copy_of_streams(mark.states.get(), share());
 }
 
-std::optional<analysis::Stability> Simulator::stability(const syntax::Segment& segment,
-                                                        const runtime::Observer& observer) {
-  PreparedSegment& prepared = state_->prepare(segment, {});
-  prepared.scheduler().renew(0);
-  return analysis::analyse_stability(prepared.model(), prepared.context(), prepared.scheduler().schedule(),
-                                     observer);
+analysis::Subject Simulator::subject(const syntax::Segment& segment, std::vector<syntax::Expr> probes,
+                                     const runtime::Observer& caller) {
+  const auto is_jacobian = [](const syntax::Statement& statement) {
+    const auto* guard = std::get_if<syntax::Guard>(&statement.node);
+    return guard != nullptr && guard->kind == syntax::Guard::Kind::Jacobian;
+  };
+  const runtime::Context& context = state_->prepare(segment, {}).context();
+  std::vector body(segment.body.begin(), std::ranges::find_if(segment.body, is_jacobian));
+  const syntax::Location where = probes.empty() ? segment.where : probes[0].where;
+  body.push_back({where, syntax::Output{.items = std::move(probes)}});
+  return {frontend::translate(body, segment.where, state_->workspace).model, context, caller};
+}
+
+void Simulator::break_continuity() {
+  state_->continuable = nullptr;
+  state_->paused.reset();
 }
 
 }  // namespace orrery::simulator

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <complex>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -8,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/poles.hpp"
+#include "analysis/subject.hpp"
 #include "engines/settings.hpp"
 #include "ensemble/share.hpp"
 #include "frontend/workspace.hpp"
@@ -73,9 +72,11 @@ class Simulator {
   ir::Memory own_elements(const syntax::Expr& expression, const std::vector<model::Symbol*>& variables);
   /// The replicas that this rank holds.
   [[nodiscard]] ensemble::Share share() const;
-  /// `stability`. Nothing if the observer interrupts it.
-  std::optional<analysis::Stability> stability(const syntax::Segment& segment,
-                                               const runtime::Observer& observer);
+  /// A segment for analysis, with `probes` as the items of its last output list.
+  analysis::Subject subject(const syntax::Segment& segment, std::vector<syntax::Expr> probes,
+                            const runtime::Observer& caller);
+  /// Makes the next run start its clocks and delays afresh, as the state has been moved.
+  void break_continuity();
 
   [[nodiscard]] const engines::Settings& settings() const;
   [[nodiscard]] engines::Totals& totals() const;

@@ -33,6 +33,11 @@ Command::Node parse_grid(Parser& parser);
 Command::Node parse_study(Parser& parser);
 Command::Node parse_distribution(Parser& parser);
 
+// In analysis_grammar.cpp
+Command::Node parse_analysis(Parser& parser);
+Command::Node parse_eigenvalues(Parser& parser);
+Command::Node parse_spacing(Parser& parser);
+
 // In replicate_grammar.cpp
 /// What follows the word `for`.
 command::For parse_for(Parser& parser);

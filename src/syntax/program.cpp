@@ -87,6 +87,7 @@ void parse_script(Parser& parser, Program& program, bool has_dynamic) {
     if (!has_dynamic && parser.at("label") && segment_labels.contains(parser.peek(1).text)) break;
     const Command& parsed = program.script.emplace_back(parse_command(parser));
     if (const auto* run = parsed.as<command::Run>()) segment_labels.insert(run->label);
+    if (const auto* analysis = parsed.as<command::Analysis>()) segment_labels.insert(analysis->label);
   }
   program.lines.erase(line, program.lines.end());
 }
@@ -126,6 +127,7 @@ void throw_first_fault(const Program& program) {
     if (const auto* submodel = next.as<Submodel>()) throw_first_fault(submodel->body);
     if (const auto* replicate = next.as<command::Replicate>()) throw_first_fault(replicate->body);
     if (const auto* run = next.as<command::Run>()) used.insert(run->label);
+    if (const auto* analysis = next.as<command::Analysis>()) used.insert(analysis->label);
   }
   for (const Segment& segment : program.segments) {
     if (used.erase(segment.label) > 0) throw_first_fault(segment.body);

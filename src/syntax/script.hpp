@@ -210,8 +210,30 @@ struct Replicate {
   std::vector<Statement> body;
 };
 
-struct Stability {
+/// A statement that works on the linearised equations of a segment.
+struct Analysis {
+  enum class Kind { Stability, Steady, Linearize, Bode, Margins, Follow, Portrait };
+
+  Kind kind = Kind::Stability;
   std::string label;
+  std::vector<Expr> inputs;    ///< What it varies
+  std::vector<Expr> outputs;   ///< What it watches. A condition is the difference of its sides
+  std::vector<Expr> settings;  ///< Frequencies, the value to follow to, or the limits of a portrait
+  std::vector<Expr> results;   ///< The arrays that it declares
+};
+
+struct Eigenvalues {
+  Expr real;
+  Expr imaginary;
+  Expr matrix;
+};
+
+/// `linspace` or `logspace`
+struct Spacing {
+  bool is_logarithmic = false;
+  Expr array;
+  Expr first;
+  Expr last;
 };
 
 struct Table {
@@ -268,8 +290,9 @@ struct Command {
       command::Connect, command::Disconnect, command::Run, command::Rule, command::Seed, command::Fft,
       command::Plot, command::Caption, command::Axis, command::Display, command::Dump, command::Shell,
       command::Reset, command::Stop, command::Clear, command::Time, command::Trace, command::Housekeeping,
-      command::Replicate, command::Stability, command::Table, command::WriteTable, command::Distribution,
-      command::Grid, command::Study, Show, Function, Submodel, Block, Invalid>;
+      command::Replicate, command::Analysis, command::Eigenvalues, command::Spacing, command::Table,
+      command::WriteTable, command::Distribution, command::Grid, command::Study, Show, Function, Submodel,
+      Block, Invalid>;
 
   template <class T>
   [[nodiscard]] const T* as() const {

@@ -42,6 +42,7 @@ void Recorder::begin(const runtime::RunStart& run) {
 
 /// Decides where the rows go.
 [[gnu::noinline]] void Recorder::route(runtime::RunStart run, bool resumed) {
+  const runtime::RunStart whole = run;
   std::vector<runtime::OutputList> selected;
   if (!selection.unseen.empty() || !selection.chosen.empty())
     run.lists = selected = selection.applied_to(run.lists);
@@ -49,6 +50,7 @@ void Recorder::begin(const runtime::RunStart& run) {
   listings_.clear();
   stashed_.clear();
   graphics_.begin(run);
+  graphics_.begin_on_plane(whole);
   for (const runtime::OutputList& list : run.lists) {
     if (is(list, Kind::Type)) begin_listing(list, run.continued, resumed);
     if (is(list, Kind::Stash) && caller_->stash) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 namespace orrery::script {
 namespace {
@@ -77,6 +76,7 @@ void Graphics::open(Canvas& canvas, bool against_time) {
 
 void Graphics::close() {
   canvases_.clear();
+  plane_.reset();
   legend_.clear();
 }
 
@@ -135,7 +135,7 @@ void Graphics::begin(const runtime::RunStart& run) {
   if (!on()) return;
   std::size_t count = 0;
   for (const runtime::OutputList& list : with_curves(run.lists, extras_)) {
-    if (!is_drawn(kind_of(list)) || list.columns.empty()) continue;
+    if (!is_drawn(kind_of(list)) || list.columns.empty() || is_on_plane(list)) continue;
     if (count == canvases_.size()) canvases_.emplace_back();
     Canvas& canvas = canvases_[count++];
     const bool against_time = kind_of(list) == Kind::Dispt;
@@ -315,23 +315,32 @@ void Graphics::density(const syntax::Expr& sample, std::span<const double> xs,
   for (std::size_t i = 0; i < xs.size(); ++i) series.trace.add(xs[i], densities[i]);
 }
 
-void Graphics::poles(std::span<const std::complex<double>> poles) {
-  if (!on()) return;
-  constexpr int kChords = 180;
-  const std::shared_ptr<plot::Figure> figure = document_->add_figure();
-  figure->x.label = "real part";
-  figure->y.label = "imaginary part";
-  figure->equal_aspect = true;
-  plot::Series& circle = figure->series_named("unit circle", plot::Trace::Kind::Path);
-  circle.style = Style::Line;
-  circle.colour = plot::kGuideColour;
-  for (int i = 0; i <= kChords; ++i) {
-    const double angle = 2 * std::numbers::pi * i / kChords;
-    circle.trace.add(std::cos(angle), std::sin(angle));
-  }
-  plot::Series& marks = figure->series_named("poles", plot::Trace::Kind::Path);
-  marks.style = Style::Points;
-  for (const std::complex<double> pole : poles) marks.trace.add(pole.real(), pole.imag());
+plot::Figure* Graphics::start_picture() {
+  if (!on()) return nullptr;
+  const bool takes_request = !canvases_.empty() && canvases_[0].is_requested && canvases_[0].figure->empty();
+  std::shared_ptr<plot::Figure> figure = takes_request ? canvases_[0].figure : document_->add_figure();
+  close();
+  return canvases_.emplace_back(Canvas{.figure = std::move(figure)}).figure.get();
+}
+
+void Graphics::set_plane(std::string x, std::string y) {
+  plane_ = {canvases_.at(0).figure, std::move(x), std::move(y)};
+}
+
+bool Graphics::is_on_plane(const runtime::OutputList& list) const {
+  return plane_ && kind_of(list) != Kind::Dispt && list.columns.size() == 2 &&
+         list.columns[0].label == plane_->x && list.columns[1].label == plane_->y;
+}
+
+void Graphics::begin_on_plane(const runtime::RunStart& run) {
+  if (!on() || !plane_ || run.lists.empty()) return;
+  const std::vector<runtime::Column> x = columns_of(run.lists.back(), plane_->x);
+  const std::vector<runtime::Column> y = columns_of(run.lists.back(), plane_->y);
+  if (x.empty() || x.size() != y.size()) return;
+  plot::Series& series = plane_->figure->series_named(entry("runs", true), plot::Trace::Kind::Path);
+  series.style = Style::Line;
+  if (!run.continued) series.trace.lift_pen();
+  curves_.push_back({&series.trace, x[0].position, y[0].position});
 }
 
 }  // namespace orrery::script

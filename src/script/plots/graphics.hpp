@@ -1,6 +1,5 @@
 #pragma once
 
-#include <complex>
 #include <functional>
 #include <map>
 #include <memory>
@@ -48,7 +47,13 @@ class Graphics {
   void histogram(const syntax::Expr& sample, plot::Bars bars);
   /// It joins a histogram of the same quantity that was drawn last.
   void density(const syntax::Expr& sample, std::span<const double> xs, std::span<const double> densities);
-  void poles(std::span<const std::complex<double>> poles);
+  /// A figure for the picture of an analysis, to which `axis` and `plot` then apply. Null if the display is
+  /// off.
+  plot::Figure* start_picture();
+  /// Makes later runs draw `y` against `x` on the present figure.
+  void set_plane(std::string x, std::string y);
+  /// After `begin`, with all that the run records.
+  void begin_on_plane(const runtime::RunStart& run);
 
   /// `figure`. What is drawn from now on is overlaid on it, until the next figure, heading or prose.
   void start_figure(std::string title);
@@ -81,6 +86,13 @@ class Graphics {
     std::size_t high;
   };
 
+  struct Plane {
+    std::shared_ptr<plot::Figure> figure;
+    std::string x;
+    std::string y;
+  };
+
+  [[nodiscard]] bool is_on_plane(const runtime::OutputList& list) const;
   void open(Canvas& canvas, bool against_time);
   void close();
   /// The canvas that `plot` draws on.
@@ -105,6 +117,7 @@ class Graphics {
   bool overlay_ = false;
   std::string legend_;
   std::vector<Canvas> canvases_;  ///< One for each list of the latest run
+  std::optional<Plane> plane_;
   std::vector<Curve> curves_;
   std::vector<Area> areas_;
 };

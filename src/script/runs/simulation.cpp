@@ -1,11 +1,7 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cmath>
-
 #include "integrators/tableau.hpp"
 #include "script/expressions/export.hpp"
-#include "script/expressions/resolver.hpp"
 #include "script/runs/minimize.hpp"
 #include "script/runs/sweep.hpp"
 #include "script/statements.hpp"
@@ -31,35 +27,6 @@ model::Rule rule_of(const Expr& choice, const Context& context) {
   const std::optional<model::Rule> numbered = model::numbered_rule(number);
   if (!numbered) throw unknown(fmt::format("{:g}", number));
   return *numbered;
-}
-
-std::string_view verdict(const analysis::Stability& result) {
-  constexpr double kRounding = 1e-9;
-  if (result.radius > 1 + kRounding) return "unstable";
-  const bool alternates =
-      std::ranges::any_of(result.poles, [](auto pole) { return pole.real() < -kRounding; });
-  return alternates ? "stable, but ringing" : "stable";
-}
-
-std::string report(analysis::Stability result) {
-  constexpr std::size_t kListed = 20;
-  std::ranges::stable_sort(result.poles, std::greater(), [](auto pole) { return std::abs(pole); });
-  std::string text = fmt::format("Poles over a period of {:g}:\n{:>14}{:>14}{:>14}\n", result.period, "real",
-                                 "imaginary", "magnitude");
-  for (const auto pole : std::span(result.poles).first(std::min(kListed, result.poles.size()))) {
-    text += fmt::format("{:14.6g}{:14.6g}{:14.6g}\n", pole.real(), pole.imag(), std::abs(pole));
-  }
-  if (result.poles.size() > kListed)
-    text += fmt::format("and {} smaller ones\n", result.poles.size() - kListed);
-  text += fmt::format("The system is {}: RADIUS = {:g}", verdict(result), result.radius);
-  if (std::isnormal(result.largest_stable_step))
-    text += fmt::format(", DTSTABLE = {:g}", result.largest_stable_step);
-  return text + '\n';
-}
-
-void publish(const char* name, double value, const Context& context) {
-  const Expr target{.kind = Expr::Kind::Name, .where = context.where(), .name = name};
-  Resolver(context).store(target, Real(value))();
 }
 
 /// What is left of a paused `drun`, should another statement take its run to the end.
@@ -138,21 +105,6 @@ void perform(const command::Replicate& node, const Context& context) {
   check_replicas(count, context);
   context.session.renew_bridges();
   context.session.simulator.replicate(count, node.body, context.where());
-}
-
-void perform(const command::Stability& node, const Context& context) {
-  Session& session = context.session;
-  session.renew_bridges();
-  const std::optional<analysis::Stability> result =
-      session.simulator.stability(session.segment(node.label, context.where()), session.recorder);
-  if (!result) {
-    context.frame.next = context.index;
-    return;
-  }
-  publish("RADIUS", result->radius, context);
-  publish("DTSTABLE", result->largest_stable_step, context);
-  session.host.print(report(*result));
-  session.graphics.poles(result->poles);
 }
 
 void perform(const command::Display& node, const Context& context) {
