@@ -7,6 +7,8 @@
 
 namespace orrery::analysis {
 
+class FormCode;
+
 using Vector = Eigen::VectorXd;
 using Sparse = Eigen::SparseMatrix<double>;
 
@@ -53,14 +55,14 @@ class Linearisation {
   void store(const Vector& point);
 
  private:
-  class Code;
-
   void load();
   void start();
+  void run(int function, const Vector& point);
+  [[nodiscard]] Vector gathered(bool is_initial) const;
 
   const Subject& subject_;
   StateForm form_;
-  std::unique_ptr<Code> code_;
+  std::unique_ptr<FormCode> code_;
   Vector present_;
 };
 

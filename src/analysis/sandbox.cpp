@@ -83,6 +83,7 @@ Sandbox::Sandbox(model::Model model, const integrators::Plan& plan, const runtim
       store_(context.store),
       hidden_(context.hidden),
       context_{store_, context.settings, totals_, hidden_} {
+  context_.histories = &histories_;
   context_.timetables = context.timetables;
   model.outputs.clear();
   const model::Signals& s = model.signals;
@@ -125,6 +126,7 @@ void Sandbox::detach(model::Symbol& symbol, bool is_nudged) {
 /// A run changes arrays in place, but scalars only when it is ended, which never happens here.
 void Sandbox::begin(const runtime::Schedule& schedule) {
   for (const auto& [saved, place] : arrays_) std::ranges::copy(saved.span(), place);
+  histories_.clear();
   runtime::SilentObserver observer;
   run_->begin(schedule, observer);
 }

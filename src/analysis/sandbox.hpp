@@ -33,6 +33,7 @@ class Sandbox {
   model::Store store_;
   engines::Totals totals_;
   runtime::HiddenSlots hidden_;
+  runtime::DelayHistories histories_;
   runtime::Context context_;
   std::vector<std::pair<ir::Memory, double*>> arrays_;  ///< As they were copied, and where a run changes them
   std::size_t nudges_ = 0;

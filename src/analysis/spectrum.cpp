@@ -42,6 +42,32 @@ void add_eigenvalues(Eigen::MatrixXd matrix, Spectrum& spectrum, syntax::Locatio
     spectrum.push_back(std::abs(value) > rounding ? value : 0);
 }
 
+/// The matrix as seen in a Krylov space, with one more row than columns. Gram and Schmidt's method runs
+/// twice.
+Eigen::MatrixXd arnoldi(std::size_t size, const std::function<void(const double*, double*)>& multiply) {
+  constexpr std::size_t kMostNumbers = 50'000'000;
+  auto count = static_cast<Eigen::Index>(std::clamp<std::size_t>(kMostNumbers / size, 4, 50));
+  Eigen::MatrixXd basis(size, count + 1);
+  Eigen::MatrixXd projection = Eigen::MatrixXd::Zero(count + 1, count);
+  std::minstd_rand generator;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the result must repeat
+  for (double& element : basis.col(0)) element = std::generate_canonical<double, 30>(generator) - 0.5;
+  basis.col(0).normalize();
+  for (Eigen::Index j = 0; j < count; ++j) {
+    auto next = basis.col(j + 1);
+    multiply(basis.col(j).data(), next.data());
+    const double length = next.norm();
+    for (int sweep = 0; sweep < 2; ++sweep) {
+      const Eigen::VectorXd shares = basis.leftCols(j + 1).transpose() * next;
+      projection.col(j).head(j + 1) += shares;
+      next -= basis.leftCols(j + 1) * shares;
+    }
+    projection(j + 1, j) = next.norm();
+    if (projection(j + 1, j) <= 1e-8 * length) count = j + 1;
+    next.normalize();
+  }
+  return projection.topLeftCorner(count + 1, count);
+}
+
 }  // namespace
 
 /// Each loop of feedback is solved alone, which keeps the repeated poles of a cascade exact.
@@ -68,27 +94,29 @@ void sort_from_right(Spectrum& values) {
 
 Spectrum outer_eigenvalues(std::size_t size, const std::function<void(const double*, double*)>& multiply,
                            syntax::Location where) {
-  constexpr std::size_t kMostNumbers = 50'000'000;
-  auto count = static_cast<Eigen::Index>(std::clamp<std::size_t>(kMostNumbers / size, 4, 50));
-  Eigen::MatrixXd basis(size, count + 1);
-  Eigen::MatrixXd projection = Eigen::MatrixXd::Zero(count + 1, count);
-  std::minstd_rand generator;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the result must repeat
-  for (double& element : basis.col(0)) element = std::generate_canonical<double, 30>(generator) - 0.5;
-  basis.col(0).normalize();
-  for (Eigen::Index j = 0; j < count; ++j) {
-    auto next = basis.col(j + 1);
-    multiply(basis.col(j).data(), next.data());
-    const double length = next.norm();
-    for (Eigen::Index i = 0; i <= j; ++i) {
-      projection(i, j) = basis.col(i).dot(next);
-      next -= projection(i, j) * basis.col(i);
-    }
-    projection(j + 1, j) = next.norm();
-    if (projection(j + 1, j) <= 1e-8 * length) count = j + 1;
-    next.normalize();
-  }
+  const Eigen::MatrixXd projection = arnoldi(size, multiply);
   Spectrum spectrum;
-  add_eigenvalues(projection.topLeftCorner(count, count), spectrum, where);
+  add_eigenvalues(projection.topRows(projection.cols()), spectrum, where);
+  return spectrum;
+}
+
+/// Only the Ritz values that have converged count, and none that is further out than one that has not.
+Spectrum inner_eigenvalues(std::size_t size, const std::function<void(const double*, double*)>& divide,
+                           syntax::Location where) {
+  constexpr double kTolerance = 1e-6;
+  const Eigen::MatrixXd projection = arnoldi(size, divide);
+  const Eigen::Index count = projection.cols();
+  const Eigen::EigenSolver<Eigen::MatrixXd> solver(projection.topRows(count));
+  if (solver.info() != Eigen::Success)
+    throw syntax::Error(where, "the search for the poles does not converge");
+  const Eigen::ArrayXd errors =
+      projection(count, count - 1) * solver.eigenvectors().row(count - 1).cwiseAbs();
+  const Eigen::ArrayXd sizes = solver.eigenvalues().cwiseAbs();
+  const double doubtful = (errors > kTolerance * sizes).select(sizes, 1e-12 * sizes.maxCoeff()).maxCoeff();
+  Spectrum spectrum;
+  for (const std::complex<double> value : solver.eigenvalues()) {
+    if (std::abs(value) > doubtful) spectrum.push_back(1.0 / value);
+  }
   return spectrum;
 }
 

@@ -29,6 +29,11 @@ Spectrum outer_eigenvalues(std::size_t size,
                            const std::function<void(const double* x, double* product)>& multiply,
                            syntax::Location where);
 
+/// Those eigenvalues of a large matrix that are nearest to 0, from products with its inverse.
+Spectrum inner_eigenvalues(std::size_t size,
+                           const std::function<void(const double* x, double* product)>& divide,
+                           syntax::Location where);
+
 /// The outermost eigenvalue that `start` excites, by the power method. If it is not real, only its magnitude
 /// is found, and it is placed where explicit rules are most stable.
 std::complex<double> fastest_eigenvalue(

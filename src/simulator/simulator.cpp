@@ -459,16 +459,18 @@ void Simulator::rewind_streams(const StreamMark& mark) {
 }
 
 analysis::Subject Simulator::subject(const syntax::Segment& segment, std::vector<syntax::Expr> probes,
+                                     std::size_t inputs, syntax::Location where,
                                      const runtime::Observer& caller) {
   const auto is_jacobian = [](const syntax::Statement& statement) {
     const auto* guard = std::get_if<syntax::Guard>(&statement.node);
     return guard != nullptr && guard->kind == syntax::Guard::Kind::Jacobian;
   };
-  const runtime::Context& context = state_->prepare(segment, {}).context();
+  const PreparedSegment& prepared = state_->prepare(segment, {});
+  prepared.check_tables();
   std::vector body(segment.body.begin(), std::ranges::find_if(segment.body, is_jacobian));
-  const syntax::Location where = probes.empty() ? segment.where : probes[0].where;
   body.push_back({where, syntax::Output{.items = std::move(probes)}});
-  return {frontend::translate(body, segment.where, state_->workspace).model, context, caller};
+  return {frontend::translate(body, segment.where, state_->workspace).model, inputs, where,
+          prepared.context(), caller};
 }
 
 void Simulator::break_continuity() {

@@ -72,9 +72,9 @@ class Simulator {
   ir::Memory own_elements(const syntax::Expr& expression, const std::vector<model::Symbol*>& variables);
   /// The replicas that this rank holds.
   [[nodiscard]] ensemble::Share share() const;
-  /// A segment for analysis, with `probes` as the items of its last output list.
+  /// A segment for analysis, with `probes` as the items of its last output list, the `inputs` first.
   analysis::Subject subject(const syntax::Segment& segment, std::vector<syntax::Expr> probes,
-                            const runtime::Observer& caller);
+                            std::size_t inputs, syntax::Location where, const runtime::Observer& caller);
   /// Makes the next run start its clocks and delays afresh, as the state has been moved.
   void break_continuity();
 

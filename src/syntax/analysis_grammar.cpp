@@ -46,6 +46,8 @@ Analysis steady(Parser& parser) {
       throw Error(condition.where, "a condition of `steady` is an equation", "write it as LEFT = RIGHT");
     condition.kind = Expr::Kind::Subtract;
   }
+  if (node.outputs.size() != node.inputs.size())
+    throw Error(node.outputs[0].where, "`steady` needs one condition for each name after `over`");
   return node;
 }
 

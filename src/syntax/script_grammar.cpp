@@ -343,6 +343,7 @@ constexpr auto kGrammar = std::to_array<Production<Node>>({
     {"sh", "sh COMMAND", [](Parser& parser) -> Node { return Shell{std::string(parser.skip_line())}; }},
     {"REPLICATE", "REPLICATE COUNT ... end", replicate},
     {"stability", "stability {LABEL}", parse_analysis},
+    {"steady", "steady {LABEL} {over NAME, ... with LEFT = RIGHT, ...}", parse_analysis},
     {"eigenvalues", "eigenvalues REAL, IMAGINARY of MATRIX", parse_eigenvalues},
     {"linspace", "linspace ARRAY from FIRST to LAST", parse_spacing},
     {"logspace", "logspace ARRAY from FIRST to LAST", parse_spacing},

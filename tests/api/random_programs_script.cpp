@@ -102,6 +102,7 @@ std::string ProgramWriter::studies() {
       "t = 0 | NN = 2 | drun saving | t = 0 | drun playing",
       "gain = 1 | minimize (decay - 0.1)^2 over gain in [0.1, 3] | t = 0 | decay = 1 | drun small | end",
       "stability small",
+      "steady small",
       "ARRAY spaced[4], square[2, 2] = entries | linspace spaced from 0 to t | logspace entries from 1 to 9",
       "eigenvalues real, imaginary of square",
   });

@@ -1,0 +1,116 @@
+#include "analysis/form_code.hpp"
+
+#include <algorithm>
+
+#include "integrators/pieces.hpp"
+#include "passes/marks.hpp"
+#include "passes/writer.hpp"
+
+namespace orrery::analysis {
+namespace {
+
+using ir::Expr;
+using Lifetime = model::Variable::Lifetime;
+
+passes::Slice slice_of(const std::vector<ir::Assignment>& equations) {
+  passes::Slice slice;
+  for (const ir::Assignment& equation : equations) slice.push_back(&equation);
+  return slice;
+}
+
+/// Whether some Min or Max in `value` takes a constant, though its other operand follows the point.
+Expr is_saturated(const Expr& value, const passes::Marks& moving) {
+  Expr found = Expr::truth(false);
+  visit(value, [&](const Expr& expr) {
+    if (!passes::applies(expr, {ir::Op::Min, ir::Op::Max})) return;
+    const bool first_moves = moving.is_read_by(expr->operands[0]);
+    if (first_moves != moving.is_read_by(expr->operands[1]))
+      found = found || !equal(expr, expr->operands[first_moves ? 0 : 1]);
+  });
+  return found;
+}
+
+}  // namespace
+
+FormCode::FormCode(const StateForm& form, const runtime::Context& context) {
+  model::Model model = form.model;
+  const passes::Slice pass = passes::pointers_to(form.model.equations);
+  const auto differentiate = [&](passes::Propagation propagation, Companion& companion) {
+    const auto declare = [&](int variable) { return passes::add_like(model, variable); };
+    passes::Tangents seeds(form.model.variables.size(), passes::kConstant);
+    companion.of_point = seeds[form.point] = declare(form.point);
+    companion.of_results = seeds[form.results] = declare(form.results);
+    return passes::differentiate(model, pass, std::move(seeds), declare, propagation);
+  };
+  const passes::TangentSlice with_tangents = differentiate(passes::Propagation::Tangent, tangents);
+  const passes::TangentSlice with_bounds = differentiate(passes::Propagation::Rounding, bounds);
+  model.states = {{.variable = form.point, .size = model.variables[form.point].size, .rate = form.results}};
+  sparsity.emplace(model, with_tangents);
+
+  passes::Marks moving;
+  moving.add(form.point);
+  moving = moving.forward(model, form.model.equations);
+  std::vector<ir::Assignment> with_flags;
+  for (const model::Equation& equation : form.model.equations) {
+    const Expr holds = is_saturated(equation.value, moving);
+    if (equation.is_watched && holds->kind != ir::Node::Kind::Constant && equation.extents[1] == 1) {
+      const int flag = limiters.emplace_back(equation.where, model.add("saturated", Lifetime::Run)).second;
+      with_flags.push_back({Expr::read(flag), indicator(holds), equation.guard, equation.extents});
+      if (!equation.is_scalar()) with_flags.back().reduction = ir::Op::Max;
+    }
+    with_flags.push_back(equation);
+  }
+
+  const int table = model.add("table", Lifetime::Run, 1);
+  std::vector<ir::Storage> storage;
+  for (const model::Variable& variable : model.variables)
+    storage.push_back({.size = variable.size, .written = true, .in_memory = true});
+  integrators::Pieces pieces(module_, storage, table);
+  const auto add_function = [&](const char* name, const std::vector<ir::Assignment>& equations) {
+    ir::Builder code(name);
+    pieces.call(code, slice_of(equations));
+    module_.functions.push_back(code.finish());
+    return static_cast<int>(module_.functions.size()) - 1;
+  };
+  values = add_function("values", with_flags);
+  tangents.function = add_function("tangents", with_tangents.equations);
+  bounds.function = add_function("bounds", with_bounds.equations);
+  model.variables[table].table = pieces.table();
+  model.variables[table].size = pieces.table().size();
+
+  is_written_.resize(model.variables.size());
+  for (const model::Equation& equation : form.model.equations) {
+    const int target = equation.variable();
+    if (std::exchange(is_written_[target], 1) == 0 && model.variables[target].lifetime != Lifetime::Scratch)
+      restored_.push_back(target);
+  }
+  allocate(model);
+  tiers_.emplace(module_, context.settings, context.totals);
+}
+
+/// As ir::Frame lays variables out: first a place for each as a scalar, and then the arrays.
+void FormCode::allocate(const model::Model& model) {
+  constexpr std::size_t kLine = 8;
+  const auto padded = [](std::size_t size) { return (size + 2 * kLine - 1) / kLine * kLine; };
+  std::size_t end = padded(model.variables.size());
+  for (const model::Variable& variable : model.variables) {
+    starts_.push_back(variable.size > 0 ? std::exchange(end, end + padded(variable.size)) : starts_.size());
+    sizes_.push_back(variable.size);
+  }
+  memory_ = ir::Memory(end);
+  initial_ = ir::Memory(end);
+  buffers_.push_back(memory_.data());
+  for (int i = 0; i < std::ssize(starts_); ++i) {
+    buffers_.push_back(now(i).data());
+    std::ranges::copy(model.variables[i].table, buffers_.back());
+  }
+}
+
+void FormCode::run(int function) {
+  for (const int variable : restored_) std::ranges::copy(initial(variable), now(variable).begin());
+  const engines::Stopwatch stopwatch;
+  tiers_->current().run(function, buffers_.data());
+  if (!tiers_->is_final()) tiers_->note(stopwatch.seconds(), 0);
+}
+
+}  // namespace orrery::analysis

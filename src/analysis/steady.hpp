@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/subject.hpp"
+
+namespace orrery::analysis {
+
+struct SteadyState {
+  /// The inputs, and then the states that the script can name.
+  std::vector<std::pair<std::string, double>> values;
+  std::size_t totals = 0;
+  /// The largest real part of an eigenvalue, if the model is continuous and smooth there.
+  std::optional<double> growth;
+};
+
+/// Moves the subject's states, and its inputs, to where its rates and outputs are 0. If there is no such
+/// point to be found, it throws a Breakdown that says why, and changes nothing.
+SteadyState make_steady(const Subject& subject);
+
+}  // namespace orrery::analysis

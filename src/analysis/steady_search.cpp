@@ -1,0 +1,187 @@
+// Newton's method comes first, as it finds unstable states too. The model's own motion decides where that
+// fails, where it ends among a continuum of roots, and where it takes a state to a sign that it cannot have.
+
+#include "analysis/steady_search.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "analysis/motion.hpp"
+#include "runtime/breakdown.hpp"
+
+namespace orrery::analysis {
+namespace {
+
+using Eigen::Index;
+
+constexpr double kSpanFactor = 16;
+constexpr int kSpans = 20;
+
+/// The same equations, for the states alone.
+class WithFixedInputs : public System {
+ public:
+  explicit WithFixedInputs(Balance& balance) : balance_(balance), size_(balance.states()) {}
+
+  [[nodiscard]] Vector whole(const Vector& y) const {
+    Vector point = balance_.model().present();
+    point.head(size_) = y;
+    return point;
+  }
+  void move_to(const Vector& y) override { balance_.move_to(whole(y)); }
+  Vector residual(const Vector& y) override { return balance_.residual(whole(y)).head(size_); }
+  Sparse jacobian(const Vector& y) override {
+    return balance_.jacobian(whole(y)).topLeftCorner(size_, size_);
+  }
+  Vector rounding(const Vector& y) override { return balance_.rounding(whole(y)).head(size_); }
+
+ private:
+  Balance& balance_;
+  Index size_;
+};
+
+class Search {
+ public:
+  explicit Search(Balance& balance)
+      : balance_(balance), model_(balance.model()), start_(model_.present()), sizes_(start_.cwiseAbs()) {}
+
+  Rest run() {
+    const std::optional<Vector> root = solve(start_);
+    if (root && (*root == start_ || (is_reachable(*root) && (trims() || balance_.is_isolated(*root)))))
+      return {*root};
+    fallback_ = root;
+    Motion motion(model_);
+    ends_ = {start_};
+    double span = model_.count(State::Kind::Integrated) > 0 ? 1 / balance_.fastest_rate() : 1;
+    for (int i = 0; i < kSpans; ++i, span *= kSpanFactor) {
+      const std::optional<Vector> end = motion.after(span);
+      if (!end) break;
+      sizes_ = sizes_.cwiseMax(end->cwiseAbs());
+      ends_.push_back(*end);
+      if (const std::optional<Vector> limit = limit_of_motion(span)) return {*limit};
+    }
+    if (!trims() && std::ssize(ends_) > kSpans && are_near(ends_.back(), ends_[kSpans - 2], 1e-9))
+      return {ends_.back(), false};
+    search_elsewhere();
+    if (fallback_) return {*fallback_};
+    throw failure();
+  }
+
+ private:
+  [[nodiscard]] bool trims() const { return model_.outputs() > 0; }
+
+  std::optional<Vector> solve(const Vector& from, NewtonLimits limits = {}) {
+    std::optional<Vector> root;
+    if (trims()) {
+      root = solve_by_newton(balance_, from, sizes_, limits);
+    } else {
+      WithFixedInputs system(balance_);
+      root = solve_by_newton(system, from.head(balance_.states()), sizes_.head(balance_.states()), limits);
+      if (root) root = system.whole(*root);
+    }
+    return root && balance_.is_steady(*root) ? root : std::nullopt;
+  }
+
+  [[nodiscard]] bool are_near(const Vector& a, const Vector& b, double tolerance) const {
+    return ((a - b).array().abs() <= tolerance * sizes_.array().max(a.array().abs())).all();
+  }
+
+  /// False if a state has become negative although it does not fall when it is 0, like a concentration.
+  bool is_reachable(const Vector& root) {
+    const Vector x = balance_.limited(root);
+    const auto states = static_cast<Index>(model_.count(State::Kind::Integrated));
+    const Eigen::Array<bool, Eigen::Dynamic, 1> has_crossed = x.array() < 0 && start_.array() >= 0;
+    if (!has_crossed.head(states).any()) return true;
+    Vector border = x;
+    border.head(states) = has_crossed.select(0.0, x).head(states);
+    return (has_crossed.head(states) && model_.results(border).head(states).array() < 0).any();
+  }
+
+  /// The root at which the motion has arrived, if it has. Any other is kept in case it never does.
+  std::optional<Vector> limit_of_motion(double span) {
+    const Vector& end = ends_.back();
+    const bool has_slowed = are_near(end, ends_[ends_.size() - 2], 1e-3);
+    if (balance_.totals() > 0 && !balance_.is_steady(end)) balance_.renew_totals(end);
+    if (has_slowed && !trims()) {
+      for (const double shift : {1 / span, 0.0}) {
+        balance_.shift = shift;
+        const std::optional<Vector> root = solve(end, {.iterations = 50, .least_damping = 1e-3});
+        balance_.shift = 0;
+        if (root && are_near(balance_.limited(*root), end, 1e-6)) return root;
+      }
+    }
+    if (fallback_ && is_reachable(*fallback_)) return std::nullopt;
+    const std::optional<Vector> root = solve(end);
+    if (!root || !balance_.is_isolated(*root)) return std::nullopt;
+    if (!fallback_ || is_reachable(*root)) fallback_ = root;
+    return trims() && is_reachable(*root) ? root : std::nullopt;
+  }
+
+  /// The start may be a singular point, or far from the scale of the answer.
+  void search_elsewhere() {
+    int number = 0;
+    for (const double factor : {1.0, 1.0, 10.0, 0.1, 1e3, 1e-3, -1.0}) {
+      if (fallback_ && is_reachable(*fallback_)) return;
+      const std::optional<Vector> root = solve(scaled_start(factor, number++));
+      if (root && balance_.is_isolated(*root) && (!fallback_ || is_reachable(*root))) fallback_ = root;
+    }
+  }
+
+  [[nodiscard]] Vector scaled_start(double factor, int number) const {
+    Vector point = balance_.generic_point(start_, number);
+    point.head(balance_.states()) *= factor;
+    return point;
+  }
+
+  /// Blames the state that has moved most in the last span.
+  runtime::Breakdown failure() {
+    const syntax::Location where = model_.subject().where;
+    const Vector& end = ends_.back();
+    if (trims()) {
+      const bool is_determined = balance_.is_isolated(scaled_start(1, 0)) || balance_.is_isolated(end);
+      return {where, "found no steady state at which the conditions hold",
+              is_determined
+                  ? "they may be out of reach; if not, start nearer to the answer"
+                  : "the conditions do not determine the names after `over`; check that each acts on one"};
+    }
+    const Vector change = ends_.size() > 1 ? Vector(end - ends_[ends_.size() - 2]) : balance_.changes(end);
+    const Index states = balance_.states();
+    Index worst = 0;
+    (change.head(states).array().abs() / (sizes_.head(states).array() + 1e-300)).maxCoeff(&worst);
+    const std::string name = model_.name_of(worst);
+    const bool grows = ends_.size() > 3 && std::abs(end[worst]) >= sizes_[worst] &&
+                       std::abs(end[worst]) > 2 * std::abs(ends_[ends_.size() - 2][worst]);
+    return {
+        where,
+        fmt::format("found no steady state: {} {}", name,
+                    grows ? "grows without bound" : "does not come to rest"),
+        grows
+            ? fmt::format(
+                  "if {} only adds something up, leave its equation out; else start nearer to a steady state",
+                  name)
+            : "there may be none; if there is one, start nearer to it"};
+  }
+
+  Balance& balance_;
+  Linearisation& model_;
+  const Vector& start_;
+  Vector sizes_;
+  std::vector<Vector> ends_;  ///< Of ever longer runs
+  std::optional<Vector> fallback_;
+};
+
+}  // namespace
+
+void require_parameters(const Linearisation& model, std::string_view verb) {
+  for (std::size_t i = 0; i < model.inputs().size(); ++i) {
+    if (model.inputs()[i].is_parameter) continue;
+    throw syntax::Error(model.subject().where,
+                        fmt::format("the segment computes '{}', so it cannot be {}",
+                                    model.name_of(model.states().size() + i), verb),
+                        "name a parameter, which only the script sets");
+  }
+}
+
+Rest find_rest(Balance& balance) { return Search(balance).run(); }
+
+}  // namespace orrery::analysis

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "analysis/subject.hpp"
+#include "script/session.hpp"
+
+/// One function for each kind of Analysis, in a file of its name.
+namespace orrery::script {
+
+using Analysis = syntax::command::Analysis;
+
+void show_stability(const Analysis& node, const analysis::Subject& subject, const Context& context);
+void make_steady(const analysis::Subject& subject, const Context& context);
+
+}  // namespace orrery::script
