@@ -1,6 +1,7 @@
 #include "analysis/form_code.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "integrators/pieces.hpp"
 #include "passes/marks.hpp"
@@ -18,15 +19,50 @@ passes::Slice slice_of(const std::vector<ir::Assignment>& equations) {
   return slice;
 }
 
-/// Whether some Min or Max in `value` takes a constant, though its other operand follows the point.
-Expr is_saturated(const Expr& value, const passes::Marks& moving) {
-  Expr found = Expr::truth(false);
+/// For each variable, the number of its loop of feedback. Only the variables of one loop share a number.
+std::vector<std::size_t> loop_numbers(const StateForm& form) {
+  std::vector<std::vector<std::size_t>> sources(form.model.variables.size());
+  for (const model::Equation& equation : form.model.equations)
+    equation.for_each_read(
+        [&](const ir::Node& node) { sources[equation.variable()].push_back(node.access.variable); });
+  for (const model::State& state : form.model.states) sources[state.variable].push_back(state.rate);
+  for (const model::TransportDelay& delay : form.model.delays) sources[delay.output].push_back(delay.input);
+  std::vector<std::size_t> numbers(sources.size());
+  for (const std::vector<std::size_t>& loop : passes::strong_components(sources)) {
+    for (const std::size_t variable : loop) numbers[variable] = loop[0];
+  }
+  return numbers;
+}
+
+/// Whether some Min, Max or Select in `value` takes a constant, though its other operand is a signal. A dead
+/// zone, which is a signal less its limited self, passes the signal on just then.
+Expr is_saturated(const Expr& value, const std::function<bool(int variable)>& is_signal) {
+  std::set<const ir::Node*> signals;
+  std::set<const ir::Node*> dead_zones;
+  std::vector<Expr> choices;
+  const auto has_signal = [&](const Expr& expr) { return signals.contains(&expr.node()); };
+  const auto is_limit = [](const Expr& expr) { return passes::applies(expr, {ir::Op::Min, ir::Op::Max}); };
   visit(value, [&](const Expr& expr) {
-    if (!passes::applies(expr, {ir::Op::Min, ir::Op::Max})) return;
-    const bool first_moves = moving.is_read_by(expr->operands[0]);
-    if (first_moves != moving.is_read_by(expr->operands[1]))
-      found = found || !equal(expr, expr->operands[first_moves ? 0 : 1]);
+    const std::vector<Expr>& operands = expr->operands;
+    if ((expr->reads_memory() && is_signal(expr->access.variable)) ||
+        std::ranges::any_of(operands, has_signal))
+      signals.insert(&expr.node());
+    if (is_limit(expr) ||
+        (passes::applies(expr, {ir::Op::Select}) && expr->type == ir::Type::Real && has_signal(operands[0])))
+      choices.push_back(expr);
+    if (!passes::applies(expr, {ir::Op::Subtract})) return;
+    std::vector<const ir::Node*> limits;
+    Expr inner = operands[1];
+    for (; is_limit(inner); inner = Expr(inner->operands[has_signal(inner->operands[0]) ? 0 : 1]))
+      limits.push_back(&inner.node());
+    if (passes::are_same(inner, operands[0])) dead_zones.insert(limits.begin(), limits.end());
   });
+  Expr found = Expr::truth(false);
+  for (const Expr& choice : choices) {
+    const std::span<const Expr> sides = std::span(choice->operands).last(2);
+    if (has_signal(sides[0]) != has_signal(sides[1]) && !dead_zones.contains(&choice.node()))
+      found = found || !equal(choice, sides[has_signal(sides[0]) ? 0 : 1]);
+  }
   return found;
 }
 
@@ -51,10 +87,16 @@ FormCode::FormCode(const StateForm& form, const runtime::Context& context) {
   moving.add(form.point);
   moving = moving.forward(model, form.model.equations);
   std::vector<ir::Assignment> with_flags;
+  const std::vector<std::size_t> loops = loop_numbers(form);
   for (const model::Equation& equation : form.model.equations) {
-    const Expr holds = is_saturated(equation.value, moving);
-    if (equation.is_watched && holds->kind != ir::Node::Kind::Constant && equation.extents[1] == 1) {
-      const int flag = limiters.emplace_back(equation.where, model.add("saturated", Lifetime::Run)).second;
+    for (const bool opens_loop : {true, false}) {
+      const Expr holds = is_saturated(equation.value, [&](int variable) {
+        return moving.has(variable) && (!opens_loop || loops[variable] == loops[equation.variable()]);
+      });
+      if (!equation.is_watched || holds->kind == ir::Node::Kind::Constant || equation.extents[1] > 1)
+        continue;
+      const int flag = model.add("saturated", Lifetime::Run);
+      limiters.push_back({{equation.where, opens_loop}, flag});
       with_flags.push_back({Expr::read(flag), indicator(holds), equation.guard, equation.extents});
       if (!equation.is_scalar()) with_flags.back().reduction = ir::Op::Max;
     }

@@ -35,7 +35,7 @@ class FormCode {
   Companion tangents;
   Companion bounds;  ///< On rounding
   /// For each limiter, its place and a flag that `values` sets while it is saturated.
-  std::vector<std::pair<syntax::Location, int>> limiters;
+  std::vector<std::pair<Saturation, int>> limiters;
   std::optional<passes::Sparsity> sparsity;
 
  private:

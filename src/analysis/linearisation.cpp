@@ -8,7 +8,6 @@
 #include "analysis/form_code.hpp"
 #include "model/evaluator.hpp"
 #include "runtime/breakdown.hpp"
-#include "runtime/schedule.hpp"
 
 namespace orrery::analysis {
 namespace {
@@ -109,9 +108,7 @@ void Linearisation::load() {
     return found && (model.uses_delta_t || model.counts_steps);
   };
   if (std::ranges::none_of(model.equations, reads_period)) return;
-  model::Store scratch(context.store);
-  const runtime::Schedule schedule =
-      runtime::make_schedule(subject_.model, runtime::Traits(subject_.model), scratch);
+  const runtime::Schedule schedule = schedule_of(subject_);
   set(s.interval, schedule.interval);
   for (const int step : {s.step, s.stride}) set(step, schedule.step > 0 ? schedule.step : schedule.interval);
 }
@@ -248,15 +245,14 @@ Vector Linearisation::rounding(const Vector& point, const Vector& sizes) {
 
 double Linearisation::duration_of(const State& state) const { return code_->now(state.duration)[0]; }
 
-std::vector<syntax::Location> Linearisation::saturated(const Vector& point) {
-  for (const auto& [where, flag] : code_->limiters) code_->now(flag)[0] = 0;
+std::vector<Saturation> Linearisation::saturated(const Vector& point) {
+  for (const auto& [limiter, flag] : code_->limiters) code_->now(flag)[0] = 0;
   run(code_->values, point);
-  std::vector<syntax::Location> places;
-  for (const auto& [where, flag] : code_->limiters) {
-    if (code_->now(flag)[0] > 0 && std::ranges::count(places, where.line, &syntax::Location::line) == 0)
-      places.push_back(where);
+  std::vector<Saturation> found;
+  for (const auto& [limiter, flag] : code_->limiters) {
+    if (code_->now(flag)[0] > 0) found.push_back(limiter);
   }
-  return places;
+  return found;
 }
 
 void Linearisation::set_due(std::size_t clock, bool is_due) {

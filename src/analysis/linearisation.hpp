@@ -45,7 +45,7 @@ class Linearisation {
   /// The length of a delayed state's delay at the last evaluation.
   [[nodiscard]] double duration_of(const State& state) const;
   /// The statements in which a `min`, `max` or limiter passes on a constant in place of a signal.
-  std::vector<syntax::Location> saturated(const Vector& point);
+  std::vector<Saturation> saturated(const Vector& point);
   /// Whether the sections on one of the model's clocks run. At first all do.
   void set_due(std::size_t clock, bool is_due);
 

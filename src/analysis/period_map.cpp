@@ -21,19 +21,6 @@ using Timing = model::Equation::Timing;
 
 constexpr double kFinestTolerance = 1e-12;
 
-double common_period(double a, double b, syntax::Location where) {
-  constexpr int kMostTicks = 10000;
-  if (a < b) std::swap(a, b);
-  if (b == 0) return a;
-  for (int ticks = 1; ticks <= kMostTicks; ++ticks) {
-    const double others = ticks * a / b;
-    if (std::abs(others - std::round(others)) <= 1e-12 * others) return ticks * a;
-  }
-  throw syntax::Error(where,
-                      fmt::format("the periods {:g} and {:g} have no common multiple to analyse", a, b),
-                      fmt::format("the clocks must meet within {} ticks of the slower one", kMostTicks));
-}
-
 /// The variables that carry a value from one instant to the next, and that value back into themselves.
 std::vector<char> fed_back_variables(const model::Model& model) {
   const std::size_t count = model.variables.size();
@@ -67,6 +54,19 @@ std::vector<char> fed_back_variables(const model::Model& model) {
 }
 
 }  // namespace
+
+double common_period(double a, double b, syntax::Location where) {
+  constexpr int kMostTicks = 10000;
+  if (a < b) std::swap(a, b);
+  if (b == 0) return a;
+  for (int ticks = 1; ticks <= kMostTicks; ++ticks) {
+    const double others = ticks * a / b;
+    if (std::abs(others - std::round(others)) <= 1e-12 * others) return ticks * a;
+  }
+  throw syntax::Error(where,
+                      fmt::format("the periods {:g} and {:g} have no common multiple to analyse", a, b),
+                      fmt::format("the clocks must meet within {} ticks of the slower one", kMostTicks));
+}
 
 /// The tangent model, whose tangents are set from `seeds` at the start of the period.
 struct PeriodMap::Probe {
@@ -110,7 +110,8 @@ void PeriodMap::find_elements() {
   const auto add = [&](int variable, std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < std::min(end, std::max<std::size_t>(model_.variables[variable].size, 1));
          ++i) {
-      if (known.insert({variable, i}).second) elements_.push_back({variable, i});
+      const Element element{variable, static_cast<std::int64_t>(i)};
+      if (known.insert(element).second) elements_.push_back(element);
       if (elements_.size() <= kMostAnalysedStates) continue;
       throw syntax::Error(
           model_.where,
@@ -175,7 +176,8 @@ std::vector<double> PeriodMap::read_column(const Probe& probe, const integrators
       if (ring.start.variable != variable || place >= ring.size) continue;
       const double turn =
           arena.at(ring.position) + static_cast<double>(ring.size) - arena.at(probe.ring_starts[i]);
-      index = ring.start.offset + (place + static_cast<std::size_t>(turn)) % ring.size;
+      index =
+          ring.start.offset + static_cast<std::int64_t>((place + static_cast<std::size_t>(turn)) % ring.size);
     }
     column.push_back(arena.at(probe.tangents[variable], 0, index));
   }
@@ -191,7 +193,7 @@ void PeriodMap::drop_bystanders(Columns& matrix) const {
   }
 }
 
-std::optional<Spectrum> PeriodMap::poles(const runtime::Context& context,
+std::optional<Columns> PeriodMap::matrix(const runtime::Context& context,
                                          const runtime::Observer& caller) const {
   runtime::Schedule schedule = with_span(schedule_, lead_ + period_);
   if (schedule.plan.is_adaptive()) schedule = with_error_control(schedule, kFinestTolerance);
@@ -207,7 +209,7 @@ std::optional<Spectrum> PeriodMap::poles(const runtime::Context& context,
       return std::nullopt;
   }
   drop_bystanders(matrix);
-  return eigenvalues(matrix, integrated_, model_.where);
+  return matrix;
 }
 
 }  // namespace orrery::analysis

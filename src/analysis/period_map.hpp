@@ -3,9 +3,13 @@
 #include <optional>
 
 #include "analysis/spectrum.hpp"
+#include "analysis/state_form.hpp"
 #include "runtime/runner.hpp"
 
 namespace orrery::analysis {
+
+/// The least common multiple. A period of 0 is none. Throws if they have none worth analysing.
+double common_period(double a, double b, syntax::Location where);
 
 /// The linear map that takes small changes of a model's states and held values through one period.
 ///
@@ -17,18 +21,16 @@ class PeriodMap {
   PeriodMap(const model::Model& model, const runtime::Schedule& schedule, const model::Store& store);
 
   [[nodiscard]] double period() const { return period_; }
+  /// Those of d/dt variables come first.
+  [[nodiscard]] const std::vector<Element>& elements() const { return elements_; }
+  [[nodiscard]] std::size_t integrated() const { return integrated_; }
   /// Whether nothing but the integration rule acts on the states, so that the poles follow from the modes.
   [[nodiscard]] bool is_plain() const;
   /// Nothing if a change overflows within the period, or if the caller interrupts.
-  [[nodiscard]] std::optional<Spectrum> poles(const runtime::Context& context,
+  [[nodiscard]] std::optional<Columns> matrix(const runtime::Context& context,
                                               const runtime::Observer& caller) const;
 
  private:
-  struct Element {
-    int variable;
-    std::size_t index;
-    auto operator<=>(const Element&) const = default;
-  };
   struct Probe;
 
   void find_period(const model::Store& store);
@@ -42,7 +44,7 @@ class PeriodMap {
   double period_ = 0;
   double lead_ = 0;  ///< From the start until every section has run once
   bool is_clocked_ = false;
-  std::vector<Element> elements_;  ///< Those of d/dt variables come first
+  std::vector<Element> elements_;
   std::size_t integrated_ = 0;
 };
 

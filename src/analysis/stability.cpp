@@ -5,6 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/frequency/signal_flow.hpp"
+#include "analysis/idle_states.hpp"
+#include "analysis/modes.hpp"
+#include "analysis/operating_point.hpp"
 #include "analysis/period_map.hpp"
 #include "analysis/sandbox.hpp"
 #include "passes/pipeline.hpp"
@@ -49,46 +53,161 @@ double stable_step_along_run(Sandbox& sandbox, const runtime::Schedule& replay,
   return largest;
 }
 
-}  // namespace
+using Places = std::vector<std::size_t>;
 
-std::optional<Stability> analyse_stability(const model::Model& model, const runtime::Context& context,
-                                           runtime::Schedule schedule, const runtime::Observer& caller) {
-  schedule.start *= schedule.direction();
-  schedule.plan.check = integrators::Plan::Check::Never;
-  // Only a fixed step runs the `step` section once for each DT in a model that has not been prepared.
-  if (schedule.plan.clocks_steps) schedule.plan = {.tableau = integrators::tableau_of(model::Rule::Heun)};
+void refuse_aperiodic(const model::Model& model, const runtime::Context& context) {
   if (context.store.replicas > 0)
     throw syntax::Error(model.where, "stability analyses a single run", "use it before REPLICATE");
   if (!model.delays.empty()) {
-    throw syntax::Error(model.delays[0].where, "a model with `delayed` has no finite set of poles",
-                        "for the analysis, put `delay` or Delay blocks in its place");
+    throw syntax::Error(
+        model.delays[0].where, "a model with `delayed` has no finite set of poles",
+        "`bode at` a signal tells whether its loop is stable; or put `delay` or Delay blocks in its place");
   }
   for (const model::Clock& clock : model.clocks) {
     if (!clock.timetable) continue;
     throw syntax::Error(clock.where, "a model with `at` has no period, so `stability` cannot find its poles",
                         "for the analysis, leave the section out, or put `every` in its place");
   }
-  Sandbox sandbox(model, schedule.plan, context, caller, model.states);
-  const Spectrum modes =
-      model.states.empty() ? Spectrum() : modes_at_start(sandbox, schedule, kMostAnalysedStates);
-  const PeriodMap map(model, schedule, context.store);
-  const bool is_fixed = schedule.plan.tableau != nullptr && !schedule.plan.is_adaptive();
+}
 
-  Stability result{.period = map.period()};
-  if (is_fixed) result.largest_stable_step = largest_stable_step(*schedule.plan.tableau, modes);
-  if (map.is_plain()) {
-    for (const std::complex<double> mode : modes) {
-      const std::complex<double> z = mode * map.period();
-      result.poles.push_back(is_fixed ? 1.0 + change_in_step(*schedule.plan.tableau, z) : std::exp(z));
+/// A matrix of rates or of next values, and the state that each of its rows is for.
+struct Dynamics {
+  Sparse matrix;
+  Plane plane = Plane::S;
+  std::vector<Element> elements;
+  std::size_t integrated = 0;  ///< They come first
+};
+
+/// The matrix A, unless something else than their rates moves the states. A state that a limit holds, or that
+/// follows from the others, is none.
+std::optional<Dynamics> continuous_dynamics(Linearisation& linear) {
+  const model::Model& model = linear.subject().model;
+  const std::vector<State>& states = linear.states();
+  if (states.empty() || linear.count(State::Kind::Integrated) < states.size() || !model.rings.empty())
+    return std::nullopt;
+  const bool has_sections = !model.clocks.empty() || !model.sample_counts.empty() || model.counts_steps;
+  const Sparse jacobian = present_jacobian(linear);
+  const Sparse limits = limits_of(linear, jacobian);
+  const Vector sums = limits.cwiseAbs() * Vector::Ones(limits.cols());
+  Dynamics result;
+  Places free;
+  for (Eigen::Index i = 0; i < std::ssize(states); ++i) {
+    const double own = limits.coeff(i, i);
+    if (own == 0 && !has_sections) continue;
+    if (own != 1 || sums[i] != 1) return std::nullopt;
+    free.push_back(i);
+    result.elements.push_back(states[i].element);
+  }
+  result.matrix = submatrix(jacobian * limits, free, free);
+  result.integrated = free.size();
+  return result;
+}
+
+std::optional<Dynamics> sampled_dynamics(const PeriodMap& map, const Subject& subject) {
+  const std::optional<Columns> columns = map.matrix(subject.context, subject.caller);
+  if (subject.caller.is_interrupted()) throw Interruption();
+  if (!columns) return std::nullopt;
+  const auto size = std::ssize(*columns);
+  const Eigen::MatrixXd matrix = Eigen::MatrixXd::NullaryExpr(
+      size, size, [&](Eigen::Index i, Eigen::Index j) { return (*columns)[j][i]; });
+  return Dynamics{matrix.sparseView(0, 0), Plane::Z, map.elements(), map.integrated()};
+}
+
+struct Findings {
+  Spectrum modes;
+  Verdict verdict = Verdict::Stable;
+  std::vector<Element> left_out;
+};
+
+/// Leaves out the states that feed nothing, unless there are no others, or one of them sums a mode that does
+/// not decay, as the position of a free mass does.
+Findings judge(const Dynamics& dynamics, const Subject& subject) {
+  const auto findings_on = [&](const Sparse& matrix, std::size_t integrated) {
+    Spectrum modes = modes_of(matrix, dynamics.plane, subject.where, integrated);
+    return Findings{modes, verdict_on(matrix, modes, dynamics.plane)};
+  };
+  const std::vector<char> is_idle = find_idle(subject.model, dynamics.elements);
+  Places kept;
+  std::vector<Element> left_out;
+  for (std::size_t i = 0; i < is_idle.size(); ++i) {
+    if (i < dynamics.integrated && is_idle[i] != 0) {
+      left_out.push_back(dynamics.elements[i]);
+    } else {
+      kept.push_back(i);
     }
-  } else if (const std::optional<Spectrum> poles = map.poles(context, caller)) {
-    result.poles = *poles;
+  }
+  if (left_out.empty()) return findings_on(dynamics.matrix, dynamics.integrated);
+  Findings findings =
+      findings_on(submatrix(dynamics.matrix, kept, kept), dynamics.integrated - left_out.size());
+  const double rest = dynamics.plane == Plane::S ? 0 : 1;
+  const bool drifts =
+      std::ranges::count(findings.modes, rest) > 0 && is_defective(dynamics.matrix, findings.modes, rest);
+  if (findings.modes.empty() || drifts) return findings_on(dynamics.matrix, dynamics.integrated);
+  findings.left_out = left_out;
+  return findings;
+}
+
+/// A fixed step may make a mode grow that does not, or decay though it should stay.
+Verdict verdict_under_rule(const Stability& result) {
+  constexpr double kRounding = 1e-9;
+  if (result.radius > 1 + kRounding) return Verdict::Unstable;
+  return result.radius < 1 - kRounding ? Verdict::Stable : result.of_equations;
+}
+
+}  // namespace
+
+Stability analyse_stability(const Subject& subject) {
+  const model::Model& model = subject.model;
+  refuse_aperiodic(model, subject.context);
+  runtime::Schedule schedule = schedule_of(subject);
+  schedule.start *= schedule.direction();
+  schedule.plan.check = integrators::Plan::Check::Never;
+  // Only a fixed step runs the `step` section once for each DT in a model that has not been prepared.
+  if (schedule.plan.clocks_steps) schedule.plan = {.tableau = integrators::tableau_of(model::Rule::Heun)};
+  const integrators::Tableau* fixed_rule = schedule.plan.is_adaptive() ? nullptr : schedule.plan.tableau;
+  const PeriodMap map(model, schedule, subject.context.store);
+  Linearisation linear(subject);
+  Stability result{
+      .period = map.period(), .has_fixed_step = fixed_rule != nullptr, .saturated = opened_loops(linear)};
+
+  Findings findings;
+  const std::optional<Dynamics> continuous = continuous_dynamics(linear);
+  if (continuous) {
+    findings = judge(*continuous, subject);
+    result.eigenvalues = findings.modes;
+    result.of_equations = findings.verdict;
+    sort_from_right(result.eigenvalues);
+  }
+  const bool follows_from_modes = continuous && (fixed_rule == nullptr || map.is_plain());
+  if (follows_from_modes) {
+    for (const std::complex<double> mode : result.eigenvalues) {
+      const std::complex<double> z = mode * map.period();
+      result.poles.push_back(fixed_rule != nullptr ? 1.0 + change_in_step(*fixed_rule, z) : std::exp(z));
+    }
+  } else if (const std::optional<Dynamics> sampled = sampled_dynamics(map, subject)) {
+    findings = judge(*sampled, subject);
+    result.poles = findings.modes;
   } else {
+    findings.verdict = Verdict::Unstable;
     result.radius = HUGE_VAL;
   }
-  if (caller.is_interrupted()) return std::nullopt;
   for (const std::complex<double> pole : result.poles)
     result.radius = std::max(result.radius, std::abs(pole));
+  result.verdict =
+      follows_from_modes && fixed_rule != nullptr ? verdict_under_rule(result) : findings.verdict;
+  for (const Element& element : findings.left_out)
+    result.left_out.push_back(linear.name_of(std::ranges::find(linear.states(), element, &State::element) -
+                                             linear.states().begin()));
+
+  if (fixed_rule != nullptr) {
+    Spectrum modes = result.eigenvalues;
+    if (!continuous && !model.states.empty()) {
+      Sandbox sandbox(model, schedule.plan, subject.context, subject.caller, model.states);
+      modes = modes_at_start(sandbox, schedule, kMostAnalysedStates);
+    }
+    result.largest_stable_step = largest_stable_step(*fixed_rule, modes);
+  }
+  if (subject.caller.is_interrupted()) throw Interruption();
   return result;
 }
 

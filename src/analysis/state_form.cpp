@@ -120,6 +120,47 @@ class Builder {
     return Expr::read(model_.add(purpose, lifetime));
   }
 
+  static Expr replaced(const Expr& value, const Expr& signal, const Expr& by) {
+    return ir::Rewriter([&](const Expr& x) { return passes::are_same(x, signal) ? by : x; })(value);
+  }
+
+  /// A held value that drives the plant is cut there, so that the controller still remembers its own output.
+  bool open_after_hold(const Expr& signal) {
+    Marks driving;
+    for (const model::State& state : model_.states) driving.add(state.rate);
+    for (const model::TransportDelay& delay : model_.delays) driving.add(delay.input);
+    const int variable = passes::variable_of(signal);
+    if (model_.variables[variable].size > 0 || !driving.backward(model_, continuous_).has(variable))
+      return false;
+    const Expr sum = passes::without_tangent(signal) + input_targets_.back();
+    for (Equation& equation : continuous_) equation.value = replaced(equation.value, signal, sum);
+    form_.inputs.back().is_sampled = false;
+    outputs_.push_back(signal);
+    return true;
+  }
+
+  /// A solver computes the signals of an algebraic loop from its unknowns, unwatched, before their own
+  /// equations run. The input must be there too. Returns whether the signal is in such a loop.
+  bool add_within_solver(const Expr& signal, Equations& part,
+                         const std::function<bool(const Equation&)>& writes) {
+    Marks signals;
+    for (const Equation& equation : part) {
+      if (equation.is_watched && model_.variables[equation.variable()].is_named())
+        signals.add(equation.variable());
+    }
+    const bool is_unknown = !std::find_if(part.rbegin(), part.rend(), writes)->is_watched;
+    bool is_in_loop = false;
+    for (Equation& equation : part) {
+      if (equation.is_watched || !equation.is_scalar() || !signals.has(equation.variable())) continue;
+      const Expr before = equation.value;
+      if (is_unknown && !writes(equation))
+        equation.value = replaced(before, signal, signal + input_targets_.back());
+      if (!is_unknown && writes(equation)) equation.value = before + input_targets_.back();
+      is_in_loop = is_in_loop || !passes::are_same(equation.value, before);
+    }
+    return is_in_loop;
+  }
+
   /// The signal's own equation goes on with the value from before the input was added.
   void add_input(const Expr& signal, Loop loop) {
     const Element element{signal->access.variable, signal->access.offset};
@@ -132,16 +173,21 @@ class Builder {
              element.index < one.offset + std::max<std::int64_t>(static_cast<std::int64_t>(one.size), 1);
     });
     const bool is_state = state != model_.states.end();
-    Equations& part = is_state || std::ranges::none_of(sampled_, writes) ? continuous_ : sampled_;
+    const bool is_sampled = !is_state && std::ranges::any_of(sampled_, writes);
+    Equations& part = is_sampled ? sampled_ : continuous_;
     const bool is_parameter = !is_state && std::ranges::none_of(part, writes);
-    form_.inputs.push_back({element, is_parameter});
+    form_.inputs.push_back({element, is_parameter, is_sampled});
     input_targets_.push_back(is_parameter ? signal : new_scalar("input", Lifetime::Run));
     if (is_parameter) return;
+    if (is_sampled && loop == Loop::Open && open_after_hold(signal)) return;
+    const bool is_solved_for = !is_state && add_within_solver(signal, part, writes);
+    form_.inputs.back().stays_closed = is_solved_for && loop == Loop::Open;
 
     const Expr own = new_scalar(model_.variables[element.variable].name, Lifetime::Kept);
     form_.copies.emplace_back(passes::variable_of(own), element);
     if (loop == Loop::Open) outputs_.push_back(own);
-    const Expr sum = (loop == Loop::Open ? passes::without_tangent(own) : own) + input_targets_.back();
+    const Expr sum =
+        (loop == Loop::Open && !is_solved_for ? passes::without_tangent(own) : own) + input_targets_.back();
     const auto insert = [&](Equations::iterator at, Equation like, const Expr& target, const Expr& value) {
       static_cast<ir::Assignment&>(like) = {.target = target, .value = value, .guard = like.guard};
       return part.insert(at, std::move(like)) + 1;
@@ -152,8 +198,7 @@ class Builder {
       const Expr rate = read({state->rate, element.index - state->offset});
       for (auto next = part.begin(); next != part.end(); ++next) {
         if (!next->is_scalar() || !passes::are_same(next->target, rate)) continue;
-        next->value =
-            ir::Rewriter([&](const Expr& x) { return passes::are_same(x, signal) ? own : x; })(next->value);
+        next->value = replaced(next->value, signal, own);
       }
       return;
     }
@@ -205,6 +250,7 @@ class Builder {
     if (!has_rates()) return;
     Marks wanted = Marks::of_states(model_, false);
     for (const model::State& state : model_.states) wanted.add(state.rate);
+    for (const model::TransportDelay& delay : model_.delays) wanted.add(delay.duration);
     for (const Expr& output : outputs_) wanted.add_reads(output);
     Equations all = joined({&continuous_, &probes_, &sampled_});
     for (const model::TransportDelay& delay : model_.delays)

@@ -11,6 +11,8 @@ namespace orrery::analysis {
 struct Element {
   int variable = 0;
   std::int64_t index = 0;
+
+  auto operator<=>(const Element&) const = default;
 };
 
 struct State {
@@ -31,6 +33,14 @@ struct State {
 struct Input {
   Element element;
   bool is_parameter = false;  ///< Otherwise it is added to that signal, and starts at 0
+  bool is_sampled = false;    ///< It is added in a sampled section
+  bool stays_closed = false;  ///< Despite Loop::Open, as an algebraic loop passes through it
+};
+
+/// A limiter that passes on a constant in place of a signal.
+struct Saturation {
+  syntax::Location where;
+  bool opens_loop = false;  ///< What it passes on comes back to that signal
 };
 
 /// Opened at an input signal, the model sees only the changes of the input. Those of the signal that comes

@@ -2,6 +2,7 @@
 
 #include "runtime/context.hpp"
 #include "runtime/observer.hpp"
+#include "runtime/schedule.hpp"
 
 namespace orrery::analysis {
 
@@ -13,6 +14,9 @@ struct Subject {
   const runtime::Context& context;
   const runtime::Observer& caller;
 };
+
+/// That of a run from here. Unless it sets the sampling interval of some section, TMAX may be unset.
+runtime::Schedule schedule_of(const Subject& subject);
 
 /// Thrown when the caller interrupts an analysis, which has then changed nothing.
 struct Interruption {};

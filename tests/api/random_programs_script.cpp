@@ -103,6 +103,7 @@ std::string ProgramWriter::studies() {
       "gain = 1 | minimize (decay - 0.1)^2 over gain in [0.1, 3] | t = 0 | decay = 1 | drun small | end",
       "stability small",
       "steady small",
+      "decay = 1 | linearize small slopes | bode small from gain to decay into response",
       "ARRAY spaced[4], square[2, 2] = entries | linspace spaced from 0 to t | logspace entries from 1 to 9",
       "eigenvalues real, imaginary of square",
   });

@@ -17,6 +17,9 @@ void perform(const Analysis& node, const Context& context) {
   try {
     switch (node.kind) {
       case Analysis::Kind::Stability: return show_stability(node, subject, context);
+      case Analysis::Kind::Linearize: return linearize(node, subject, context);
+      case Analysis::Kind::Bode:
+      case Analysis::Kind::Margins: return show_bode(node, subject, context);
       case Analysis::Kind::Steady: return make_steady(subject, context);
       default: return;
     }

@@ -9,6 +9,8 @@ namespace orrery::script {
 using Analysis = syntax::command::Analysis;
 
 void show_stability(const Analysis& node, const analysis::Subject& subject, const Context& context);
+void linearize(const Analysis& node, const analysis::Subject& subject, const Context& context);
+void show_bode(const Analysis& node, const analysis::Subject& subject, const Context& context);
 void make_steady(const analysis::Subject& subject, const Context& context);
 
 }  // namespace orrery::script

@@ -42,4 +42,14 @@ std::span<double> result_array(const Expr& name, std::vector<std::size_t> shape,
   return array.elements();
 }
 
+std::string describe_saturation(std::span<const syntax::Location> limiters) {
+  constexpr std::size_t kListed = 3;
+  std::string text;
+  for (const syntax::Location& where : limiters.first(std::min(kListed, limiters.size()))) {
+    text += fmt::format("A limiter in line {} is saturated, and has opened a loop that passes through it\n",
+                        where.line);
+  }
+  return text;
+}
+
 }  // namespace orrery::script

@@ -17,4 +17,7 @@ void require_results(std::span<const syntax::Expr> names, const Context& context
 std::span<double> result_array(const syntax::Expr& name, std::vector<std::size_t> shape,
                                const Context& context);
 
+/// A line about the limiters at these places, or nothing.
+std::string describe_saturation(std::span<const syntax::Location> limiters);
+
 }  // namespace orrery::script

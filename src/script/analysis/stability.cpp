@@ -11,28 +11,75 @@
 namespace orrery::script {
 namespace {
 
-std::string_view verdict(const analysis::Stability& result) {
-  constexpr double kRounding = 1e-9;
-  if (result.radius > 1 + kRounding) return "unstable";
-  const bool alternates =
-      std::ranges::any_of(result.poles, [](auto pole) { return pole.real() < -kRounding; });
-  return alternates ? "stable, but ringing" : "stable";
+using analysis::Verdict;
+using Mode = std::complex<double>;
+
+constexpr std::size_t kListed = 20;
+
+std::string_view in_words(Verdict verdict) {
+  switch (verdict) {
+    case Verdict::Stable: return "stable";
+    case Verdict::Marginal: return "on the edge of stability, as a mode neither grows nor decays";
+    case Verdict::Drifting: return "unstable, as a repeated mode grows with t";
+    default: return "unstable";
+  }
+}
+
+std::string table_of(std::span<const Mode> values, const char* heading, double (*measure)(Mode),
+                     const char* rest) {
+  std::string text = fmt::format("{:>14}{:>14}{:>14}\n", "real", "imaginary", heading);
+  for (const Mode value : values.first(std::min(kListed, values.size())))
+    text += fmt::format("{:14.6g}{:14.6g}{:14.6g}\n", value.real() + 0.0, value.imag() + 0.0,
+                        measure(value) + 0.0);
+  if (values.size() > kListed) text += fmt::format("and {} {}\n", values.size() - kListed, rest);
+  return text;
+}
+
+/// Under error control, the poles of a continuous model say nothing that its eigenvalues do not.
+bool shows_poles(const analysis::Stability& result) {
+  return result.eigenvalues.empty() || result.has_fixed_step;
 }
 
 std::string report(analysis::Stability result) {
-  constexpr std::size_t kListed = 20;
-  std::ranges::stable_sort(result.poles, std::greater(), [](auto pole) { return std::abs(pole); });
-  std::string text = fmt::format("Poles over a period of {:g}:\n{:>14}{:>14}{:>14}\n", result.period, "real",
-                                 "imaginary", "magnitude");
-  for (const auto pole : std::span(result.poles).first(std::min(kListed, result.poles.size()))) {
-    text += fmt::format("{:14.6g}{:14.6g}{:14.6g}\n", pole.real(), pole.imag(), std::abs(pole));
+  std::string text;
+  if (!result.eigenvalues.empty()) {
+    const auto damping = [](Mode s) { return s == 0.0 ? 0 : -s.real() / std::abs(s); };
+    text += "Eigenvalues:\n" + table_of(result.eigenvalues, "damping", damping, "further left");
+    if (shows_poles(result)) text += fmt::format("The equations are {}\n", in_words(result.of_equations));
   }
-  if (result.poles.size() > kListed)
-    text += fmt::format("and {} smaller ones\n", result.poles.size() - kListed);
-  text += fmt::format("The system is {}: RADIUS = {:g}", verdict(result), result.radius);
+  if (shows_poles(result)) {
+    std::ranges::stable_sort(result.poles, std::greater(), [](Mode z) { return std::abs(z); });
+    text += fmt::format("Poles over a period of {:g}:\n", result.period) +
+            table_of(
+                result.poles, "magnitude", [](Mode z) { return std::abs(z); }, "smaller ones");
+  }
+  if (const std::size_t count = result.left_out.size(); count > 0) {
+    text += fmt::format("Left out, as {} nothing: {}{}\n", count == 1 ? "it feeds" : "they feed",
+                        fmt::join(std::span(result.left_out).first(std::min(kListed, count)), ", "),
+                        count > kListed ? ", ..." : "");
+  }
+  const bool rings = shows_poles(result) && result.verdict < Verdict::Drifting &&
+                     std::ranges::any_of(result.poles, [](Mode z) { return z.real() < -1e-9; });
+  text += describe_saturation(result.saturated);
+  text += fmt::format("The system is {}{}: RADIUS = {:g}", in_words(result.verdict),
+                      rings ? ", but ringing" : "", result.radius);
   if (std::isnormal(result.largest_stable_step))
     text += fmt::format(", DTSTABLE = {:g}", result.largest_stable_step);
   return text + '\n';
+}
+
+void draw_eigenvalues(plot::Figure& figure, std::span<const Mode> values) {
+  figure.x.label = "real part";
+  figure.y.label = "imaginary part";
+  double reach = 0;
+  for (const Mode value : values) reach = std::max({reach, 1.2 * value.imag(), std::abs(value) / 4});
+  plot::Series& axis = figure.series_named("edge of stability", plot::Trace::Kind::Path);
+  axis.style = plot::Series::Style::Line;
+  axis.colour = plot::kGuideColour;
+  for (const double side : {-1, 1}) axis.trace.add(0, side * (reach > 0 ? reach : 1));
+  plot::Series& marks = figure.series_named("eigenvalues", plot::Trace::Kind::Path);
+  marks.style = plot::Series::Style::Points;
+  for (const Mode value : values) marks.trace.add(value.real(), value.imag());
 }
 
 void draw_poles(plot::Figure& figure, std::span<const std::complex<double>> poles) {
@@ -56,22 +103,22 @@ void draw_poles(plot::Figure& figure, std::span<const std::complex<double>> pole
 
 void show_stability(const Analysis& node, const analysis::Subject& subject, const Context& context) {
   Session& session = context.session;
-  const std::optional<analysis::Stability> result = analysis::analyse_stability(
-      subject.model, subject.context,
-      runtime::make_schedule(subject.model, runtime::Traits(subject.model), session.workspace),
-      subject.caller);
-  if (!result) throw analysis::Interruption();
-  publish("RADIUS", result->radius, context);
-  publish("DTSTABLE", result->largest_stable_step, context);
+  const analysis::Stability result = analysis::analyse_stability(subject);
+  publish("RADIUS", result.radius, context);
+  publish("DTSTABLE", result.largest_stable_step, context);
+  const std::vector<Mode>& values = result.eigenvalues.empty() ? result.poles : result.eigenvalues;
   for (const syntax::Expr& name : node.results) {
-    auto element = result_array(name, {result->poles.size(), 2}, context).begin();
-    for (const std::complex<double> pole : result->poles) {
-      *element++ = pole.real();
-      *element++ = pole.imag();
+    auto element = result_array(name, {values.size(), 2}, context).begin();
+    for (const Mode value : values) {
+      *element++ = value.real();
+      *element++ = value.imag();
     }
   }
-  session.host.print(report(*result));
-  if (plot::Figure* figure = session.graphics.start_picture()) draw_poles(*figure, result->poles);
+  session.host.print(report(result));
+  plot::Figure* figure = session.graphics.start_picture();
+  if (figure == nullptr) return;
+  if (shows_poles(result)) return draw_poles(*figure, result.poles);
+  draw_eigenvalues(*figure, result.eigenvalues);
 }
 
 }  // namespace orrery::script
