@@ -61,7 +61,9 @@ class LoopSolver {
            constraints_.empty() ? "the algebraic loop through " + names_of(loop, model)
                                 : subject_of(*constraints_[0])),
         elements_(loop, constraints_, model, w_),
-        marks_(elements_.sources().size()) {}
+        marks_(elements_.sources().size()) {
+    model.solved.insert(model.solved.end(), loop.begin(), loop.end());
+  }
 
   std::vector<Equation> solve() {
     // An array may depend on itself although none of its elements does.

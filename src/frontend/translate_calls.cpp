@@ -46,8 +46,8 @@ void check_arity(const syntax::Expr& call, std::size_t fewest, std::size_t most)
 }  // namespace
 
 std::vector<std::string> special_function_names() {
-  std::vector<std::string> names = {"ran",   "gauss",   "white", "size",  "func1",   "interp",
-                                    "func2", "delayed", "slice", "Delay", "Integral"};
+  std::vector<std::string> names = {"ran",   "gauss",   "white", "size",  "func1",    "interp",
+                                    "func2", "delayed", "slice", "Delay", "Integral", "sensitivity"};
   for (const auto& [name, statistic] : kStatistics) names.emplace_back(name);
   return names;
 }
@@ -83,6 +83,7 @@ Operand Translator::call(const syntax::Expr& expr) {
     return name == "func2" ? table_lookup_2d(expr) : table_lookup(expr);
   }
   if (name == "delayed") return delayed(expr);
+  if (name == "sensitivity") return sensitivity(expr);
   if (name == "slice") return slice_of(expr);
   if (name == "require" && is_in_library()) return requirement(expr);
   if (name == "Delay" || name == "Integral" || find_block(name) != nullptr) return call_block(expr);

@@ -6,6 +6,7 @@
 #include <limits>
 #include <utility>
 
+#include "frontend/builtins.hpp"
 #include "frontend/flattening/flattener.hpp"
 #include "frontend/translator.hpp"
 #include "model/formulas.hpp"
@@ -14,6 +15,15 @@
 
 namespace orrery::frontend {
 namespace {
+
+/// Whether it can be recorded without changing the run.
+bool is_plain(const syntax::Expr& item) {
+  using enum syntax::Expr::Kind;
+  if (item.kind == Element)
+    return std::ranges::all_of(item.operands, [](const auto& subscript) { return subscript.kind == Number; });
+  if (item.kind == Call && !is_elementwise(item) && item.name != "sensitivity") return false;
+  return std::ranges::all_of(item.operands, is_plain);
+}
 
 model::Output::Use use_of(syntax::Output::Kind kind) {
   using enum syntax::Output::Kind;
@@ -52,6 +62,7 @@ void Translator::add(const syntax::Output& output) {
 }
 
 void Translator::add_histories() {
+  section_ = {};
   const bool wants_all = options_.all_histories_if_no_list && model_.outputs.empty();
   model::Output list;
   for (const model::Symbol* symbol : computed_) {
@@ -69,16 +80,13 @@ void Translator::add_histories() {
   if (!list.items.empty()) model_.outputs.push_back(std::move(list));
 }
 
-/// A scalar such as `gain`, or an element such as `x[3]`, if `text` is one.
+/// A scalar such as `gain`, an element such as `x[3]`, or a formula or sensitivity of those, if `text` is
+/// one.
 std::optional<Expr> Translator::plain_value(const std::string& text) {
   const syntax::Source source{"", text};
   try {
     const syntax::Expr item = syntax::parse_expression(source);
-    const bool is_plain = item.kind == syntax::Expr::Kind::Name || item.kind == syntax::Expr::Kind::Element;
-    const auto is_number = [](const syntax::Expr& subscript) {
-      return subscript.kind == syntax::Expr::Kind::Number;
-    };
-    if (is_plain && std::ranges::all_of(item.operands, is_number)) return scalar(item);
+    if (is_plain(item)) return scalar(item);
   } catch (const syntax::Error&) {  // NOLINT(bugprone-empty-catch): another segment may have it
   }
   return std::nullopt;

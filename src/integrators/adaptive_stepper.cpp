@@ -78,6 +78,7 @@ class AdaptiveStepper : public Stepper {
       e_.set(is_under_way_, e_.is_set(is_under_way_) && !instant_.is_disturbed());
       instant_.refresh();
       e_.when(!instant_.is_pending(), [&] {
+        depart();
         const Value must_settle = chatter_ ? chatter_->review(shortest_step()) : Value::truth(false);
         instant_.disturb(must_settle);
         e_.when(!must_settle, [&] { has_new_step.set(start_step()); });
@@ -398,6 +399,21 @@ class AdaptiveStepper : public Stepper {
     if (rule_) rule_->recall_final_rate();
   }
 
+  /// Sensitivities at an event; see passes::EventShifts.
+  void arrive() {
+    e_.set(e_.signals.sampled, instant_.has_reached_sample());
+    e_.run(e_.slices.repeatable);
+    e_.run(e_.slices.arrival);
+  }
+
+  void depart() {
+    if (e_.model.is_shifted < 0) return;
+    e_.when(e_.is_set(e_.model.is_shifted), [&] {
+      e_.run(e_.slices.departure);
+      e_.run(e_.slices.stage);
+    });
+  }
+
   void visit_next_instant(const Value& is_first) {
     const Value is_open = e_.is_set(c_.is_open);
     const Value until = e_.get(valid_until_);
@@ -413,6 +429,7 @@ class AdaptiveStepper : public Stepper {
         const Value at_sample = (min(sample_time, until) - start) / (e_.get(c_.step_finish) - start);
         move_along_step(e_, select(is_inside, at_sample, search_ ? e_.get(crossing_) : 1.0));
         e_.set(e_.signals.time, select(is_inside, sample_time, until));
+        if (e_.model.is_shifted >= 0) e_.when(!is_inside && e_.get(crossing_) <= 1.0, [&] { arrive(); });
         if (search_ && e_.plan.named && !e_.slices.approach.empty())
           e_.when(!is_inside && e_.get(crossing_) <= 1.0, [&] { e_.run(e_.slices.approach); });
       });

@@ -152,6 +152,8 @@ void Instant::settle(const Value& ends_step, const Value& is_sample) {
          takes_turns_ ? samples_now(is_sample && !is_deferred) || (is_sample && is_deferred) : is_sample);
   e_.when(!is_deferred, [&] {
     tick();
+    if (!e_.slices.start.empty())
+      e_.when(e_.is_set(s.first) && e_.is_set(s.fresh), [&] { e_.run(e_.slices.start); });
     if (draws_) e_.set(stream_at_instant_, e_.get(s.stream));
     run_with_loops(e_, e_.slices.instant);
     clear(s.pending);

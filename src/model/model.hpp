@@ -273,6 +273,7 @@ struct Model {
   std::vector<Recovery> recoveries;
   std::vector<Setting> settings;
   std::vector<Fault> faults;
+  std::vector<Equation> solved;  ///< Those of algebraic loops, as written. No step stops at their switches
   std::vector<Sensitivity> sensitivities;
   int is_shifted = -1;  ///< If they pass through events, a flag: the time of this one depends on a parameter
 

@@ -105,27 +105,27 @@ Expr tangent_of(const Expr& value, const Tangents& tangents, Propagation propaga
   return derivative_of(value, of_read, propagation);
 }
 
-/// Newton's iteration for an algebraic loop only finds a point; the step that follows it carries the tangent.
-bool carries_tangent(const ir::Assignment& equation) {
-  return !equation.repeat_while || equation.is_correction;
-}
-
-/// Appends an equation and its tangent. The tangent comes first, while the operands have their old values,
-/// unless it needs the result.
+/// Appends an equation and its tangent.
 template <class Assignment>
 void append_with_tangent(const Assignment& equation, const Tangents& tangents, std::vector<Assignment>& list,
                          Propagation propagation = Propagation::Tangent) {
   list.push_back(equation);
   if (tangents[equation.variable()] == kConstant || !carries_tangent(equation)) return;
   Assignment tangent = equation;
-  tangent.target = with_variable(equation.target, tangents[equation.variable()]);
-  tangent.value = tangent_of(equation.value, tangents, propagation);
-  const bool is_maximum = equation.reduction == Op::Max;
-  if (is_maximum) tangent.value = select(equation.value < equation.target, -kInfinity, tangent.value);
-  list.insert(list.end() - (is_maximum || equation.in_order ? 0 : 1), tangent);
+  static_cast<ir::Assignment&>(tangent) = tangent_assignment(
+      equation, tangents[equation.variable()], tangent_of(equation.value, tangents, propagation));
+  list.insert(list.end() - (tangent_needs_result(equation) ? 0 : 1), tangent);
 }
 
 }  // namespace
+
+ir::Assignment tangent_assignment(const ir::Assignment& equation, int tangent, const Expr& value) {
+  ir::Assignment result = equation;
+  result.target = with_variable(equation.target, tangent);
+  result.value =
+      equation.reduction == Op::Max ? select(equation.value < equation.target, -kInfinity, value) : value;
+  return result;
+}
 
 Expr derivative_of(const Expr& value, const std::function<Expr(const Expr& read)>& tangent_of_read,
                    Propagation propagation) {

@@ -27,6 +27,19 @@ Expr derivative_of(const Expr& value, const std::function<Expr(const Expr& read)
 /// The same value, with a tangent of 0.
 inline Expr without_tangent(const Expr& value) { return from_bits(bits(value)); }
 
+/// Newton's iteration for an algebraic loop only finds a point; the step that follows it carries the tangent.
+inline bool carries_tangent(const ir::Assignment& equation) {
+  return !equation.repeat_while || equation.is_correction;
+}
+
+/// The counterpart of an equation for its `tangent` variable, given the tangent of its value.
+ir::Assignment tangent_assignment(const ir::Assignment& equation, int tangent, const Expr& value);
+
+/// Whether that comes after the equation. Otherwise it comes first, while the operands have their old values.
+inline bool tangent_needs_result(const ir::Assignment& equation) {
+  return equation.reduction == ir::Op::Max || equation.in_order;
+}
+
 struct TangentSlice {
   std::vector<ir::Assignment> equations;  ///< The slice's own, and those of the tangents
   Tangents tangents;

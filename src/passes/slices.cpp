@@ -247,8 +247,10 @@ Slices::Slices(const Model& model) {
   wanted.assign(count, 0);
   for (const ir::Assignment* equation : written) {
     const int target = equation->variable();
+    const Variable& variable = model.variables[target];
+    const bool is_tangent = model.is_shifted >= 0 && variable.lifetime == Variable::Lifetime::Restarted;
     const bool may_be_skipped =
-        !equation->guard.is_true() && (model.variables[target].is_named() || rates[target] != 0);
+        !equation->guard.is_true() && (variable.is_named() || is_tangent || rates[target] != 0);
     if (!model.zero_crossings.empty() && (may_be_skipped || is_state[target] != 0)) wanted[target] = 1;
   }
   approach = slice(repeatable, wanted);

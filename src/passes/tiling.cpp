@@ -148,7 +148,7 @@ std::size_t elements_to_replicas(Model& model, bool samples_each_step) {
   std::int64_t size = 0;
   for (const Equation& equation : model.equations) size = std::max(size, equation.extents[0]);
   if (size < kFewestElements || !model.conditions.empty() || !model.delays.empty() ||
-      !model.recoveries.empty())
+      !model.recoveries.empty() || !model.sensitivities.empty())
     return 0;
   // An iteration that waits for all elements cannot wait for other tiles.
   const auto waits = [](const Equation& equation) { return equation.repeat_while && equation.reduction; };

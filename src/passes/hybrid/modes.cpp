@@ -65,6 +65,12 @@ class Modes {
     write_review(continuous);
   }
 
+  [[nodiscard]] Switching switching() const {
+    Switching made{switches_};
+    sliding_.describe(made);
+    return made;
+  }
+
  private:
   [[nodiscard]] Expr is_in(Phase phase) const {
     return equal(Expr::read(iteration_.phase), static_cast<double>(phase));
@@ -267,9 +273,12 @@ class Modes {
 
 }  // namespace
 
-void add_modes(Model& model, std::vector<Switch> switches, Scope scope) {
+Switching add_modes(Model& model, std::vector<Switch> switches, Scope scope) {
   std::map<int, int> entries = keep_entries(model, scope);
-  if (!switches.empty() || !entries.empty()) Modes(model, std::move(switches), std::move(entries)).write();
+  if (switches.empty() && entries.empty()) return {};
+  Modes modes(model, std::move(switches), std::move(entries));
+  modes.write();
+  return modes.switching();
 }
 
 }  // namespace orrery::passes

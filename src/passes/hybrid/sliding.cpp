@@ -259,8 +259,8 @@ void Sliding::write_motion(const Equations& continuous, const Expr& is_still,
   for (std::size_t i = 0; i < model_.states.size(); ++i) {
     if (!two_sided_.has(model_.states[i].rate)) continue;
     const Expr rate = model_.whole(model_.states[i].rate);
-    out.assign(rate,
-               select(abs(rate) < 0x1p-48 * companion_of(model_, bounds, variable_of(rate)), 0.0, rate));
+    const Expr pull = pulls_[variable_of(rate)] = companion_of(model_, bounds, variable_of(rate));
+    out.assign(rate, select(abs(rate) < 0x1p-48 * pull, 0.0, rate));
     rates_.emplace_back(i, out.variable(model_.states[i].size, Lifetime::Run));
   }
   for (Equation& equation : std::span(list).subspan(first)) {
@@ -419,6 +419,14 @@ void Sliding::write_projection(const Expr& drift, const Writer& out) const {
     // A move that cancels the state but for its own error has landed on 0, as the speed of a stuck mass does.
     out.assign(state, select(abs(moved) < 1e-8 * abs(old), 0.0, moved));
   }
+}
+
+void Sliding::describe(Switching& switching) const {
+  for (const auto& [argument, follower] : followers_) switching.switches.push_back(follower.twin);
+  for (const Surface& surface : surfaces_)
+    switching.slides.push_back(
+        {*surface.own, surface.duty, surface.step, surface.softness > 0.0 && surface.gain <= 0.0});
+  switching.pulls = pulls_;
 }
 
 }  // namespace orrery::passes

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "passes/hybrid/switch.hpp"
+#include "passes/hybrid/switching.hpp"
 #include "passes/shadow.hpp"
 
 namespace orrery::passes {
@@ -40,6 +40,8 @@ class Sliding {
   void write_verdict(const Writer& out) const;
   /// Moves the states back onto the surfaces, along the jump in the rates.
   void write_projection(const Expr& drift, const Writer& out) const;
+  /// Adds the slides, and the switches of their second sides.
+  void describe(Switching& switching) const;
 
  private:
   struct Surface {
@@ -85,6 +87,7 @@ class Sliding {
   Marks to_surfaces_;
   bool has_maximum_ = false;                     ///< Over an array, in the argument of a surface
   std::unordered_map<int, int> mean_arguments_;  ///< Of the two sides, by argument
+  std::map<int, Expr> pulls_;                    ///< See Switching
   Expr relaxation_;
   Expr start_relaxation_;
   std::vector<std::pair<std::size_t, Expr>>
