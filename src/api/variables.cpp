@@ -75,7 +75,7 @@ std::vector<Variable> Session::variables() const {
   std::vector<Variable> found;
   found.reserve(std::ranges::count_if(workspace.symbols(), &model::Symbol::defined));
   for (const model::Symbol& symbol : workspace.symbols()) {
-    const bool internal = symbol.name.ends_with('\'') || syntax::is_history_name(symbol.name);
+    const bool internal = symbol.name.ends_with('\'') || syntax::is_derived_name(symbol.name);
     if (symbol.defined() && !internal)
       found.push_back(view_of(workspace.symbol(symbol.name), *state_->experiment));
   }

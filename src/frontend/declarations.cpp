@@ -31,7 +31,7 @@ Declarations::Declarations(const Workspace& workspace, const model::Model* model
       generator_(workspace.random.generator) {
   Owners owners;
   for (const model::Symbol& symbol : workspace.symbols()) {
-    if (model != nullptr && syntax::is_history_name(symbol.name) &&
+    if (model != nullptr && syntax::is_derived_name(symbol.name) &&
         std::ranges::count(model->variables, symbol.slot, &model::Variable::slot) == 0)
       continue;
     entries_.push_back({&symbol, symbol.kind, symbol.state});

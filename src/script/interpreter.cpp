@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "runtime/breakdown.hpp"
-#include "script/runs/minimize.hpp"
 #include "script/runs/stale_lines.hpp"
 #include "script/session.hpp"
 #include "script/statements.hpp"
+#include "script/studies/study.hpp"
 
 namespace orrery::script {
 namespace {

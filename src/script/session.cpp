@@ -6,6 +6,7 @@
 
 #include "script/expressions/resolver.hpp"
 #include "script/runs/sweep.hpp"
+#include "script/studies/study.hpp"
 #include "syntax/history.hpp"
 
 namespace orrery::script {
@@ -53,6 +54,9 @@ Session::Session(syntax::Program parsed, Host& host, Options chosen)
           workspace.symbol("scale"), [this] { return is_in_trial(); },
           [this](const syntax::Expr& expr) { return dates.quantity_of(expr) == syntax::Quantity::Date; }),
       recorder(host, channels, graphics, interrupted, pace, last_run, epoch) {
+  graphics.omits_default_plot = [this] {
+    return recorder.selection.chosen.empty() && is_in_pictured_study(*this);
+  };
   configure(std::move(chosen));
   restart();
 }

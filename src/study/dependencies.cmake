@@ -1,5 +1,6 @@
 # NLopt has a part under the LGPL, so it stays a shared library.
 find_library(NLOPT_LIBRARY nlopt REQUIRED)
-find_package(Threads REQUIRED)
-target_link_libraries(orrery_study PRIVATE ${NLOPT_LIBRARY} Threads::Threads)
-set_source_files_properties(${folder}/distribution.cpp PROPERTIES COMPILE_OPTIONS -O3)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+target_link_libraries(orrery_study PRIVATE ${NLOPT_LIBRARY} Eigen3::Eigen)
+set_source_files_properties(${folder}/distribution.cpp ${folder}/jacobian.cpp ${folder}/least_squares.cpp
+                            PROPERTIES COMPILE_OPTIONS -O3)

@@ -8,8 +8,6 @@
 namespace orrery::study {
 namespace {
 
-using Vector = std::vector<double>;
-
 // Lengths are in units of the steps.
 /// Rounds take these in turn. A kink or noise shows as a curvature that depends on the spacing.
 constexpr std::array kSpacings = {2e-3, 5e-4};
@@ -159,11 +157,13 @@ class Bowl {
     return inward_.size() < 2 || rise(kSettled, diagonal) > (1 - kAgreement) * total;
   }
 
-  /// A ripple is smooth too, but does not go on rising for a whole step.
+  /// A ripple is smooth too, but does not go on rising for a whole step. Nor is a step of any use for
+  /// differences if the cost then rises far faster than the parabola.
   [[nodiscard]] bool is_wide() const {
     return std::ranges::all_of(axes_, [this](const Axis& axis) {
       const double ahead = rise(1, axis.direction);
-      return (std::isnan(ahead) ? rise(-1, axis.direction) : ahead) > axis.curvature / 4;
+      const double behind = rise(-1, axis.direction);
+      return std::fmin(ahead, behind) > axis.curvature / 4 && std::fmax(ahead, behind) < 2 * axis.curvature;
     });
   }
 

@@ -1,15 +1,11 @@
 #pragma once
 
-#include <functional>
 #include <span>
 #include <vector>
 
 #include "study/unknown.hpp"
 
 namespace orrery::study {
-
-/// Not finite where there is none.
-using Cost = std::function<double(std::span<const double>)>;
 
 /// Closes in on a minimum near `start` by Newton's method, with differences for derivatives. `steps` change
 /// the cost clearly. True only if the cost proves to be a smooth bowl there, so that no other test is needed.

@@ -352,6 +352,8 @@ constexpr auto kGrammar = std::to_array<Production<Node>>({
     {"TABLE", "TABLE 'FILE' {= NAME, ...}", parse_table},
     {"GRID", "GRID NAME = 'FILE', or GRID 'FILE' = ARRAY", parse_grid},
     {"minimize", "minimize COST over NAME {in [LOW, HIGH]}, ... end", parse_study},
+    {"fit", "fit RESIDUALS over NAME {in [LOW, HIGH]}, ... end", parse_study},
+    {"influence", "influence OUTPUT over NAME, ... end", parse_study},
     {"histogram", "histogram ARRAY {, BINS}", parse_distribution},
     {"density", "density ARRAY {, WIDTH}", parse_distribution},
     {"ed", "", skipped},

@@ -101,7 +101,10 @@ std::string ProgramWriter::studies() {
   return joined({
       "t = 0 | NN = 2 | drun saving | t = 0 | drun playing",
       "gain = 1 | minimize (decay - 0.1)^2 over gain in [0.1, 3] | t = 0 | decay = 1 | drun small | end",
+      "gain = 1 | fit decay - 0.2 over gain in [0.1, 3] | t = 0 | decay = 1 | drun small | end",
       "stability small",
+      "REPLICATE 40 | one = sin(replica) | other = cos(3*replica) | end",
+      "influence one*other over one, other | end | REPLICATE 0",
       "steady small",
       "decay = 1 | linearize small slopes | bode small from gain to decay into response",
       "ARRAY spaced[4], square[2, 2] = entries | linspace spaced from 0 to t | logspace entries from 1 to 9",

@@ -93,7 +93,8 @@ constexpr auto kLines = std::to_array<std::string_view>({"@ = ?",
                                                          "step",
                                                          "when @ > ? | @ = ? | end",
                                                          "every ? | @ = ? | end",
-                                                         "minimize ? over @ | drunr | end"});
+                                                         "minimize ? over @ | drunr | end",
+                                                         "fit ? over @ | drunr | end"});
 
 class Mutator {
  public:

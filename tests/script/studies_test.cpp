@@ -99,7 +99,7 @@ TEST_F(Studies, MinimizesSmoothCostsInFewPasses) {
   EXPECT_NEAR(std::exp(number("x") - 1) + 4 * number("x"), 1, 1e-7);
   EXPECT_NEAR(number("y"), number("x"), 1e-7);
   EXPECT_EQ(number("z"), 0);
-  EXPECT_LT(number("n"), 70);
+  EXPECT_LT(number("n"), 90);
 }
 
 TEST_F(Studies, MinimizesOverArraysWithTheSameDraws) {

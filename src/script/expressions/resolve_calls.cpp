@@ -111,7 +111,7 @@ std::vector<std::string> function_names(const frontend::Workspace& workspace) {
   add(kComplexParts);
   add(kComplexFunctions);
   add(kMoments);
-  names.insert(names.end(), {"ran", "gauss", "tim"});
+  names.insert(names.end(), {"ran", "gauss", "tim", "se", "main_effect", "total_effect"});
   for (const auto& [name, function] : workspace.functions) names.push_back(name);
   return names;
 }
@@ -142,8 +142,8 @@ Scalar Resolver::call(const Expr& expr) {
   if (const syntax::Function* own = session_.function(expr.name)) return user_function(expr, *own);
   if (!session_.workspace.has_missing)
     session_.assume([&has_missing = session_.workspace.has_missing] { return !has_missing; });
-  for (const auto family :
-       {&Resolver::source, &Resolver::statistic, &Resolver::distribution, &Resolver::lookup}) {
+  for (const auto family : {&Resolver::source, &Resolver::statistic, &Resolver::distribution,
+                            &Resolver::lookup, &Resolver::finding}) {
     if (std::optional<Real> found = (this->*family)(expr)) return std::move(*found);
   }
   if (std::optional<Scalar> found = complex_function(expr)) return std::move(*found);

@@ -215,7 +215,7 @@ void perform(const command::Dump& node, const Context& context) {
   Scope all = context.frame.scope;
   all.insert(session.typed.begin(), session.typed.end());
   for (const model::Symbol& symbol : session.workspace.symbols()) {
-    if (symbol.defined() && !syntax::is_history_name(symbol.name))
+    if (symbol.defined() && !syntax::is_derived_name(symbol.name))
       all.try_emplace(symbol.name, context.variable(symbol.name));
   }
   Printer printer(destination(node.channel, context));

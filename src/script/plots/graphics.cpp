@@ -136,6 +136,7 @@ void Graphics::begin(const runtime::RunStart& run) {
   std::size_t count = 0;
   for (const runtime::OutputList& list : with_curves(run.lists, extras_)) {
     if (!is_drawn(kind_of(list)) || list.columns.empty() || is_on_plane(list)) continue;
+    if (list.statement == nullptr && extras_.empty() && omits_default_plot()) continue;
     if (count == canvases_.size()) canvases_.emplace_back();
     Canvas& canvas = canvases_[count++];
     const bool against_time = kind_of(list) == Kind::Dispt;

@@ -64,6 +64,8 @@ class Graphics {
   void heading(std::string text);
   void prose(std::string text);
 
+  /// Whether a study's own picture takes the place of what a segment without a list would draw.
+  std::function<bool()> omits_default_plot = [] { return false; };
   std::optional<io::Map> map;  ///< That of the first GRID
 
  private:

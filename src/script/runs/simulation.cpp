@@ -2,9 +2,9 @@
 
 #include "integrators/tableau.hpp"
 #include "script/expressions/export.hpp"
-#include "script/runs/minimize.hpp"
 #include "script/runs/sweep.hpp"
 #include "script/statements.hpp"
+#include "script/studies/study.hpp"
 
 namespace orrery::script {
 namespace {

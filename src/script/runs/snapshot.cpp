@@ -43,7 +43,7 @@ Snapshot::Snapshot(Session& session)
       carried_(session.simulator.save_state(session.program.segment(""))),
       program_(hash_of(session.program)) {
   for (const Symbol& symbol : session.workspace.symbols()) {
-    if (!session.typed.contains(symbol.name) && !syntax::is_history_name(symbol.name))
+    if (!session.typed.contains(symbol.name) && !syntax::is_derived_name(symbol.name))
       variables_.push_back(copy_of(session.variable(symbol.name, {})));
   }
   for (const auto& [name, variable] : session.typed) variables_.push_back(copy_of(variable));
