@@ -10,7 +10,22 @@ from ._core import Snapshot
 from ._core import version as __version__
 from ._errors import Error, ModelWarning
 from ._figure import Figure
-from ._model import Model, run
+from ._model import Model, run, sensitivity
 from ._result import History, Result
+from ._studies import Fit, Influence, Sensitivity
 
-__all__ = ["Error", "Figure", "History", "Model", "ModelWarning", "Result", "Snapshot", "__version__", "run"]
+__all__ = [
+    "Error",
+    "Figure",
+    "Fit",
+    "History",
+    "Influence",
+    "Model",
+    "ModelWarning",
+    "Result",
+    "Sensitivity",
+    "Snapshot",
+    "__version__",
+    "run",
+    "sensitivity",
+]

@@ -10,10 +10,10 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _core
+from . import _core, _studies
 from ._arrays import doubles_of, value_of
 from ._errors import ModelWarning
-from ._result import Result
+from ._result import History, Result
 from ._tables import Table, columns_of, days_of
 
 Source = str | os.PathLike[str]
@@ -103,6 +103,14 @@ class Model(_core.ModelBase):
         self._set_parameters(parameters)
         self._session.start()
 
+    def fit(self, residuals: str, over: _studies.Varied, body: str = "reset | drun") -> _studies.Fit:
+        """Runs `fit` on the live state. `over` lists names, or maps each to its bounds or to None."""
+        return _studies.fit(self, residuals, over, body)
+
+    def influence(self, output: str, over: _studies.Names, body: str = "reset | drun") -> _studies.Influence:
+        """Runs `influence` on the live state, whose replicas hold the inputs."""
+        return _studies.influence(self, output, over, body)
+
     def snapshot(self) -> _core.Snapshot:
         """A copy of the variables, time, delays, clocks and random streams."""
         return self._session.snapshot()
@@ -156,8 +164,28 @@ class Model(_core.ModelBase):
 
 def run(source: Source, /, **parameters: Any) -> Result:
     """Runs a program, given as a path or as text. Options other than `tables` belong to `Model`."""
+    return _run_once(source, [], parameters)
+
+
+def sensitivity(
+    source: Source, outputs: _studies.Names, by: _studies.Names, /, **parameters: Any
+) -> _studies.Sensitivity:
+    """Runs a program as `run` does, and differentiates its last run by parameters or by initial values."""
+    calls = [
+        [f"sensitivity({output}, {name})" for name in _studies.names_of(by)]
+        for output in _studies.names_of(outputs)
+    ]
+    wanted = [call for row in calls for call in row]
+    history = (_run_once(source, wanted, parameters).histories or [History()])[-1]
+    if lacking := [call for call in wanted if call not in history]:
+        raise LookupError(f"the last run has no {lacking[0]}; name numbers of its segment, or elements such as x[1]")
+    values = np.array([[history[call] for call in row] for row in calls])
+    return _studies.Sensitivity(history["t"], np.moveaxis(values, -1, 0))
+
+
+def _run_once(source: Source, record: list[str], parameters: dict[str, Any]) -> Result:
     has_tables = isinstance(parameters.get("tables"), Mapping)
-    model = Model(source, tables=parameters.pop("tables") if has_tables else None)
+    model = Model(source, record=record, tables=parameters.pop("tables") if has_tables else None)
     result = model.run(**parameters)
     model.close_files()
     return result
