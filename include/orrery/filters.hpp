@@ -224,7 +224,7 @@ class PIDContinuous {
   }
 
  private:
-  std::array<double, 413> memory_{};
+  std::array<double, 414> memory_{};
 };
 
 /// Follows u while control is positive, and otherwise holds its value.
@@ -1153,10 +1153,10 @@ inline void advance([[maybe_unused]] double* m) {
   r101{}, r102{}, r103{}, r104{}, r105{}, r106{}, r108{}, r109{}, r110{}, r111{}, r112{}, r113{}, r114{},
   r115{}, r116{}, r117{}, r118{}, r119{}, r120{}, r121{}, r122{}, r123{}, r124{}, r162{}, r163{}, r164{},
   r165{}, r166{}, r167{}, r168{}, r169{}, r170{}, r171{}, r172{}, r173{}, r186{}, r187{}, r188{}, r189{},
-  r190{}, r191{}, r192{}, r193{}, r194{}, r227{}, r232{}, r234{}, r235{}, r240{}, r241{}, r242{}, r243{},
+  r190{}, r191{}, r192{}, r193{}, r194{}, r195{}, r228{}, r233{}, r235{}, r236{}, r241{}, r242{}, r243{},
   r244{}, r245{}, r246{}, r247{}, r248{}, r249{}, r250{}, r251{}, r252{}, r253{}, r254{}, r255{}, r256{},
-  r257{};
-  [[maybe_unused]] bool r228{}, r231{}, r233{};
+  r257{}, r258{}, r259{}, r260{};
+  [[maybe_unused]] bool r229{}, r232{}, r234{};
   r0 = m[0u]; r1 = m[1u]; r2 = m[2u]; r3 = m[9u]; r4 = m[15u]; r7 = m[26u]; r8 = m[27u]; r13 = m[32u];
   r14 = m[33u]; r15 = m[34u]; r16 = m[35u]; r17 = m[36u]; r18 = m[37u]; r19 = m[38u]; r20 = m[39u];
   r21 = m[40u]; r22 = m[41u]; r23 = m[42u]; r24 = m[43u]; r25 = m[44u]; r26 = m[45u]; r27 = m[46u];
@@ -1172,688 +1172,705 @@ inline void advance([[maybe_unused]] double* m) {
   r123 = m[151u]; r124 = m[152u]; r162 = m[191u]; r163 = m[192u]; r164 = m[193u]; r165 = m[194u];
   r166 = m[195u]; r167 = m[196u]; r168 = m[197u]; r169 = m[198u]; r170 = m[199u]; r171 = m[200u];
   r172 = m[201u]; r173 = m[202u]; r186 = 0.0; r187 = 0.0; r188 = m[217u]; r189 = m[218u]; r190 = m[219u];
-  r191 = m[220u]; r192 = m[224u]; r193 = m[226u]; r194 = m[229u]; double v451 = m[98u]; r227 = v451;
-  double v492 = m[23u]; double v494 = m[19u]; double v500 = m[22u]; double v502 = m[20u];
-  double v508 = m[24u]; double v541 = m[25u]; double v578 = m[21u] * v494; double v582 = least(v578, 0.0);
-  double v612 = most(v578, 0.0); double v851 = m[14u]; double v865 = m[4u]; double v868 = m[5u];
-  double v870 = 0.02 * v868; double v922 = m[6u]; double v948 = m[13u]; double v1019 = m[91u];
-  double v1021 = m[92u]; double v1030 = m[96u]; double v1038 = 500.0 / v868; double v1055 = 1e-09 * v868;
-  double v1217 = 0.001 * v922; bool v1222 = v1030 <= 0.0; double v1233 = 0.1 * v922; bool v1245 = 0.0 < v1030;
-  double v2160 = v502 * v494; double v2168 = -v508; double v2198 = -v582; double v3362 = m[93u];
-  bool v852 = 0.0 < v851; double v1405 = m[97u]; double v2905 = 1e-11 * v868; double v3395 = m[99u];
+  r191 = m[220u]; r192 = m[224u]; r193 = m[226u]; r194 = m[229u]; r195 = m[231u]; double v454 = m[98u];
+  r228 = v454; double v495 = m[23u]; double v497 = m[19u]; double v503 = m[22u]; double v505 = m[20u];
+  double v511 = m[24u]; double v544 = m[25u]; double v581 = m[21u] * v497; double v585 = least(v581, 0.0);
+  double v615 = most(v581, 0.0); double v854 = m[14u]; double v868 = m[4u]; double v871 = m[5u];
+  double v873 = 0.02 * v871; double v925 = m[6u]; double v951 = m[13u]; double v1022 = m[91u];
+  double v1024 = m[92u]; double v1033 = m[96u]; double v1041 = 500.0 / v871; double v1058 = 1e-09 * v871;
+  double v1220 = 0.001 * v925; bool v1225 = v1033 <= 0.0; double v1236 = 0.1 * v925; bool v1248 = 0.0 < v1033;
+  double v2163 = v505 * v497; double v2171 = -v511; double v2201 = -v585; double v3412 = m[93u];
+  bool v855 = 0.0 < v854; double v1408 = m[97u]; double v2951 = 1e-11 * v871; double v3444 = m[99u];
   for (;;) {
-    bool v455 = 0.0 < r3; bool v457 = 0.0 < r104; r228 = v457; bool v459 = !v455;
-    if ((v459 && (!(0.0 < r84))) && (!v457)) {
-      bool v470 = 0.0 < r70; r89 = ((0.0 < r89) || v470) ? 1.0 : 0.0; bool v478 = (0.0 < r105) && (!v470);
-      r105 = v478 ? 1.0 : 0.0;
-      if (v470) {
-        double v484 = r0; bool v487 = (v484 == r43) || v455; r43 = v484; double v495 = r8;
-        double v496 = v494 - v495; double v497 = v492 * v496; double v503 = r7;
-        double v504 = fma(v502, v494, v503); double v505 = fma(v500, v497, v504); double v509 = v505 - v508;
-        r19 = v509; double v511 = r21; double v512 = r22; bool v518 = !v487;
-        bool v522 = (((v511 < v512) && (v511 <= v509)) && (v509 <= v512)) && (v518 || (v509 == r23));
-        double v523 = r24;
-        double v535 = v522 ? r20 : ((0.0 < v509) ? 1.0 : ((v509 < 0.0) ? (-1.0) : (v509 + 1.0)));
-        bool v524 = 0.0 < v523; bool v527 = !v522; r20 = v535; double v537 = v522 ? v523 : 1.0; r23 = v509;
-        bool v542 = v535 < 0.0; double v543 = v542 ? v508 : v505; double v544 = v541 - v543; r25 = v544;
-        double v546 = r27; double v547 = r28;
-        bool v556 = (((v546 < v547) && (v546 <= v544)) && (v544 <= v547)) && (v518 || (v544 == r29));
-        double v557 = r30;
-        double v568 = v556 ? r26 : ((0.0 < v544) ? 1.0 : ((v544 < 0.0) ? (-1.0) : (v544 + 1.0)));
-        bool v558 = 0.0 < v557; bool v561 = !v556; r26 = v568; double v570 = v556 ? v557 : 1.0; r29 = v544;
-        bool v573 = v568 < 0.0; double v574 = v573 ? v541 : v543; double v580 = v574 - v505;
-        double v581 = fma(v492, v580, v578); double v583 = v581 - v582; r31 = v583; double v585 = r33;
-        double v586 = r34;
-        bool v595 = (((v585 < v586) && (v585 <= v583)) && (v583 <= v586)) && (v518 || (v583 == r35));
-        double v596 = r36;
-        double v607 = v595 ? r32 : ((0.0 < v583) ? 1.0 : ((v583 < 0.0) ? (-1.0) : (v583 + 1.0)));
-        bool v597 = 0.0 < v596; bool v600 = !v595; r32 = v607; double v609 = v595 ? v596 : 1.0; r35 = v583;
-        bool v613 = v607 < 0.0; double v614 = v613 ? v582 : v581; double v615 = v612 - v614; r37 = v615;
-        double v617 = r39; double v618 = r40;
-        bool v627 = (((v617 < v618) && (v617 <= v615)) && (v615 <= v618)) && (v518 || (v615 == r41));
-        double v628 = r42;
-        double v639 = v627 ? r38 : ((0.0 < v615) ? 1.0 : ((v615 < 0.0) ? (-1.0) : (v615 + 1.0)));
-        bool v629 = 0.0 < v628; bool v632 = !v627; r38 = v639; double v641 = v627 ? v628 : 1.0; r41 = v615;
-        bool v644 = v639 < 0.0; r13 = v644 ? v612 : v614; r14 = v497;
-        double v667 = v500 * (fabs(v497) + fabs(v492 * (fabs(v496) + (64.0 * fabs(v495)))));
-        double v669 = (fabs(v505) + (fabs(v504) + (64.0 * fabs(v503)))) + fabs(v667);
-        double v672 = fabs(v509); double v673 = v672 + v669; double v675 = fabs(v544);
-        double v678 = fabs(v543) + (v542 ? 0.0 : v669); double v679 = v675 + v678; double v686 = fabs(v583);
-        double v691 = v492 * ((fabs(v580) + v669) + (fabs(v574) + (v573 ? 0.0 : v678)));
-        double v693 = fabs(v581) + fabs(v691); double v694 = v686 + v693; double v696 = fabs(v615);
-        double v700 = v696 + (fabs(v614) + (v613 ? 0.0 : v693));
-        double v704 = v542 ? (-std::numeric_limits<double>::infinity()) : 0.0;
-        double v715 = fma((v673 < 1e+300) ? v673 : 0.0, 8.881784197001252e-16, 1e-130);
-        double v720 = ((0.0 < v672) && (v672 < 1e-300)) ? most(v715, 2e-300) : ((v527 || v524) ? v715 : 0.0);
-        bool v721 = (v509 - v704) <= v720; bool v702 = 0.0 < v535;
-        r21 = v721 ? least(v704 - v720, v509 - v720) : v704;
-        double v730 = v702 ? std::numeric_limits<double>::infinity() : (v542 ? (-1e-300) : 1e-300);
-        bool v732 = (v730 - v509) <= v720; r22 = v732 ? most(v730 + v720, v509 + v720) : v730;
-        r24 = v537 * ((v721 || v732) ? 1.0 : 0.0);
-        double v744 = v573 ? (-std::numeric_limits<double>::infinity()) : 0.0;
-        double v751 = fma((v679 < 1e+300) ? v679 : 0.0, 8.881784197001252e-16, 1e-130);
-        double v755 = ((0.0 < v675) && (v675 < 1e-300)) ? most(v751, 2e-300) : ((v561 || v558) ? v751 : 0.0);
-        bool v756 = (v544 - v744) <= v755; bool v743 = 0.0 < v568;
-        r27 = v756 ? least(v744 - v755, v544 - v755) : v744;
-        double v763 = v743 ? std::numeric_limits<double>::infinity() : (v573 ? (-1e-300) : 1e-300);
-        bool v765 = (v763 - v544) <= v755; r28 = v765 ? most(v763 + v755, v544 + v755) : v763;
-        r30 = v570 * ((v756 || v765) ? 1.0 : 0.0);
-        double v777 = v613 ? (-std::numeric_limits<double>::infinity()) : 0.0;
-        double v784 = fma((v694 < 1e+300) ? v694 : 0.0, 8.881784197001252e-16, 1e-130);
-        double v788 = ((0.0 < v686) && (v686 < 1e-300)) ? most(v784, 2e-300) : ((v600 || v597) ? v784 : 0.0);
-        bool v789 = (v583 - v777) <= v788; bool v776 = 0.0 < v607;
-        r33 = v789 ? least(v777 - v788, v583 - v788) : v777;
-        double v796 = v776 ? std::numeric_limits<double>::infinity() : (v613 ? (-1e-300) : 1e-300);
-        bool v798 = (v796 - v583) <= v788; r34 = v798 ? most(v796 + v788, v583 + v788) : v796;
-        r36 = v609 * ((v789 || v798) ? 1.0 : 0.0);
-        double v810 = v644 ? (-std::numeric_limits<double>::infinity()) : 0.0;
-        double v817 = fma((v700 < 1e+300) ? v700 : 0.0, 8.881784197001252e-16, 1e-130);
-        double v821 = ((0.0 < v696) && (v696 < 1e-300)) ? most(v817, 2e-300) : ((v632 || v629) ? v817 : 0.0);
-        bool v822 = (v615 - v810) <= v821; bool v809 = 0.0 < v639;
-        r39 = v822 ? least(v810 - v821, v615 - v821) : v810;
-        double v829 = v809 ? std::numeric_limits<double>::infinity() : (v644 ? (-1e-300) : 1e-300);
-        bool v831 = (v829 - v615) <= v821; r40 = v831 ? most(v829 + v821, v615 + v821) : v829;
-        r42 = v641 * ((v822 || v831) ? 1.0 : 0.0); r70 = 0.0;
+    bool v458 = 0.0 < r3; bool v460 = 0.0 < r104; r229 = v460; bool v462 = !v458;
+    if ((v462 && (!(0.0 < r84))) && (!v460)) {
+      bool v473 = 0.0 < r70; r89 = ((0.0 < r89) || v473) ? 1.0 : 0.0; bool v481 = (0.0 < r105) && (!v473);
+      r105 = v481 ? 1.0 : 0.0;
+      if (v473) {
+        double v487 = r0; bool v490 = (v487 == r43) || v458; r43 = v487; double v498 = r8;
+        double v499 = v497 - v498; double v500 = v495 * v499; double v506 = r7;
+        double v507 = fma(v505, v497, v506); double v508 = fma(v503, v500, v507); double v512 = v508 - v511;
+        r19 = v512; double v514 = r21; double v515 = r22; bool v521 = !v490;
+        bool v525 = (((v514 < v515) && (v514 <= v512)) && (v512 <= v515)) && (v521 || (v512 == r23));
+        double v526 = r24;
+        double v538 = v525 ? r20 : ((0.0 < v512) ? 1.0 : ((v512 < 0.0) ? (-1.0) : (v512 + 1.0)));
+        bool v527 = 0.0 < v526; bool v530 = !v525; r20 = v538; double v540 = v525 ? v526 : 1.0; r23 = v512;
+        bool v545 = v538 < 0.0; double v546 = v545 ? v511 : v508; double v547 = v544 - v546; r25 = v547;
+        double v549 = r27; double v550 = r28;
+        bool v559 = (((v549 < v550) && (v549 <= v547)) && (v547 <= v550)) && (v521 || (v547 == r29));
+        double v560 = r30;
+        double v571 = v559 ? r26 : ((0.0 < v547) ? 1.0 : ((v547 < 0.0) ? (-1.0) : (v547 + 1.0)));
+        bool v561 = 0.0 < v560; bool v564 = !v559; r26 = v571; double v573 = v559 ? v560 : 1.0; r29 = v547;
+        bool v576 = v571 < 0.0; double v577 = v576 ? v544 : v546; double v583 = v577 - v508;
+        double v584 = fma(v495, v583, v581); double v586 = v584 - v585; r31 = v586; double v588 = r33;
+        double v589 = r34;
+        bool v598 = (((v588 < v589) && (v588 <= v586)) && (v586 <= v589)) && (v521 || (v586 == r35));
+        double v599 = r36;
+        double v610 = v598 ? r32 : ((0.0 < v586) ? 1.0 : ((v586 < 0.0) ? (-1.0) : (v586 + 1.0)));
+        bool v600 = 0.0 < v599; bool v603 = !v598; r32 = v610; double v612 = v598 ? v599 : 1.0; r35 = v586;
+        bool v616 = v610 < 0.0; double v617 = v616 ? v585 : v584; double v618 = v615 - v617; r37 = v618;
+        double v620 = r39; double v621 = r40;
+        bool v630 = (((v620 < v621) && (v620 <= v618)) && (v618 <= v621)) && (v521 || (v618 == r41));
+        double v631 = r42;
+        double v642 = v630 ? r38 : ((0.0 < v618) ? 1.0 : ((v618 < 0.0) ? (-1.0) : (v618 + 1.0)));
+        bool v632 = 0.0 < v631; bool v635 = !v630; r38 = v642; double v644 = v630 ? v631 : 1.0; r41 = v618;
+        bool v647 = v642 < 0.0; r13 = v647 ? v615 : v617; r14 = v500;
+        double v670 = v503 * (fabs(v500) + fabs(v495 * (fabs(v499) + (64.0 * fabs(v498)))));
+        double v672 = (fabs(v508) + (fabs(v507) + (64.0 * fabs(v506)))) + fabs(v670);
+        double v675 = fabs(v512); double v676 = v675 + v672; double v678 = fabs(v547);
+        double v681 = fabs(v546) + (v545 ? 0.0 : v672); double v682 = v678 + v681; double v689 = fabs(v586);
+        double v694 = v495 * ((fabs(v583) + v672) + (fabs(v577) + (v576 ? 0.0 : v681)));
+        double v696 = fabs(v584) + fabs(v694); double v697 = v689 + v696; double v699 = fabs(v618);
+        double v703 = v699 + (fabs(v617) + (v616 ? 0.0 : v696));
+        double v707 = v545 ? (-std::numeric_limits<double>::infinity()) : 0.0;
+        double v718 = fma((v676 < 1e+300) ? v676 : 0.0, 8.881784197001252e-16, 1e-130);
+        double v723 = ((0.0 < v675) && (v675 < 1e-300)) ? most(v718, 2e-300) : ((v530 || v527) ? v718 : 0.0);
+        bool v724 = (v512 - v707) <= v723; bool v705 = 0.0 < v538;
+        r21 = v724 ? least(v707 - v723, v512 - v723) : v707;
+        double v733 = v705 ? std::numeric_limits<double>::infinity() : (v545 ? (-1e-300) : 1e-300);
+        bool v735 = (v733 - v512) <= v723; r22 = v735 ? most(v733 + v723, v512 + v723) : v733;
+        r24 = v540 * ((v724 || v735) ? 1.0 : 0.0);
+        double v747 = v576 ? (-std::numeric_limits<double>::infinity()) : 0.0;
+        double v754 = fma((v682 < 1e+300) ? v682 : 0.0, 8.881784197001252e-16, 1e-130);
+        double v758 = ((0.0 < v678) && (v678 < 1e-300)) ? most(v754, 2e-300) : ((v564 || v561) ? v754 : 0.0);
+        bool v759 = (v547 - v747) <= v758; bool v746 = 0.0 < v571;
+        r27 = v759 ? least(v747 - v758, v547 - v758) : v747;
+        double v766 = v746 ? std::numeric_limits<double>::infinity() : (v576 ? (-1e-300) : 1e-300);
+        bool v768 = (v766 - v547) <= v758; r28 = v768 ? most(v766 + v758, v547 + v758) : v766;
+        r30 = v573 * ((v759 || v768) ? 1.0 : 0.0);
+        double v780 = v616 ? (-std::numeric_limits<double>::infinity()) : 0.0;
+        double v787 = fma((v697 < 1e+300) ? v697 : 0.0, 8.881784197001252e-16, 1e-130);
+        double v791 = ((0.0 < v689) && (v689 < 1e-300)) ? most(v787, 2e-300) : ((v603 || v600) ? v787 : 0.0);
+        bool v792 = (v586 - v780) <= v791; bool v779 = 0.0 < v610;
+        r33 = v792 ? least(v780 - v791, v586 - v791) : v780;
+        double v799 = v779 ? std::numeric_limits<double>::infinity() : (v616 ? (-1e-300) : 1e-300);
+        bool v801 = (v799 - v586) <= v791; r34 = v801 ? most(v799 + v791, v586 + v791) : v799;
+        r36 = v612 * ((v792 || v801) ? 1.0 : 0.0);
+        double v813 = v647 ? (-std::numeric_limits<double>::infinity()) : 0.0;
+        double v820 = fma((v703 < 1e+300) ? v703 : 0.0, 8.881784197001252e-16, 1e-130);
+        double v824 = ((0.0 < v699) && (v699 < 1e-300)) ? most(v820, 2e-300) : ((v635 || v632) ? v820 : 0.0);
+        bool v825 = (v618 - v813) <= v824; bool v812 = 0.0 < v642;
+        r39 = v825 ? least(v813 - v824, v618 - v824) : v813;
+        double v832 = v812 ? std::numeric_limits<double>::infinity() : (v647 ? (-1e-300) : 1e-300);
+        bool v834 = (v832 - v618) <= v824; r40 = v834 ? most(v832 + v824, v618 + v824) : v832;
+        r42 = v644 * ((v825 || v834) ? 1.0 : 0.0); r70 = 0.0;
       }
-      double v843 = r0; double v844 = fabs(v843); double v847 = fma(v844, 1.4210854715202004e-14, 1e-190);
-      bool v849 = 0.0 < r191; double v853 = r85; double v859 = r193 - 1.0; r193 = v859;
-      if (v849 || (v859 <= 0.0)) {
-        double v877 = most(most(r192, least(most(v843 - v865, v853), v870)), 1.862645149230957e-09 * v844);
-        double v879 = fabs(r7); double v882 = fabs(r13) * v877;
-        double v889 = (0.0 < m[225u]) ? m[221u] : r112; double v892 = (v882 < v879) ? most(v879, v889) : v889;
-        m[221u] = v892; double v900 = fabs(r8); double v903 = fabs(r14) * v877;
-        double v909 = (0.0 < m[225u]) ? m[222u] : r113; double v912 = (v903 < v900) ? most(v900, v909) : v909;
-        double v898 = ((1e-12 * v882) < v892) ? (v882 / v892) : 0.0; m[222u] = v912;
-        double v920 = v859 * 1.618033988749895;
-        double v931 = most(most(((1e-12 * v903) < v912) ? (v903 / v912) : 0.0, v898), 1.0);
-        double v933 = (((fma(v920 - floor(v920), 0.5, 0.75) * 20.0) * v922) * v877) / v931; m[223u] = v933;
-        bool v936 = !v849; bool v938 = v936 && (v859 == 0.0); double v943 = (v843 - m[227u]) * 0.03125;
-        bool v950 = (v943 < v933) && (v948 == m[228u]); double v956 = m[230u];
-        double v959 = v938 ? (v950 ? (v956 + ((v943 < (1e-07 * v877)) ? 1.0 : 0.0)) : 0.0) : v956;
-        m[230u] = v959; double v970 = (1000.0 < v959) ? 1e-07 : (((8.0 <= r194) || v852) ? 1e-09 : 0.0);
-        bool v974 = v936 && ((v938 && v950) && (v943 < (v970 * v877)));
-        bool v979 = (v974 || (v849 && (0.0 < v859))) && (v847 < v933);
-        if (v974 || ((v938 && (!v950)) && (0.0 < m[225u]))) {
-          m[225u] = least(16384.0, most(16.0, (v974 ? 2.0 : 0.5) * m[225u]));
+      double v846 = r0; double v847 = fabs(v846); double v850 = fma(v847, 1.4210854715202004e-14, 1e-190);
+      bool v852 = 0.0 < r191; double v856 = r85; double v862 = r193 - 1.0; r193 = v862;
+      if (v852 || (v862 <= 0.0)) {
+        double v880 = most(most(r192, least(most(v846 - v868, v856), v873)), 1.862645149230957e-09 * v847);
+        double v882 = fabs(r7); double v885 = fabs(r13) * v880;
+        double v892 = (0.0 < m[225u]) ? m[221u] : r112; double v895 = (v885 < v882) ? most(v882, v892) : v892;
+        m[221u] = v895; double v903 = fabs(r8); double v906 = fabs(r14) * v880;
+        double v912 = (0.0 < m[225u]) ? m[222u] : r113; double v915 = (v906 < v903) ? most(v903, v912) : v912;
+        double v901 = ((1e-12 * v885) < v895) ? (v885 / v895) : 0.0; m[222u] = v915;
+        double v923 = v862 * 1.618033988749895;
+        double v934 = most(most(((1e-12 * v906) < v915) ? (v906 / v915) : 0.0, v901), 1.0);
+        double v936 = (((fma(v923 - floor(v923), 0.5, 0.75) * 20.0) * v925) * v880) / v934; m[223u] = v936;
+        bool v939 = !v852; bool v941 = v939 && (v862 == 0.0); double v946 = (v846 - m[227u]) * 0.03125;
+        bool v953 = (v946 < v936) && (v951 == m[228u]); double v959 = m[230u];
+        double v962 = v941 ? (v953 ? (v959 + ((v946 < (1e-07 * v880)) ? 1.0 : 0.0)) : 0.0) : v959;
+        m[230u] = v962; double v973 = (1000.0 < v962) ? 1e-07 : (((8.0 <= r194) || v855) ? 1e-09 : 0.0);
+        bool v977 = v939 && ((v941 && v953) && (v946 < (v973 * v880)));
+        bool v982 = (v977 || (v852 && (0.0 < v862))) && (v850 < v936);
+        if (v977 || ((v941 && (!v953)) && (0.0 < m[225u]))) {
+          m[225u] = least(16384.0, most(16.0, (v977 ? 2.0 : 0.5) * m[225u]));
         }
-        r193 = v979 ? (v849 ? v859 : m[225u]) : 32.0; r191 = v979 ? 1.0 : 0.0; m[227u] = v843; m[228u] = v948;
+        r193 = v982 ? (v852 ? v862 : m[225u]) : 32.0; r191 = v982 ? 1.0 : 0.0; m[227u] = v846; m[228u] = v951;
         r194 = 0.0;
       }
-      double v1006 = r191; bool v1009 = !((v849 ? 1.0 : 0.0) == v1006);
-      r70 = ((0.0 < r70) || v1009) ? 1.0 : 0.0;
-      if (!v1009) {
-        double v1017 = r74; double v1024 = ((v1017 + v1021) < v1019) ? v1017 : v1019; r82 = v843;
-        if (v853 <= 0.0) {
-          double v1031 = v1030 / r122; double v1033 = fabs(r13); double v1036 = fabs(r7) + v1031;
-          double v1043 = (0.0 < v1036) ? (v1033 / v1036) : ((0.0 < v1033) ? v1038 : 0.0);
-          double v1045 = fabs(r14); double v1048 = fabs(r8) + v1031;
-          double v1053 = (0.0 < v1048) ? (v1045 / v1048) : ((0.0 < v1045) ? v1038 : 0.0);
-          double v1060 = least(most(0.1 / most(v1053, v1043), most(v1055, v847)), v870); r85 = v1060;
+      double v1009 = r191; bool v1012 = !((v852 ? 1.0 : 0.0) == v1009);
+      r70 = ((0.0 < r70) || v1012) ? 1.0 : 0.0;
+      if (!v1012) {
+        double v1020 = r74; double v1027 = ((v1020 + v1024) < v1022) ? v1020 : v1022; r82 = v846;
+        if (v856 <= 0.0) {
+          double v1034 = v1033 / r122; double v1036 = fabs(r13); double v1039 = fabs(r7) + v1034;
+          double v1046 = (0.0 < v1039) ? (v1036 / v1039) : ((0.0 < v1036) ? v1041 : 0.0);
+          double v1048 = fabs(r14); double v1051 = fabs(r8) + v1034;
+          double v1056 = (0.0 < v1051) ? (v1048 / v1051) : ((0.0 < v1048) ? v1041 : 0.0);
+          double v1063 = least(most(0.1 / most(v1056, v1046), most(v1058, v850)), v873); r85 = v1063;
         }
-        bool v1062 = !v478; double v1065 = r85; bool v1066 = v1065 < (5.684341886080802e-14 * v844);
-        bool v1067 = v1062 || v1066;
-        if (v1067 || (r96 <= 0.0)) {
-          bool v1073 = 0.0 < r90;
-          if ((v1073 || v1066) || (4.0 <= r118)) {
-            double v1081 = r7; double v1084 = r8; double v1087 = v494 - v1084; double v1088 = v492 * v1087;
-            double v1094 = fabs(v1088) + fabs(v492 * (fabs(v1087) + fabs(v1084)));
-            double v1097 = fma(v502, v494, v1081); double v1098 = fma(v500, v1088, v1097);
-            double v1105 = (fabs(v1098) + (fabs(v1097) + fabs(v1081))) + fabs(v500 * v1094);
-            bool v1109 = r26 < 0.0; bool v1111 = r20 < 0.0; double v1112 = v1111 ? v508 : v1098;
-            double v1113 = v1109 ? v541 : v1112;
-            double v1119 = fabs(v1113) + (v1109 ? 0.0 : (fabs(v1112) + (v1111 ? 0.0 : v1105)));
-            bool v1123 = r38 < 0.0; bool v1125 = r32 < 0.0; double v1126 = v1113 - v1098;
-            double v1127 = fma(v492, v1126, v578); double v1128 = v1125 ? v582 : v1127;
-            double v1139 = v1125 ? 0.0 : (fabs(v1127) + fabs(v492 * ((fabs(v1126) + v1105) + v1119)));
-            double v1142 = fabs(v1123 ? v612 : v1128) + (v1123 ? 0.0 : (fabs(v1128) + v1139));
-            r116 = 4.440892098500626e-16 * ((v1142 < 1e+300) ? v1142 : 0.0);
-            r117 = 4.440892098500626e-16 * ((v1094 < 1e+300) ? v1094 : 0.0); r118 = 0.0;
+        bool v1065 = !v481; double v1068 = r85; bool v1069 = v1068 < (5.684341886080802e-14 * v847);
+        bool v1070 = v1065 || v1069;
+        if (v1070 || (r96 <= 0.0)) {
+          bool v1076 = 0.0 < r90;
+          if ((v1076 || v1069) || (4.0 <= r118)) {
+            double v1084 = r7; double v1087 = r8; double v1090 = v497 - v1087; double v1091 = v495 * v1090;
+            double v1097 = fabs(v1091) + fabs(v495 * (fabs(v1090) + fabs(v1087)));
+            double v1100 = fma(v505, v497, v1084); double v1101 = fma(v503, v1091, v1100);
+            double v1108 = (fabs(v1101) + (fabs(v1100) + fabs(v1084))) + fabs(v503 * v1097);
+            bool v1112 = r26 < 0.0; bool v1114 = r20 < 0.0; double v1115 = v1114 ? v511 : v1101;
+            double v1116 = v1112 ? v544 : v1115;
+            double v1122 = fabs(v1116) + (v1112 ? 0.0 : (fabs(v1115) + (v1114 ? 0.0 : v1108)));
+            bool v1126 = r38 < 0.0; bool v1128 = r32 < 0.0; double v1129 = v1116 - v1101;
+            double v1130 = fma(v495, v1129, v581); double v1131 = v1128 ? v585 : v1130;
+            double v1142 = v1128 ? 0.0 : (fabs(v1130) + fabs(v495 * ((fabs(v1129) + v1108) + v1122)));
+            double v1145 = fabs(v1126 ? v615 : v1131) + (v1126 ? 0.0 : (fabs(v1131) + v1142));
+            r116 = 4.440892098500626e-16 * ((v1145 < 1e+300) ? v1145 : 0.0);
+            r117 = 4.440892098500626e-16 * ((v1097 < 1e+300) ? v1097 : 0.0); r118 = 0.0;
           }
-          double v1156 = r7; double v1157 = fabs(v1156);
-          double v1160 = most(most(v1157, -std::numeric_limits<double>::infinity()), 0.0); double v1162 = r8;
-          double v1163 = fabs(v1162);
-          double v1166 = most(most(v1163, -std::numeric_limits<double>::infinity()), v1160);
-          double v1167 = r108; double v1168 = r13; double v1170 = fabs(v1168) * v1065;
-          bool v1177 = (v1066 && ((copysign(1.0, v1156) * v1168) < 0.0)) && (v1157 < (64.0 * v1170));
-          double v1179 = most(v1157, r112); double v1182 = v1177 ? v1179 : most(v1157, r110);
-          double v1183 = r114; bool v1184 = v1156 == 0.0;
-          bool v1193 = ((v1183 == 2.0) || ((v1156 < 0.0) && (0.0 < v1167))) || ((0.0 < v1156) && (v1167 < 0.0));
-          bool v1194 = v1193 || v1177; bool v1199 = v1184 || ((v1183 == 1.0) && (fabs(v1167) <= v1157));
-          r108 = v1184 ? v1167 : v1156; r110 = v1182; r112 = v1179; r114 = v1194 ? 2.0 : (v1199 ? 1.0 : 0.0);
-          double v1209 = v1066 ? v1179 : (v1194 ? v1182 : (v1184 ? v1170 : 0.0));
-          double v1218 = fma(v1217, v1209, fma(((v1199 || v1066) ? 1.0 : 0.0) * 1e-30, v1166, 1e-150));
-          bool v1223 = ((v1062 && v1184) && (v1209 <= 0.0)) && v1222; double v1225 = r116 * v1065;
-          double v1229 = 1e-09 * v1166;
-          double v1234 = fma(v1157, v1233, 10.0 * (fabs(v1168 * v843) * 4.440892098500626e-16));
-          double v1243 = v1073 ? least(100.0 * v1225, (v1182 < v1229) ? 1e+100 : v1234) : v1225;
-          double v1246 = v1245 ? v1030 : v1218;
-          double v1248 = v1223 ? 1e+100 : (v1246 + most(v1243, (v1157 < (10.0 * v1225)) ? v1225 : 0.0));
-          r123 = v1248; bool v1256 = ((0.01 * fma(v1157, v922, v1246)) < v1225) || (v1184 && (0.0 < v1170));
-          double v1259 = r109; double v1260 = r14; double v1262 = fabs(v1260) * v1065;
-          bool v1269 = (v1066 && ((copysign(1.0, v1162) * v1260) < 0.0)) && (v1163 < (64.0 * v1262));
-          double v1271 = most(v1163, r113); double v1274 = v1269 ? v1271 : most(v1163, r111);
-          double v1275 = r115; bool v1276 = v1162 == 0.0;
-          bool v1285 = ((v1275 == 2.0) || ((v1162 < 0.0) && (0.0 < v1259))) || ((0.0 < v1162) && (v1259 < 0.0));
-          bool v1286 = v1285 || v1269; bool v1291 = v1276 || ((v1275 == 1.0) && (fabs(v1259) <= v1163));
-          double v1258 = v1223 ? 2.0 : (v1256 ? 1.0 : 0.0); r109 = v1276 ? v1259 : v1162; r111 = v1274;
-          r113 = v1271; r115 = v1286 ? 2.0 : (v1291 ? 1.0 : 0.0);
-          double v1301 = v1066 ? v1271 : (v1286 ? v1274 : (v1276 ? v1262 : 0.0));
-          double v1306 = fma(v1217, v1301, fma(((v1291 || v1066) ? 1.0 : 0.0) * 1e-30, v1166, 1e-150));
-          bool v1310 = ((v1062 && v1276) && (v1301 <= 0.0)) && v1222; double v1312 = r117 * v1065;
-          double v1318 = fma(v1163, v1233, 10.0 * (fabs(v1260 * v843) * 4.440892098500626e-16));
-          double v1325 = v1073 ? least(100.0 * v1312, (v1274 < v1229) ? 1e+100 : v1318) : v1312;
-          double v1327 = v1245 ? v1030 : v1306;
-          double v1329 = v1310 ? 1e+100 : (v1327 + most(v1325, (v1163 < (10.0 * v1312)) ? v1312 : 0.0));
-          r124 = v1329; bool v1336 = ((0.01 * fma(v1163, v922, v1327)) < v1312) || (v1276 && (0.0 < v1262));
-          double v1339 = most(v1310 ? 2.0 : (v1336 ? 1.0 : 0.0), v1258);
-          r118 = ((0.0 < v1339) && (v1339 < 2.0)) ? 4.0 : r118;
-          r120 = (1.0 < r120) ? 2.0 : ((1.0 < v1339) ? 1.0 : 0.0);
-          double v1359 = ((!v1073) && (v1339 <= 0.0)) ? least(4.0 * r119, 256.0) : 8.0;
-          double v1360 = v1067 ? 1.0 : v1359; r119 = v1360; double v1363 = r121;
-          double v1369 = (1.0 < v1363) ? (v1363 - 1.0) : (v1062 ? 0.0 : (-fabs(v1363)));
-          bool v1374 = (v1369 == 0.0) && (v1065 < (7.105427357601002e-15 * v844));
-          bool v1376 = v1374 || (0.0 < v1369); r121 = v1374 ? 12.0 : v1369;
-          r122 = most(v922, v1376 ? 0.001 : 0.0); r96 = v1376 ? 1.0 : v1360;
+          double v1159 = r7; double v1160 = fabs(v1159);
+          double v1163 = most(most(v1160, -std::numeric_limits<double>::infinity()), 0.0); double v1165 = r8;
+          double v1166 = fabs(v1165);
+          double v1169 = most(most(v1166, -std::numeric_limits<double>::infinity()), v1163);
+          double v1170 = r108; double v1171 = r13; double v1173 = fabs(v1171) * v1068;
+          bool v1180 = (v1069 && ((copysign(1.0, v1159) * v1171) < 0.0)) && (v1160 < (64.0 * v1173));
+          double v1182 = most(v1160, r112); double v1185 = v1180 ? v1182 : most(v1160, r110);
+          double v1186 = r114; bool v1187 = v1159 == 0.0;
+          bool v1196 = ((v1186 == 2.0) || ((v1159 < 0.0) && (0.0 < v1170))) || ((0.0 < v1159) && (v1170 < 0.0));
+          bool v1197 = v1196 || v1180; bool v1202 = v1187 || ((v1186 == 1.0) && (fabs(v1170) <= v1160));
+          r108 = v1187 ? v1170 : v1159; r110 = v1185; r112 = v1182; r114 = v1197 ? 2.0 : (v1202 ? 1.0 : 0.0);
+          double v1212 = v1069 ? v1182 : (v1197 ? v1185 : (v1187 ? v1173 : 0.0));
+          double v1221 = fma(v1220, v1212, fma(((v1202 || v1069) ? 1.0 : 0.0) * 1e-30, v1169, 1e-150));
+          bool v1226 = ((v1065 && v1187) && (v1212 <= 0.0)) && v1225; double v1228 = r116 * v1068;
+          double v1232 = 1e-09 * v1169;
+          double v1237 = fma(v1160, v1236, 10.0 * (fabs(v1171 * v846) * 4.440892098500626e-16));
+          double v1246 = v1076 ? least(100.0 * v1228, (v1185 < v1232) ? 1e+100 : v1237) : v1228;
+          double v1249 = v1248 ? v1033 : v1221;
+          double v1251 = v1226 ? 1e+100 : (v1249 + most(v1246, (v1160 < (10.0 * v1228)) ? v1228 : 0.0));
+          r123 = v1251; bool v1259 = ((0.01 * fma(v1160, v925, v1249)) < v1228) || (v1187 && (0.0 < v1173));
+          double v1262 = r109; double v1263 = r14; double v1265 = fabs(v1263) * v1068;
+          bool v1272 = (v1069 && ((copysign(1.0, v1165) * v1263) < 0.0)) && (v1166 < (64.0 * v1265));
+          double v1274 = most(v1166, r113); double v1277 = v1272 ? v1274 : most(v1166, r111);
+          double v1278 = r115; bool v1279 = v1165 == 0.0;
+          bool v1288 = ((v1278 == 2.0) || ((v1165 < 0.0) && (0.0 < v1262))) || ((0.0 < v1165) && (v1262 < 0.0));
+          bool v1289 = v1288 || v1272; bool v1294 = v1279 || ((v1278 == 1.0) && (fabs(v1262) <= v1166));
+          double v1261 = v1226 ? 2.0 : (v1259 ? 1.0 : 0.0); r109 = v1279 ? v1262 : v1165; r111 = v1277;
+          r113 = v1274; r115 = v1289 ? 2.0 : (v1294 ? 1.0 : 0.0);
+          double v1304 = v1069 ? v1274 : (v1289 ? v1277 : (v1279 ? v1265 : 0.0));
+          double v1309 = fma(v1220, v1304, fma(((v1294 || v1069) ? 1.0 : 0.0) * 1e-30, v1169, 1e-150));
+          bool v1313 = ((v1065 && v1279) && (v1304 <= 0.0)) && v1225; double v1315 = r117 * v1068;
+          double v1321 = fma(v1166, v1236, 10.0 * (fabs(v1263 * v846) * 4.440892098500626e-16));
+          double v1328 = v1076 ? least(100.0 * v1315, (v1277 < v1232) ? 1e+100 : v1321) : v1315;
+          double v1330 = v1248 ? v1033 : v1309;
+          double v1332 = v1313 ? 1e+100 : (v1330 + most(v1328, (v1166 < (10.0 * v1315)) ? v1315 : 0.0));
+          r124 = v1332; bool v1339 = ((0.01 * fma(v1166, v925, v1330)) < v1315) || (v1279 && (0.0 < v1265));
+          double v1342 = most(v1313 ? 2.0 : (v1339 ? 1.0 : 0.0), v1261);
+          r118 = ((0.0 < v1342) && (v1342 < 2.0)) ? 4.0 : r118;
+          r120 = (1.0 < r120) ? 2.0 : ((1.0 < v1342) ? 1.0 : 0.0);
+          double v1362 = ((!v1076) && (v1342 <= 0.0)) ? least(4.0 * r119, 256.0) : 8.0;
+          double v1363 = v1070 ? 1.0 : v1362; r119 = v1363; double v1366 = r121;
+          double v1372 = (1.0 < v1366) ? (v1366 - 1.0) : (v1065 ? 0.0 : (-fabs(v1366)));
+          bool v1377 = (v1372 == 0.0) && (v1068 < (7.105427357601002e-15 * v847));
+          bool v1379 = v1377 || (0.0 < v1372); r121 = v1377 ? 12.0 : v1372;
+          r122 = most(v925, v1379 ? 0.001 : 0.0); r96 = v1379 ? 1.0 : v1363;
         }
-        r88 = -std::numeric_limits<double>::infinity(); bool v1388 = 0.0 < v1006; bool v1389 = !v1388;
-        bool v1390 = (0.0 < r90) && v1389;
-        if (v1390) {
-          r86 = v1024; r104 = 1.0; r72 = 5.0; r162 = r7; r163 = r8;
+        r88 = -std::numeric_limits<double>::infinity(); bool v1391 = 0.0 < v1009; bool v1392 = !v1391;
+        bool v1393 = (0.0 < r90) && v1392;
+        if (v1393) {
+          r86 = v1027; r104 = 1.0; r72 = 5.0; r162 = r7; r163 = r8;
         }
-        r231 = v1388;
-        if ((!v1390) && v1389) {
-          double v1406 = least(v1065, v1405); bool v1409 = v1024 <= fma(v1406, 1.001, v843);
-          double v1411 = v1409 ? v1024 : (v843 + v1406); double v1412 = v1411 - v843; r83 = v1411; r2 = v1412;
-          double v1415 = r13; double v1416 = r7; r162 = v1416; double v1420 = v1412 * 0.2; double v1423 = r14;
-          double v1424 = r8; double v1421 = fma(v1420, v1415, v1416); r163 = v1424;
-          double v1433 = v492 * (v494 - fma(v1420, v1423, v1424));
-          double v1436 = fma(v500, v1433, fma(v502, v494, v1421)); bool v1439 = r26 < 0.0;
-          bool v1441 = r20 < 0.0; bool v1447 = r38 < 0.0; bool v1449 = r32 < 0.0;
-          double v1451 = fma(v492, (v1439 ? v541 : (v1441 ? v508 : v1436)) - v1436, v578);
-          double v1453 = v1447 ? v612 : (v1449 ? v582 : v1451); double v1461 = v1412 * 0.225;
-          double v1475 = v492 * (v494 - fma(v1461, v1433, fma(v1412, 0.075 * v1423, v1424)));
-          double v1477 = fma(v502, v494, fma(v1461, v1453, fma(v1412, 0.075 * v1415, v1416)));
-          double v1478 = fma(v500, v1475, v1477);
-          double v1484 = fma(v492, (v1439 ? v541 : (v1441 ? v508 : v1478)) - v1478, v578);
-          double v1486 = v1447 ? v612 : (v1449 ? v582 : v1484);
-          double v1494 = fma(v1412, fma(-3.7333333333333334, v1453, 0.9777777777777777 * v1415), v1416);
-          double v1496 = v1412 * 3.5555555555555554;
-          double v1502 = fma(v1412, fma(-3.7333333333333334, v1433, 0.9777777777777777 * v1423), v1424);
-          double v1511 = v492 * (v494 - fma(v1496, v1475, v1502));
-          double v1514 = fma(v500, v1511, fma(v502, v494, fma(v1496, v1486, v1494)));
-          double v1520 = fma(v492, (v1439 ? v541 : (v1441 ? v508 : v1514)) - v1514, v578);
-          double v1522 = v1447 ? v612 : (v1449 ? v582 : v1520);
-          double v1531 = fma(9.822892851699436, v1486, fma(-11.595793324188385, v1453, 2.9525986892242035 * v1415));
-          double v1534 = v1412 * (-0.2908093278463649);
-          double v1540 = fma(9.822892851699436, v1475, fma(-11.595793324188385, v1433, 2.9525986892242035 * v1423));
-          double v1550 = v492 * (v494 - fma(v1534, v1511, fma(v1412, v1540, v1424)));
-          double v1553 = fma(v500, v1550, fma(v502, v494, fma(v1534, v1522, fma(v1412, v1531, v1416))));
-          double v1559 = fma(v492, (v1439 ? v541 : (v1441 ? v508 : v1553)) - v1553, v578);
-          double v1561 = v1447 ? v612 : (v1449 ? v582 : v1559);
-          double v1570 = fma(8.906422717743473, v1486, fma(-10.757575757575758, v1453, 2.8462752525252526 * v1415));
-          double v1575 = v1412 * (-0.2735313036020583);
-          double v1576 = fma(v1575, v1561, fma(v1412, fma(0.2784090909090909, v1522, v1570), v1416));
-          double v1581 = fma(8.906422717743473, v1475, fma(-10.757575757575758, v1433, 2.8462752525252526 * v1423));
-          double v1584 = fma(v1575, v1550, fma(v1412, fma(0.2784090909090909, v1511, v1581), v1424));
-          double v1589 = v492 * (v494 - v1584); double v1592 = fma(v500, v1589, fma(v502, v494, v1576));
-          double v1598 = fma(v492, (v1439 ? v541 : (v1441 ? v508 : v1592)) - v1592, v578);
-          double v1600 = v1447 ? v612 : (v1449 ? v582 : v1598);
-          double v1609 = fma(0.6510416666666666, v1522, fma(0.44923629829290207, v1486, 0.09114583333333333 * v1415));
-          double v1614 = v1412 * 0.13095238095238096;
-          double v1615 = fma(v1614, v1600, fma(v1412, fma(-0.322376179245283, v1561, v1609), v1416));
-          r7 = v1615;
-          double v1620 = fma(0.6510416666666666, v1511, fma(0.44923629829290207, v1475, 0.09114583333333333 * v1423));
-          double v1623 = fma(v1614, v1589, fma(v1412, fma(-0.322376179245283, v1550, v1620), v1424));
-          r8 = v1623; r0 = v1411; double v1629 = v492 * (v494 - v1623);
-          double v1632 = fma(v500, v1629, fma(v502, v494, v1615));
-          double v1638 = fma(v492, (v1439 ? v541 : (v1441 ? v508 : v1632)) - v1632, v578);
-          double v1640 = v1447 ? v612 : (v1449 ? v582 : v1638); r13 = v1640; r14 = v1629; r186 = v1640;
-          r187 = v1629; double v1649 = r122; double v1650 = fma(most(fabs(v1416), fabs(v1615)), v1649, r123);
-          double v1656 = fma(0.004252770290506136, v1486, (-0.0012326388888888873) * v1415);
-          double v1660 = fma(0.05086379716981132, v1561, fma(-0.036979166666666674, v1522, v1656));
-          double v1665 = fabs(fma(0.025, v1640, fma(-0.04190476190476192, v1600, v1660)));
-          double v1673 = fma(most(fabs(v1424), fabs(v1623)), v1649, r124);
-          double v1677 = fma(0.004252770290506136, v1475, (-0.0012326388888888873) * v1423);
-          double v1679 = fma(0.05086379716981132, v1550, fma(-0.036979166666666674, v1511, v1677));
-          double v1682 = fabs(fma(0.025, v1629, fma(-0.04190476190476192, v1589, v1679)));
-          double v1685 = most(least(fma(v1682, v1412 / v1673, v1673 * 0.0), 1e+60), least(fma(v1665, v1412 / v1650, v1650 * 0.0), 1e+60));
-          double v1691 = from_bits(shift_down(bits(v1685 + 1e-30), 32u) | 4841369599423283200u);
-          double v1696 = fma(v1691 - 4503599627370496.0, 9.5367431640625e-07, -1022.957);
-          bool v1697 = v1696 <= 0.0; double v1698 = r100; double v1699 = v1697 ? v1698 : v1696;
-          double v1704 = fma(v1696, -0.22999999999999998, fma(v1699, 0.06, -0.2)); double v1707 = r101;
-          double v1712 = from_bits(shift_down(bits(v1412 / v1707), 32u) | 4841369599423283200u);
-          double v1714 = fma(v1712 - 4503599627370496.0, 9.5367431640625e-07, -1022.957);
-          double v1718 = fma(v1696, -0.2, fma(v1714 - ((v1696 - v1699) * 0.2), 0.8, -0.3));
-          double v1720 = v1697 ? least(v1718, v1704) : v1704; r100 = v1697 ? most(v1696, -10.0) : v1698;
-          r101 = v1697 ? v1412 : v1707;
-          double v1736 = fma(least((0.0 < r102) ? 0.0 : 3.0, most(-2.5, v1720)), 1048576.0, 4503600700018655.0);
-          double v1740 = v1412 * from_bits(shift_up(bits(v1736), 32u)); bool v1741 = !v1697;
-          r102 = v1741 ? 1.0 : 0.0; r85 = v1409 ? most(v1740, v1406) : v1740;
-          double v1752 = from_bits((bits(v1650) ^ 18446744073709551615u) + 9213909880891250407u);
-          double v1753 = fabs(v1752);
-          double v1759 = fma(-8.45718641945057, v1486, fma(10.757575757575758, v1453, (-2.755129419191919) * v1415));
-          double v1763 = fma(-0.048844875643224706, v1561, fma(0.37263257575757575, v1522, v1759));
-          double v1765 = fma(0.13095238095238096, v1600, v1763) * v1753;
-          double v1770 = from_bits((bits(v1673) ^ 18446744073709551615u) + 9213909880891250407u);
-          double v1771 = fabs(v1770);
-          double v1774 = fma(-8.45718641945057, v1475, fma(10.757575757575758, v1433, (-2.755129419191919) * v1423));
-          double v1776 = fma(-0.048844875643224706, v1550, fma(0.37263257575757575, v1511, v1774));
-          double v1778 = fma(0.13095238095238096, v1589, v1776) * v1771;
-          double v1785 = (v1640 + ((-1.0) * v1600)) * v1753;
-          double v1789 = (v1629 + ((-1.0) * v1589)) * v1771;
-          bool v1792 = (6.760000000000001 * ((v1778 * v1778) + (v1765 * v1765))) < ((v1789 * v1789) + (v1785 * v1785));
-          double v1798 = most(r103 + (v1697 ? (v1792 ? 1.0 : (-0.5)) : 0.0), 0.0); bool v1800 = 15.0 <= v1798;
-          r90 = v1800 ? 1.0 : 0.0; r103 = v1800 ? 0.0 : v1798; r89 = 1.0;
-          if (v1741) {
-            r0 = v843; r85 = v1740; r7 = v1416; r8 = v1424; r13 = v1415; r14 = v1423; r78 = r78 + 1.0;
-            double v1817 = r118 + 1.0; r118 = v1817; r96 = (4.0 <= v1817) ? 0.0 : r96;
+        r232 = v1391;
+        if ((!v1393) && v1392) {
+          double v1409 = least(v1068, v1408); bool v1412 = v1027 <= fma(v1409, 1.001, v846);
+          double v1414 = v1412 ? v1027 : (v846 + v1409); double v1415 = v1414 - v846; r83 = v1414; r2 = v1415;
+          double v1418 = r13; double v1419 = r7; r162 = v1419; double v1423 = v1415 * 0.2; double v1426 = r14;
+          double v1427 = r8; double v1424 = fma(v1423, v1418, v1419); r163 = v1427;
+          double v1436 = v495 * (v497 - fma(v1423, v1426, v1427));
+          double v1439 = fma(v503, v1436, fma(v505, v497, v1424)); bool v1442 = r26 < 0.0;
+          bool v1444 = r20 < 0.0; bool v1450 = r38 < 0.0; bool v1452 = r32 < 0.0;
+          double v1454 = fma(v495, (v1442 ? v544 : (v1444 ? v511 : v1439)) - v1439, v581);
+          double v1456 = v1450 ? v615 : (v1452 ? v585 : v1454); double v1464 = v1415 * 0.225;
+          double v1478 = v495 * (v497 - fma(v1464, v1436, fma(v1415, 0.075 * v1426, v1427)));
+          double v1480 = fma(v505, v497, fma(v1464, v1456, fma(v1415, 0.075 * v1418, v1419)));
+          double v1481 = fma(v503, v1478, v1480);
+          double v1487 = fma(v495, (v1442 ? v544 : (v1444 ? v511 : v1481)) - v1481, v581);
+          double v1489 = v1450 ? v615 : (v1452 ? v585 : v1487);
+          double v1497 = fma(v1415, fma(-3.7333333333333334, v1456, 0.9777777777777777 * v1418), v1419);
+          double v1499 = v1415 * 3.5555555555555554;
+          double v1505 = fma(v1415, fma(-3.7333333333333334, v1436, 0.9777777777777777 * v1426), v1427);
+          double v1514 = v495 * (v497 - fma(v1499, v1478, v1505));
+          double v1517 = fma(v503, v1514, fma(v505, v497, fma(v1499, v1489, v1497)));
+          double v1523 = fma(v495, (v1442 ? v544 : (v1444 ? v511 : v1517)) - v1517, v581);
+          double v1525 = v1450 ? v615 : (v1452 ? v585 : v1523);
+          double v1534 = fma(9.822892851699436, v1489, fma(-11.595793324188385, v1456, 2.9525986892242035 * v1418));
+          double v1537 = v1415 * (-0.2908093278463649);
+          double v1543 = fma(9.822892851699436, v1478, fma(-11.595793324188385, v1436, 2.9525986892242035 * v1426));
+          double v1553 = v495 * (v497 - fma(v1537, v1514, fma(v1415, v1543, v1427)));
+          double v1556 = fma(v503, v1553, fma(v505, v497, fma(v1537, v1525, fma(v1415, v1534, v1419))));
+          double v1562 = fma(v495, (v1442 ? v544 : (v1444 ? v511 : v1556)) - v1556, v581);
+          double v1564 = v1450 ? v615 : (v1452 ? v585 : v1562);
+          double v1573 = fma(8.906422717743473, v1489, fma(-10.757575757575758, v1456, 2.8462752525252526 * v1418));
+          double v1578 = v1415 * (-0.2735313036020583);
+          double v1579 = fma(v1578, v1564, fma(v1415, fma(0.2784090909090909, v1525, v1573), v1419));
+          double v1584 = fma(8.906422717743473, v1478, fma(-10.757575757575758, v1436, 2.8462752525252526 * v1426));
+          double v1587 = fma(v1578, v1553, fma(v1415, fma(0.2784090909090909, v1514, v1584), v1427));
+          double v1592 = v495 * (v497 - v1587); double v1595 = fma(v503, v1592, fma(v505, v497, v1579));
+          double v1601 = fma(v495, (v1442 ? v544 : (v1444 ? v511 : v1595)) - v1595, v581);
+          double v1603 = v1450 ? v615 : (v1452 ? v585 : v1601);
+          double v1612 = fma(0.6510416666666666, v1525, fma(0.44923629829290207, v1489, 0.09114583333333333 * v1418));
+          double v1617 = v1415 * 0.13095238095238096;
+          double v1618 = fma(v1617, v1603, fma(v1415, fma(-0.322376179245283, v1564, v1612), v1419));
+          r7 = v1618;
+          double v1623 = fma(0.6510416666666666, v1514, fma(0.44923629829290207, v1478, 0.09114583333333333 * v1426));
+          double v1626 = fma(v1617, v1592, fma(v1415, fma(-0.322376179245283, v1553, v1623), v1427));
+          r8 = v1626; r0 = v1414; double v1632 = v495 * (v497 - v1626);
+          double v1635 = fma(v503, v1632, fma(v505, v497, v1618));
+          double v1641 = fma(v495, (v1442 ? v544 : (v1444 ? v511 : v1635)) - v1635, v581);
+          double v1643 = v1450 ? v615 : (v1452 ? v585 : v1641); r13 = v1643; r14 = v1632; r186 = v1643;
+          r187 = v1632; double v1652 = r122; double v1653 = fma(most(fabs(v1419), fabs(v1618)), v1652, r123);
+          double v1659 = fma(0.004252770290506136, v1489, (-0.0012326388888888873) * v1418);
+          double v1663 = fma(0.05086379716981132, v1564, fma(-0.036979166666666674, v1525, v1659));
+          double v1668 = fabs(fma(0.025, v1643, fma(-0.04190476190476192, v1603, v1663)));
+          double v1676 = fma(most(fabs(v1427), fabs(v1626)), v1652, r124);
+          double v1680 = fma(0.004252770290506136, v1478, (-0.0012326388888888873) * v1426);
+          double v1682 = fma(0.05086379716981132, v1553, fma(-0.036979166666666674, v1514, v1680));
+          double v1685 = fabs(fma(0.025, v1632, fma(-0.04190476190476192, v1592, v1682)));
+          double v1688 = most(least(fma(v1685, v1415 / v1676, v1676 * 0.0), 1e+60), least(fma(v1668, v1415 / v1653, v1653 * 0.0), 1e+60));
+          double v1694 = from_bits(shift_down(bits(v1688 + 1e-30), 32u) | 4841369599423283200u);
+          double v1699 = fma(v1694 - 4503599627370496.0, 9.5367431640625e-07, -1022.957);
+          bool v1700 = v1699 <= 0.0; double v1701 = r100; double v1702 = v1700 ? v1701 : v1699;
+          double v1707 = fma(v1699, -0.22999999999999998, fma(v1702, 0.06, -0.2)); double v1710 = r101;
+          double v1715 = from_bits(shift_down(bits(v1415 / v1710), 32u) | 4841369599423283200u);
+          double v1717 = fma(v1715 - 4503599627370496.0, 9.5367431640625e-07, -1022.957);
+          double v1721 = fma(v1699, -0.2, fma(v1717 - ((v1699 - v1702) * 0.2), 0.8, -0.3));
+          double v1723 = v1700 ? least(v1721, v1707) : v1707; r100 = v1700 ? most(v1699, -10.0) : v1701;
+          r101 = v1700 ? v1415 : v1710;
+          double v1739 = fma(least((0.0 < r102) ? 0.0 : 3.0, most(-2.5, v1723)), 1048576.0, 4503600700018655.0);
+          double v1743 = v1415 * from_bits(shift_up(bits(v1739), 32u)); bool v1744 = !v1700;
+          r102 = v1744 ? 1.0 : 0.0; r85 = v1412 ? most(v1743, v1409) : v1743;
+          double v1755 = from_bits((bits(v1653) ^ 18446744073709551615u) + 9213909880891250407u);
+          double v1756 = fabs(v1755);
+          double v1762 = fma(-8.45718641945057, v1489, fma(10.757575757575758, v1456, (-2.755129419191919) * v1418));
+          double v1766 = fma(-0.048844875643224706, v1564, fma(0.37263257575757575, v1525, v1762));
+          double v1768 = fma(0.13095238095238096, v1603, v1766) * v1756;
+          double v1773 = from_bits((bits(v1676) ^ 18446744073709551615u) + 9213909880891250407u);
+          double v1774 = fabs(v1773);
+          double v1777 = fma(-8.45718641945057, v1478, fma(10.757575757575758, v1436, (-2.755129419191919) * v1426));
+          double v1779 = fma(-0.048844875643224706, v1553, fma(0.37263257575757575, v1514, v1777));
+          double v1781 = fma(0.13095238095238096, v1592, v1779) * v1774;
+          double v1788 = (v1643 + ((-1.0) * v1603)) * v1756;
+          double v1792 = (v1632 + ((-1.0) * v1592)) * v1774;
+          bool v1795 = (6.760000000000001 * ((v1781 * v1781) + (v1768 * v1768))) < ((v1792 * v1792) + (v1788 * v1788));
+          double v1801 = most(r103 + (v1700 ? (v1795 ? 1.0 : (-0.5)) : 0.0), 0.0); bool v1803 = 15.0 <= v1801;
+          r90 = v1803 ? 1.0 : 0.0; r103 = v1803 ? 0.0 : v1801; r89 = 1.0;
+          if (v1744) {
+            r0 = v846; r85 = v1743; r7 = v1419; r8 = v1427; r13 = v1418; r14 = v1426; r78 = r78 + 1.0;
+            double v1820 = r118 + 1.0; r118 = v1820; r96 = (4.0 <= v1820) ? 0.0 : r96;
           }
-          double v1829 = (!(fma(v844, 8.881784197001252e-16, 1e-200) < r85)) ? 3.0 : r72; r72 = v1829;
-          bool v1832 = v1697 && ((-std::numeric_limits<double>::infinity()) < v1411);
-          if (v1832) {
-            r164 = r7; r165 = r8; r166 = v1412 * v1415;
-            double v1845 = fma(-3.7324019615885042, v1522, fma(4.023133379230304, v1486, (-2.8535800653862835) * v1415));
-            double v1849 = fma(-1.3744241142186024, v1600, fma(2.5548038301849423, v1561, v1845));
-            r168 = v1412 * fma(1.3824689317781438, v1640, v1849);
-            double v1859 = fma(10.068970589843675, v1522, fma(-6.249321565289, v1486, 3.0717434641059005 * v1415));
-            double v1863 = fma(3.272657752246729, v1600, fma(-6.399112377351017, v1561, v1859));
-            r170 = v1412 * fma(-3.7649378635562876, v1640, v1863);
-            double v1873 = fma(-5.685526961588504, v1522, fma(2.675424484351598, v1486, (-1.1270175653862835) * v1415));
-            double v1877 = fma(-1.7672812570757455, v1600, fma(3.5219323679207912, v1561, v1873));
-            r172 = v1412 * fma(2.382468931778144, v1640, v1877); r167 = v1412 * v1423;
-            double v1886 = fma(-3.7324019615885042, v1511, fma(4.023133379230304, v1475, (-2.8535800653862835) * v1423));
-            double v1888 = fma(-1.3744241142186024, v1589, fma(2.5548038301849423, v1550, v1886));
-            r169 = v1412 * fma(1.3824689317781438, v1629, v1888);
-            double v1894 = fma(10.068970589843675, v1511, fma(-6.249321565289, v1475, 3.0717434641059005 * v1423));
-            double v1896 = fma(3.272657752246729, v1589, fma(-6.399112377351017, v1550, v1894));
-            r171 = v1412 * fma(-3.7649378635562876, v1629, v1896);
-            double v1902 = fma(-5.685526961588504, v1511, fma(2.675424484351598, v1475, (-1.1270175653862835) * v1423));
-            double v1904 = fma(-1.7672812570757455, v1589, fma(3.5219323679207912, v1550, v1902));
-            r173 = v1412 * fma(2.382468931778144, v1629, v1904);
+          double v1832 = (!(fma(v847, 8.881784197001252e-16, 1e-200) < r85)) ? 3.0 : r72; r72 = v1832;
+          bool v1835 = v1700 && ((-std::numeric_limits<double>::infinity()) < v1414);
+          if (v1835) {
+            r164 = r7; r165 = r8; r166 = v1415 * v1418;
+            double v1848 = fma(-3.7324019615885042, v1525, fma(4.023133379230304, v1489, (-2.8535800653862835) * v1418));
+            double v1852 = fma(-1.3744241142186024, v1603, fma(2.5548038301849423, v1564, v1848));
+            r168 = v1415 * fma(1.3824689317781438, v1643, v1852);
+            double v1862 = fma(10.068970589843675, v1525, fma(-6.249321565289, v1489, 3.0717434641059005 * v1418));
+            double v1866 = fma(3.272657752246729, v1603, fma(-6.399112377351017, v1564, v1862));
+            r170 = v1415 * fma(-3.7649378635562876, v1643, v1866);
+            double v1876 = fma(-5.685526961588504, v1525, fma(2.675424484351598, v1489, (-1.1270175653862835) * v1418));
+            double v1880 = fma(-1.7672812570757455, v1603, fma(3.5219323679207912, v1564, v1876));
+            r172 = v1415 * fma(2.382468931778144, v1643, v1880); r167 = v1415 * v1426;
+            double v1889 = fma(-3.7324019615885042, v1514, fma(4.023133379230304, v1478, (-2.8535800653862835) * v1426));
+            double v1891 = fma(-1.3744241142186024, v1592, fma(2.5548038301849423, v1553, v1889));
+            r169 = v1415 * fma(1.3824689317781438, v1632, v1891);
+            double v1897 = fma(10.068970589843675, v1514, fma(-6.249321565289, v1478, 3.0717434641059005 * v1426));
+            double v1899 = fma(3.272657752246729, v1592, fma(-6.399112377351017, v1553, v1897));
+            r171 = v1415 * fma(-3.7649378635562876, v1632, v1899);
+            double v1905 = fma(-5.685526961588504, v1514, fma(2.675424484351598, v1478, (-1.1270175653862835) * v1426));
+            double v1907 = fma(-1.7672812570757455, v1592, fma(3.5219323679207912, v1553, v1905));
+            r173 = v1415 * fma(2.382468931778144, v1632, v1907);
           }
-          r231 = v1697;
+          r232 = v1700;
         }
-        if (v1388) {
-          double v1916 = m[223u];
-          double v1919 = most(((m[225u] <= (r193 + 1.0)) ? 0.001 : 1.0) * v1916, 3.552713678800501e-15 * v844);
-          double v1923 = (v1024 <= fma(v1919, 1.001, v843)) ? v1024 : (v843 + v1919); r83 = v1923;
-          double v1925 = v1923 - v843; r2 = v1925; r85 = 8.0 * v1916; double v1929 = r7;
-          double v1931 = v1925 * r13; r162 = v1929; r166 = v1931; r168 = 0.0; r170 = 0.0; r172 = 0.0;
-          double v1937 = v1929 + v1931; r164 = v1937; r7 = v1937; double v1940 = r8;
-          double v1942 = v1925 * r14; r163 = v1940; r167 = v1942; r169 = 0.0; r171 = 0.0; r173 = 0.0;
-          double v1948 = v1940 + v1942; r165 = v1948; r8 = v1948; r106 = 0.0;
+        if (v1391) {
+          double v1919 = m[223u];
+          double v1922 = most(((m[225u] <= (r193 + 1.0)) ? 0.001 : 1.0) * v1919, 3.552713678800501e-15 * v847);
+          double v1926 = (v1027 <= fma(v1922, 1.001, v846)) ? v1027 : (v846 + v1922); r83 = v1926;
+          double v1928 = v1926 - v846; r2 = v1928; r85 = 8.0 * v1919; double v1932 = r7;
+          double v1934 = v1928 * r13; r162 = v1932; r166 = v1934; r168 = 0.0; r170 = 0.0; r172 = 0.0;
+          double v1940 = v1932 + v1934; r164 = v1940; r7 = v1940; double v1943 = r8;
+          double v1945 = v1928 * r14; r163 = v1943; r167 = v1945; r169 = 0.0; r171 = 0.0; r173 = 0.0;
+          double v1951 = v1943 + v1945; r165 = v1951; r8 = v1951; r106 = 0.0;
         }
-        r228 = r231;
+        r229 = r232;
       }
     }
-    if (r228) {
-      bool v1957 = 0.0 < r104; bool v1958 = !v1957;
-      if (v1957) {
+    if (r229) {
+      bool v1960 = 0.0 < r104; bool v1961 = !v1960;
+      if (v1960) {
         r2 = r83 - r82; r164 = r7; r165 = r8; r186 = r13; r187 = r14; r104 = 0.0; r87 = 0.0;
       }
-      r232 = std::numeric_limits<double>::infinity(); bool v1976 = 0.0 < r191; bool v1977 = !v1976;
-      if (v1977) {
-        double v1984 = (64.0 * fma(fabs(r0), 1.4210854715202004e-14, 1e-190)) / r2;
-        double v1986 = most(v1958 ? 0.03125 : 0.001, v1984); r233 = false; double v1989 = r120;
-        if (0.0 < v1989) {
-          double v1993 = r7; bool v2004 = !(1.0 < v1989);
-          bool v2006 = ((1e+100 <= r123) && (1e-150 < fabs(v1993))) && (v2004 || (v1958 && ((copysign(1.0, v1993) * r13) < 0.0)));
-          double v2008 = r8;
-          bool v2020 = ((1e+100 <= r124) && (1e-150 < fabs(v2008))) && (v2004 || (v1958 && ((copysign(1.0, v2008) * r14) < 0.0)));
-          bool v2023 = 0.0 < most(v2020 ? 1.0 : 0.0, v2006 ? 1.0 : 0.0); r233 = v2023;
-          r120 = v2023 ? 2.0 : 0.0;
+      r233 = std::numeric_limits<double>::infinity(); bool v1979 = 0.0 < r191; bool v1980 = !v1979;
+      if (v1980) {
+        double v1987 = (64.0 * fma(fabs(r0), 1.4210854715202004e-14, 1e-190)) / r2;
+        double v1989 = most(v1961 ? 0.03125 : 0.001, v1987); r234 = false; double v1992 = r120;
+        if (0.0 < v1992) {
+          double v1996 = r7; bool v2007 = !(1.0 < v1992);
+          bool v2009 = ((1e+100 <= r123) && (1e-150 < fabs(v1996))) && (v2007 || (v1961 && ((copysign(1.0, v1996) * r13) < 0.0)));
+          double v2011 = r8;
+          bool v2023 = ((1e+100 <= r124) && (1e-150 < fabs(v2011))) && (v2007 || (v1961 && ((copysign(1.0, v2011) * r14) < 0.0)));
+          bool v2026 = 0.0 < most(v2023 ? 1.0 : 0.0, v2009 ? 1.0 : 0.0); r234 = v2026;
+          r120 = v2026 ? 2.0 : 0.0;
         }
-        double v2030 = (r233 && (v1984 < 0.5)) ? v1986 : std::numeric_limits<double>::infinity();
-        r232 = v2030;
+        double v2033 = (r234 && (v1987 < 0.5)) ? v1989 : std::numeric_limits<double>::infinity();
+        r233 = v2033;
       }
-      double v2032 = r232; double v2033 = r83; double v2034 = r82; double v2035 = v2033 - v2034;
-      bool v2041 = (2.0 * fma(fabs(r0), 1.4210854715202004e-14, 1e-190)) < v2035;
-      bool v2043 = !((v2032 < 1.0) && v2041);
-      if (!v2043) {
-        double v2046 = r74;
-        bool v2052 = (((v2046 + v1021) < v1019) ? v2046 : v1019) <= fma(v2035 * v2032, 1.001, v2034);
-        double v2054 = v2052 ? 0.99 : v2032; r7 = r162; r8 = r163; r0 = v2034;
-        double v2064 = most(v2035 * v2054, 0.5 * fma(fabs(v2034), 1.4210854715202004e-14, 1e-190));
-        r85 = least(v2064, v2064); double v2068 = r87;
-        double v2074 = (0.0 < r90) ? ((0.0 < v2068) ? least(v2064, v2068) : v2064) : 0.0; r87 = v2074;
+      double v2035 = r233; double v2036 = r83; double v2037 = r82; double v2038 = v2036 - v2037;
+      bool v2044 = (2.0 * fma(fabs(r0), 1.4210854715202004e-14, 1e-190)) < v2038;
+      bool v2046 = !((v2035 < 1.0) && v2044);
+      if (!v2046) {
+        double v2049 = r74;
+        bool v2055 = (((v2049 + v1024) < v1022) ? v2049 : v1022) <= fma(v2038 * v2035, 1.001, v2037);
+        double v2057 = v2055 ? 0.99 : v2035; r7 = r162; r8 = r163; r0 = v2037;
+        double v2067 = most(v2038 * v2057, 0.5 * fma(fabs(v2037), 1.4210854715202004e-14, 1e-190));
+        r85 = least(v2067, v2067); double v2071 = r87;
+        double v2077 = (0.0 < r90) ? ((0.0 < v2071) ? least(v2067, v2071) : v2067) : 0.0; r87 = v2077;
         r78 = r78 + 1.0; r70 = 1.0;
       }
-      if (v2043) {
-        r77 = r77 + 1.0; r96 = r96 + (-1.0); bool v2091 = !(0.0 < r105); r105 = 1.0; r1 = v2035; r0 = v2033;
-        bool v2099 = least(v1019, r74) <= (v2033 + v1021); r234 = std::numeric_limits<double>::infinity();
-        if (v1977) {
-          r235 = 2.0; double v2103 = r162; double v2104 = r164; double v2107 = r166;
-          double v2109 = fma(0.25, v2107, v2103); double v2113 = r168;
-          double v2115 = fma(0.16666666666666666, v2113, fma(0.5, v2107, v2103));
-          double v2121 = fma(0.25, r170, fma(0.5, v2113, fma(0.75, v2107, v2103)));
-          double v2122 = least(least(least(least(v2103, v2104), v2109), v2115), v2121); double v2126 = r163;
-          double v2127 = r165; double v2130 = r167; double v2131 = fma(0.25, v2130, v2126);
-          double v2135 = r169; double v2136 = fma(0.16666666666666666, v2135, fma(0.5, v2130, v2126));
-          double v2142 = fma(0.25, r171, fma(0.5, v2135, fma(0.75, v2130, v2126)));
-          double v2143 = least(least(least(least(v2126, v2127), v2131), v2136), v2142);
-          double v2148 = v494 + (-most(most(most(most(v2126, v2127), v2131), v2136), v2142));
-          double v2149 = v492 * v2148; double v2152 = v492 * (v494 + (-v2143));
-          double v2157 = v500 * least(v2149, v2152); double v2158 = v500 * most(v2149, v2152);
-          double v2162 = least(v2157, v2158) + (v2160 + v2122);
-          double v2165 = v2160 + most(most(most(most(v2103, v2104), v2109), v2115), v2121);
-          double v2166 = most(v2157, v2158) + v2165; bool v2174 = r20 < 0.0;
-          double v2175 = v2174 ? v508 : v2166; double v2179 = v2174 ? v508 : v2162; bool v2184 = r26 < 0.0;
-          double v2192 = v492 * ((v2184 ? v541 : v2179) + (-v2166));
-          double v2195 = v492 * ((v2184 ? v541 : v2175) + (-v2162));
-          double v2197 = least(v2192, v2195) + v578; double v2202 = most(v2192, v2195) + v578;
-          bool v2206 = r32 < 0.0; double v2216 = r21; double v2217 = r22;
-          bool v2223 = (v2216 < v2217) && (!((v2216 <= (v2162 + v2168)) && ((v2166 + v2168) <= v2217)));
-          double v2225 = most(v2223 ? 1.0 : 0.0, -std::numeric_limits<double>::infinity());
-          double v2229 = r27; double v2230 = r28;
-          bool v2235 = !((v2229 <= (v541 + (-v2175))) && ((v541 + (-v2179)) <= v2230));
-          double v2238 = most(((v2229 < v2230) && v2235) ? 1.0 : 0.0, -std::numeric_limits<double>::infinity());
-          double v2242 = r33; double v2243 = r34;
-          bool v2249 = (v2242 < v2243) && (!((v2242 <= (v2197 + v2198)) && ((v2202 + v2198) <= v2243)));
-          double v2251 = most(v2249 ? 1.0 : 0.0, -std::numeric_limits<double>::infinity());
-          double v2255 = r39; double v2256 = r40;
-          bool v2260 = (v2255 <= (v612 + (-(v2206 ? v582 : v2202)))) && ((v612 + (-(v2206 ? v582 : v2197))) <= v2256);
-          double v2264 = most(((v2255 < v2256) && (!v2260)) ? 1.0 : 0.0, -std::numeric_limits<double>::infinity());
-          bool v2267 = most(most(most(most(v851, v2225), v2238), v2251), v2264) <= 0.0;
-          if (!v2267) {
-            m[304u] = v2216; m[305u] = v2229; m[306u] = v2242; m[307u] = v2255; m[308u] = v2217;
-            m[309u] = v2230; m[310u] = v2243; m[311u] = v2256;
-            double v2284 = 4.440892098500626e-16 * most(1.0, most(fabs(v2034), fabs(v2033)) / v2035);
-            double v2285 = least(v2284, 1.0); r240 = v2285; r241 = 1.0; r242 = v2285; r243 = 1.0;
-            r244 = 1e-09; r245 = 0.0; double v2631 = 0.75 * v2284;
+      if (v2046) {
+        r77 = r77 + 1.0; r96 = r96 + (-1.0); bool v2094 = !(0.0 < r105); r105 = 1.0; r1 = v2038; r0 = v2036;
+        bool v2102 = least(v1022, r74) <= (v2036 + v1024); r235 = std::numeric_limits<double>::infinity();
+        if (v1980) {
+          r236 = 2.0; double v2106 = r162; double v2107 = r164; double v2110 = r166;
+          double v2112 = fma(0.25, v2110, v2106); double v2116 = r168;
+          double v2118 = fma(0.16666666666666666, v2116, fma(0.5, v2110, v2106));
+          double v2124 = fma(0.25, r170, fma(0.5, v2116, fma(0.75, v2110, v2106)));
+          double v2125 = least(least(least(least(v2106, v2107), v2112), v2118), v2124); double v2129 = r163;
+          double v2130 = r165; double v2133 = r167; double v2134 = fma(0.25, v2133, v2129);
+          double v2138 = r169; double v2139 = fma(0.16666666666666666, v2138, fma(0.5, v2133, v2129));
+          double v2145 = fma(0.25, r171, fma(0.5, v2138, fma(0.75, v2133, v2129)));
+          double v2146 = least(least(least(least(v2129, v2130), v2134), v2139), v2145);
+          double v2151 = v497 + (-most(most(most(most(v2129, v2130), v2134), v2139), v2145));
+          double v2152 = v495 * v2151; double v2155 = v495 * (v497 + (-v2146));
+          double v2160 = v503 * least(v2152, v2155); double v2161 = v503 * most(v2152, v2155);
+          double v2165 = least(v2160, v2161) + (v2163 + v2125);
+          double v2168 = v2163 + most(most(most(most(v2106, v2107), v2112), v2118), v2124);
+          double v2169 = most(v2160, v2161) + v2168; bool v2177 = r20 < 0.0;
+          double v2178 = v2177 ? v511 : v2169; double v2182 = v2177 ? v511 : v2165; bool v2187 = r26 < 0.0;
+          double v2195 = v495 * ((v2187 ? v544 : v2182) + (-v2169));
+          double v2198 = v495 * ((v2187 ? v544 : v2178) + (-v2165));
+          double v2200 = least(v2195, v2198) + v581; double v2205 = most(v2195, v2198) + v581;
+          bool v2209 = r32 < 0.0; double v2219 = r21; double v2220 = r22;
+          bool v2226 = (v2219 < v2220) && (!((v2219 <= (v2165 + v2171)) && ((v2169 + v2171) <= v2220)));
+          double v2228 = most(v2226 ? 1.0 : 0.0, -std::numeric_limits<double>::infinity());
+          double v2232 = r27; double v2233 = r28;
+          bool v2238 = !((v2232 <= (v544 + (-v2178))) && ((v544 + (-v2182)) <= v2233));
+          double v2241 = most(((v2232 < v2233) && v2238) ? 1.0 : 0.0, -std::numeric_limits<double>::infinity());
+          double v2245 = r33; double v2246 = r34;
+          bool v2252 = (v2245 < v2246) && (!((v2245 <= (v2200 + v2201)) && ((v2205 + v2201) <= v2246)));
+          double v2254 = most(v2252 ? 1.0 : 0.0, -std::numeric_limits<double>::infinity());
+          double v2258 = r39; double v2259 = r40;
+          bool v2263 = (v2258 <= (v615 + (-(v2209 ? v585 : v2205)))) && ((v615 + (-(v2209 ? v585 : v2200))) <= v2259);
+          double v2267 = most(((v2258 < v2259) && (!v2263)) ? 1.0 : 0.0, -std::numeric_limits<double>::infinity());
+          bool v2270 = most(most(most(most(v854, v2228), v2241), v2254), v2267) <= 0.0;
+          if (!v2270) {
+            m[305u] = v2219; m[306u] = v2232; m[307u] = v2245; m[308u] = v2258; m[309u] = v2220;
+            m[310u] = v2233; m[311u] = v2246; m[312u] = v2259;
+            double v2287 = 4.440892098500626e-16 * most(1.0, most(fabs(v2037), fabs(v2036)) / v2038);
+            double v2288 = least(v2287, 1.0); r241 = v2288; r242 = 1.0; r243 = v2288; r244 = 1.0;
+            r245 = 1e-09; r246 = 0.0; double v2656 = 0.75 * v2287;
             for (;;) {
-              double v2293 = r240; double v2294 = r241; double v2297 = v2294 - v2293;
-              for (Int v2295 = 0; v2295 < 6; ++v2295) {
-                double v2296 = m[274 + v2295];
-                double v2300 = (v2296 < 1.0) ? fma(v2296, v2297, v2293) : v2294; double v2301 = r82;
-                double v2302 = r83; bool v2303 = v2300 < 1.0;
-                r0 = v2303 ? fma(v2300, v2302 - v2301, v2301) : v2302;
-                double v2316 = fma(fma(fma(fma(r172, v2300, r170), v2300, r168), v2300, r166), v2300, r162);
-                double v2318 = v2303 ? v2316 : r164; r7 = v2318;
-                double v2328 = fma(fma(fma(fma(r173, v2300, r171), v2300, r169), v2300, r167), v2300, r163);
-                double v2330 = v2303 ? v2328 : r165; r8 = v2330;
-                double v2336 = fma(v500, v492 * (v494 - v2330), fma(v502, v494, v2318));
-                double v2338 = v2336 - v508; r19 = v2338; double v2342 = (r20 < 0.0) ? v508 : v2336;
-                double v2343 = v541 - v2342; r25 = v2343;
-                double v2351 = fma(v492, ((r26 < 0.0) ? v541 : v2342) - v2336, v578);
-                double v2352 = v2351 - v582; r31 = v2352; double v2357 = v612 - ((r32 < 0.0) ? v582 : v2351);
-                r37 = v2357; Int v2359 = v2295 * 4u; m[280 + v2359] = v2338; Int v2361 = v2359 + 1u;
-                m[280 + v2361] = v2343; Int v2363 = v2361 + 1u; m[280 + v2363] = v2352;
-                m[280 + (v2363 + 1u)] = v2357;
+              double v2296 = r241; double v2297 = r242; double v2300 = v2297 - v2296;
+              for (Int v2298 = 0; v2298 < 6; ++v2298) {
+                double v2299 = m[275 + v2298];
+                double v2303 = (v2299 < 1.0) ? fma(v2299, v2300, v2296) : v2297; double v2304 = r82;
+                double v2305 = r83; bool v2306 = v2303 < 1.0;
+                r0 = v2306 ? fma(v2303, v2305 - v2304, v2304) : v2305;
+                double v2319 = fma(fma(fma(fma(r172, v2303, r170), v2303, r168), v2303, r166), v2303, r162);
+                double v2321 = v2306 ? v2319 : r164; r7 = v2321;
+                double v2331 = fma(fma(fma(fma(r173, v2303, r171), v2303, r169), v2303, r167), v2303, r163);
+                double v2333 = v2306 ? v2331 : r165; r8 = v2333;
+                double v2339 = fma(v503, v495 * (v497 - v2333), fma(v505, v497, v2321));
+                double v2341 = v2339 - v511; r19 = v2341; double v2345 = (r20 < 0.0) ? v511 : v2339;
+                double v2346 = v544 - v2345; r25 = v2346;
+                double v2354 = fma(v495, ((r26 < 0.0) ? v544 : v2345) - v2339, v581);
+                double v2355 = v2354 - v585; r31 = v2355; double v2360 = v615 - ((r32 < 0.0) ? v585 : v2354);
+                r37 = v2360; Int v2362 = v2298 * 4u; m[281 + v2362] = v2341; Int v2364 = v2362 + 1u;
+                m[281 + v2364] = v2346; Int v2366 = v2364 + 1u; m[281 + v2366] = v2355;
+                m[281 + (v2366 + 1u)] = v2360;
               }
-              double v2368 = r245; bool v2369 = v2368 == 0.0; r246 = -std::numeric_limits<double>::infinity();
-              std::array<double, 8> v2416; v2416.fill(-std::numeric_limits<double>::infinity());
-              for (Int v2371 = 0; v2371 < 4; ++v2371) {
-                double v2373 = m[300u + v2371]; double v2374 = m[304u + v2371];
-                double v2376 = m[308u + v2371]; double v2383 = m[296u + v2371];
-                double v2387 = ((v2383 < v2374) || (v2376 < v2383)) ? 4.0 : (((v2373 < v2374) || (v2376 < v2373)) ? 5.0 : 6.0);
-                double v2390 = m[292u + v2371]; double v2397 = m[288u + v2371];
-                double v2401 = ((v2397 < v2374) || (v2376 < v2397)) ? 2.0 : (((v2390 < v2374) || (v2376 < v2390)) ? 3.0 : v2387);
-                double v2403 = m[284u + v2371]; double v2408 = m[280u + v2371];
-                double v2412 = ((v2408 < v2374) || (v2376 < v2408)) ? 0.0 : (((v2403 < v2374) || (v2376 < v2403)) ? 1.0 : v2401);
-                v2416[v2371 % 8] = most(-((v2374 < v2376) ? v2412 : 6.0), v2416[v2371 % 8]);
+              double v2371 = r246; bool v2372 = v2371 == 0.0; r247 = -std::numeric_limits<double>::infinity();
+              std::array<double, 8> v2419; v2419.fill(-std::numeric_limits<double>::infinity());
+              for (Int v2374 = 0; v2374 < 4; ++v2374) {
+                double v2376 = m[301u + v2374]; double v2377 = m[305u + v2374];
+                double v2379 = m[309u + v2374]; double v2386 = m[297u + v2374];
+                double v2390 = ((v2386 < v2377) || (v2379 < v2386)) ? 4.0 : (((v2376 < v2377) || (v2379 < v2376)) ? 5.0 : 6.0);
+                double v2393 = m[293u + v2374]; double v2400 = m[289u + v2374];
+                double v2404 = ((v2400 < v2377) || (v2379 < v2400)) ? 2.0 : (((v2393 < v2377) || (v2379 < v2393)) ? 3.0 : v2390);
+                double v2406 = m[285u + v2374]; double v2411 = m[281u + v2374];
+                double v2415 = ((v2411 < v2377) || (v2379 < v2411)) ? 0.0 : (((v2406 < v2377) || (v2379 < v2406)) ? 1.0 : v2404);
+                v2419[v2374 % 8] = most(-((v2377 < v2379) ? v2415 : 6.0), v2419[v2374 % 8]);
               }
-              r246 = most(most(most(v2416[0], v2416[4]), most(v2416[2], v2416[6])), most(most(v2416[1], v2416[5]), most(v2416[3], v2416[7])));
-              double v2418 = -r246; r247 = -std::numeric_limits<double>::infinity();
-              std::array<double, 8> v2542; v2542.fill(-std::numeric_limits<double>::infinity());
-              for (Int v2420 = 0; v2420 < 4; ++v2420) {
-                double v2421 = m[280u + v2420]; double v2424 = m[284u + v2420] - v2421;
-                double v2429 = m[288u + v2420] - v2421; double v2434 = m[292u + v2420] - v2421;
-                double v2436 = fma(0.611145618000168, v2434, fma(-1.1577708763999661, v2429, 4.188854381999832 * v2424));
-                double v2439 = m[296u + v2420] - v2421; double v2444 = m[300u + v2420] - v2421;
-                double v2446 = fma(0.19999999999999998, v2444, fma(-0.44222912360003364, v2439, v2436));
-                double v2448 = most(0.0, v2446);
-                double v2456 = fma(-3.5055728090000833, v2434, fma(5.849968943799848, v2429, (-5.294427190999915) * v2424));
-                double v2460 = fma(-1.2000000000000002, v2444, fma(2.630031056200152, v2439, v2456));
-                double v2470 = fma(5.849968943799848, v2434, fma(-3.505572809000084, v2429, 2.630031056200152 * v2424));
-                double v2474 = fma(2.5200000000000005, v2444, fma(-5.294427190999916, v2439, v2470));
-                double v2480 = most(most(most(0.0, 0.0 - v2446), v2446 - v2460), v2460 - v2474);
-                double v2483 = fma(0.6111456180001682, v2429, (-0.44222912360003364) * v2424);
-                double v2486 = fma(4.188854381999832, v2439, fma(-1.157770876399966, v2434, v2483));
-                double v2488 = fma(-2.3999999999999995, v2444, v2486);
-                double v2492 = most(most(most(v2448, v2460 - v2446), v2474 - v2460), v2488 - v2474);
-                double v2498 = fma(0.0, v2439, fma(0.0, v2434, fma(0.0, v2429, 0.0 * v2424)));
-                double v2500 = fma(0.9999999999999997, v2444, v2498);
-                double v2501 = least(least(least(least(least(0.0, v2446), v2460), v2474), v2488), v2500);
-                double v2502 = most(most(most(most(v2448, v2460), v2474), v2488), v2500);
-                double v2504 = most(v2492, v2500 - v2488);
-                double v2506 = most(most(v2480, v2474 - v2488), v2488 - v2500); double v2508 = v2502 - v2501;
-                double v2510 = v2369 ? (1e-12 * v2508) : m[312u + v2420]; m[312u + v2420] = v2510;
-                double v2512 = m[304u + v2420]; double v2513 = v2421 - v2512; double v2514 = m[308u + v2420];
-                double v2515 = v2514 - v2421; double v2516 = v2515 - v2502; double v2517 = v2513 + v2501;
-                bool v2521 = v2512 < v2514; bool v2522 = (least(v2517, v2516) <= v2510) && v2521;
-                m[320u + v2420] = v2522 ? least(v2504, v2506) : 0.0; m[324u + v2420] = v2522 ? v2508 : 0.0;
-                double v2527 = -v2510; bool v2528 = v2517 < v2527; bool v2529 = v2516 < v2527;
-                double v2535 = (v2528 ? (v2529 ? least(v2513, v2515) : v2513) : v2515) / (5.0 * most(v2504, v2506));
-                double v2540 = ((v2528 || v2529) && v2521) ? least(most(v2535, 0.0), 1.0) : 2.0;
-                v2542[v2420 % 8] = most(-v2540, v2542[v2420 % 8]);
+              r247 = most(most(most(v2419[0], v2419[4]), most(v2419[2], v2419[6])), most(most(v2419[1], v2419[5]), most(v2419[3], v2419[7])));
+              double v2421 = -r247; r248 = -std::numeric_limits<double>::infinity();
+              std::array<double, 8> v2545; v2545.fill(-std::numeric_limits<double>::infinity());
+              for (Int v2423 = 0; v2423 < 4; ++v2423) {
+                double v2424 = m[281u + v2423]; double v2427 = m[285u + v2423] - v2424;
+                double v2432 = m[289u + v2423] - v2424; double v2437 = m[293u + v2423] - v2424;
+                double v2439 = fma(0.611145618000168, v2437, fma(-1.1577708763999661, v2432, 4.188854381999832 * v2427));
+                double v2442 = m[297u + v2423] - v2424; double v2447 = m[301u + v2423] - v2424;
+                double v2449 = fma(0.19999999999999998, v2447, fma(-0.44222912360003364, v2442, v2439));
+                double v2451 = most(0.0, v2449);
+                double v2459 = fma(-3.5055728090000833, v2437, fma(5.849968943799848, v2432, (-5.294427190999915) * v2427));
+                double v2463 = fma(-1.2000000000000002, v2447, fma(2.630031056200152, v2442, v2459));
+                double v2473 = fma(5.849968943799848, v2437, fma(-3.505572809000084, v2432, 2.630031056200152 * v2427));
+                double v2477 = fma(2.5200000000000005, v2447, fma(-5.294427190999916, v2442, v2473));
+                double v2483 = most(most(most(0.0, 0.0 - v2449), v2449 - v2463), v2463 - v2477);
+                double v2486 = fma(0.6111456180001682, v2432, (-0.44222912360003364) * v2427);
+                double v2489 = fma(4.188854381999832, v2442, fma(-1.157770876399966, v2437, v2486));
+                double v2491 = fma(-2.3999999999999995, v2447, v2489);
+                double v2495 = most(most(most(v2451, v2463 - v2449), v2477 - v2463), v2491 - v2477);
+                double v2501 = fma(0.0, v2442, fma(0.0, v2437, fma(0.0, v2432, 0.0 * v2427)));
+                double v2503 = fma(0.9999999999999997, v2447, v2501);
+                double v2504 = least(least(least(least(least(0.0, v2449), v2463), v2477), v2491), v2503);
+                double v2505 = most(most(most(most(v2451, v2463), v2477), v2491), v2503);
+                double v2507 = most(v2495, v2503 - v2491);
+                double v2509 = most(most(v2483, v2477 - v2491), v2491 - v2503); double v2511 = v2505 - v2504;
+                double v2513 = v2372 ? (1e-12 * v2511) : m[313u + v2423]; m[313u + v2423] = v2513;
+                double v2515 = m[305u + v2423]; double v2516 = v2424 - v2515; double v2517 = m[309u + v2423];
+                double v2518 = v2517 - v2424; double v2519 = v2518 - v2505; double v2520 = v2516 + v2504;
+                bool v2524 = v2515 < v2517; bool v2525 = (least(v2520, v2519) <= v2513) && v2524;
+                m[321u + v2423] = v2525 ? least(v2507, v2509) : 0.0; m[325u + v2423] = v2525 ? v2511 : 0.0;
+                double v2530 = -v2513; bool v2531 = v2520 < v2530; bool v2532 = v2519 < v2530;
+                double v2538 = (v2531 ? (v2532 ? least(v2516, v2518) : v2516) : v2518) / (5.0 * most(v2507, v2509));
+                double v2543 = ((v2531 || v2532) && v2524) ? least(most(v2538, 0.0), 1.0) : 2.0;
+                v2545[v2423 % 8] = most(-v2543, v2545[v2423 % 8]);
               }
-              r247 = most(most(most(v2542[0], v2542[4]), most(v2542[2], v2542[6])), most(most(v2542[1], v2542[5]), most(v2542[3], v2542[7])));
-              double v2544 = -r247; r248 = -std::numeric_limits<double>::infinity();
-              std::array<double, 8> v2548; v2548.fill(-std::numeric_limits<double>::infinity());
-              for (Int v2546 = 0; v2546 < 4; ++v2546) {
-                v2548[v2546 % 8] = most(m[320u + v2546], v2548[v2546 % 8]);
+              r248 = most(most(most(v2545[0], v2545[4]), most(v2545[2], v2545[6])), most(most(v2545[1], v2545[5]), most(v2545[3], v2545[7])));
+              double v2547 = -r248; r249 = -std::numeric_limits<double>::infinity();
+              std::array<double, 8> v2551; v2551.fill(-std::numeric_limits<double>::infinity());
+              for (Int v2549 = 0; v2549 < 4; ++v2549) {
+                v2551[v2549 % 8] = most(m[321u + v2549], v2551[v2549 % 8]);
               }
-              r248 = most(most(most(v2548[0], v2548[4]), most(v2548[2], v2548[6])), most(most(v2548[1], v2548[5]), most(v2548[3], v2548[7])));
-              bool v2551 = v2418 <= 5.0; bool v2552 = v2418 == 0.0; bool v2550 = r248 <= 0.0;
-              r235 = v2552 ? v2293 : r235; r243 = v2552 ? v2293 : r243;
-              if (v2551 && (!v2552)) {
-                Int v2567 = bits(least(5.0, most(1.0, v2418)) + 4503599627370496.0) & 4503599627370495u;
-                Int v2568 = v2567 + 18446744073709551615u; double v2569 = m[274 + v2567];
-                r249 = (v2569 < 1.0) ? fma(v2569, v2297, v2293) : v2294;
-                r250 = -std::numeric_limits<double>::infinity(); Int v2576 = v2567 * 4u;
-                std::array<double, 8> v2598; v2598.fill(-std::numeric_limits<double>::infinity());
-                for (Int v2575 = 0; v2575 < 4; ++v2575) {
-                  double v2578 = m[280 + v2576 + v2575]; double v2579 = m[324u + v2575];
-                  double v2580 = m[308u + v2575]; double v2582 = m[304u + v2575];
-                  double v2585 = most(v2582 - v2578, v2578 - v2580) / v2579;
-                  double v2597 = (((v2578 < v2582) || (v2580 < v2578)) && (v2582 < v2580)) ? most(v2585, 1e-100) : ((0.0 < v2579) ? least(v2585, -1e-100) : (-1.0));
-                  v2598[v2575 % 8] = most(v2597, v2598[v2575 % 8]);
+              r249 = most(most(most(v2551[0], v2551[4]), most(v2551[2], v2551[6])), most(most(v2551[1], v2551[5]), most(v2551[3], v2551[7])));
+              bool v2554 = v2421 <= 5.0; bool v2555 = v2421 == 0.0; bool v2553 = r249 <= 0.0;
+              r236 = v2555 ? v2296 : r236; r244 = v2555 ? v2296 : r244;
+              if (v2554 && (!v2555)) {
+                Int v2570 = bits(least(5.0, most(1.0, v2421)) + 4503599627370496.0) & 4503599627370495u;
+                Int v2571 = v2570 + 18446744073709551615u; double v2572 = m[275 + v2570];
+                r250 = (v2572 < 1.0) ? fma(v2572, v2300, v2296) : v2297;
+                r251 = -std::numeric_limits<double>::infinity(); Int v2579 = v2570 * 4u;
+                std::array<double, 8> v2601; v2601.fill(-std::numeric_limits<double>::infinity());
+                for (Int v2578 = 0; v2578 < 4; ++v2578) {
+                  double v2581 = m[281 + v2579 + v2578]; double v2582 = m[325u + v2578];
+                  double v2583 = m[309u + v2578]; double v2585 = m[305u + v2578];
+                  double v2588 = most(v2585 - v2581, v2581 - v2583) / v2582;
+                  double v2600 = (((v2581 < v2585) || (v2583 < v2581)) && (v2585 < v2583)) ? most(v2588, 1e-100) : ((0.0 < v2582) ? least(v2588, -1e-100) : (-1.0));
+                  v2601[v2578 % 8] = most(v2600, v2601[v2578 % 8]);
                 }
-                r250 = most(most(most(v2598[0], v2598[4]), most(v2598[2], v2598[6])), most(most(v2598[1], v2598[5]), most(v2598[3], v2598[7])));
-                r251 = r250; double v2601 = m[274 + v2568];
-                r252 = (v2601 < 1.0) ? fma(v2601, v2297, v2293) : v2294;
-                r253 = -std::numeric_limits<double>::infinity(); Int v2608 = v2568 * 4u;
-                std::array<double, 8> v2628; v2628.fill(-std::numeric_limits<double>::infinity());
-                for (Int v2607 = 0; v2607 < 4; ++v2607) {
-                  double v2610 = m[280 + v2608 + v2607]; double v2611 = m[324u + v2607];
-                  double v2612 = m[308u + v2607]; double v2614 = m[304u + v2607];
-                  double v2617 = most(v2614 - v2610, v2610 - v2612) / v2611;
-                  double v2627 = (((v2610 < v2614) || (v2612 < v2610)) && (v2614 < v2612)) ? most(v2617, 1e-100) : ((0.0 < v2611) ? least(v2617, -1e-100) : (-1.0));
-                  v2628[v2607 % 8] = most(v2627, v2628[v2607 % 8]);
+                r251 = most(most(most(v2601[0], v2601[4]), most(v2601[2], v2601[6])), most(most(v2601[1], v2601[5]), most(v2601[3], v2601[7])));
+                r252 = r251; double v2604 = m[275 + v2571];
+                r253 = (v2604 < 1.0) ? fma(v2604, v2300, v2296) : v2297;
+                r254 = -std::numeric_limits<double>::infinity(); Int v2611 = v2571 * 4u;
+                std::array<double, 8> v2631; v2631.fill(-std::numeric_limits<double>::infinity());
+                for (Int v2610 = 0; v2610 < 4; ++v2610) {
+                  double v2613 = m[281 + v2611 + v2610]; double v2614 = m[325u + v2610];
+                  double v2615 = m[309u + v2610]; double v2617 = m[305u + v2610];
+                  double v2620 = most(v2617 - v2613, v2613 - v2615) / v2614;
+                  double v2630 = (((v2613 < v2617) || (v2615 < v2613)) && (v2617 < v2615)) ? most(v2620, 1e-100) : ((0.0 < v2614) ? least(v2620, -1e-100) : (-1.0));
+                  v2631[v2610 % 8] = most(v2630, v2631[v2610 % 8]);
                 }
-                r253 = most(most(most(v2628[0], v2628[4]), most(v2628[2], v2628[6])), most(most(v2628[1], v2628[5]), most(v2628[3], v2628[7])));
-                r254 = r253; r255 = v2631; r256 = 0.0;
+                r254 = most(most(most(v2631[0], v2631[4]), most(v2631[2], v2631[6])), most(most(v2631[1], v2631[5]), most(v2631[3], v2631[7])));
+                r255 = r254; r256 = -std::numeric_limits<double>::infinity();
+                std::array<double, 8> v2649; v2649.fill(-std::numeric_limits<double>::infinity());
+                for (Int v2635 = 0; v2635 < 4; ++v2635) {
+                  double v2637 = m[281 + v2579 + v2635]; double v2638 = m[309u + v2635];
+                  double v2639 = m[305u + v2635]; bool v2640 = v2637 < v2639;
+                  double v2648 = ((v2640 || (v2638 < v2637)) && (v2639 < v2638)) ? (((v2640 ? v2639 : v2638) == 0.0) ? 1.0 : 2.0) : 0.0;
+                  v2649[v2635 % 8] = most(v2648, v2649[v2635 % 8]);
+                }
+                r256 = most(most(most(v2649[0], v2649[4]), most(v2649[2], v2649[6])), most(most(v2649[1], v2649[5]), most(v2649[3], v2649[7])));
+                double v2650 = r256; r195 = (0.0 < v2650) ? (2.0 - v2650) : r195; r257 = v2656; r258 = 0.0;
                 for (;;) {
-                  double v2635 = r249; double v2636 = r251; double v2637 = r252;
-                  double v2638 = least(v2635, v2637); double v2639 = most(v2635, v2637); double v2640 = r254;
-                  double v2644 = fma(v2637 - v2635, v2636 / (v2636 - v2640), v2635); double v2647 = r255;
-                  double v2648 = least(v2647, 0.5 * (v2639 - v2638));
-                  double v2652 = least(most(v2644, v2638 + v2648), v2639 - v2648); double v2653 = r82;
-                  double v2654 = r83; bool v2655 = v2652 < 1.0;
-                  r0 = v2655 ? fma(v2652, v2654 - v2653, v2653) : v2654;
-                  double v2668 = fma(fma(fma(fma(r172, v2652, r170), v2652, r168), v2652, r166), v2652, r162);
-                  double v2670 = v2655 ? v2668 : r164; r7 = v2670;
-                  double v2680 = fma(fma(fma(fma(r173, v2652, r171), v2652, r169), v2652, r167), v2652, r163);
-                  double v2682 = v2655 ? v2680 : r165; r8 = v2682;
-                  double v2688 = fma(v500, v492 * (v494 - v2682), fma(v502, v494, v2670));
-                  double v2690 = v2688 - v508; r19 = v2690; double v2694 = (r20 < 0.0) ? v508 : v2688;
-                  double v2695 = v541 - v2694; r25 = v2695;
-                  double v2703 = fma(v492, ((r26 < 0.0) ? v541 : v2694) - v2688, v578);
-                  double v2704 = v2703 - v582; r31 = v2704;
-                  double v2709 = v612 - ((r32 < 0.0) ? v582 : v2703); r37 = v2709; m[280u] = v2690;
-                  m[281u] = v2695; m[282u] = v2704; m[283u] = v2709;
-                  r257 = -std::numeric_limits<double>::infinity();
-                  std::array<double, 8> v2735; v2735.fill(-std::numeric_limits<double>::infinity());
-                  for (Int v2716 = 0; v2716 < 4; ++v2716) {
-                    double v2717 = m[280u + v2716]; double v2718 = m[324u + v2716];
-                    double v2719 = m[308u + v2716]; double v2721 = m[304u + v2716];
-                    double v2724 = most(v2721 - v2717, v2717 - v2719) / v2718;
-                    double v2734 = (((v2717 < v2721) || (v2719 < v2717)) && (v2721 < v2719)) ? most(v2724, 1e-100) : ((0.0 < v2718) ? least(v2724, -1e-100) : (-1.0));
-                    v2735[v2716 % 8] = most(v2734, v2735[v2716 % 8]);
+                  double v2660 = r250; double v2661 = r252; double v2662 = r253;
+                  double v2663 = least(v2660, v2662); double v2664 = most(v2660, v2662); double v2665 = r255;
+                  double v2669 = fma(v2662 - v2660, v2661 / (v2661 - v2665), v2660); double v2672 = r257;
+                  double v2673 = least(v2672, 0.5 * (v2664 - v2663));
+                  double v2677 = least(most(v2669, v2663 + v2673), v2664 - v2673); double v2678 = r82;
+                  double v2679 = r83; bool v2680 = v2677 < 1.0;
+                  r0 = v2680 ? fma(v2677, v2679 - v2678, v2678) : v2679;
+                  double v2693 = fma(fma(fma(fma(r172, v2677, r170), v2677, r168), v2677, r166), v2677, r162);
+                  double v2695 = v2680 ? v2693 : r164; r7 = v2695;
+                  double v2705 = fma(fma(fma(fma(r173, v2677, r171), v2677, r169), v2677, r167), v2677, r163);
+                  double v2707 = v2680 ? v2705 : r165; r8 = v2707;
+                  double v2713 = fma(v503, v495 * (v497 - v2707), fma(v505, v497, v2695));
+                  double v2715 = v2713 - v511; r19 = v2715; double v2719 = (r20 < 0.0) ? v511 : v2713;
+                  double v2720 = v544 - v2719; r25 = v2720;
+                  double v2728 = fma(v495, ((r26 < 0.0) ? v544 : v2719) - v2713, v581);
+                  double v2729 = v2728 - v585; r31 = v2729;
+                  double v2734 = v615 - ((r32 < 0.0) ? v585 : v2728); r37 = v2734; m[281u] = v2715;
+                  m[282u] = v2720; m[283u] = v2729; m[284u] = v2734;
+                  r259 = -std::numeric_limits<double>::infinity();
+                  std::array<double, 8> v2760; v2760.fill(-std::numeric_limits<double>::infinity());
+                  for (Int v2741 = 0; v2741 < 4; ++v2741) {
+                    double v2742 = m[281u + v2741]; double v2743 = m[325u + v2741];
+                    double v2744 = m[309u + v2741]; double v2746 = m[305u + v2741];
+                    double v2749 = most(v2746 - v2742, v2742 - v2744) / v2743;
+                    double v2759 = (((v2742 < v2746) || (v2744 < v2742)) && (v2746 < v2744)) ? most(v2749, 1e-100) : ((0.0 < v2743) ? least(v2749, -1e-100) : (-1.0));
+                    v2760[v2741 % 8] = most(v2759, v2760[v2741 % 8]);
                   }
-                  r257 = most(most(most(v2735[0], v2735[4]), most(v2735[2], v2735[6])), most(most(v2735[1], v2735[5]), most(v2735[3], v2735[7])));
-                  double v2736 = r257;
-                  bool v2743 = ((0.0 < v2736) && (0.0 < v2636)) || ((v2736 <= 0.0) && (v2636 <= 0.0));
-                  double v2745 = 1.0 - (v2736 / v2636); double v2746 = v2743 ? v2637 : v2635;
-                  r254 = v2743 ? (v2640 * ((0.0 < v2745) ? v2745 : 0.5)) : v2636; r252 = v2746; r249 = v2652;
-                  r251 = v2736; double v2756 = r256;
-                  r255 = v2647 * (((v2652 == v2644) && (v2756 < 12.0)) ? 1.0 : 4.0); r256 = v2756 + 1.0;
-                  if (!(v2284 < fabs(v2652 - v2746))) { break; }
+                  r259 = most(most(most(v2760[0], v2760[4]), most(v2760[2], v2760[6])), most(most(v2760[1], v2760[5]), most(v2760[3], v2760[7])));
+                  double v2761 = r259; r260 = -std::numeric_limits<double>::infinity();
+                  std::array<double, 8> v2776; v2776.fill(-std::numeric_limits<double>::infinity());
+                  for (Int v2763 = 0; v2763 < 4; ++v2763) {
+                    double v2764 = m[281u + v2763]; double v2765 = m[309u + v2763];
+                    double v2766 = m[305u + v2763]; bool v2767 = v2764 < v2766;
+                    double v2775 = ((v2767 || (v2765 < v2764)) && (v2766 < v2765)) ? (((v2767 ? v2766 : v2765) == 0.0) ? 1.0 : 2.0) : 0.0;
+                    v2776[v2763 % 8] = most(v2775, v2776[v2763 % 8]);
+                  }
+                  r260 = most(most(most(v2776[0], v2776[4]), most(v2776[2], v2776[6])), most(most(v2776[1], v2776[5]), most(v2776[3], v2776[7])));
+                  double v2777 = r260; r195 = (0.0 < v2777) ? (2.0 - v2777) : r195;
+                  bool v2789 = ((0.0 < v2761) && (0.0 < v2661)) || ((v2761 <= 0.0) && (v2661 <= 0.0));
+                  double v2791 = 1.0 - (v2761 / v2661); double v2792 = v2789 ? v2662 : v2660;
+                  r255 = v2789 ? (v2665 * ((0.0 < v2791) ? v2791 : 0.5)) : v2661; r253 = v2792; r250 = v2677;
+                  r252 = v2761; double v2802 = r258;
+                  r257 = v2672 * (((v2677 == v2669) && (v2802 < 12.0)) ? 1.0 : 4.0); r258 = v2802 + 1.0;
+                  if (!(v2287 < fabs(v2677 - v2792))) { break; }
                 }
-                double v2767 = r252; double v2768 = r249; double v2770 = most(v2768, v2767);
-                r243 = v2550 ? v2293 : least(v2768, v2767); r235 = v2770;
+                double v2813 = r253; double v2814 = r250; double v2816 = most(v2814, v2813);
+                r244 = v2553 ? v2296 : least(v2814, v2813); r236 = v2816;
               }
-              double v2774 = r243; bool v2776 = 1.0 < v2544; double v2777 = r244;
-              bool v2780 = (!v2551) && (v2776 || (v2297 < v2777));
-              r244 = v2776 ? 1e-09 : ((v2780 ? 4.0 : 1.0) * v2777);
-              double v2789 = (v2551 || v2776) ? 0.0 : ((0.999 * v2544) * v2297); double v2791 = r242;
-              double v2793 = v2780 ? v2294 : (v2552 ? v2791 : (v2293 + v2789));
-              double v2802 = ((0.05 * (v2774 - v2293)) < v2789) ? (v2793 + (0.25 * v2789)) : (0.5 * (v2793 + v2294));
-              r242 = v2552 ? v2791 : v2293; r240 = v2793;
-              double v2809 = least(v2774, (v2780 ? fma(v2297, 4.0, v2294) : v2802) + v2284);
-              r241 = v2551 ? v2774 : v2809; double v2812 = v2368 + 1.0; r245 = v2812;
-              if (!((v2284 < (v2774 - v2793)) && (v2812 < 1000.0))) { break; }
+              double v2820 = r244; bool v2822 = 1.0 < v2547; double v2823 = r245;
+              bool v2826 = (!v2554) && (v2822 || (v2300 < v2823));
+              r245 = v2822 ? 1e-09 : ((v2826 ? 4.0 : 1.0) * v2823);
+              double v2835 = (v2554 || v2822) ? 0.0 : ((0.999 * v2547) * v2300); double v2837 = r243;
+              double v2839 = v2826 ? v2297 : (v2555 ? v2837 : (v2296 + v2835));
+              double v2848 = ((0.05 * (v2820 - v2296)) < v2835) ? (v2839 + (0.25 * v2835)) : (0.5 * (v2839 + v2297));
+              r243 = v2555 ? v2837 : v2296; r241 = v2839;
+              double v2855 = least(v2820, (v2826 ? fma(v2300, 4.0, v2297) : v2848) + v2287);
+              r242 = v2554 ? v2820 : v2855; double v2858 = v2371 + 1.0; r246 = v2858;
+              if (!((v2287 < (v2820 - v2839)) && (v2858 < 1000.0))) { break; }
             }
-            double v2818 = r235; r235 = (r245 < 1000.0) ? v2818 : least(r240, v2818);
+            double v2864 = r236; r236 = (r246 < 1000.0) ? v2864 : least(r241, v2864);
           }
-          r234 = r235;
+          r235 = r236;
         }
-        double v2827 = r234; bool v2831 = v2827 < 1.0;
-        bool v2832 = v2831 && (v1019 <= (fma(v2827, v2035, v2034) + v1021));
-        double v2833 = v2832 ? 1.0 : v2827; bool v2836 = r99 <= 1e-06; r99 = v2833;
-        double v2841 = ((!v2832) && v2831) ? fma(v2833, v2035, v2034) : v2033; r98 = v2841;
-        bool v2844 = v2832 || (v2827 <= 1.0); double v2845 = v2844 ? 1.0 : 0.0; r79 = r79 + v2845;
-        bool v2854 = v2832 || (1e-06 < v2827);
-        double v2859 = 64.0 * fma(fabs(r0), 1.4210854715202004e-14, 1e-190);
-        double v2860 = v2035 * (v2854 ? most(8.0 * v2833, 0.01) : (v2836 ? 0.5 : 1.0)); double v2862 = r85;
-        double v2864 = v2844 ? least(most(v2860, v2859), v2862) : v2862; bool v2849 = v2099 || v2844;
-        r85 = v2864; bool v2867 = 0.0 < r90;
-        if (((v2091 && v2867) && v2854) && v2844) {
-          double v2875 = most(v2035 * most(0.5 * v2833, 0.01), v2859); r85 = least(v2875, v2864);
-          double v2878 = r87; r87 = v2867 ? ((0.0 < v2878) ? least(v2875, v2878) : v2875) : 0.0;
+        double v2873 = r235; bool v2877 = v2873 < 1.0;
+        bool v2878 = v2877 && (v1022 <= (fma(v2873, v2038, v2037) + v1024));
+        double v2879 = v2878 ? 1.0 : v2873; bool v2882 = r99 <= 1e-06; r99 = v2879;
+        double v2887 = ((!v2878) && v2877) ? fma(v2879, v2038, v2037) : v2036; r98 = v2887;
+        bool v2890 = v2878 || (v2873 <= 1.0); double v2891 = v2890 ? 1.0 : 0.0; r79 = r79 + v2891;
+        bool v2900 = v2878 || (1e-06 < v2873);
+        double v2905 = 64.0 * fma(fabs(r0), 1.4210854715202004e-14, 1e-190);
+        double v2906 = v2038 * (v2900 ? most(8.0 * v2879, 0.01) : (v2882 ? 0.5 : 1.0)); double v2908 = r85;
+        double v2910 = v2890 ? least(most(v2906, v2905), v2908) : v2908; bool v2895 = v2102 || v2890;
+        r85 = v2910; bool v2913 = 0.0 < r90;
+        if (((v2094 && v2913) && v2900) && v2890) {
+          double v2921 = most(v2038 * most(0.5 * v2879, 0.01), v2905); r85 = least(v2921, v2910);
+          double v2924 = r87; r87 = v2913 ? ((0.0 < v2924) ? least(v2921, v2924) : v2921) : 0.0;
         }
-        double v2884 = v2841 - v2034; r192 = most(r192, v2884); r194 = r194 + v2845;
-        bool v2891 = v2849 || v1976; double v2893 = r188 + 1.0; r188 = v2893; double v2896 = r189 + v2884;
-        r189 = v2896; double v2899 = most(r190, v2884); r190 = v2899;
-        if (1000000.0 <= v2893) {
-          bool v2911 = v2896 < (1000000.0 * least(most(0.0001 * v2899, v2905), v1055));
-          r72 = v2911 ? 3.0 : r72; r188 = 0.0; r189 = 0.0;
+        double v2930 = v2887 - v2037; r192 = most(r192, v2930); r194 = r194 + v2891;
+        bool v2937 = v2895 || v1979; double v2939 = r188 + 1.0; r188 = v2939; double v2942 = r189 + v2930;
+        r189 = v2942; double v2945 = most(r190, v2930); r190 = v2945;
+        if (1000000.0 <= v2939) {
+          bool v2957 = v2942 < (1000000.0 * least(most(0.0001 * v2945, v2951), v1058));
+          r72 = v2957 ? 3.0 : r72; r188 = 0.0; r189 = 0.0;
         }
-        if (!v2891) {
-          r0 = v2033; r7 = r164; r8 = r165; r13 = r186; r14 = r187;
+        if (!v2937) {
+          r0 = v2036; r7 = r164; r8 = r165; r13 = r186; r14 = r187;
         }
-        r84 = v2891 ? 1.0 : 0.0;
+        r84 = v2937 ? 1.0 : 0.0;
       }
     }
-    bool v2931 = 0.0 < r84; bool v2932 = v455 || v2931;
-    if (v2932) {
-      double v2934 = r98; double v2935 = r74;
-      if (v2931 && (r88 < r83)) {
-        double v2945 = r99; bool v2946 = v2945 < 1.0;
-        double v2958 = fma(fma(fma(fma(r172, v2945, r170), v2945, r168), v2945, r166), v2945, r162);
-        r7 = v2946 ? v2958 : r164;
-        double v2970 = fma(fma(fma(fma(r173, v2945, r171), v2945, r169), v2945, r167), v2945, r163);
-        r8 = v2946 ? v2970 : r165; r0 = v2934;
+    bool v2977 = 0.0 < r84; bool v2978 = v458 || v2977;
+    if (v2978) {
+      double v2982 = r99; bool v2983 = v2982 < 1.0; double v2980 = r98; double v2981 = r74;
+      if (v2977 && (r88 < r83)) {
+        double v3008 = fma(fma(fma(fma(r172, v2982, r170), v2982, r168), v2982, r166), v2982, r162);
+        r7 = v2983 ? v3008 : r164;
+        double v3020 = fma(fma(fma(fma(r173, v2982, r171), v2982, r169), v2982, r167), v2982, r163);
+        r8 = v2983 ? v3020 : r165; r0 = v2980;
       }
-      double v2975 = r0; double v2980 = r4;
-      double v2981 = v455 ? v2980 : ((v2931 && (v2935 <= (v2975 + v1021))) ? 1.0 : 0.0);
-      bool v2985 = v1019 <= v2975; bool v2982 = 0.0 < v2981;
-      if (!(v459 && v2985)) {
-        bool v2993 = (v2975 == r43) || v455; r43 = v2975; double v2998 = r15;
-        bool v3002 = ((0.0 < v2980) || (v2998 == 0.0)) && v2932; r17 = v3002 ? 1.0 : 0.0;
-        double v3005 = 1.0 - v2998; r16 = v3005; r15 = 1.0;
-        if (v3002 && (0.0 < v3005)) {
-          r7 = 0.0; r8 = v494;
+      double v3025 = r0; double v3030 = r4;
+      double v3031 = v458 ? v3030 : ((v2977 && (v2981 <= (v3025 + v1024))) ? 1.0 : 0.0);
+      bool v3035 = v1022 <= v3025; bool v3032 = 0.0 < v3031;
+      if (!(v462 && v3035)) {
+        bool v3043 = (v3025 == r43) || v458; r43 = v3025; double v3048 = r15;
+        bool v3052 = ((0.0 < v3030) || (v3048 == 0.0)) && v2978; r17 = v3052 ? 1.0 : 0.0;
+        double v3055 = 1.0 - v3048; r16 = v3055; r15 = 1.0;
+        if (v3052 && (0.0 < v3055)) {
+          r7 = 0.0; r8 = v497;
         }
-        double v3014 = r8; double v3015 = v494 - v3014; double v3016 = v492 * v3015; double v3018 = r7;
-        double v3019 = fma(v502, v494, v3018); double v3020 = fma(v500, v3016, v3019);
-        double v3022 = v3020 - v508; r19 = v3022; double v3024 = r21; double v3025 = r22; bool v3031 = !v2993;
-        bool v3035 = (((v3024 < v3025) && (v3024 <= v3022)) && (v3022 <= v3025)) && (v3031 || (v3022 == r23));
-        double v3036 = r24; double v3046 = (0.0 < v3022) ? 1.0 : ((v3022 < 0.0) ? (-1.0) : (v3022 + 1.0));
-        double v3047 = v3035 ? r20 : v3046; bool v3037 = 0.0 < v3036; bool v3040 = !v3035; r20 = v3047;
-        double v3049 = v3035 ? v3036 : 1.0; r23 = v3022; bool v3052 = v3047 < 0.0;
-        double v3053 = v3052 ? v508 : v3020; double v3054 = v541 - v3053; r25 = v3054; double v3056 = r27;
-        double v3057 = r28;
-        bool v3066 = (((v3056 < v3057) && (v3056 <= v3054)) && (v3054 <= v3057)) && (v3031 || (v3054 == r29));
-        double v3067 = r30; double v3077 = (0.0 < v3054) ? 1.0 : ((v3054 < 0.0) ? (-1.0) : (v3054 + 1.0));
-        double v3078 = v3066 ? r26 : v3077; bool v3068 = 0.0 < v3067; bool v3071 = !v3066; r26 = v3078;
-        double v3080 = v3066 ? v3067 : 1.0; r29 = v3054; bool v3083 = v3078 < 0.0;
-        double v3084 = v3083 ? v541 : v3053; double v3087 = v3084 - v3020;
-        double v3088 = fma(v492, v3087, v578); double v3089 = v3088 - v582; r31 = v3089; double v3091 = r33;
-        double v3092 = r34;
-        bool v3101 = (((v3091 < v3092) && (v3091 <= v3089)) && (v3089 <= v3092)) && (v3031 || (v3089 == r35));
-        double v3102 = r36; double v3112 = (0.0 < v3089) ? 1.0 : ((v3089 < 0.0) ? (-1.0) : (v3089 + 1.0));
-        double v3113 = v3101 ? r32 : v3112; bool v3103 = 0.0 < v3102; bool v3106 = !v3101; r32 = v3113;
-        double v3115 = v3101 ? v3102 : 1.0; r35 = v3089; bool v3118 = v3113 < 0.0;
-        double v3119 = v3118 ? v582 : v3088; double v3120 = v612 - v3119; r37 = v3120; double v3122 = r39;
-        double v3123 = r40;
-        bool v3132 = (((v3122 < v3123) && (v3122 <= v3120)) && (v3120 <= v3123)) && (v3031 || (v3120 == r41));
-        double v3133 = r42; double v3143 = (0.0 < v3120) ? 1.0 : ((v3120 < 0.0) ? (-1.0) : (v3120 + 1.0));
-        double v3144 = v3132 ? r38 : v3143; bool v3134 = 0.0 < v3133; bool v3137 = !v3132; r38 = v3144;
-        double v3146 = v3132 ? v3133 : 1.0; r41 = v3120; bool v3149 = v3144 < 0.0; r13 = v3149 ? v612 : v3119;
-        r14 = v3016; r18 = v3084;
-        double v3167 = fabs(v3016) + fabs(v492 * (fabs(v3015) + (64.0 * fabs(v3014))));
-        double v3176 = (fabs(v3020) + (fabs(v3019) + (64.0 * fabs(v3018)))) + fabs(v500 * v3167);
-        double v3179 = fabs(v3022); double v3180 = v3179 + v3176; double v3183 = fabs(v3054);
-        double v3186 = fabs(v3053) + (v3052 ? 0.0 : v3176); double v3187 = v3183 + v3186;
-        double v3195 = fabs(v3089);
-        double v3199 = (fabs(v3087) + v3176) + (fabs(v3084) + (v3083 ? 0.0 : v3186));
-        double v3202 = fabs(v3088) + fabs(v492 * v3199); double v3203 = v3195 + v3202;
-        double v3206 = fabs(v3120); double v3210 = v3206 + (fabs(v3119) + (v3118 ? 0.0 : v3202));
-        double v3214 = v3052 ? (-std::numeric_limits<double>::infinity()) : 0.0;
-        double v3221 = fma((v3180 < 1e+300) ? v3180 : 0.0, 8.881784197001252e-16, 1e-130);
-        double v3225 = ((0.0 < v3179) && (v3179 < 1e-300)) ? most(v3221, 2e-300) : ((v3040 || v3037) ? v3221 : 0.0);
-        bool v3226 = (v3022 - v3214) <= v3225; bool v3213 = 0.0 < v3047;
-        r21 = v3226 ? least(v3214 - v3225, v3022 - v3225) : v3214;
-        double v3233 = v3213 ? std::numeric_limits<double>::infinity() : (v3052 ? (-1e-300) : 1e-300);
-        bool v3235 = (v3233 - v3022) <= v3225; r22 = v3235 ? most(v3233 + v3225, v3022 + v3225) : v3233;
-        r24 = v3049 * ((v3226 || v3235) ? 1.0 : 0.0);
-        double v3247 = v3083 ? (-std::numeric_limits<double>::infinity()) : 0.0;
-        double v3254 = fma((v3187 < 1e+300) ? v3187 : 0.0, 8.881784197001252e-16, 1e-130);
-        double v3258 = ((0.0 < v3183) && (v3183 < 1e-300)) ? most(v3254, 2e-300) : ((v3071 || v3068) ? v3254 : 0.0);
-        bool v3259 = (v3054 - v3247) <= v3258; bool v3246 = 0.0 < v3078;
-        r27 = v3259 ? least(v3247 - v3258, v3054 - v3258) : v3247;
-        double v3266 = v3246 ? std::numeric_limits<double>::infinity() : (v3083 ? (-1e-300) : 1e-300);
-        bool v3268 = (v3266 - v3054) <= v3258; r28 = v3268 ? most(v3266 + v3258, v3054 + v3258) : v3266;
-        r30 = v3080 * ((v3259 || v3268) ? 1.0 : 0.0);
-        double v3280 = v3118 ? (-std::numeric_limits<double>::infinity()) : 0.0;
-        double v3287 = fma((v3203 < 1e+300) ? v3203 : 0.0, 8.881784197001252e-16, 1e-130);
-        double v3291 = ((0.0 < v3195) && (v3195 < 1e-300)) ? most(v3287, 2e-300) : ((v3106 || v3103) ? v3287 : 0.0);
-        bool v3292 = (v3089 - v3280) <= v3291; bool v3279 = 0.0 < v3113;
-        r33 = v3292 ? least(v3280 - v3291, v3089 - v3291) : v3280;
-        double v3299 = v3279 ? std::numeric_limits<double>::infinity() : (v3118 ? (-1e-300) : 1e-300);
-        bool v3301 = (v3299 - v3089) <= v3291; r34 = v3301 ? most(v3299 + v3291, v3089 + v3291) : v3299;
-        r36 = v3115 * ((v3292 || v3301) ? 1.0 : 0.0);
-        double v3313 = v3149 ? (-std::numeric_limits<double>::infinity()) : 0.0;
-        double v3320 = fma((v3210 < 1e+300) ? v3210 : 0.0, 8.881784197001252e-16, 1e-130);
-        double v3324 = ((0.0 < v3206) && (v3206 < 1e-300)) ? most(v3320, 2e-300) : ((v3137 || v3134) ? v3320 : 0.0);
-        bool v3325 = (v3120 - v3313) <= v3324; bool v3312 = 0.0 < v3144;
-        r39 = v3325 ? least(v3313 - v3324, v3120 - v3324) : v3313;
-        double v3332 = v3312 ? std::numeric_limits<double>::infinity() : (v3149 ? (-1e-300) : 1e-300);
-        bool v3334 = (v3332 - v3120) <= v3324; r40 = v3334 ? most(v3332 + v3324, v3120 + v3324) : v3332;
-        r42 = v3146 * ((v3325 || v3334) ? 1.0 : 0.0);
+        double v3064 = r8; double v3065 = v497 - v3064; double v3066 = v495 * v3065; double v3068 = r7;
+        double v3069 = fma(v505, v497, v3068); double v3070 = fma(v503, v3066, v3069);
+        double v3072 = v3070 - v511; r19 = v3072; double v3074 = r21; double v3075 = r22; bool v3081 = !v3043;
+        bool v3085 = (((v3074 < v3075) && (v3074 <= v3072)) && (v3072 <= v3075)) && (v3081 || (v3072 == r23));
+        double v3086 = r24; double v3096 = (0.0 < v3072) ? 1.0 : ((v3072 < 0.0) ? (-1.0) : (v3072 + 1.0));
+        double v3097 = v3085 ? r20 : v3096; bool v3087 = 0.0 < v3086; bool v3090 = !v3085; r20 = v3097;
+        double v3099 = v3085 ? v3086 : 1.0; r23 = v3072; bool v3102 = v3097 < 0.0;
+        double v3103 = v3102 ? v511 : v3070; double v3104 = v544 - v3103; r25 = v3104; double v3106 = r27;
+        double v3107 = r28;
+        bool v3116 = (((v3106 < v3107) && (v3106 <= v3104)) && (v3104 <= v3107)) && (v3081 || (v3104 == r29));
+        double v3117 = r30; double v3127 = (0.0 < v3104) ? 1.0 : ((v3104 < 0.0) ? (-1.0) : (v3104 + 1.0));
+        double v3128 = v3116 ? r26 : v3127; bool v3118 = 0.0 < v3117; bool v3121 = !v3116; r26 = v3128;
+        double v3130 = v3116 ? v3117 : 1.0; r29 = v3104; bool v3133 = v3128 < 0.0;
+        double v3134 = v3133 ? v544 : v3103; double v3137 = v3134 - v3070;
+        double v3138 = fma(v495, v3137, v581); double v3139 = v3138 - v585; r31 = v3139; double v3141 = r33;
+        double v3142 = r34;
+        bool v3151 = (((v3141 < v3142) && (v3141 <= v3139)) && (v3139 <= v3142)) && (v3081 || (v3139 == r35));
+        double v3152 = r36; double v3162 = (0.0 < v3139) ? 1.0 : ((v3139 < 0.0) ? (-1.0) : (v3139 + 1.0));
+        double v3163 = v3151 ? r32 : v3162; bool v3153 = 0.0 < v3152; bool v3156 = !v3151; r32 = v3163;
+        double v3165 = v3151 ? v3152 : 1.0; r35 = v3139; bool v3168 = v3163 < 0.0;
+        double v3169 = v3168 ? v585 : v3138; double v3170 = v615 - v3169; r37 = v3170; double v3172 = r39;
+        double v3173 = r40;
+        bool v3182 = (((v3172 < v3173) && (v3172 <= v3170)) && (v3170 <= v3173)) && (v3081 || (v3170 == r41));
+        double v3183 = r42; double v3193 = (0.0 < v3170) ? 1.0 : ((v3170 < 0.0) ? (-1.0) : (v3170 + 1.0));
+        double v3194 = v3182 ? r38 : v3193; bool v3184 = 0.0 < v3183; bool v3187 = !v3182; r38 = v3194;
+        double v3196 = v3182 ? v3183 : 1.0; r41 = v3170; bool v3199 = v3194 < 0.0; r13 = v3199 ? v615 : v3169;
+        r14 = v3066; r18 = v3134;
+        double v3217 = fabs(v3066) + fabs(v495 * (fabs(v3065) + (64.0 * fabs(v3064))));
+        double v3226 = (fabs(v3070) + (fabs(v3069) + (64.0 * fabs(v3068)))) + fabs(v503 * v3217);
+        double v3229 = fabs(v3072); double v3230 = v3229 + v3226; double v3233 = fabs(v3104);
+        double v3236 = fabs(v3103) + (v3102 ? 0.0 : v3226); double v3237 = v3233 + v3236;
+        double v3245 = fabs(v3139);
+        double v3249 = (fabs(v3137) + v3226) + (fabs(v3134) + (v3133 ? 0.0 : v3236));
+        double v3252 = fabs(v3138) + fabs(v495 * v3249); double v3253 = v3245 + v3252;
+        double v3256 = fabs(v3170); double v3260 = v3256 + (fabs(v3169) + (v3168 ? 0.0 : v3252));
+        double v3264 = v3102 ? (-std::numeric_limits<double>::infinity()) : 0.0;
+        double v3271 = fma((v3230 < 1e+300) ? v3230 : 0.0, 8.881784197001252e-16, 1e-130);
+        double v3275 = ((0.0 < v3229) && (v3229 < 1e-300)) ? most(v3271, 2e-300) : ((v3090 || v3087) ? v3271 : 0.0);
+        bool v3276 = (v3072 - v3264) <= v3275; bool v3263 = 0.0 < v3097;
+        r21 = v3276 ? least(v3264 - v3275, v3072 - v3275) : v3264;
+        double v3283 = v3263 ? std::numeric_limits<double>::infinity() : (v3102 ? (-1e-300) : 1e-300);
+        bool v3285 = (v3283 - v3072) <= v3275; r22 = v3285 ? most(v3283 + v3275, v3072 + v3275) : v3283;
+        r24 = v3099 * ((v3276 || v3285) ? 1.0 : 0.0);
+        double v3297 = v3133 ? (-std::numeric_limits<double>::infinity()) : 0.0;
+        double v3304 = fma((v3237 < 1e+300) ? v3237 : 0.0, 8.881784197001252e-16, 1e-130);
+        double v3308 = ((0.0 < v3233) && (v3233 < 1e-300)) ? most(v3304, 2e-300) : ((v3121 || v3118) ? v3304 : 0.0);
+        bool v3309 = (v3104 - v3297) <= v3308; bool v3296 = 0.0 < v3128;
+        r27 = v3309 ? least(v3297 - v3308, v3104 - v3308) : v3297;
+        double v3316 = v3296 ? std::numeric_limits<double>::infinity() : (v3133 ? (-1e-300) : 1e-300);
+        bool v3318 = (v3316 - v3104) <= v3308; r28 = v3318 ? most(v3316 + v3308, v3104 + v3308) : v3316;
+        r30 = v3130 * ((v3309 || v3318) ? 1.0 : 0.0);
+        double v3330 = v3168 ? (-std::numeric_limits<double>::infinity()) : 0.0;
+        double v3337 = fma((v3253 < 1e+300) ? v3253 : 0.0, 8.881784197001252e-16, 1e-130);
+        double v3341 = ((0.0 < v3245) && (v3245 < 1e-300)) ? most(v3337, 2e-300) : ((v3156 || v3153) ? v3337 : 0.0);
+        bool v3342 = (v3139 - v3330) <= v3341; bool v3329 = 0.0 < v3163;
+        r33 = v3342 ? least(v3330 - v3341, v3139 - v3341) : v3330;
+        double v3349 = v3329 ? std::numeric_limits<double>::infinity() : (v3168 ? (-1e-300) : 1e-300);
+        bool v3351 = (v3349 - v3139) <= v3341; r34 = v3351 ? most(v3349 + v3341, v3139 + v3341) : v3349;
+        r36 = v3165 * ((v3342 || v3351) ? 1.0 : 0.0);
+        double v3363 = v3199 ? (-std::numeric_limits<double>::infinity()) : 0.0;
+        double v3370 = fma((v3260 < 1e+300) ? v3260 : 0.0, 8.881784197001252e-16, 1e-130);
+        double v3374 = ((0.0 < v3256) && (v3256 < 1e-300)) ? most(v3370, 2e-300) : ((v3187 || v3184) ? v3370 : 0.0);
+        bool v3375 = (v3170 - v3363) <= v3374; bool v3362 = 0.0 < v3194;
+        r39 = v3375 ? least(v3363 - v3374, v3170 - v3374) : v3363;
+        double v3382 = v3362 ? std::numeric_limits<double>::infinity() : (v3199 ? (-1e-300) : 1e-300);
+        bool v3384 = (v3382 - v3170) <= v3374; r40 = v3384 ? most(v3382 + v3374, v3170 + v3374) : v3382;
+        r42 = v3196 * ((v3375 || v3384) ? 1.0 : 0.0);
       }
-      bool v3350 = !(fabs(r8 + r7) < std::numeric_limits<double>::infinity()); double v3351 = r73;
-      if ((v2982 || (v455 && (v3351 == 0.0))) && (!v3350)) {
-        double v3359 = v3351 + 1.0; r73 = v3359;
-        r74 = v865 + ((v3359 < v3362) ? ((v3359 * v868) / v3362) : v868);
+      bool v3400 = !(fabs(r8 + r7) < std::numeric_limits<double>::infinity()); double v3401 = r73;
+      if ((v3032 || (v458 && (v3401 == 0.0))) && (!v3400)) {
+        double v3409 = v3401 + 1.0; r73 = v3409;
+        r74 = v868 + ((v3409 < v3412) ? ((v3409 * v871) / v3412) : v871);
       }
       r3 = 0.0; r4 = 1.0;
-      if (v2985 || v3350) {
-        r72 = v3350 ? 2.0 : (v2985 ? 1.0 : r72);
+      if (v3035 || v3400) {
+        r72 = v3400 ? 2.0 : (v3035 ? 1.0 : r72);
       }
-      r70 = ((0.0 < r70) || (v2931 && (r99 <= 1.0))) ? 1.0 : 0.0; r84 = 0.0;
+      r70 = ((0.0 < r70) || (v2977 && (v2982 <= 1.0))) ? 1.0 : 0.0; r84 = 0.0;
     }
-    double v3391 = r227 - 1.0; r227 = v3391;
-    if (!((0.0 < v3391) && (v3395 < ((r72 == 0.0) ? 1.0 : 0.0)))) { break; }
+    double v3440 = r228 - 1.0; r228 = v3440;
+    if (!((0.0 < v3440) && (v3444 < ((r72 == 0.0) ? 1.0 : 0.0)))) { break; }
   }
-  double v3403 = v178 + (v451 - r227); m[0u] = r0; m[1u] = r1; m[2u] = r2; m[9u] = r3; m[15u] = r4;
+  double v3452 = v178 + (v454 - r228); m[0u] = r0; m[1u] = r1; m[2u] = r2; m[9u] = r3; m[15u] = r4;
   m[26u] = r7; m[27u] = r8; m[32u] = r13; m[33u] = r14; m[34u] = r15; m[35u] = r16; m[36u] = r17;
   m[37u] = r18; m[38u] = r19; m[39u] = r20; m[40u] = r21; m[41u] = r22; m[42u] = r23; m[43u] = r24;
   m[44u] = r25; m[45u] = r26; m[46u] = r27; m[47u] = r28; m[48u] = r29; m[49u] = r30; m[50u] = r31;
   m[51u] = r32; m[52u] = r33; m[53u] = r34; m[54u] = r35; m[55u] = r36; m[56u] = r37; m[57u] = r38;
   m[58u] = r39; m[59u] = r40; m[60u] = r41; m[61u] = r42; m[62u] = r43; m[89u] = r70; m[100u] = r72;
-  m[101u] = r73; m[102u] = r74; m[105u] = r77; m[106u] = r78; m[107u] = r79; m[108u] = v3403; m[110u] = r82;
+  m[101u] = r73; m[102u] = r74; m[105u] = r77; m[106u] = r78; m[107u] = r79; m[108u] = v3452; m[110u] = r82;
   m[111u] = r83; m[112u] = r84; m[113u] = r85; m[114u] = r86; m[115u] = r87; m[116u] = r88; m[117u] = r89;
   m[118u] = r90; m[124u] = r96; m[126u] = r98; m[127u] = r99; m[128u] = r100; m[129u] = r101; m[130u] = r102;
   m[131u] = r103; m[132u] = r104; m[133u] = r105; m[134u] = r106; m[136u] = r108; m[137u] = r109;
@@ -1862,7 +1879,7 @@ inline void advance([[maybe_unused]] double* m) {
   m[150u] = r122; m[151u] = r123; m[152u] = r124; m[191u] = r162; m[192u] = r163; m[193u] = r164;
   m[194u] = r165; m[195u] = r166; m[196u] = r167; m[197u] = r168; m[198u] = r169; m[199u] = r170;
   m[200u] = r171; m[201u] = r172; m[202u] = r173; m[217u] = r188; m[218u] = r189; m[219u] = r190;
-  m[220u] = r191; m[224u] = r192; m[226u] = r193; m[229u] = r194;
+  m[220u] = r191; m[224u] = r192; m[226u] = r193; m[229u] = r194; m[231u] = r195;
 }
 
 inline void implicit_step([[maybe_unused]] double* m) {
@@ -1880,23 +1897,23 @@ inline void implicit_step([[maybe_unused]] double* m) {
       double v50 = m[110u]; bool v62 = r1;
       double v65 = least((v46 <= 0.0) ? (0.0001 * (v49 - v50)) : v46, m[97u]);
       bool v68 = v49 <= fma(v65, 1.001, v50); double v70 = v68 ? v49 : (v50 + v65); double v72 = m[150u];
-      m[367u] = m[151u]; m[368u] = m[152u]; m[361u] = m[26u]; m[362u] = m[27u];
+      m[368u] = m[151u]; m[369u] = m[152u]; m[362u] = m[26u]; m[363u] = m[27u];
       if (!v62) {
-        m[334u] = 0.0; m[335u] = 0.0; m[336u] = 0.0; m[334u] = 1.0; m[338u] = 1.0; m[342u] = 1.0;
-        m[328u] = v50; m[329u] = 3.0; m[330u] = m[361u]; m[331u] = m[362u]; tangents(m); m[397u] = m[332u];
-        m[398u] = m[333u];
+        m[335u] = 0.0; m[336u] = 0.0; m[337u] = 0.0; m[335u] = 1.0; m[339u] = 1.0; m[343u] = 1.0;
+        m[329u] = v50; m[330u] = 3.0; m[331u] = m[362u]; m[332u] = m[363u]; tangents(m); m[398u] = m[333u];
+        m[399u] = m[334u];
       }
       double v116 = v70 - v50; r2 = 10000000000.0; double v120 = 0.21193756319429014 * v116;
       double v123 = -v120;
       for (Int v121 = 0; v121 < 4; ++v121) {
-        m[401u + v121] = v123 * m[343u + v121];
+        m[402u + v121] = v123 * m[344u + v121];
       }
-      m[401u] = m[401u] + 1.0; m[405u] = 0.0; m[404u] = m[404u] + 1.0; m[406u] = 1.0; r4 = 0u;
-      double v139 = fabs(m[401u]); r5 = v139;
+      m[402u] = m[402u] + 1.0; m[406u] = 0.0; m[405u] = m[405u] + 1.0; m[407u] = 1.0; r4 = 0u;
+      double v139 = fabs(m[402u]); r5 = v139;
       if (v139 < 0.001) {
         r6 = 1u;
         for (;;) {
-          Int v146 = r6; double v148 = fabs(m[401 + v146]);
+          Int v146 = r6; double v148 = fabs(m[402 + v146]);
           if (r5 < v148) {
             r4 = v146; r5 = v148;
           }
@@ -1905,286 +1922,286 @@ inline void implicit_step([[maybe_unused]] double* m) {
       }
       Int v157 = r4;
       if (0u < v157) {
-        double v160 = m[405u]; m[405u] = m[405 + v157]; m[405 + v157] = v160; double v164 = m[401u];
-        m[401u] = m[401 + v157]; m[401 + v157] = v164; Int v168 = v157 + 2u; double v169 = m[403u];
-        m[403u] = m[401 + v168]; m[401 + v168] = v169;
+        double v160 = m[406u]; m[406u] = m[406 + v157]; m[406 + v157] = v160; double v164 = m[402u];
+        m[402u] = m[402 + v157]; m[402 + v157] = v164; Int v168 = v157 + 2u; double v169 = m[404u];
+        m[404u] = m[402 + v168]; m[402 + v168] = v169;
       }
-      double v173 = m[401u]; double v177 = 1.0 / v173; bool v175 = !(v173 == 0.0); m[401u] = v177; r7 = 1u;
+      double v173 = m[402u]; double v177 = 1.0 / v173; bool v175 = !(v173 == 0.0); m[402u] = v177; r7 = 1u;
       for (;;) {
-        Int v181 = r7; m[401 + v181] = m[401 + v181] * v177; Int v185 = v181 + 1u; r7 = v185;
+        Int v181 = r7; m[402 + v181] = m[402 + v181] * v177; Int v185 = v181 + 1u; r7 = v185;
         if (!(v185 < 2u)) { break; }
       }
       r8 = 1u;
       for (;;) {
-        Int v190 = r8; Int v191 = v190 * 2u; double v192 = m[401 + v191];
+        Int v190 = r8; Int v191 = v190 * 2u; double v192 = m[402 + v191];
         if (!(v192 == 0.0)) {
           r9 = 1u; double v202 = -v192;
           for (;;) {
-            Int v198 = r9; Int v199 = v198 + v191; m[401 + v199] = fma(v202, m[401 + v198], m[401 + v199]);
+            Int v198 = r9; Int v199 = v198 + v191; m[402 + v199] = fma(v202, m[402 + v198], m[402 + v199]);
             Int v205 = v198 + 1u; r9 = v205; if (!(v205 < 2u)) { break; }
           }
         }
         Int v208 = v190 + 1u; r8 = v208; if (!(v208 < 2u)) { break; }
       }
-      double v217 = m[404u]; bool v220 = v175 && (!(v217 == 0.0)); m[404u] = 1.0 / v217;
+      double v217 = m[405u]; bool v220 = v175 && (!(v217 == 0.0)); m[405u] = 1.0 / v217;
       if (v220) {
-        double v226 = v120 * v120; m[381u] = fma(v120, m[397u], v226 * m[347u]);
-        m[382u] = fma(v120, m[398u], v226 * m[348u]);
-        Int v245 = (bits(m[405u] + 4503599627370496.0) & 4503599627370495u) + 31u; m[407u] = m[350 + v245];
-        Int v252 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 31u; m[408u] = m[350 + v252];
-        double v255 = m[407u]; r12 = 1u; double v261 = -v255;
+        double v226 = v120 * v120; m[382u] = fma(v120, m[398u], v226 * m[348u]);
+        m[383u] = fma(v120, m[399u], v226 * m[349u]);
+        Int v245 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 31u; m[408u] = m[351 + v245];
+        Int v252 = (bits(m[407u] + 4503599627370496.0) & 4503599627370495u) + 31u; m[409u] = m[351 + v252];
+        double v255 = m[408u]; r12 = 1u; double v261 = -v255;
         for (;;) {
-          Int v258 = r12; m[407 + v258] = fma(v261, m[401 + v258], m[407 + v258]); Int v264 = v258 + 1u;
+          Int v258 = r12; m[408 + v258] = fma(v261, m[402 + v258], m[408 + v258]); Int v264 = v258 + 1u;
           r12 = v264; if (!(v264 < 2u)) { break; }
         }
-        double v269 = m[408u] * m[404u]; m[382u] = v269; r13 = 0u; double v277 = -v269;
+        double v269 = m[409u] * m[405u]; m[383u] = v269; r13 = 0u; double v277 = -v269;
         for (;;) {
-          Int v273 = r13; m[407 + v273] = fma(v277, m[401 + (v273 + 2u)], m[407 + v273]);
+          Int v273 = r13; m[408 + v273] = fma(v277, m[402 + (v273 + 2u)], m[408 + v273]);
           Int v280 = v273 + 1u; r13 = v280; if (!(v280 < 1u)) { break; }
         }
-        double v285 = m[407u] * m[401u]; m[381u] = v285; m[363u] = fma(3.0, v285, m[361u]);
-        double v293 = fma(3.0, m[382u], m[362u]); m[364u] = v293; m[328u] = v50 + (0.6358126895828704 * v116);
-        m[329u] = 0.0; m[330u] = m[363u]; m[331u] = v293; rates(m); m[365u] = m[332u]; m[366u] = m[333u];
+        double v285 = m[408u] * m[402u]; m[382u] = v285; m[364u] = fma(3.0, v285, m[362u]);
+        double v293 = fma(3.0, m[383u], m[363u]); m[365u] = v293; m[329u] = v50 + (0.6358126895828704 * v116);
+        m[330u] = 0.0; m[331u] = m[364u]; m[332u] = v293; rates(m); m[366u] = m[333u]; m[367u] = m[334u];
         double v317 = ((-0.42387512638858027) * v116) * v120;
-        double v320 = fma(v120, m[365u], fma(v317, m[347u], (-2.9999999999999996) * m[381u])); m[383u] = v320;
-        double v328 = fma(v120, m[366u], fma(v317, m[348u], (-2.9999999999999996) * m[382u])); m[384u] = v328;
-        Int v335 = (bits(m[405u] + 4503599627370496.0) & 4503599627370495u) + 33u; m[407u] = m[350 + v335];
-        Int v342 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 33u; m[408u] = m[350 + v342];
-        double v345 = m[407u]; r14 = 1u; double v351 = -v345;
+        double v320 = fma(v120, m[366u], fma(v317, m[348u], (-2.9999999999999996) * m[382u])); m[384u] = v320;
+        double v328 = fma(v120, m[367u], fma(v317, m[349u], (-2.9999999999999996) * m[383u])); m[385u] = v328;
+        Int v335 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 33u; m[408u] = m[351 + v335];
+        Int v342 = (bits(m[407u] + 4503599627370496.0) & 4503599627370495u) + 33u; m[409u] = m[351 + v342];
+        double v345 = m[408u]; r14 = 1u; double v351 = -v345;
         for (;;) {
-          Int v348 = r14; m[407 + v348] = fma(v351, m[401 + v348], m[407 + v348]); Int v354 = v348 + 1u;
+          Int v348 = r14; m[408 + v348] = fma(v351, m[402 + v348], m[408 + v348]); Int v354 = v348 + 1u;
           r14 = v354; if (!(v354 < 2u)) { break; }
         }
-        double v359 = m[408u] * m[404u]; m[384u] = v359; r15 = 0u; double v367 = -v359;
+        double v359 = m[409u] * m[405u]; m[385u] = v359; r15 = 0u; double v367 = -v359;
         for (;;) {
-          Int v363 = r15; m[407 + v363] = fma(v367, m[401 + (v363 + 2u)], m[407 + v363]);
+          Int v363 = r15; m[408 + v363] = fma(v367, m[402 + (v363 + 2u)], m[408 + v363]);
           Int v370 = v363 + 1u; r15 = v370; if (!(v370 < 1u)) { break; }
         }
-        double v375 = m[407u] * m[401u]; m[383u] = v375;
-        double v383 = fma(0.45842242204463923, v375, m[361u] + (2.849394379747939 * m[381u])); m[363u] = v383;
-        double v390 = fma(0.45842242204463923, m[384u], m[362u] + (2.849394379747939 * m[382u]));
-        m[364u] = v390; m[328u] = v50 + (0.4095798393397535 * v116); m[329u] = 0.0; m[330u] = m[363u];
-        m[331u] = v390; rates(m); m[365u] = m[332u]; m[366u] = m[333u];
-        double v410 = fma(-0.6060764285209964, m[383u], (-3.8091454218442613) * m[381u]);
+        double v375 = m[408u] * m[402u]; m[384u] = v375;
+        double v383 = fma(0.45842242204463923, v375, m[362u] + (2.849394379747939 * m[382u])); m[364u] = v383;
+        double v390 = fma(0.45842242204463923, m[385u], m[363u] + (2.849394379747939 * m[383u]));
+        m[365u] = v390; m[329u] = v50 + (0.4095798393397535 * v116); m[330u] = 0.0; m[331u] = m[364u];
+        m[332u] = v390; rates(m); m[366u] = m[333u]; m[367u] = m[334u];
+        double v410 = fma(-0.6060764285209964, m[384u], (-3.8091454218442613) * m[382u]);
         double v414 = ((-0.3384627126235924) * v116) * v120;
-        m[385u] = fma(v120, m[365u], fma(v414, m[347u], v410));
-        double v423 = fma(-0.6060764285209964, m[384u], (-3.8091454218442613) * m[382u]);
-        m[386u] = fma(v120, m[366u], fma(v414, m[348u], v423));
-        Int v434 = (bits(m[405u] + 4503599627370496.0) & 4503599627370495u) + 35u; m[407u] = m[350 + v434];
-        Int v441 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 35u; m[408u] = m[350 + v441];
-        double v444 = m[407u]; r16 = 1u; double v450 = -v444;
+        m[386u] = fma(v120, m[366u], fma(v414, m[348u], v410));
+        double v423 = fma(-0.6060764285209964, m[385u], (-3.8091454218442613) * m[383u]);
+        m[387u] = fma(v120, m[367u], fma(v414, m[349u], v423));
+        Int v434 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 35u; m[408u] = m[351 + v434];
+        Int v441 = (bits(m[407u] + 4503599627370496.0) & 4503599627370495u) + 35u; m[409u] = m[351 + v441];
+        double v444 = m[408u]; r16 = 1u; double v450 = -v444;
         for (;;) {
-          Int v447 = r16; m[407 + v447] = fma(v450, m[401 + v447], m[407 + v447]); Int v453 = v447 + 1u;
+          Int v447 = r16; m[408 + v447] = fma(v450, m[402 + v447], m[408 + v447]); Int v453 = v447 + 1u;
           r16 = v453; if (!(v453 < 2u)) { break; }
         }
-        double v458 = m[408u] * m[404u]; m[386u] = v458; r17 = 0u; double v466 = -v458;
+        double v458 = m[409u] * m[405u]; m[387u] = v458; r17 = 0u; double v466 = -v458;
         for (;;) {
-          Int v462 = r17; m[407 + v462] = fma(v466, m[401 + (v462 + 2u)], m[407 + v462]);
+          Int v462 = r17; m[408 + v462] = fma(v466, m[402 + (v462 + 2u)], m[408 + v462]);
           Int v469 = v462 + 1u; r17 = v469; if (!(v469 < 1u)) { break; }
         }
-        double v474 = m[407u] * m[401u]; m[385u] = v474;
-        double v481 = fma(2.489845061869568, m[383u], (-6.954028509809101) * m[381u]);
-        m[363u] = fma(-10.358996098473584, v474, m[361u] + v481);
-        double v490 = fma(2.489845061869568, m[384u], (-6.954028509809101) * m[382u]);
-        double v494 = fma(-10.358996098473584, m[386u], m[362u] + v490); m[364u] = v494;
-        m[328u] = v50 + (0.9769306725060716 * v116); m[329u] = 0.0; m[330u] = m[363u]; m[331u] = v494;
-        rates(m); m[365u] = m[332u]; m[366u] = m[333u];
-        double v514 = fma(-0.29930119962977564, m[383u], 31.180572787825447 * m[381u]);
+        double v474 = m[408u] * m[402u]; m[386u] = v474;
+        double v481 = fma(2.489845061869568, m[384u], (-6.954028509809101) * m[382u]);
+        m[364u] = fma(-10.358996098473584, v474, m[362u] + v481);
+        double v490 = fma(2.489845061869568, m[385u], (-6.954028509809101) * m[383u]);
+        double v494 = fma(-10.358996098473584, m[387u], m[363u] + v490); m[365u] = v494;
+        m[329u] = v50 + (0.9769306725060716 * v116); m[330u] = 0.0; m[331u] = m[364u]; m[332u] = v494;
+        rates(m); m[366u] = m[333u]; m[367u] = m[334u];
+        double v514 = fma(-0.29930119962977564, m[384u], 31.180572787825447 * m[382u]);
         double v521 = (1.8046452872882734 * v116) * v120;
-        double v524 = fma(v120, m[365u], fma(v521, m[347u], fma(15.193677275464838, m[385u], v514)));
-        m[387u] = v524; double v530 = fma(-0.29930119962977564, m[384u], 31.180572787825447 * m[382u]);
-        double v536 = fma(v120, m[366u], fma(v521, m[348u], fma(15.193677275464838, m[386u], v530)));
-        m[388u] = v536; Int v543 = (bits(m[405u] + 4503599627370496.0) & 4503599627370495u) + 37u;
-        m[407u] = m[350 + v543]; Int v550 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 37u;
-        m[408u] = m[350 + v550]; double v553 = m[407u]; r18 = 1u; double v559 = -v553;
+        double v524 = fma(v120, m[366u], fma(v521, m[348u], fma(15.193677275464838, m[386u], v514)));
+        m[388u] = v524; double v530 = fma(-0.29930119962977564, m[385u], 31.180572787825447 * m[383u]);
+        double v536 = fma(v120, m[367u], fma(v521, m[349u], fma(15.193677275464838, m[387u], v530)));
+        m[389u] = v536; Int v543 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 37u;
+        m[408u] = m[351 + v543]; Int v550 = (bits(m[407u] + 4503599627370496.0) & 4503599627370495u) + 37u;
+        m[409u] = m[351 + v550]; double v553 = m[408u]; r18 = 1u; double v559 = -v553;
         for (;;) {
-          Int v556 = r18; m[407 + v556] = fma(v559, m[401 + v556], m[407 + v556]); Int v562 = v556 + 1u;
+          Int v556 = r18; m[408 + v556] = fma(v559, m[402 + v556], m[408 + v556]); Int v562 = v556 + 1u;
           r18 = v562; if (!(v562 < 2u)) { break; }
         }
-        double v567 = m[408u] * m[404u]; m[388u] = v567; r19 = 0u; double v575 = -v567;
+        double v567 = m[409u] * m[405u]; m[389u] = v567; r19 = 0u; double v575 = -v567;
         for (;;) {
-          Int v571 = r19; m[407 + v571] = fma(v575, m[401 + (v571 + 2u)], m[407 + v571]);
+          Int v571 = r19; m[408 + v571] = fma(v575, m[402 + (v571 + 2u)], m[408 + v571]);
           Int v578 = v571 + 1u; r19 = v578; if (!(v578 < 1u)) { break; }
         }
-        double v583 = m[407u] * m[401u]; m[387u] = v583;
-        double v590 = fma(0.5072464736228206, m[383u], 2.8029986275628964 * m[381u]);
-        double v597 = fma(-0.04721187230404641, v583, m[361u] + fma(-0.3988312541770524, m[385u], v590));
-        m[363u] = v597; double v602 = fma(0.5072464736228206, m[384u], 2.8029986275628964 * m[382u]);
-        double v608 = fma(-0.04721187230404641, m[388u], m[362u] + fma(-0.3988312541770524, m[386u], v602));
-        m[364u] = v608; m[328u] = v50 + (0.4288403609558664 * v116); m[329u] = 0.0; m[330u] = m[363u];
-        m[331u] = v608; rates(m); m[365u] = m[332u]; m[366u] = m[333u];
-        double v628 = fma(-0.0973391811550306, m[383u], 35.06192684914556 * m[381u]);
-        double v634 = fma(-1.2635689375669612, m[387u], fma(9.094110149519661, m[385u], v628));
+        double v583 = m[408u] * m[402u]; m[388u] = v583;
+        double v590 = fma(0.5072464736228206, m[384u], 2.8029986275628964 * m[382u]);
+        double v597 = fma(-0.04721187230404641, v583, m[362u] + fma(-0.3988312541770524, m[386u], v590));
+        m[364u] = v597; double v602 = fma(0.5072464736228206, m[385u], 2.8029986275628964 * m[383u]);
+        double v608 = fma(-0.04721187230404641, m[389u], m[363u] + fma(-0.3988312541770524, m[387u], v602));
+        m[365u] = v608; m[329u] = v50 + (0.4288403609558664 * v116); m[330u] = 0.0; m[331u] = m[364u];
+        m[332u] = v608; rates(m); m[366u] = m[333u]; m[367u] = m[334u];
+        double v628 = fma(-0.0973391811550306, m[384u], 35.06192684914556 * m[382u]);
+        double v634 = fma(-1.2635689375669612, m[388u], fma(9.094110149519661, m[386u], v628));
         double v638 = (2.325825639765069 * v116) * v120;
-        m[389u] = fma(v120, m[365u], fma(v638, m[347u], v634));
-        double v647 = fma(-0.0973391811550306, m[384u], 35.06192684914556 * m[382u]);
-        double v651 = fma(-1.2635689375669612, m[388u], fma(9.094110149519661, m[386u], v647));
-        m[390u] = fma(v120, m[366u], fma(v638, m[348u], v651));
-        Int v662 = (bits(m[405u] + 4503599627370496.0) & 4503599627370495u) + 39u; m[407u] = m[350 + v662];
-        Int v669 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 39u; m[408u] = m[350 + v669];
-        double v672 = m[407u]; r20 = 1u; double v678 = -v672;
+        m[390u] = fma(v120, m[366u], fma(v638, m[348u], v634));
+        double v647 = fma(-0.0973391811550306, m[385u], 35.06192684914556 * m[383u]);
+        double v651 = fma(-1.2635689375669612, m[389u], fma(9.094110149519661, m[387u], v647));
+        m[391u] = fma(v120, m[367u], fma(v638, m[349u], v651));
+        Int v662 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 39u; m[408u] = m[351 + v662];
+        Int v669 = (bits(m[407u] + 4503599627370496.0) & 4503599627370495u) + 39u; m[409u] = m[351 + v669];
+        double v672 = m[408u]; r20 = 1u; double v678 = -v672;
         for (;;) {
-          Int v675 = r20; m[407 + v675] = fma(v678, m[401 + v675], m[407 + v675]); Int v681 = v675 + 1u;
+          Int v675 = r20; m[408 + v675] = fma(v678, m[402 + v675], m[408 + v675]); Int v681 = v675 + 1u;
           r20 = v681; if (!(v681 < 2u)) { break; }
         }
-        double v686 = m[408u] * m[404u]; m[390u] = v686; r21 = 0u; double v694 = -v686;
+        double v686 = m[409u] * m[405u]; m[391u] = v686; r21 = 0u; double v694 = -v686;
         for (;;) {
-          Int v690 = r21; m[407 + v690] = fma(v694, m[401 + (v690 + 2u)], m[407 + v690]);
+          Int v690 = r21; m[408 + v690] = fma(v694, m[402 + (v690 + 2u)], m[408 + v690]);
           Int v697 = v690 + 1u; r21 = v697; if (!(v697 < 1u)) { break; }
         }
-        double v702 = m[407u] * m[401u]; m[389u] = v702;
-        double v709 = fma(2.561846144803919, m[383u], (-7.502846399306121) * m[381u]);
-        double v715 = fma(-0.18268767659942256, m[387u], fma(-11.627539656261098, m[385u], v709));
-        m[363u] = fma(0.030198172008377946, v702, m[361u] + v715);
-        double v724 = fma(2.561846144803919, m[384u], (-7.502846399306121) * m[382u]);
-        double v728 = fma(-0.18268767659942256, m[388u], fma(-11.627539656261098, m[386u], v724));
-        double v732 = fma(0.030198172008377946, m[390u], m[362u] + v728); m[364u] = v732; m[328u] = v70;
-        m[329u] = 0.0; m[330u] = m[363u]; m[331u] = v732; rates(m); m[365u] = m[332u]; m[366u] = m[333u];
-        double v749 = fma(-0.6360082444324544, m[383u], 5.267679439961403 * m[381u]);
-        double v755 = fma(1.1829125077945086, m[387u], fma(10.065574214296088, m[385u], v749));
-        m[391u] = fma(v120, m[365u], fma(-0.1401053916471787, m[389u], v755));
-        double v766 = fma(-0.6360082444324544, m[384u], 5.267679439961403 * m[382u]);
-        double v770 = fma(1.1829125077945086, m[388u], fma(10.065574214296088, m[386u], v766));
-        m[392u] = fma(v120, m[366u], fma(-0.1401053916471787, m[390u], v770));
-        Int v781 = (bits(m[405u] + 4503599627370496.0) & 4503599627370495u) + 41u; m[407u] = m[350 + v781];
-        Int v788 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 41u; m[408u] = m[350 + v788];
-        double v791 = m[407u]; r22 = 1u; double v797 = -v791;
+        double v702 = m[408u] * m[402u]; m[390u] = v702;
+        double v709 = fma(2.561846144803919, m[384u], (-7.502846399306121) * m[382u]);
+        double v715 = fma(-0.18268767659942256, m[388u], fma(-11.627539656261098, m[386u], v709));
+        m[364u] = fma(0.030198172008377946, v702, m[362u] + v715);
+        double v724 = fma(2.561846144803919, m[385u], (-7.502846399306121) * m[383u]);
+        double v728 = fma(-0.18268767659942256, m[389u], fma(-11.627539656261098, m[387u], v724));
+        double v732 = fma(0.030198172008377946, m[391u], m[363u] + v728); m[365u] = v732; m[329u] = v70;
+        m[330u] = 0.0; m[331u] = m[364u]; m[332u] = v732; rates(m); m[366u] = m[333u]; m[367u] = m[334u];
+        double v749 = fma(-0.6360082444324544, m[384u], 5.267679439961403 * m[382u]);
+        double v755 = fma(1.1829125077945086, m[388u], fma(10.065574214296088, m[386u], v749));
+        m[392u] = fma(v120, m[366u], fma(-0.1401053916471787, m[390u], v755));
+        double v766 = fma(-0.6360082444324544, m[385u], 5.267679439961403 * m[383u]);
+        double v770 = fma(1.1829125077945086, m[389u], fma(10.065574214296088, m[387u], v766));
+        m[393u] = fma(v120, m[367u], fma(-0.1401053916471787, m[391u], v770));
+        Int v781 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 41u; m[408u] = m[351 + v781];
+        Int v788 = (bits(m[407u] + 4503599627370496.0) & 4503599627370495u) + 41u; m[409u] = m[351 + v788];
+        double v791 = m[408u]; r22 = 1u; double v797 = -v791;
         for (;;) {
-          Int v794 = r22; m[407 + v794] = fma(v797, m[401 + v794], m[407 + v794]); Int v800 = v794 + 1u;
+          Int v794 = r22; m[408 + v794] = fma(v797, m[402 + v794], m[408 + v794]); Int v800 = v794 + 1u;
           r22 = v800; if (!(v800 < 2u)) { break; }
         }
-        double v805 = m[408u] * m[404u]; m[392u] = v805; r23 = 0u; double v813 = -v805;
+        double v805 = m[409u] * m[405u]; m[393u] = v805; r23 = 0u; double v813 = -v805;
         for (;;) {
-          Int v809 = r23; m[407 + v809] = fma(v813, m[401 + (v809 + 2u)], m[407 + v809]);
+          Int v809 = r23; m[408 + v809] = fma(v813, m[402 + (v809 + 2u)], m[408 + v809]);
           Int v816 = v809 + 1u; r23 = v816; if (!(v816 < 1u)) { break; }
         }
-        double v821 = m[407u] * m[401u]; m[391u] = v821; m[363u] = v821 + m[363u];
-        double v828 = m[392u] + m[364u]; m[364u] = v828; m[328u] = v70; m[329u] = 0.0; m[330u] = m[363u];
-        m[331u] = v828; rates(m); m[365u] = m[332u]; m[366u] = m[333u];
-        double v845 = fma(-0.6614199047160264, m[383u], 6.551569121490026 * m[381u]);
-        double v851 = fma(7.266588842925774, m[387u], fma(16.48864629450361, m[385u], v845));
-        double v857 = fma(-5.952890229078954, m[391u], fma(-4.0474418203933205, m[389u], v851));
-        m[393u] = fma(v120, m[365u], v857);
-        double v865 = fma(-0.6614199047160264, m[384u], 6.551569121490026 * m[382u]);
-        double v869 = fma(7.266588842925774, m[388u], fma(16.48864629450361, m[386u], v865));
-        double v873 = fma(-5.952890229078954, m[392u], fma(-4.0474418203933205, m[390u], v869));
-        m[394u] = fma(v120, m[366u], v873);
-        Int v882 = (bits(m[405u] + 4503599627370496.0) & 4503599627370495u) + 43u; m[407u] = m[350 + v882];
-        Int v889 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 43u; m[408u] = m[350 + v889];
-        double v892 = m[407u]; r24 = 1u; double v898 = -v892;
+        double v821 = m[408u] * m[402u]; m[392u] = v821; m[364u] = v821 + m[364u];
+        double v828 = m[393u] + m[365u]; m[365u] = v828; m[329u] = v70; m[330u] = 0.0; m[331u] = m[364u];
+        m[332u] = v828; rates(m); m[366u] = m[333u]; m[367u] = m[334u];
+        double v845 = fma(-0.6614199047160264, m[384u], 6.551569121490026 * m[382u]);
+        double v851 = fma(7.266588842925774, m[388u], fma(16.48864629450361, m[386u], v845));
+        double v857 = fma(-5.952890229078954, m[392u], fma(-4.0474418203933205, m[390u], v851));
+        m[394u] = fma(v120, m[366u], v857);
+        double v865 = fma(-0.6614199047160264, m[385u], 6.551569121490026 * m[383u]);
+        double v869 = fma(7.266588842925774, m[389u], fma(16.48864629450361, m[387u], v865));
+        double v873 = fma(-5.952890229078954, m[393u], fma(-4.0474418203933205, m[391u], v869));
+        m[395u] = fma(v120, m[367u], v873);
+        Int v882 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 43u; m[408u] = m[351 + v882];
+        Int v889 = (bits(m[407u] + 4503599627370496.0) & 4503599627370495u) + 43u; m[409u] = m[351 + v889];
+        double v892 = m[408u]; r24 = 1u; double v898 = -v892;
         for (;;) {
-          Int v895 = r24; m[407 + v895] = fma(v898, m[401 + v895], m[407 + v895]); Int v901 = v895 + 1u;
+          Int v895 = r24; m[408 + v895] = fma(v898, m[402 + v895], m[408 + v895]); Int v901 = v895 + 1u;
           r24 = v901; if (!(v901 < 2u)) { break; }
         }
-        double v906 = m[408u] * m[404u]; m[394u] = v906; r25 = 0u; double v914 = -v906;
+        double v906 = m[409u] * m[405u]; m[395u] = v906; r25 = 0u; double v914 = -v906;
         for (;;) {
-          Int v910 = r25; m[407 + v910] = fma(v914, m[401 + (v910 + 2u)], m[407 + v910]);
+          Int v910 = r25; m[408 + v910] = fma(v914, m[402 + (v910 + 2u)], m[408 + v910]);
           Int v917 = v910 + 1u; r25 = v917; if (!(v917 < 1u)) { break; }
         }
-        double v922 = m[407u] * m[401u]; m[393u] = v922; m[363u] = v922 + m[363u];
-        double v929 = m[394u] + m[364u]; m[364u] = v929; m[328u] = v70; m[329u] = 0.0; m[330u] = m[363u];
-        m[331u] = v929; rates(m); m[365u] = m[332u]; m[366u] = m[333u];
-        double v946 = fma(-0.6903223744461466, m[383u], 8.011827217305168 * m[381u]);
-        double v952 = fma(14.185982112070834, m[387u], fma(23.794058231422948, m[385u], v946));
-        double v958 = fma(-11.586160874329975, m[391u], fma(-8.491530541751638, m[389u], v952));
-        m[395u] = fma(v120, m[365u], fma(-2.0109942639901015, m[393u], v958));
-        double v969 = fma(-0.6903223744461466, m[384u], 8.011827217305168 * m[382u]);
-        double v973 = fma(14.185982112070834, m[388u], fma(23.794058231422948, m[386u], v969));
-        double v977 = fma(-11.586160874329975, m[392u], fma(-8.491530541751638, m[390u], v973));
-        m[396u] = fma(v120, m[366u], fma(-2.0109942639901015, m[394u], v977));
-        Int v988 = (bits(m[405u] + 4503599627370496.0) & 4503599627370495u) + 45u; m[407u] = m[350 + v988];
-        Int v995 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 45u; m[408u] = m[350 + v995];
-        double v998 = m[407u]; r26 = 1u; double v1004 = -v998;
+        double v922 = m[408u] * m[402u]; m[394u] = v922; m[364u] = v922 + m[364u];
+        double v929 = m[395u] + m[365u]; m[365u] = v929; m[329u] = v70; m[330u] = 0.0; m[331u] = m[364u];
+        m[332u] = v929; rates(m); m[366u] = m[333u]; m[367u] = m[334u];
+        double v946 = fma(-0.6903223744461466, m[384u], 8.011827217305168 * m[382u]);
+        double v952 = fma(14.185982112070834, m[388u], fma(23.794058231422948, m[386u], v946));
+        double v958 = fma(-11.586160874329975, m[392u], fma(-8.491530541751638, m[390u], v952));
+        m[396u] = fma(v120, m[366u], fma(-2.0109942639901015, m[394u], v958));
+        double v969 = fma(-0.6903223744461466, m[385u], 8.011827217305168 * m[383u]);
+        double v973 = fma(14.185982112070834, m[389u], fma(23.794058231422948, m[387u], v969));
+        double v977 = fma(-11.586160874329975, m[393u], fma(-8.491530541751638, m[391u], v973));
+        m[397u] = fma(v120, m[367u], fma(-2.0109942639901015, m[395u], v977));
+        Int v988 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 45u; m[408u] = m[351 + v988];
+        Int v995 = (bits(m[407u] + 4503599627370496.0) & 4503599627370495u) + 45u; m[409u] = m[351 + v995];
+        double v998 = m[408u]; r26 = 1u; double v1004 = -v998;
         for (;;) {
-          Int v1001 = r26; m[407 + v1001] = fma(v1004, m[401 + v1001], m[407 + v1001]);
+          Int v1001 = r26; m[408 + v1001] = fma(v1004, m[402 + v1001], m[408 + v1001]);
           Int v1007 = v1001 + 1u; r26 = v1007; if (!(v1007 < 2u)) { break; }
         }
-        double v1012 = m[408u] * m[404u]; m[396u] = v1012; r27 = 0u; double v1020 = -v1012;
+        double v1012 = m[409u] * m[405u]; m[397u] = v1012; r27 = 0u; double v1020 = -v1012;
         for (;;) {
-          Int v1016 = r27; m[407 + v1016] = fma(v1020, m[401 + (v1016 + 2u)], m[407 + v1016]);
+          Int v1016 = r27; m[408 + v1016] = fma(v1020, m[402 + (v1016 + 2u)], m[408 + v1016]);
           Int v1023 = v1016 + 1u; r27 = v1023; if (!(v1023 < 1u)) { break; }
         }
-        double v1028 = m[407u] * m[401u]; m[395u] = v1028; m[363u] = v1028 + m[363u];
-        double v1035 = m[396u] + m[364u]; m[364u] = v1035;
-        double v1047 = fabs(m[395u]) / fma(most(fabs(m[363u]), fabs(m[361u])), v72, m[367u]);
-        double v1060 = fabs(m[396u]) / fma(most(fabs(v1035), fabs(m[362u])), v72, m[368u]);
+        double v1028 = m[408u] * m[402u]; m[396u] = v1028; m[364u] = v1028 + m[364u];
+        double v1035 = m[397u] + m[365u]; m[365u] = v1035;
+        double v1047 = fabs(m[396u]) / fma(most(fabs(m[364u]), fabs(m[362u])), v72, m[368u]);
+        double v1060 = fabs(m[397u]) / fma(most(fabs(v1035), fabs(m[363u])), v72, m[369u]);
         double v1063 = most(most(0.0, (v1047 < 10000000000.0) ? v1047 : 10000000000.0), (v1060 < 10000000000.0) ? v1060 : 10000000000.0);
         r2 = v1063; bool v1068 = m[116u] < v70;
         if ((v1063 <= 1.0) && v1068) {
-          double v1080 = fma(-2.5579724845846235, m[383u], 25.948786856663858 * m[381u]);
-          double v1086 = fma(-2.3679251022685204, m[387u], fma(10.433815404888879, m[385u], v1080));
-          double v1092 = fma(1.1241088310450404, m[391u], fma(0.524948541321073, m[389u], v1086));
-          double v1098 = fma(-0.17202221070155493, m[395u], fma(0.4272876194431874, m[393u], v1092));
-          m[373u] = v1098 - (m[361u] - m[363u]);
-          double v1107 = fma(-0.9689944594115154, m[383u], (-9.91568850695171) * m[381u]);
-          double v1113 = fma(-24.495224566215796, m[387u], fma(3.0438037242978453, m[385u], v1107));
-          double v1119 = fma(15.98066361424651, m[391u], fma(20.176138334709044, m[389u], v1113));
-          double v1125 = fma(-6.710236069923372, m[395u], fma(-6.789040303419874, m[393u], v1119));
-          m[375u] = v1125 - v1098;
-          double v1134 = fma(2.8879645146136994, m[383u], 11.419903575922262 * m[381u]);
-          double v1140 = fma(80.12511834622643, m[387u], fma(72.92137995996029, m[385u], v1134));
-          double v1146 = fma(-59.78993625266729, m[391u], fma(-52.072871366152654, m[389u], v1140));
-          double v1152 = fma(4.883087185713722, m[395u], fma(-0.15582684282751913, m[393u], v1146));
-          m[377u] = v1152 - v1125; m[379u] = 0.0 - v1152;
-          double v1164 = fma(-2.5579724845846235, m[384u], 25.948786856663858 * m[382u]);
-          double v1168 = fma(-2.3679251022685204, m[388u], fma(10.433815404888879, m[386u], v1164));
-          double v1172 = fma(1.1241088310450404, m[392u], fma(0.524948541321073, m[390u], v1168));
-          double v1176 = fma(-0.17202221070155493, m[396u], fma(0.4272876194431874, m[394u], v1172));
-          m[374u] = v1176 - (m[362u] - m[364u]);
-          double v1183 = fma(-0.9689944594115154, m[384u], (-9.91568850695171) * m[382u]);
-          double v1187 = fma(-24.495224566215796, m[388u], fma(3.0438037242978453, m[386u], v1183));
-          double v1191 = fma(15.98066361424651, m[392u], fma(20.176138334709044, m[390u], v1187));
-          double v1195 = fma(-6.710236069923372, m[396u], fma(-6.789040303419874, m[394u], v1191));
-          m[376u] = v1195 - v1176;
-          double v1201 = fma(2.8879645146136994, m[384u], 11.419903575922262 * m[382u]);
-          double v1205 = fma(80.12511834622643, m[388u], fma(72.92137995996029, m[386u], v1201));
-          double v1209 = fma(-59.78993625266729, m[392u], fma(-52.072871366152654, m[390u], v1205));
-          double v1213 = fma(4.883087185713722, m[396u], fma(-0.15582684282751913, m[394u], v1209));
-          m[378u] = v1213 - v1195; double v1217 = 0.0 - v1213; m[380u] = v1217; m[191u] = m[361u];
-          m[192u] = m[362u]; m[195u] = m[373u]; m[196u] = m[374u]; m[197u] = m[375u]; m[198u] = m[376u];
-          m[199u] = m[377u]; m[200u] = m[378u]; m[201u] = m[379u]; m[202u] = v1217;
+          double v1080 = fma(-2.5579724845846235, m[384u], 25.948786856663858 * m[382u]);
+          double v1086 = fma(-2.3679251022685204, m[388u], fma(10.433815404888879, m[386u], v1080));
+          double v1092 = fma(1.1241088310450404, m[392u], fma(0.524948541321073, m[390u], v1086));
+          double v1098 = fma(-0.17202221070155493, m[396u], fma(0.4272876194431874, m[394u], v1092));
+          m[374u] = v1098 - (m[362u] - m[364u]);
+          double v1107 = fma(-0.9689944594115154, m[384u], (-9.91568850695171) * m[382u]);
+          double v1113 = fma(-24.495224566215796, m[388u], fma(3.0438037242978453, m[386u], v1107));
+          double v1119 = fma(15.98066361424651, m[392u], fma(20.176138334709044, m[390u], v1113));
+          double v1125 = fma(-6.710236069923372, m[396u], fma(-6.789040303419874, m[394u], v1119));
+          m[376u] = v1125 - v1098;
+          double v1134 = fma(2.8879645146136994, m[384u], 11.419903575922262 * m[382u]);
+          double v1140 = fma(80.12511834622643, m[388u], fma(72.92137995996029, m[386u], v1134));
+          double v1146 = fma(-59.78993625266729, m[392u], fma(-52.072871366152654, m[390u], v1140));
+          double v1152 = fma(4.883087185713722, m[396u], fma(-0.15582684282751913, m[394u], v1146));
+          m[378u] = v1152 - v1125; m[380u] = 0.0 - v1152;
+          double v1164 = fma(-2.5579724845846235, m[385u], 25.948786856663858 * m[383u]);
+          double v1168 = fma(-2.3679251022685204, m[389u], fma(10.433815404888879, m[387u], v1164));
+          double v1172 = fma(1.1241088310450404, m[393u], fma(0.524948541321073, m[391u], v1168));
+          double v1176 = fma(-0.17202221070155493, m[397u], fma(0.4272876194431874, m[395u], v1172));
+          m[375u] = v1176 - (m[363u] - m[365u]);
+          double v1183 = fma(-0.9689944594115154, m[385u], (-9.91568850695171) * m[383u]);
+          double v1187 = fma(-24.495224566215796, m[389u], fma(3.0438037242978453, m[387u], v1183));
+          double v1191 = fma(15.98066361424651, m[393u], fma(20.176138334709044, m[391u], v1187));
+          double v1195 = fma(-6.710236069923372, m[397u], fma(-6.789040303419874, m[395u], v1191));
+          m[377u] = v1195 - v1176;
+          double v1201 = fma(2.8879645146136994, m[385u], 11.419903575922262 * m[383u]);
+          double v1205 = fma(80.12511834622643, m[389u], fma(72.92137995996029, m[387u], v1201));
+          double v1209 = fma(-59.78993625266729, m[393u], fma(-52.072871366152654, m[391u], v1205));
+          double v1213 = fma(4.883087185713722, m[397u], fma(-0.15582684282751913, m[395u], v1209));
+          m[379u] = v1213 - v1195; double v1217 = 0.0 - v1213; m[381u] = v1217; m[191u] = m[362u];
+          m[192u] = m[363u]; m[195u] = m[374u]; m[196u] = m[375u]; m[197u] = m[376u]; m[198u] = m[377u];
+          m[199u] = m[378u]; m[200u] = m[379u]; m[201u] = m[380u]; m[202u] = v1217;
           if (v1068) {
             r29 = 0.0;
             for (;;) {
-              double v1252 = r29; double v1255 = fma(v1252, 0.35, 0.15); double v1256 = m[379u];
-              double v1259 = m[377u]; double v1263 = m[375u];
+              double v1252 = r29; double v1255 = fma(v1252, 0.35, 0.15); double v1256 = m[380u];
+              double v1259 = m[378u]; double v1263 = m[376u];
               double v1267 = fma(fma(4.0 * v1256, v1255, 3.0 * v1259), v1255, 2.0 * v1263);
-              double v1268 = m[373u];
+              double v1268 = m[374u];
               double v1269 = fma(fma(fma(v1256, v1255, v1259), v1255, v1263), v1255, v1268);
-              double v1270 = fma(v1267, v1255, v1268); m[369u] = fma(v1269, v1255, m[361u]); m[371u] = v1270;
-              double v1277 = m[380u]; double v1279 = m[378u]; double v1283 = m[376u];
+              double v1270 = fma(v1267, v1255, v1268); m[370u] = fma(v1269, v1255, m[362u]); m[372u] = v1270;
+              double v1277 = m[381u]; double v1279 = m[379u]; double v1283 = m[377u];
               double v1286 = fma(fma(4.0 * v1277, v1255, 3.0 * v1279), v1255, 2.0 * v1283);
-              double v1287 = m[374u];
+              double v1287 = m[375u];
               double v1288 = fma(fma(fma(v1277, v1255, v1279), v1255, v1283), v1255, v1287);
-              double v1289 = fma(v1286, v1255, v1287); m[370u] = fma(v1288, v1255, m[362u]); m[372u] = v1289;
-              m[328u] = fma(v1255, v116, v50); m[329u] = 0.0; m[330u] = m[369u]; m[331u] = m[370u]; rates(m);
-              m[365u] = m[332u]; m[366u] = m[333u];
-              m[371u] = 0.21193756319429014 * fma(v116, m[365u], -m[371u]);
+              double v1289 = fma(v1286, v1255, v1287); m[371u] = fma(v1288, v1255, m[363u]); m[373u] = v1289;
+              m[329u] = fma(v1255, v116, v50); m[330u] = 0.0; m[331u] = m[370u]; m[332u] = m[371u]; rates(m);
+              m[366u] = m[333u]; m[367u] = m[334u];
               m[372u] = 0.21193756319429014 * fma(v116, m[366u], -m[372u]);
-              Int v1324 = (bits(m[405u] + 4503599627370496.0) & 4503599627370495u) + 21u;
-              m[407u] = m[350 + v1324];
-              Int v1331 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 21u;
-              m[408u] = m[350 + v1331]; double v1334 = m[407u]; r30 = 1u; double v1340 = -v1334;
+              m[373u] = 0.21193756319429014 * fma(v116, m[367u], -m[373u]);
+              Int v1324 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 21u;
+              m[408u] = m[351 + v1324];
+              Int v1331 = (bits(m[407u] + 4503599627370496.0) & 4503599627370495u) + 21u;
+              m[409u] = m[351 + v1331]; double v1334 = m[408u]; r30 = 1u; double v1340 = -v1334;
               for (;;) {
-                Int v1337 = r30; m[407 + v1337] = fma(v1340, m[401 + v1337], m[407 + v1337]);
+                Int v1337 = r30; m[408 + v1337] = fma(v1340, m[402 + v1337], m[408 + v1337]);
                 Int v1343 = v1337 + 1u; r30 = v1343; if (!(v1343 < 2u)) { break; }
               }
-              double v1348 = m[408u] * m[404u]; m[372u] = v1348; r31 = 0u; double v1356 = -v1348;
+              double v1348 = m[409u] * m[405u]; m[373u] = v1348; r31 = 0u; double v1356 = -v1348;
               for (;;) {
-                Int v1352 = r31; m[407 + v1352] = fma(v1356, m[401 + (v1352 + 2u)], m[407 + v1352]);
+                Int v1352 = r31; m[408 + v1352] = fma(v1356, m[402 + (v1352 + 2u)], m[408 + v1352]);
                 Int v1359 = v1352 + 1u; r31 = v1359; if (!(v1359 < 1u)) { break; }
               }
-              double v1364 = m[407u] * m[401u]; m[371u] = v1364;
-              double v1375 = fabs(v1364) / fma(most(fabs(m[363u]), fabs(m[361u])), v72, m[367u]);
-              double v1389 = fabs(m[372u]) / fma(most(fabs(m[364u]), fabs(m[362u])), v72, m[368u]);
+              double v1364 = m[408u] * m[402u]; m[372u] = v1364;
+              double v1375 = fabs(v1364) / fma(most(fabs(m[364u]), fabs(m[362u])), v72, m[368u]);
+              double v1389 = fabs(m[373u]) / fma(most(fabs(m[365u]), fabs(m[363u])), v72, m[369u]);
               double v1392 = most(most(0.0, (v1375 < 10000000000.0) ? v1375 : 10000000000.0), (v1389 < 10000000000.0) ? v1389 : 10000000000.0);
               r2 = most(r2, v1392); double v1397 = v1252 + 1.0; r29 = v1397; if (!(v1397 < 3.0)) { break; }
             }
           }
         }
-        m[328u] = v70; m[329u] = 0.0; m[330u] = m[363u]; m[331u] = m[364u]; rates(m); m[365u] = m[332u];
-        double v1409 = m[333u]; m[366u] = v1409;
-        bool v1419 = (fabs(m[365u]) < std::numeric_limits<double>::infinity()) && (fabs(v1409) < std::numeric_limits<double>::infinity());
+        m[329u] = v70; m[330u] = 0.0; m[331u] = m[364u]; m[332u] = m[365u]; rates(m); m[366u] = m[333u];
+        double v1409 = m[334u]; m[367u] = v1409;
+        bool v1419 = (fabs(m[366u]) < std::numeric_limits<double>::infinity()) && (fabs(v1409) < std::numeric_limits<double>::infinity());
         r2 = v1419 ? r2 : 10000000000.0;
       }
       double v1424 = r2; bool v1425 = v1424 <= 1.0;
@@ -2203,16 +2220,16 @@ inline void implicit_step([[maybe_unused]] double* m) {
       if (v1425) {
         m[111u] = v70; double v1487 = m[118u]; m[118u] = v1487 + ((0.0 < v1487) ? 1.0 : 0.0);
         if (15.0 <= v1487) {
-          double v1495 = m[111u]; m[351u] = m[26u]; double v1498 = m[27u]; m[352u] = v1498; m[334u] = m[355u];
-          m[335u] = m[356u]; m[328u] = v1495; m[329u] = 1.0; m[330u] = m[351u]; m[331u] = v1498; tangents(m);
-          m[353u] = m[343u]; double v1513 = m[344u]; m[354u] = v1513; m[334u] = m[353u]; m[335u] = v1513;
-          m[328u] = v1495; m[329u] = 1.0; m[330u] = m[351u]; m[331u] = m[352u]; tangents(m);
-          m[357u] = m[343u]; double v1528 = m[344u]; m[358u] = v1528; m[334u] = m[357u]; m[335u] = v1528;
-          m[328u] = v1495; m[329u] = 1.0; m[330u] = m[351u]; m[331u] = m[352u]; tangents(m);
-          m[353u] = m[343u]; double v1542 = m[344u]; m[354u] = v1542; m[334u] = m[353u]; m[335u] = v1542;
-          m[328u] = v1495; m[329u] = 1.0; m[330u] = m[351u]; m[331u] = m[352u]; tangents(m);
-          m[359u] = m[343u]; double v1557 = m[344u]; m[360u] = v1557; double v1565 = m[357u];
-          double v1568 = m[358u]; double v1572 = m[359u];
+          double v1495 = m[111u]; m[352u] = m[26u]; double v1498 = m[27u]; m[353u] = v1498; m[335u] = m[356u];
+          m[336u] = m[357u]; m[329u] = v1495; m[330u] = 1.0; m[331u] = m[352u]; m[332u] = v1498; tangents(m);
+          m[354u] = m[344u]; double v1513 = m[345u]; m[355u] = v1513; m[335u] = m[354u]; m[336u] = v1513;
+          m[329u] = v1495; m[330u] = 1.0; m[331u] = m[352u]; m[332u] = m[353u]; tangents(m);
+          m[358u] = m[344u]; double v1528 = m[345u]; m[359u] = v1528; m[335u] = m[358u]; m[336u] = v1528;
+          m[329u] = v1495; m[330u] = 1.0; m[331u] = m[352u]; m[332u] = m[353u]; tangents(m);
+          m[354u] = m[344u]; double v1542 = m[345u]; m[355u] = v1542; m[335u] = m[354u]; m[336u] = v1542;
+          m[329u] = v1495; m[330u] = 1.0; m[331u] = m[352u]; m[332u] = m[353u]; tangents(m);
+          m[360u] = m[344u]; double v1557 = m[345u]; m[361u] = v1557; double v1565 = m[358u];
+          double v1568 = m[359u]; double v1572 = m[360u];
           double v1577 = fma(v1557, v1557, v1572 * v1572) / fma(v1568, v1568, fma(v1565, v1565, 1e-300));
           double v1590 = (!((sqrt(sqrt(v1577)) * least(m[113u], m[97u])) < 1.625)) ? 1.0 : 0.0;
           m[118u] = v1590;
@@ -2220,7 +2237,7 @@ inline void implicit_step([[maybe_unused]] double* m) {
         m[110u] = v50; m[100u] = 0.0;
       }
       if (v1481) {
-        m[0u] = v50; m[26u] = m[361u]; m[27u] = m[362u]; m[106u] = m[106u] + 1.0;
+        m[0u] = v50; m[26u] = m[362u]; m[27u] = m[363u]; m[106u] = m[106u] + 1.0;
       }
       double v1625 = m[113u]; double v1629 = m[110u];
       bool v1636 = fma(fabs(v1629), 8.881784197001252e-16, 1e-200) < ((v1625 <= 0.0) ? (0.0001 * (m[114u] - v1629)) : v1625);
@@ -2228,21 +2245,21 @@ inline void implicit_step([[maybe_unused]] double* m) {
     }
   }
   if (m[100u] == 5.0) {
-    m[117u] = 0.0; double v1642 = m[110u]; double v1643 = m[150u]; m[367u] = m[151u]; m[368u] = m[152u];
-    m[361u] = m[26u]; double v1650 = m[27u]; m[362u] = v1650; m[334u] = 0.0; m[335u] = 0.0; m[336u] = 0.0;
-    m[334u] = 1.0; m[338u] = 1.0; m[342u] = 1.0; m[328u] = v1642; m[329u] = 3.0; m[330u] = m[361u];
-    m[331u] = v1650; tangents(m); m[397u] = m[332u]; m[398u] = m[333u];
+    m[117u] = 0.0; double v1642 = m[110u]; double v1643 = m[150u]; m[368u] = m[151u]; m[369u] = m[152u];
+    m[362u] = m[26u]; double v1650 = m[27u]; m[363u] = v1650; m[335u] = 0.0; m[336u] = 0.0; m[337u] = 0.0;
+    m[335u] = 1.0; m[339u] = 1.0; m[343u] = 1.0; m[329u] = v1642; m[330u] = 3.0; m[331u] = m[362u];
+    m[332u] = v1650; tangents(m); m[398u] = m[333u]; m[399u] = m[334u];
     double v1673 = least(v1642 + (3.552713678800501e-15 * fabs(v1642)), m[114u]);
     double v1674 = v1673 - v1642; r37 = false; bool v1676 = 0.0 < v1674; double v1679 = -v1674;
     for (Int v1677 = 0; v1677 < 4; ++v1677) {
-      m[401u + v1677] = v1679 * m[343u + v1677];
+      m[402u + v1677] = v1679 * m[344u + v1677];
     }
-    m[401u] = m[401u] + 1.0; m[405u] = 0.0; m[404u] = m[404u] + 1.0; m[406u] = 1.0; r39 = 0u;
-    double v1693 = fabs(m[401u]); r40 = v1693;
+    m[402u] = m[402u] + 1.0; m[406u] = 0.0; m[405u] = m[405u] + 1.0; m[407u] = 1.0; r39 = 0u;
+    double v1693 = fabs(m[402u]); r40 = v1693;
     if (v1693 < 0.001) {
       r41 = 1u;
       for (;;) {
-        Int v1699 = r41; double v1701 = fabs(m[401 + v1699]);
+        Int v1699 = r41; double v1701 = fabs(m[402 + v1699]);
         if (r40 < v1701) {
           r39 = v1699; r40 = v1701;
         }
@@ -2251,82 +2268,82 @@ inline void implicit_step([[maybe_unused]] double* m) {
     }
     Int v1710 = r39;
     if (0u < v1710) {
-      double v1713 = m[405u]; m[405u] = m[405 + v1710]; m[405 + v1710] = v1713; double v1717 = m[401u];
-      m[401u] = m[401 + v1710]; m[401 + v1710] = v1717; Int v1721 = v1710 + 2u; double v1722 = m[403u];
-      m[403u] = m[401 + v1721]; m[401 + v1721] = v1722;
+      double v1713 = m[406u]; m[406u] = m[406 + v1710]; m[406 + v1710] = v1713; double v1717 = m[402u];
+      m[402u] = m[402 + v1710]; m[402 + v1710] = v1717; Int v1721 = v1710 + 2u; double v1722 = m[404u];
+      m[404u] = m[402 + v1721]; m[402 + v1721] = v1722;
     }
-    double v1726 = m[401u]; double v1730 = 1.0 / v1726; bool v1728 = !(v1726 == 0.0); m[401u] = v1730;
+    double v1726 = m[402u]; double v1730 = 1.0 / v1726; bool v1728 = !(v1726 == 0.0); m[402u] = v1730;
     r42 = 1u;
     for (;;) {
-      Int v1734 = r42; m[401 + v1734] = m[401 + v1734] * v1730; Int v1738 = v1734 + 1u; r42 = v1738;
+      Int v1734 = r42; m[402 + v1734] = m[402 + v1734] * v1730; Int v1738 = v1734 + 1u; r42 = v1738;
       if (!(v1738 < 2u)) { break; }
     }
     r43 = 1u;
     for (;;) {
-      Int v1743 = r43; Int v1744 = v1743 * 2u; double v1745 = m[401 + v1744];
+      Int v1743 = r43; Int v1744 = v1743 * 2u; double v1745 = m[402 + v1744];
       if (!(v1745 == 0.0)) {
         r44 = 1u; double v1755 = -v1745;
         for (;;) {
           Int v1751 = r44; Int v1752 = v1751 + v1744;
-          m[401 + v1752] = fma(v1755, m[401 + v1751], m[401 + v1752]); Int v1758 = v1751 + 1u; r44 = v1758;
+          m[402 + v1752] = fma(v1755, m[402 + v1751], m[402 + v1752]); Int v1758 = v1751 + 1u; r44 = v1758;
           if (!(v1758 < 2u)) { break; }
         }
       }
       Int v1761 = v1743 + 1u; r43 = v1761; if (!(v1761 < 2u)) { break; }
     }
-    double v1770 = m[404u]; bool v1773 = v1728 && (!(v1770 == 0.0)); m[404u] = 1.0 / v1770;
+    double v1770 = m[405u]; bool v1773 = v1728 && (!(v1770 == 0.0)); m[405u] = 1.0 / v1770;
     if (v1676 && v1773) {
-      m[371u] = m[397u] * v1674; m[372u] = m[398u] * v1674;
-      Int v1789 = (bits(m[405u] + 4503599627370496.0) & 4503599627370495u) + 21u; m[407u] = m[350 + v1789];
-      Int v1796 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 21u; m[408u] = m[350 + v1796];
-      double v1799 = m[407u]; r47 = 1u; double v1805 = -v1799;
+      m[372u] = m[398u] * v1674; m[373u] = m[399u] * v1674;
+      Int v1789 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 21u; m[408u] = m[351 + v1789];
+      Int v1796 = (bits(m[407u] + 4503599627370496.0) & 4503599627370495u) + 21u; m[409u] = m[351 + v1796];
+      double v1799 = m[408u]; r47 = 1u; double v1805 = -v1799;
       for (;;) {
-        Int v1802 = r47; m[407 + v1802] = fma(v1805, m[401 + v1802], m[407 + v1802]); Int v1808 = v1802 + 1u;
+        Int v1802 = r47; m[408 + v1802] = fma(v1805, m[402 + v1802], m[408 + v1802]); Int v1808 = v1802 + 1u;
         r47 = v1808; if (!(v1808 < 2u)) { break; }
       }
-      double v1813 = m[408u] * m[404u]; m[372u] = v1813; r48 = 0u; double v1821 = -v1813;
+      double v1813 = m[409u] * m[405u]; m[373u] = v1813; r48 = 0u; double v1821 = -v1813;
       for (;;) {
-        Int v1817 = r48; m[407 + v1817] = fma(v1821, m[401 + (v1817 + 2u)], m[407 + v1817]);
+        Int v1817 = r48; m[408 + v1817] = fma(v1821, m[402 + (v1817 + 2u)], m[408 + v1817]);
         Int v1824 = v1817 + 1u; r48 = v1824; if (!(v1824 < 1u)) { break; }
       }
-      double v1829 = m[407u] * m[401u]; m[371u] = v1829; m[363u] = m[361u] + v1829;
-      double v1836 = m[362u] + m[372u]; m[364u] = v1836;
-      double v1848 = fabs(m[371u]) / fma(most(fabs(m[363u]), fabs(m[361u])), v1643, m[367u]);
-      double v1861 = fabs(m[372u]) / fma(most(fabs(v1836), fabs(m[362u])), v1643, m[368u]);
+      double v1829 = m[408u] * m[402u]; m[372u] = v1829; m[364u] = m[362u] + v1829;
+      double v1836 = m[363u] + m[373u]; m[365u] = v1836;
+      double v1848 = fabs(m[372u]) / fma(most(fabs(m[364u]), fabs(m[362u])), v1643, m[368u]);
+      double v1861 = fabs(m[373u]) / fma(most(fabs(v1836), fabs(m[363u])), v1643, m[369u]);
       double v1864 = most(most(0.0, (v1848 < 10000000000.0) ? v1848 : 10000000000.0), (v1861 < 10000000000.0) ? v1861 : 10000000000.0);
       if (v1864 <= 1.0) {
-        m[328u] = v1673; m[329u] = 0.0; m[330u] = m[363u]; m[331u] = m[364u]; rates(m); m[365u] = m[332u];
-        double v1877 = m[333u]; m[366u] = v1877;
-        bool v1886 = (fabs(m[365u]) < std::numeric_limits<double>::infinity()) && (fabs(v1877) < std::numeric_limits<double>::infinity());
+        m[329u] = v1673; m[330u] = 0.0; m[331u] = m[364u]; m[332u] = m[365u]; rates(m); m[366u] = m[333u];
+        double v1877 = m[334u]; m[367u] = v1877;
+        bool v1886 = (fabs(m[366u]) < std::numeric_limits<double>::infinity()) && (fabs(v1877) < std::numeric_limits<double>::infinity());
         r37 = v1886;
       }
     }
     bool v1889 = r37;
     if (v1889) {
-      m[373u] = 0.0 - (m[361u] - m[363u]); m[375u] = 0.0; m[377u] = 0.0; m[379u] = 0.0;
-      m[374u] = 0.0 - (m[362u] - m[364u]); m[376u] = 0.0; m[378u] = 0.0; m[380u] = 0.0; m[191u] = m[361u];
-      m[192u] = m[362u]; m[195u] = m[373u]; m[196u] = m[374u]; m[197u] = m[375u]; m[198u] = m[376u];
-      m[199u] = m[377u]; m[200u] = m[378u]; m[201u] = m[379u]; m[202u] = 0.0; m[113u] = v1674;
+      m[374u] = 0.0 - (m[362u] - m[364u]); m[376u] = 0.0; m[378u] = 0.0; m[380u] = 0.0;
+      m[375u] = 0.0 - (m[363u] - m[365u]); m[377u] = 0.0; m[379u] = 0.0; m[381u] = 0.0; m[191u] = m[362u];
+      m[192u] = m[363u]; m[195u] = m[374u]; m[196u] = m[375u]; m[197u] = m[376u]; m[198u] = m[377u];
+      m[199u] = m[378u]; m[200u] = m[379u]; m[201u] = m[380u]; m[202u] = 0.0; m[113u] = v1674;
       m[111u] = v1673; double v1928 = m[118u]; m[118u] = v1928 + ((0.0 < v1928) ? 1.0 : 0.0);
       if (15.0 <= v1928) {
-        double v1935 = m[111u]; m[351u] = m[26u]; double v1938 = m[27u]; m[352u] = v1938; m[334u] = m[355u];
-        m[335u] = m[356u]; m[328u] = v1935; m[329u] = 1.0; m[330u] = m[351u]; m[331u] = v1938; tangents(m);
-        m[353u] = m[343u]; double v1952 = m[344u]; m[354u] = v1952; m[334u] = m[353u]; m[335u] = v1952;
-        m[328u] = v1935; m[329u] = 1.0; m[330u] = m[351u]; m[331u] = m[352u]; tangents(m); m[357u] = m[343u];
-        double v1966 = m[344u]; m[358u] = v1966; m[334u] = m[357u]; m[335u] = v1966; m[328u] = v1935;
-        m[329u] = 1.0; m[330u] = m[351u]; m[331u] = m[352u]; tangents(m); m[353u] = m[343u];
-        double v1980 = m[344u]; m[354u] = v1980; m[334u] = m[353u]; m[335u] = v1980; m[328u] = v1935;
-        m[329u] = 1.0; m[330u] = m[351u]; m[331u] = m[352u]; tangents(m); m[359u] = m[343u];
-        double v1994 = m[344u]; m[360u] = v1994; double v2000 = m[357u]; double v2003 = m[358u];
-        double v2007 = m[359u];
+        double v1935 = m[111u]; m[352u] = m[26u]; double v1938 = m[27u]; m[353u] = v1938; m[335u] = m[356u];
+        m[336u] = m[357u]; m[329u] = v1935; m[330u] = 1.0; m[331u] = m[352u]; m[332u] = v1938; tangents(m);
+        m[354u] = m[344u]; double v1952 = m[345u]; m[355u] = v1952; m[335u] = m[354u]; m[336u] = v1952;
+        m[329u] = v1935; m[330u] = 1.0; m[331u] = m[352u]; m[332u] = m[353u]; tangents(m); m[358u] = m[344u];
+        double v1966 = m[345u]; m[359u] = v1966; m[335u] = m[358u]; m[336u] = v1966; m[329u] = v1935;
+        m[330u] = 1.0; m[331u] = m[352u]; m[332u] = m[353u]; tangents(m); m[354u] = m[344u];
+        double v1980 = m[345u]; m[355u] = v1980; m[335u] = m[354u]; m[336u] = v1980; m[329u] = v1935;
+        m[330u] = 1.0; m[331u] = m[352u]; m[332u] = m[353u]; tangents(m); m[360u] = m[344u];
+        double v1994 = m[345u]; m[361u] = v1994; double v2000 = m[358u]; double v2003 = m[359u];
+        double v2007 = m[360u];
         double v2012 = fma(v1994, v1994, v2007 * v2007) / fma(v2003, v2003, fma(v2000, v2000, 1e-300));
         double v2024 = (!((sqrt(sqrt(v2012)) * least(m[113u], m[97u])) < 1.625)) ? 1.0 : 0.0; m[118u] = v2024;
       }
       m[110u] = v1642; m[100u] = 0.0;
     }
     if (!v1889) {
-      m[328u] = v1642; m[329u] = 0.0; m[330u] = m[361u]; m[331u] = m[362u]; rates(m); m[365u] = m[332u];
-      m[366u] = m[333u]; m[100u] = 3.0;
+      m[329u] = v1642; m[330u] = 0.0; m[331u] = m[362u]; m[332u] = m[363u]; rates(m); m[366u] = m[333u];
+      m[367u] = m[334u]; m[100u] = 3.0;
     }
   }
 }
@@ -2334,195 +2351,195 @@ inline void implicit_step([[maybe_unused]] double* m) {
 inline void unrolled_rosenbrock([[maybe_unused]] double* m) {
   [[maybe_unused]] double r0{}, r7{}, r8{}, r13{}, r14{}, r20{}, r26{}, r32{}, r38{}, r72{}, r77{}, r78{},
   r82{}, r83{}, r85{}, r86{}, r88{}, r89{}, r90{}, r94{}, r95{}, r96{}, r122{}, r123{}, r124{}, r162{},
-  r163{}, r166{}, r167{}, r168{}, r169{}, r170{}, r171{}, r172{}, r173{}, r247{}, r248{};
-  [[maybe_unused]] bool r246{};
+  r163{}, r166{}, r167{}, r168{}, r169{}, r170{}, r171{}, r172{}, r173{}, r248{}, r249{};
+  [[maybe_unused]] bool r247{};
   r0 = m[0u]; r7 = m[26u]; r8 = m[27u]; r13 = m[32u]; r14 = m[33u]; r20 = m[39u]; r26 = m[45u]; r32 = m[51u];
   r38 = m[57u]; double v154 = m[100u]; r72 = v154; r77 = m[105u]; r78 = m[106u]; double v184 = m[110u];
   r82 = v184; r83 = m[111u]; double v193 = m[113u]; r85 = v193; double v196 = m[114u]; r86 = v196;
   r88 = m[116u]; double v205 = m[117u]; r89 = v205; r90 = m[118u]; double v220 = m[122u]; r94 = v220;
   r95 = m[123u]; r96 = m[124u]; r122 = m[150u]; r123 = m[151u]; r124 = m[152u]; r162 = m[191u];
   r163 = m[192u]; r166 = m[195u]; r167 = m[196u]; r168 = m[197u]; r169 = m[198u]; r170 = m[199u];
-  r171 = m[200u]; r172 = m[201u]; r173 = m[202u]; r246 = false;
-  bool v497 = fma(fabs(v184), 8.881784197001252e-16, 1e-200) < ((v193 <= 0.0) ? (0.0001 * (v196 - v184)) : v193);
-  if ((v154 == 5.0) && v497) {
-    r94 = (0.0 < v205) ? 0.0 : v220; r89 = 0.0; double v530 = m[97u]; double v546 = m[23u];
-    double v548 = m[19u]; double v553 = m[22u]; double v555 = m[20u]; double v562 = m[25u];
-    double v566 = m[24u]; double v572 = m[21u] * v548; double v576 = most(v572, 0.0);
-    double v579 = least(v572, 0.0); double v614 = v546 * (-1.0); double v617 = v553 * v614;
-    double v638 = (fabs(v614) < std::numeric_limits<double>::infinity()) ? v614 : 0.0;
-    double v1290 = v638 * 0.4449950445986124; double v1293 = v638 * v1290; double v1296 = v638 * v1293;
-    double v1299 = v638 * v1296;
+  r171 = m[200u]; r172 = m[201u]; r173 = m[202u]; r247 = false;
+  bool v500 = fma(fabs(v184), 8.881784197001252e-16, 1e-200) < ((v193 <= 0.0) ? (0.0001 * (v196 - v184)) : v193);
+  if ((v154 == 5.0) && v500) {
+    r94 = (0.0 < v205) ? 0.0 : v220; r89 = 0.0; double v533 = m[97u]; double v549 = m[23u];
+    double v551 = m[19u]; double v556 = m[22u]; double v558 = m[20u]; double v565 = m[25u];
+    double v569 = m[24u]; double v575 = m[21u] * v551; double v579 = most(v575, 0.0);
+    double v582 = least(v575, 0.0); double v617 = v549 * (-1.0); double v620 = v556 * v617;
+    double v641 = (fabs(v617) < std::numeric_limits<double>::infinity()) ? v617 : 0.0;
+    double v1293 = v641 * 0.4449950445986124; double v1296 = v641 * v1293; double v1299 = v641 * v1296;
+    double v1302 = v641 * v1299;
     for (;;) {
-      double v512 = r85; double v513 = r94; double v514 = r95; double v515 = r86; double v516 = r82;
-      bool v528 = r246; double v531 = least((v512 <= 0.0) ? (0.0001 * (v515 - v516)) : v512, v530);
-      bool v534 = v515 <= fma(v531, 1.001, v516); double v536 = v534 ? v515 : (v516 + v531);
-      double v537 = r122; double v540 = r7; double v541 = r8; double v550 = v546 * (v548 - v541);
-      double v557 = fma(v553, v550, fma(v555, v548, v540)); bool v560 = r26 < 0.0; bool v564 = r20 < 0.0;
-      bool v575 = r38 < 0.0; bool v578 = r32 < 0.0;
-      double v582 = v578 ? v579 : fma(v546, (v560 ? v562 : (v564 ? v566 : v557)) - v557, v572);
-      double v600 = v578 ? 0.0 : (v546 * ((v560 ? 0.0 : (v564 ? 0.0 : 1.0)) - 1.0));
-      double v601 = v575 ? 0.0 : v600;
-      double v608 = (fabs(v601) < std::numeric_limits<double>::infinity()) ? v601 : 0.0;
-      double v627 = v578 ? 0.0 : (v546 * ((v560 ? 0.0 : (v564 ? 0.0 : v617)) - v617));
-      double v628 = v575 ? 0.0 : v627;
-      double v635 = (fabs(v628) < std::numeric_limits<double>::infinity()) ? v628 : 0.0;
-      double v649 = v536 - v516; double v653 = 0.21193756319429014 * v649; double v654 = -v653;
-      double v658 = 1.0 / fma(v654, v608, 1.0); double v660 = 1.0 / fma(v654, v638, 1.0);
-      double v664 = (v653 * v550) * v660; double v665 = -((v654 * v635) * v658);
-      double v666 = fma(v665, v664, (v653 * (v575 ? v576 : v582)) * v658);
-      double v677 = v546 * (v548 - fma(3.0, v664, v541));
-      double v680 = fma(v553, v677, fma(v555, v548, fma(3.0, v666, v540)));
-      double v688 = v578 ? v579 : fma(v546, (v560 ? v562 : (v564 ? v566 : v680)) - v680, v572);
-      double v697 = fma(v653, v575 ? v576 : v688, (-2.9999999999999996) * v666) * v658;
-      double v698 = fma(v653, v677, (-2.9999999999999996) * v664) * v660; double v699 = fma(v665, v698, v697);
-      double v704 = fma(0.45842242204463923, v699, v540 + (2.849394379747939 * v666));
-      double v707 = fma(0.45842242204463923, v698, v541 + (2.849394379747939 * v664));
-      double v715 = v546 * (v548 - v707); double v718 = fma(v553, v715, fma(v555, v548, v704));
-      double v726 = v578 ? v579 : fma(v546, (v560 ? v562 : (v564 ? v566 : v718)) - v718, v572);
-      double v734 = fma(v653, v575 ? v576 : v726, fma(-0.6060764285209964, v699, (-3.8091454218442613) * v666));
-      double v737 = fma(v653, v715, fma(-0.6060764285209964, v698, (-3.8091454218442613) * v664));
-      double v739 = v737 * v660; double v740 = fma(v665, v739, v734 * v658);
-      double v745 = v540 + fma(2.489845061869568, v699, (-6.954028509809101) * v666);
-      double v750 = v541 + fma(2.489845061869568, v698, (-6.954028509809101) * v664);
-      double v759 = v546 * (v548 - fma(-10.358996098473584, v739, v750));
-      double v762 = fma(v553, v759, fma(v555, v548, fma(-10.358996098473584, v740, v745)));
-      double v770 = v578 ? v579 : fma(v546, (v560 ? v562 : (v564 ? v566 : v762)) - v762, v572);
-      double v779 = fma(15.193677275464838, v740, fma(-0.29930119962977564, v699, 31.180572787825447 * v666));
-      double v783 = fma(15.193677275464838, v739, fma(-0.29930119962977564, v698, 31.180572787825447 * v664));
-      double v786 = fma(v653, v759, v783) * v660;
-      double v787 = fma(v665, v786, fma(v653, v575 ? v576 : v770, v779) * v658);
-      double v793 = fma(-0.3988312541770524, v740, fma(0.5072464736228206, v699, 2.8029986275628964 * v666));
-      double v799 = fma(-0.3988312541770524, v739, fma(0.5072464736228206, v698, 2.8029986275628964 * v664));
-      double v809 = v546 * (v548 - fma(-0.04721187230404641, v786, v541 + v799));
-      double v811 = fma(v555, v548, fma(-0.04721187230404641, v787, v540 + v793));
-      double v812 = fma(v553, v809, v811);
-      double v820 = v578 ? v579 : fma(v546, (v560 ? v562 : (v564 ? v566 : v812)) - v812, v572);
-      double v829 = fma(9.094110149519661, v740, fma(-0.0973391811550306, v699, 35.06192684914556 * v666));
-      double v832 = fma(v653, v575 ? v576 : v820, fma(-1.2635689375669612, v787, v829));
-      double v835 = fma(9.094110149519661, v739, fma(-0.0973391811550306, v698, 35.06192684914556 * v664));
-      double v839 = fma(v653, v809, fma(-1.2635689375669612, v786, v835)) * v660;
-      double v840 = fma(v665, v839, v832 * v658);
-      double v846 = fma(-11.627539656261098, v740, fma(2.561846144803919, v699, (-7.502846399306121) * v666));
-      double v851 = fma(0.030198172008377946, v840, v540 + fma(-0.18268767659942256, v787, v846));
-      double v854 = fma(-11.627539656261098, v739, fma(2.561846144803919, v698, (-7.502846399306121) * v664));
-      double v857 = fma(0.030198172008377946, v839, v541 + fma(-0.18268767659942256, v786, v854));
-      double v862 = v546 * (v548 - v857); double v865 = fma(v553, v862, fma(v555, v548, v851));
-      double v873 = v578 ? v579 : fma(v546, (v560 ? v562 : (v564 ? v566 : v865)) - v865, v572);
-      double v882 = fma(10.065574214296088, v740, fma(-0.6360082444324544, v699, 5.267679439961403 * v666));
-      double v886 = fma(-0.1401053916471787, v840, fma(1.1829125077945086, v787, v882));
-      double v890 = fma(10.065574214296088, v739, fma(-0.6360082444324544, v698, 5.267679439961403 * v664));
-      double v892 = fma(-0.1401053916471787, v839, fma(1.1829125077945086, v786, v890));
-      double v895 = fma(v653, v862, v892) * v660;
-      double v896 = fma(v665, v895, fma(v653, v575 ? v576 : v873, v886) * v658); double v897 = v896 + v851;
-      double v898 = v895 + v857; double v903 = v546 * (v548 - v898);
-      double v906 = fma(v553, v903, fma(v555, v548, v897));
-      double v914 = v578 ? v579 : fma(v546, (v560 ? v562 : (v564 ? v566 : v906)) - v906, v572);
-      double v923 = fma(16.48864629450361, v740, fma(-0.6614199047160264, v699, 6.551569121490026 * v666));
-      double v927 = fma(-4.0474418203933205, v840, fma(7.266588842925774, v787, v923));
-      double v930 = fma(v653, v575 ? v576 : v914, fma(-5.952890229078954, v896, v927));
-      double v933 = fma(16.48864629450361, v739, fma(-0.6614199047160264, v698, 6.551569121490026 * v664));
-      double v935 = fma(-4.0474418203933205, v839, fma(7.266588842925774, v786, v933));
-      double v939 = fma(v653, v903, fma(-5.952890229078954, v895, v935)) * v660;
-      double v940 = fma(v665, v939, v930 * v658); double v941 = v940 + v897; double v942 = v939 + v898;
-      double v947 = v546 * (v548 - v942); double v950 = fma(v553, v947, fma(v555, v548, v941));
-      double v958 = v578 ? v579 : fma(v546, (v560 ? v562 : (v564 ? v566 : v950)) - v950, v572);
-      double v967 = fma(23.794058231422948, v740, fma(-0.6903223744461466, v699, 8.011827217305168 * v666));
-      double v971 = fma(-8.491530541751638, v840, fma(14.185982112070834, v787, v967));
-      double v975 = fma(-2.0109942639901015, v940, fma(-11.586160874329975, v896, v971));
-      double v979 = fma(23.794058231422948, v739, fma(-0.6903223744461466, v698, 8.011827217305168 * v664));
-      double v981 = fma(-8.491530541751638, v839, fma(14.185982112070834, v786, v979));
-      double v983 = fma(-2.0109942639901015, v939, fma(-11.586160874329975, v895, v981));
-      double v986 = fma(v653, v947, v983) * v660;
-      double v987 = fma(v665, v986, fma(v653, v575 ? v576 : v958, v975) * v658); double v988 = v987 + v941;
-      double v989 = v986 + v942; double v993 = fma(most(fabs(v988), fabs(v540)), v537, r123);
-      double v995 = fabs(v987) / v993; double v1002 = fma(most(fabs(v989), fabs(v541)), v537, r124);
-      double v1004 = fabs(v986) / v1002;
-      double v1007 = most(most(0.0, (v995 < 10000000000.0) ? v995 : 10000000000.0), (v1004 < 10000000000.0) ? v1004 : 10000000000.0);
-      r247 = v1007; bool v1010 = r88 < v536;
-      if ((v1007 <= 1.0) && v1010) {
-        double v1020 = fma(10.433815404888879, v740, fma(-2.5579724845846235, v699, 25.948786856663858 * v666));
-        double v1024 = fma(0.524948541321073, v840, fma(-2.3679251022685204, v787, v1020));
-        double v1028 = fma(0.4272876194431874, v940, fma(1.1241088310450404, v896, v1024));
-        double v1030 = fma(-0.17202221070155493, v987, v1028); double v1031 = v1030 - (v540 - v988);
-        double v1037 = fma(3.0438037242978453, v740, fma(-0.9689944594115154, v699, (-9.91568850695171) * v666));
-        double v1041 = fma(20.176138334709044, v840, fma(-24.495224566215796, v787, v1037));
-        double v1045 = fma(-6.789040303419874, v940, fma(15.98066361424651, v896, v1041));
-        double v1047 = fma(-6.710236069923372, v987, v1045); double v1048 = v1047 - v1030;
-        double v1054 = fma(72.92137995996029, v740, fma(2.8879645146136994, v699, 11.419903575922262 * v666));
-        double v1058 = fma(-52.072871366152654, v840, fma(80.12511834622643, v787, v1054));
-        double v1062 = fma(-0.15582684282751913, v940, fma(-59.78993625266729, v896, v1058));
-        double v1064 = fma(4.883087185713722, v987, v1062); double v1065 = v1064 - v1047;
-        double v1066 = 0.0 - v1064;
-        double v1070 = fma(10.433815404888879, v739, fma(-2.5579724845846235, v698, 25.948786856663858 * v664));
-        double v1072 = fma(0.524948541321073, v839, fma(-2.3679251022685204, v786, v1070));
-        double v1074 = fma(0.4272876194431874, v939, fma(1.1241088310450404, v895, v1072));
-        double v1075 = fma(-0.17202221070155493, v986, v1074); double v1076 = v1075 - (v541 - v989);
-        double v1079 = fma(3.0438037242978453, v739, fma(-0.9689944594115154, v698, (-9.91568850695171) * v664));
-        double v1081 = fma(20.176138334709044, v839, fma(-24.495224566215796, v786, v1079));
-        double v1083 = fma(-6.789040303419874, v939, fma(15.98066361424651, v895, v1081));
-        double v1084 = fma(-6.710236069923372, v986, v1083); double v1085 = v1084 - v1075;
-        double v1088 = fma(72.92137995996029, v739, fma(2.8879645146136994, v698, 11.419903575922262 * v664));
-        double v1090 = fma(-52.072871366152654, v839, fma(80.12511834622643, v786, v1088));
-        double v1092 = fma(-0.15582684282751913, v939, fma(-59.78993625266729, v895, v1090));
-        double v1093 = fma(4.883087185713722, v986, v1092); double v1094 = v1093 - v1084;
-        double v1095 = 0.0 - v1093; r162 = v540; r163 = v541; r166 = v1031; r167 = v1076; r168 = v1048;
-        r169 = v1085; r170 = v1065; r171 = v1094; r172 = v1066; r173 = v1095;
-        if (v1010) {
-          r248 = 0.0; double v1114 = 4.0 * v1066; double v1116 = 3.0 * v1065; double v1120 = 2.0 * v1048;
-          double v1125 = 4.0 * v1095; double v1127 = 3.0 * v1094; double v1130 = 2.0 * v1085;
+      double v515 = r85; double v516 = r94; double v517 = r95; double v518 = r86; double v519 = r82;
+      bool v531 = r247; double v534 = least((v515 <= 0.0) ? (0.0001 * (v518 - v519)) : v515, v533);
+      bool v537 = v518 <= fma(v534, 1.001, v519); double v539 = v537 ? v518 : (v519 + v534);
+      double v540 = r122; double v543 = r7; double v544 = r8; double v553 = v549 * (v551 - v544);
+      double v560 = fma(v556, v553, fma(v558, v551, v543)); bool v563 = r26 < 0.0; bool v567 = r20 < 0.0;
+      bool v578 = r38 < 0.0; bool v581 = r32 < 0.0;
+      double v585 = v581 ? v582 : fma(v549, (v563 ? v565 : (v567 ? v569 : v560)) - v560, v575);
+      double v603 = v581 ? 0.0 : (v549 * ((v563 ? 0.0 : (v567 ? 0.0 : 1.0)) - 1.0));
+      double v604 = v578 ? 0.0 : v603;
+      double v611 = (fabs(v604) < std::numeric_limits<double>::infinity()) ? v604 : 0.0;
+      double v630 = v581 ? 0.0 : (v549 * ((v563 ? 0.0 : (v567 ? 0.0 : v620)) - v620));
+      double v631 = v578 ? 0.0 : v630;
+      double v638 = (fabs(v631) < std::numeric_limits<double>::infinity()) ? v631 : 0.0;
+      double v652 = v539 - v519; double v656 = 0.21193756319429014 * v652; double v657 = -v656;
+      double v661 = 1.0 / fma(v657, v611, 1.0); double v663 = 1.0 / fma(v657, v641, 1.0);
+      double v667 = (v656 * v553) * v663; double v668 = -((v657 * v638) * v661);
+      double v669 = fma(v668, v667, (v656 * (v578 ? v579 : v585)) * v661);
+      double v680 = v549 * (v551 - fma(3.0, v667, v544));
+      double v683 = fma(v556, v680, fma(v558, v551, fma(3.0, v669, v543)));
+      double v691 = v581 ? v582 : fma(v549, (v563 ? v565 : (v567 ? v569 : v683)) - v683, v575);
+      double v700 = fma(v656, v578 ? v579 : v691, (-2.9999999999999996) * v669) * v661;
+      double v701 = fma(v656, v680, (-2.9999999999999996) * v667) * v663; double v702 = fma(v668, v701, v700);
+      double v707 = fma(0.45842242204463923, v702, v543 + (2.849394379747939 * v669));
+      double v710 = fma(0.45842242204463923, v701, v544 + (2.849394379747939 * v667));
+      double v718 = v549 * (v551 - v710); double v721 = fma(v556, v718, fma(v558, v551, v707));
+      double v729 = v581 ? v582 : fma(v549, (v563 ? v565 : (v567 ? v569 : v721)) - v721, v575);
+      double v737 = fma(v656, v578 ? v579 : v729, fma(-0.6060764285209964, v702, (-3.8091454218442613) * v669));
+      double v740 = fma(v656, v718, fma(-0.6060764285209964, v701, (-3.8091454218442613) * v667));
+      double v742 = v740 * v663; double v743 = fma(v668, v742, v737 * v661);
+      double v748 = v543 + fma(2.489845061869568, v702, (-6.954028509809101) * v669);
+      double v753 = v544 + fma(2.489845061869568, v701, (-6.954028509809101) * v667);
+      double v762 = v549 * (v551 - fma(-10.358996098473584, v742, v753));
+      double v765 = fma(v556, v762, fma(v558, v551, fma(-10.358996098473584, v743, v748)));
+      double v773 = v581 ? v582 : fma(v549, (v563 ? v565 : (v567 ? v569 : v765)) - v765, v575);
+      double v782 = fma(15.193677275464838, v743, fma(-0.29930119962977564, v702, 31.180572787825447 * v669));
+      double v786 = fma(15.193677275464838, v742, fma(-0.29930119962977564, v701, 31.180572787825447 * v667));
+      double v789 = fma(v656, v762, v786) * v663;
+      double v790 = fma(v668, v789, fma(v656, v578 ? v579 : v773, v782) * v661);
+      double v796 = fma(-0.3988312541770524, v743, fma(0.5072464736228206, v702, 2.8029986275628964 * v669));
+      double v802 = fma(-0.3988312541770524, v742, fma(0.5072464736228206, v701, 2.8029986275628964 * v667));
+      double v812 = v549 * (v551 - fma(-0.04721187230404641, v789, v544 + v802));
+      double v814 = fma(v558, v551, fma(-0.04721187230404641, v790, v543 + v796));
+      double v815 = fma(v556, v812, v814);
+      double v823 = v581 ? v582 : fma(v549, (v563 ? v565 : (v567 ? v569 : v815)) - v815, v575);
+      double v832 = fma(9.094110149519661, v743, fma(-0.0973391811550306, v702, 35.06192684914556 * v669));
+      double v835 = fma(v656, v578 ? v579 : v823, fma(-1.2635689375669612, v790, v832));
+      double v838 = fma(9.094110149519661, v742, fma(-0.0973391811550306, v701, 35.06192684914556 * v667));
+      double v842 = fma(v656, v812, fma(-1.2635689375669612, v789, v838)) * v663;
+      double v843 = fma(v668, v842, v835 * v661);
+      double v849 = fma(-11.627539656261098, v743, fma(2.561846144803919, v702, (-7.502846399306121) * v669));
+      double v854 = fma(0.030198172008377946, v843, v543 + fma(-0.18268767659942256, v790, v849));
+      double v857 = fma(-11.627539656261098, v742, fma(2.561846144803919, v701, (-7.502846399306121) * v667));
+      double v860 = fma(0.030198172008377946, v842, v544 + fma(-0.18268767659942256, v789, v857));
+      double v865 = v549 * (v551 - v860); double v868 = fma(v556, v865, fma(v558, v551, v854));
+      double v876 = v581 ? v582 : fma(v549, (v563 ? v565 : (v567 ? v569 : v868)) - v868, v575);
+      double v885 = fma(10.065574214296088, v743, fma(-0.6360082444324544, v702, 5.267679439961403 * v669));
+      double v889 = fma(-0.1401053916471787, v843, fma(1.1829125077945086, v790, v885));
+      double v893 = fma(10.065574214296088, v742, fma(-0.6360082444324544, v701, 5.267679439961403 * v667));
+      double v895 = fma(-0.1401053916471787, v842, fma(1.1829125077945086, v789, v893));
+      double v898 = fma(v656, v865, v895) * v663;
+      double v899 = fma(v668, v898, fma(v656, v578 ? v579 : v876, v889) * v661); double v900 = v899 + v854;
+      double v901 = v898 + v860; double v906 = v549 * (v551 - v901);
+      double v909 = fma(v556, v906, fma(v558, v551, v900));
+      double v917 = v581 ? v582 : fma(v549, (v563 ? v565 : (v567 ? v569 : v909)) - v909, v575);
+      double v926 = fma(16.48864629450361, v743, fma(-0.6614199047160264, v702, 6.551569121490026 * v669));
+      double v930 = fma(-4.0474418203933205, v843, fma(7.266588842925774, v790, v926));
+      double v933 = fma(v656, v578 ? v579 : v917, fma(-5.952890229078954, v899, v930));
+      double v936 = fma(16.48864629450361, v742, fma(-0.6614199047160264, v701, 6.551569121490026 * v667));
+      double v938 = fma(-4.0474418203933205, v842, fma(7.266588842925774, v789, v936));
+      double v942 = fma(v656, v906, fma(-5.952890229078954, v898, v938)) * v663;
+      double v943 = fma(v668, v942, v933 * v661); double v944 = v943 + v900; double v945 = v942 + v901;
+      double v950 = v549 * (v551 - v945); double v953 = fma(v556, v950, fma(v558, v551, v944));
+      double v961 = v581 ? v582 : fma(v549, (v563 ? v565 : (v567 ? v569 : v953)) - v953, v575);
+      double v970 = fma(23.794058231422948, v743, fma(-0.6903223744461466, v702, 8.011827217305168 * v669));
+      double v974 = fma(-8.491530541751638, v843, fma(14.185982112070834, v790, v970));
+      double v978 = fma(-2.0109942639901015, v943, fma(-11.586160874329975, v899, v974));
+      double v982 = fma(23.794058231422948, v742, fma(-0.6903223744461466, v701, 8.011827217305168 * v667));
+      double v984 = fma(-8.491530541751638, v842, fma(14.185982112070834, v789, v982));
+      double v986 = fma(-2.0109942639901015, v942, fma(-11.586160874329975, v898, v984));
+      double v989 = fma(v656, v950, v986) * v663;
+      double v990 = fma(v668, v989, fma(v656, v578 ? v579 : v961, v978) * v661); double v991 = v990 + v944;
+      double v992 = v989 + v945; double v996 = fma(most(fabs(v991), fabs(v543)), v540, r123);
+      double v998 = fabs(v990) / v996; double v1005 = fma(most(fabs(v992), fabs(v544)), v540, r124);
+      double v1007 = fabs(v989) / v1005;
+      double v1010 = most(most(0.0, (v998 < 10000000000.0) ? v998 : 10000000000.0), (v1007 < 10000000000.0) ? v1007 : 10000000000.0);
+      r248 = v1010; bool v1013 = r88 < v539;
+      if ((v1010 <= 1.0) && v1013) {
+        double v1023 = fma(10.433815404888879, v743, fma(-2.5579724845846235, v702, 25.948786856663858 * v669));
+        double v1027 = fma(0.524948541321073, v843, fma(-2.3679251022685204, v790, v1023));
+        double v1031 = fma(0.4272876194431874, v943, fma(1.1241088310450404, v899, v1027));
+        double v1033 = fma(-0.17202221070155493, v990, v1031); double v1034 = v1033 - (v543 - v991);
+        double v1040 = fma(3.0438037242978453, v743, fma(-0.9689944594115154, v702, (-9.91568850695171) * v669));
+        double v1044 = fma(20.176138334709044, v843, fma(-24.495224566215796, v790, v1040));
+        double v1048 = fma(-6.789040303419874, v943, fma(15.98066361424651, v899, v1044));
+        double v1050 = fma(-6.710236069923372, v990, v1048); double v1051 = v1050 - v1033;
+        double v1057 = fma(72.92137995996029, v743, fma(2.8879645146136994, v702, 11.419903575922262 * v669));
+        double v1061 = fma(-52.072871366152654, v843, fma(80.12511834622643, v790, v1057));
+        double v1065 = fma(-0.15582684282751913, v943, fma(-59.78993625266729, v899, v1061));
+        double v1067 = fma(4.883087185713722, v990, v1065); double v1068 = v1067 - v1050;
+        double v1069 = 0.0 - v1067;
+        double v1073 = fma(10.433815404888879, v742, fma(-2.5579724845846235, v701, 25.948786856663858 * v667));
+        double v1075 = fma(0.524948541321073, v842, fma(-2.3679251022685204, v789, v1073));
+        double v1077 = fma(0.4272876194431874, v942, fma(1.1241088310450404, v898, v1075));
+        double v1078 = fma(-0.17202221070155493, v989, v1077); double v1079 = v1078 - (v544 - v992);
+        double v1082 = fma(3.0438037242978453, v742, fma(-0.9689944594115154, v701, (-9.91568850695171) * v667));
+        double v1084 = fma(20.176138334709044, v842, fma(-24.495224566215796, v789, v1082));
+        double v1086 = fma(-6.789040303419874, v942, fma(15.98066361424651, v898, v1084));
+        double v1087 = fma(-6.710236069923372, v989, v1086); double v1088 = v1087 - v1078;
+        double v1091 = fma(72.92137995996029, v742, fma(2.8879645146136994, v701, 11.419903575922262 * v667));
+        double v1093 = fma(-52.072871366152654, v842, fma(80.12511834622643, v789, v1091));
+        double v1095 = fma(-0.15582684282751913, v942, fma(-59.78993625266729, v898, v1093));
+        double v1096 = fma(4.883087185713722, v989, v1095); double v1097 = v1096 - v1087;
+        double v1098 = 0.0 - v1096; r162 = v543; r163 = v544; r166 = v1034; r167 = v1079; r168 = v1051;
+        r169 = v1088; r170 = v1068; r171 = v1097; r172 = v1069; r173 = v1098;
+        if (v1013) {
+          r249 = 0.0; double v1117 = 4.0 * v1069; double v1119 = 3.0 * v1068; double v1123 = 2.0 * v1051;
+          double v1128 = 4.0 * v1098; double v1130 = 3.0 * v1097; double v1133 = 2.0 * v1088;
           for (;;) {
-            double v1109 = r248; double v1112 = fma(v1109, 0.35, 0.15);
-            double v1122 = fma(fma(fma(v1066, v1112, v1065), v1112, v1048), v1112, v1031);
-            double v1123 = fma(fma(fma(v1114, v1112, v1116), v1112, v1120), v1112, v1031);
-            double v1132 = fma(fma(fma(v1095, v1112, v1094), v1112, v1085), v1112, v1076);
-            double v1133 = fma(fma(fma(v1125, v1112, v1127), v1112, v1130), v1112, v1076);
-            double v1140 = v546 * (v548 - fma(v1132, v1112, v541));
-            double v1143 = fma(v553, v1140, fma(v555, v548, fma(v1122, v1112, v540)));
-            double v1158 = fma(v546, ((r26 < 0.0) ? v562 : ((r20 < 0.0) ? v566 : v1143)) - v1143, v572);
-            double v1164 = fma(v649, (r38 < 0.0) ? v576 : ((r32 < 0.0) ? v579 : v1158), -v1123);
-            double v1170 = (0.21193756319429014 * fma(v649, v1140, -v1133)) * v660;
-            double v1173 = fabs(fma(v665, v1170, (0.21193756319429014 * v1164) * v658)) / v993;
-            double v1178 = fabs(v1170) / v1002;
-            double v1181 = most(most(0.0, (v1173 < 10000000000.0) ? v1173 : 10000000000.0), (v1178 < 10000000000.0) ? v1178 : 10000000000.0);
-            r247 = most(r247, v1181); double v1185 = v1109 + 1.0; r248 = v1185; if (!(v1185 < 3.0)) { break; }
+            double v1112 = r249; double v1115 = fma(v1112, 0.35, 0.15);
+            double v1125 = fma(fma(fma(v1069, v1115, v1068), v1115, v1051), v1115, v1034);
+            double v1126 = fma(fma(fma(v1117, v1115, v1119), v1115, v1123), v1115, v1034);
+            double v1135 = fma(fma(fma(v1098, v1115, v1097), v1115, v1088), v1115, v1079);
+            double v1136 = fma(fma(fma(v1128, v1115, v1130), v1115, v1133), v1115, v1079);
+            double v1143 = v549 * (v551 - fma(v1135, v1115, v544));
+            double v1146 = fma(v556, v1143, fma(v558, v551, fma(v1125, v1115, v543)));
+            double v1161 = fma(v549, ((r26 < 0.0) ? v565 : ((r20 < 0.0) ? v569 : v1146)) - v1146, v575);
+            double v1167 = fma(v652, (r38 < 0.0) ? v579 : ((r32 < 0.0) ? v582 : v1161), -v1126);
+            double v1173 = (0.21193756319429014 * fma(v652, v1143, -v1136)) * v663;
+            double v1176 = fabs(fma(v668, v1173, (0.21193756319429014 * v1167) * v661)) / v996;
+            double v1181 = fabs(v1173) / v1005;
+            double v1184 = most(most(0.0, (v1176 < 10000000000.0) ? v1176 : 10000000000.0), (v1181 < 10000000000.0) ? v1181 : 10000000000.0);
+            r248 = most(r248, v1184); double v1188 = v1112 + 1.0; r249 = v1188; if (!(v1188 < 3.0)) { break; }
           }
         }
       }
-      r0 = v536; r7 = v988; r8 = v989; double v1192 = v546 * (v548 - v989);
-      double v1195 = fma(v553, v1192, fma(v555, v548, v988));
-      double v1202 = fma(v546, (v560 ? v562 : (v564 ? v566 : v1195)) - v1195, v572);
-      double v1204 = v575 ? v576 : (v578 ? v579 : v1202); r13 = v1204; r14 = v1192;
-      bool v1211 = (fabs(v1204) < std::numeric_limits<double>::infinity()) && (fabs(v1192) < std::numeric_limits<double>::infinity());
-      double v1212 = r247; bool v1217 = v1211 && (v1212 <= 1.0);
-      Int v1221 = shift_down(bits(most(v1211 ? v1212 : 10000000000.0, 1e-10)), 32u);
-      double v1229 = fma(from_bits(v1221 | 4841369599423283200u) - 4503599627370496.0, 9.5367431640625e-07, -1022.957);
-      double v1231 = (-0.2) * v1229;
-      double v1236 = from_bits(shift_down(bits(v649 / v513), 32u) | 4841369599423283200u);
-      double v1238 = fma(v1236 - 4503599627370496.0, 9.5367431640625e-07, -1022.957);
-      double v1246 = v1231 - 0.15;
-      double v1247 = v1246 + least((0.0 < v513) ? ((v1238 + v1231) - v514) : 0.0, 0.0);
-      double v1256 = v1217 ? least(v528 ? 0.0 : 2.6, most(-2.3, v1247)) : least(v528 ? (-2.3) : (-0.15), most(-3.3, v1246));
-      Int v1261 = shift_up(bits(fma(v1256, 1048576.0, 4503600700018655.0)), 32u);
-      double v1263 = v649 * from_bits(v1261); double v1266 = (v1217 && v534) ? most(v1263, v531) : v1263;
-      double v1267 = v1217 ? v649 : v513; double v1270 = v1217 ? least(v1231, 1.3) : v514; r85 = v1266;
-      r94 = v1267; r95 = v1270; bool v1274 = !v1217; r246 = v1274;
-      if (v1217) {
-        r83 = v536; double v1278 = r90; r90 = v1278 + ((0.0 < v1278) ? 1.0 : 0.0);
-        if (15.0 <= v1278) {
-          double v1291 = v608 * fma(v635, 0.4449950445986124, v608 * 0.8612487611496531);
-          double v1292 = fma(v635, v1290, v1291);
-          double v1298 = fma(v635, v1296, v608 * fma(v635, v1293, v608 * v1292));
-          double v1306 = fma(v1299, v1299, v1298 * v1298) / fma(v1293, v1293, fma(v1292, v1292, 1e-300));
-          double v1316 = (!((sqrt(sqrt(v1306)) * least(v1266, v530)) < 1.625)) ? 1.0 : 0.0; r90 = v1316;
+      r0 = v539; r7 = v991; r8 = v992; double v1195 = v549 * (v551 - v992);
+      double v1198 = fma(v556, v1195, fma(v558, v551, v991));
+      double v1205 = fma(v549, (v563 ? v565 : (v567 ? v569 : v1198)) - v1198, v575);
+      double v1207 = v578 ? v579 : (v581 ? v582 : v1205); r13 = v1207; r14 = v1195;
+      bool v1214 = (fabs(v1207) < std::numeric_limits<double>::infinity()) && (fabs(v1195) < std::numeric_limits<double>::infinity());
+      double v1215 = r248; bool v1220 = v1214 && (v1215 <= 1.0);
+      Int v1224 = shift_down(bits(most(v1214 ? v1215 : 10000000000.0, 1e-10)), 32u);
+      double v1232 = fma(from_bits(v1224 | 4841369599423283200u) - 4503599627370496.0, 9.5367431640625e-07, -1022.957);
+      double v1234 = (-0.2) * v1232;
+      double v1239 = from_bits(shift_down(bits(v652 / v516), 32u) | 4841369599423283200u);
+      double v1241 = fma(v1239 - 4503599627370496.0, 9.5367431640625e-07, -1022.957);
+      double v1249 = v1234 - 0.15;
+      double v1250 = v1249 + least((0.0 < v516) ? ((v1241 + v1234) - v517) : 0.0, 0.0);
+      double v1259 = v1220 ? least(v531 ? 0.0 : 2.6, most(-2.3, v1250)) : least(v531 ? (-2.3) : (-0.15), most(-3.3, v1249));
+      Int v1264 = shift_up(bits(fma(v1259, 1048576.0, 4503600700018655.0)), 32u);
+      double v1266 = v652 * from_bits(v1264); double v1269 = (v1220 && v537) ? most(v1266, v534) : v1266;
+      double v1270 = v1220 ? v652 : v516; double v1273 = v1220 ? least(v1234, 1.3) : v517; r85 = v1269;
+      r94 = v1270; r95 = v1273; bool v1277 = !v1220; r247 = v1277;
+      if (v1220) {
+        r83 = v539; double v1281 = r90; r90 = v1281 + ((0.0 < v1281) ? 1.0 : 0.0);
+        if (15.0 <= v1281) {
+          double v1294 = v611 * fma(v638, 0.4449950445986124, v611 * 0.8612487611496531);
+          double v1295 = fma(v638, v1293, v1294);
+          double v1301 = fma(v638, v1299, v611 * fma(v638, v1296, v611 * v1295));
+          double v1309 = fma(v1302, v1302, v1301 * v1301) / fma(v1296, v1296, fma(v1295, v1295, 1e-300));
+          double v1319 = (!((sqrt(sqrt(v1309)) * least(v1269, v533)) < 1.625)) ? 1.0 : 0.0; r90 = v1319;
         }
-        double v1318 = r96; r82 = v516; r96 = v1318; r72 = 0.0;
+        double v1321 = r96; r82 = v519; r96 = v1321; r72 = 0.0;
       }
-      if (v1274) {
-        r0 = v516; r7 = v540; r8 = v541; r78 = r78 + 1.0;
+      if (v1277) {
+        r0 = v519; r7 = v543; r8 = v544; r78 = r78 + 1.0;
       }
-      double v1342 = r82;
-      bool v1349 = fma(fabs(v1342), 8.881784197001252e-16, 1e-200) < ((v1266 <= 0.0) ? (0.0001 * (v515 - v1342)) : v1266);
-      if (!((r72 == 5.0) && v1349)) { break; }
+      double v1345 = r82;
+      bool v1352 = fma(fabs(v1345), 8.881784197001252e-16, 1e-200) < ((v1269 <= 0.0) ? (0.0001 * (v518 - v1345)) : v1269);
+      if (!((r72 == 5.0) && v1352)) { break; }
     }
   }
   m[0u] = r0; m[26u] = r7; m[27u] = r8; m[32u] = r13; m[33u] = r14; m[100u] = r72; m[105u] = r77;
@@ -2532,36 +2549,36 @@ inline void unrolled_rosenbrock([[maybe_unused]] double* m) {
 }
 
 inline void rates([[maybe_unused]] double* m) {
-  double v30 = m[330u]; double v33 = m[331u]; double v36 = m[23u]; double v38 = m[19u];
+  double v30 = m[331u]; double v33 = m[332u]; double v36 = m[23u]; double v38 = m[19u];
   double v40 = v36 * (v38 - v33); double v47 = fma(m[22u], v40, fma(m[20u], v38, v30));
   double v64 = m[21u] * v38; double v74 = ((m[45u] < 0.0) ? m[25u] : ((m[39u] < 0.0) ? m[24u] : v47)) - v47;
   double v77 = (m[57u] < 0.0) ? most(v64, 0.0) : ((m[51u] < 0.0) ? least(v64, 0.0) : fma(v36, v74, v64));
-  double v28 = m[328u]; m[332u] = v77; m[333u] = v40; m[0u] = v28; m[26u] = v30; m[27u] = v33; m[32u] = v77;
+  double v28 = m[329u]; m[333u] = v77; m[334u] = v40; m[0u] = v28; m[26u] = v30; m[27u] = v33; m[32u] = v77;
   m[33u] = v40;
 }
 
 inline void tangents([[maybe_unused]] double* m) {
   [[maybe_unused]] double r17{};
-  r17 = 0.0; double v60 = m[23u]; double v65 = m[19u]; double v67 = v60 * (v65 - m[331u]);
-  double v70 = m[22u]; double v77 = fma(v70, v67, fma(m[20u], v65, m[330u])); bool v81 = m[45u] < 0.0;
+  r17 = 0.0; double v60 = m[23u]; double v65 = m[19u]; double v67 = v60 * (v65 - m[332u]);
+  double v70 = m[22u]; double v77 = fma(v70, v67, fma(m[20u], v65, m[331u])); bool v81 = m[45u] < 0.0;
   bool v84 = m[39u] < 0.0; double v97 = m[21u] * v65; bool v101 = m[57u] < 0.0; bool v104 = m[51u] < 0.0;
   double v114 = v104 ? least(v97, 0.0) : fma(v60, (v81 ? m[25u] : (v84 ? m[24u] : v77)) - v77, v97);
-  double v115 = v101 ? most(v97, 0.0) : v114; double v134 = m[329u];
+  double v115 = v101 ? most(v97, 0.0) : v114; double v134 = m[330u];
   for (;;) {
     double v30 = r17; Int v37 = bits((v30 * 3.0) + 4503599627370496.0) & 4503599627370495u;
     Int v42 = bits((v30 * 2.0) + 4503599627370496.0) & 4503599627370495u;
-    double v62 = v60 * (-m[334 + (1u + v37)]); double v72 = (v70 * v62) + m[334 + v37];
-    double v108 = v101 ? 0.0 : (v104 ? 0.0 : (v60 * ((v81 ? 0.0 : (v84 ? 0.0 : v72)) - v72))); m[332u] = v115;
-    m[333u] = v67; double v124 = (fabs(v108) < std::numeric_limits<double>::infinity()) ? v108 : 0.0;
-    m[343 + v42] = v124; double v129 = (fabs(v62) < std::numeric_limits<double>::infinity()) ? v62 : 0.0;
-    m[343 + (1u + v42)] = v129; double v132 = v30 + 1.0; r17 = v132; if (!(v132 < v134)) { break; }
+    double v62 = v60 * (-m[335 + (1u + v37)]); double v72 = (v70 * v62) + m[335 + v37];
+    double v108 = v101 ? 0.0 : (v104 ? 0.0 : (v60 * ((v81 ? 0.0 : (v84 ? 0.0 : v72)) - v72))); m[333u] = v115;
+    m[334u] = v67; double v124 = (fabs(v108) < std::numeric_limits<double>::infinity()) ? v108 : 0.0;
+    m[344 + v42] = v124; double v129 = (fabs(v62) < std::numeric_limits<double>::infinity()) ? v62 : 0.0;
+    m[344 + (1u + v42)] = v129; double v132 = v30 + 1.0; r17 = v132; if (!(v132 < v134)) { break; }
   }
 }
 
 inline void set_controls([[maybe_unused]] double* m) {
-  double v1 = m[0u]; double v2 = m[409u]; double v7 = fabs(v1); double v9 = 1e-13 * v7;
-  double v14 = (v2 < (1000.0 * v9)) ? most(v2, v9) : 0.0; double v20 = most(m[410u], 1e-15);
-  bool v27 = (0.0 < m[412u]) && (0.0 < m[118u]); double v29 = m[113u]; double v4 = m[411u];
+  double v1 = m[0u]; double v2 = m[410u]; double v7 = fabs(v1); double v9 = 1e-13 * v7;
+  double v14 = (v2 < (1000.0 * v9)) ? most(v2, v9) : 0.0; double v20 = most(m[411u], 1e-15);
+  bool v27 = (0.0 < m[413u]) && (0.0 < m[118u]); double v29 = m[113u]; double v4 = m[412u];
   double v16 = most(most(v2, 0.0), v9); m[113u] = v27 ? v29 : 0.0; m[118u] = v27 ? m[118u] : 0.0;
   m[119u] = v27 ? m[119u] : 0.0; m[120u] = v27 ? m[120u] : 0.0; m[121u] = v27 ? m[121u] : 0.0;
   m[122u] = v27 ? m[122u] : 0.0; m[123u] = v27 ? m[123u] : 0.0; double v55 = v1 + v2; m[0u] = v1; m[4u] = v1;
@@ -2570,21 +2587,21 @@ inline void set_controls([[maybe_unused]] double* m) {
   m[97u] = v16; m[113u] = v14; m[117u] = 1.0; m[113u] = v27 ? v29 : v14;
 }
 
-constexpr std::size_t kSize = 413, kTime = 0, kEnd = 91, kFirst = 9, kFresh = 15, kFired = 13;
-constexpr std::size_t kStatus = 100, kFault = 11, kBudget = 98, kSpan = 409, kTolerance = 410;
-constexpr std::size_t kHasBegun = 411, kHasSolved = 412, kClocks = 413;
+constexpr std::size_t kSize = 414, kTime = 0, kEnd = 91, kFirst = 9, kFresh = 15, kFired = 13;
+constexpr std::size_t kStatus = 100, kFault = 11, kBudget = 98, kSpan = 410, kTolerance = 411;
+constexpr std::size_t kHasBegun = 412, kHasSolved = 413, kClocks = 414;
 constexpr double kRunning = 0, kFinished = 1, kStepTooSmall = 3, kFaulted = 4, kNeedsImplicitStep = 5;
 constexpr std::size_t kModelFaults = 0;
 constexpr bool kHasSections = false;
 
 /// For an array of zeros.
 inline void initialise(double* m) {
-  static constexpr double kAt274[] = {0.0, 0.09549150281252627, 0.3454915028125263, 0.6545084971874737, 0.9045084971874737, 1.0};
-  std::copy_n(kAt274, 6, m + 274);
-  static constexpr double kAt350[] = {0.0, 0.0, 0.0, 0.0, 0.0, 0.8612487611496531, 0.4449950445986124};
-  std::copy_n(kAt350, 7, m + 350);
-  static constexpr double kAt409[] = {0.0, 1e-06};
-  std::copy_n(kAt409, 2, m + 409);
+  static constexpr double kAt275[] = {0.0, 0.09549150281252627, 0.3454915028125263, 0.6545084971874737, 0.9045084971874737, 1.0};
+  std::copy_n(kAt275, 6, m + 275);
+  static constexpr double kAt351[] = {0.0, 0.0, 0.0, 0.0, 0.0, 0.8612487611496531, 0.4449950445986124};
+  std::copy_n(kAt351, 7, m + 351);
+  static constexpr double kAt410[] = {0.0, 1e-06};
+  std::copy_n(kAt410, 2, m + 410);
 }
 
 inline void clear_run(double* m) {
@@ -2599,7 +2616,7 @@ inline void clear_run(double* m) {
   std::fill_n(m + 114, 4, 0.0);
   std::fill_n(m + 124, 16, 0.0);
   std::fill_n(m + 142, 82, 0.0);
-  std::fill_n(m + 225, 47, 0.0);
+  std::fill_n(m + 225, 48, 0.0);
 }
 
 inline std::size_t start_clocks(double*) { return 0; }
