@@ -380,13 +380,13 @@ void Simulator::restart() {
   s.paused.reset();
 }
 
-void Simulator::execute(const syntax::Statement& statement) {
+void Simulator::execute(const syntax::Statement& statement, bool in_each_replica) {
   State& s = *state_;
   PreparedSegment& prepared =
       s.prepared(&statement, [&s, &statement](const frontend::TranslationOptions& options) {
         return frontend::translate(std::span(&statement, 1), statement.where, s.workspace, options);
       });
-  prepared.update({});
+  prepared.update({.replicated = in_each_replica, .runs_once = in_each_replica});
   s.run_once(prepared);
 }
 

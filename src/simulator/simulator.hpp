@@ -59,8 +59,8 @@ class Simulator {
   void restart();
   /// `reset`
   void reset();
-  /// A Vector, DOT or AVG statement of the script.
-  void execute(const syntax::Statement& statement);
+  /// A Vector, DOT, AVG or `solve` statement of the script, perhaps as if it were in the body of REPLICATE.
+  void execute(const syntax::Statement& statement, bool in_each_replica = false);
   /// `REPLICATE count`, with its body.
   void replicate(std::size_t count, const std::vector<syntax::Statement>& body, syntax::Location where);
   [[nodiscard]] StreamMark mark_streams() const;

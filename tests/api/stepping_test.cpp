@@ -118,6 +118,24 @@ TEST(Sweep, GivesEachReplicaItsValueAndWhatFollowsFromIt) {
   EXPECT_NEAR(session.get("x"), -std::expm1(-6), 1e-8);
 }
 
+TEST(Sweep, LetsEachReplicaSolveItsOwnEquations) {
+  const auto near = [](double value) { return DoubleNear(value, 1e-12); };
+  Session session = Session::from_text("k = 16 | y = 1\nsolve y, z\ny^2 = abs(k)\nz = y + 1\nend\nw = 2*z",
+                                       {.sweep = {{"k", {1, 4, 9}}}});
+  session.run();
+  EXPECT_THAT(values_of(session, "w"), ElementsAre(near(4), near(6), near(8)));
+  session.set_sweep({});
+  session.run();
+  EXPECT_THAT(values_of(session, "w"), ElementsAre(near(10)));
+  session.set_sweep({{"y", {-1, 1}}});
+  session.run();
+  EXPECT_THAT(values_of(session, "w"), ElementsAre(near(-6), near(10)));
+
+  Session pooled = Session::from_text("k = 1\nsolve c\nc*mean(k) = 6\nend", {.sweep = {{"k", {1, 3}}}});
+  pooled.run();
+  EXPECT_THAT(values_of(pooled, "c"), ElementsAre(near(3)));
+}
+
 TEST(Sweep, RefusesWhatIsNoEnsemble) {
   const auto refuses = [](const std::string& text, const Options& options, const char* message) {
     EXPECT_THAT([&] { Session::from_text(text, options).run(); }, ThrowsMessage<Error>(HasSubstr(message)));

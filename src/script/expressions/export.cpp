@@ -47,9 +47,9 @@ void Export::copy_in() const {
   for (const auto& [local, shared] : copies_) shared->set(local->value);
 }
 
-void Export::execute() const {
+void Export::execute(bool in_each_replica) const {
   copy_in();
-  session_.simulator.execute(*statement_);
+  session_.simulator.execute(*statement_, in_each_replica);
   for (const auto& [local, shared] : copies_) local->value = shared->value;
 }
 

@@ -15,7 +15,7 @@ class Export {
   Export(const syntax::Statement& assignment, Session& session, const Scope& scope);
   Export(const syntax::Expr& expression, Session& session, const Scope& scope);
 
-  void execute() const;
+  void execute(bool in_each_replica = false) const;
   [[nodiscard]] ir::Memory elements() const;
   /// See Simulator::own_elements.
   [[nodiscard]] ir::Memory own_elements(const std::vector<model::Symbol*>& variables) const;

@@ -79,7 +79,9 @@ Action resolve(const command::Algebra& node, const Context& context) {
   const auto* assignment = std::get_if<syntax::Assignment>(&node.statement.node);
   if (assignment != nullptr && assignment->form == syntax::Assignment::Form::Matrix)
     return resolve_matrix(*assignment, context);
-  return [statement = Export(node.statement, context.session, context.frame.scope)] { statement.execute(); };
+  const auto* solve = std::get_if<syntax::Solve>(&node.statement.node);
+  return [statement = Export(node.statement, context.session, context.frame.scope),
+          is_swept = solve != nullptr && varies_in_sweep(*solve, context)] { statement.execute(is_swept); };
 }
 
 void perform(const command::Reset& /*node*/, const Context& context) {

@@ -20,6 +20,20 @@ bool mentions_replicas(const Expr& expr, const Context& context) {
                              [&](const Expr& part) { return mentions_replicas(part, context); });
 }
 
+/// Unlike `k` or `exp(k)`, a statistic such as `mean(k)` has one value.
+bool varies(const Expr& expr, const Context& context) {
+  if (expr.kind == Expr::Kind::Name) return mentions_replicas(expr, context);
+  if (std::ranges::none_of(expr.operands, [&](const Expr& part) { return varies(part, context); }))
+    return false;
+  if (expr.kind != Expr::Kind::Call) return true;
+  try {
+    Resolver(context).real(expr);
+    return false;
+  } catch (const Error&) {
+    return true;
+  }
+}
+
 void spread(const Expr& target, std::span<const double> values, const Context& context) {
   frontend::Workspace& workspace = context.session.workspace;
   const Variable variable = context.variable(target.name);
@@ -96,6 +110,13 @@ Action resolve_assignment(const syntax::command::Assign& node, const Context& co
   return [&node, context, value = Export(node.value, context.session, context.frame.scope)] {
     spread(node.target, value.elements().span(), context);
   };
+}
+
+bool varies_in_sweep(const syntax::Solve& solve, const Context& context) {
+  const auto is_varied = [&](const Expr& expr) { return varies(expr, context); };
+  return !context.session.options.sweep.empty() &&
+         (std::ranges::any_of(solve.residuals, is_varied) ||
+          std::ranges::any_of(solve.unknowns, is_varied, &syntax::Solve::Unknown::name));
 }
 
 }  // namespace orrery::script

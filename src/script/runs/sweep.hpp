@@ -13,5 +13,7 @@ void check_replicas(std::size_t count, const Context& context);
 Action store_override(const syntax::Expr& target, Override& forced, const Context& context);
 /// An assignment. In a sweep, what is computed from values that vary by replica varies too.
 Action resolve_assignment(const syntax::command::Assign& node, const Context& context);
+/// Whether each replica of a sweep has equations or guesses of its own, and so must solve by itself.
+bool varies_in_sweep(const syntax::Solve& solve, const Context& context);
 
 }  // namespace orrery::script
