@@ -21,7 +21,11 @@ Element element_of(const SBase& element) { return {place_of(element), element.ge
 
 template <class Holder>
 std::optional<Math> math_in(const Holder* holder) {
-  if (holder == nullptr || holder->getMath() == nullptr) return std::nullopt;
+  if (holder == nullptr) return std::nullopt;
+  if constexpr (requires { holder->getFormula(); }) {
+    if (holder->getLevel() == 1) return math_of(holder->getFormula(), *holder);
+  }
+  if (holder->getMath() == nullptr) return std::nullopt;
   return math_of(*holder->getMath(), place_of(*holder));
 }
 
@@ -52,7 +56,7 @@ Function function_of(const FunctionDefinition& definition) {
   }
   if (definition.getBody() != nullptr) function.body = math_of(*definition.getBody(), function.place);
   // In these two cases the body is a mere stand-in, for tools that do not know the convention.
-  if (annotated_as(definition, "symbols").ends_with("/Derivative") && function.arguments.size() == 1) {
+  if (stands_for_rate(definition)) {
     function.body = {Math::Kind::Operator, function.place, "rateOf"};
     function.body->operands.push_back({Math::Kind::Id, function.place, function.arguments[0]});
   } else if (const std::string law = annotated_as(definition, "distribution"); !law.empty()) {
@@ -212,6 +216,10 @@ class Describer {
 };
 
 }  // namespace
+
+bool stands_for_rate(const FunctionDefinition& function) {
+  return annotated_as(function, "symbols").ends_with("/Derivative") && function.getNumArguments() == 1;
+}
 
 Description describe(const Model& model) { return Describer(model).describe(); }
 

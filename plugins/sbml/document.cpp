@@ -149,10 +149,12 @@ std::unique_ptr<SBMLDocument> parse(const std::string& xml) {
   check_markup(xml);
   if (xml.find("<sbml") == kNowhere && xml.find(":sbml") == kNowhere)
     throw Refusal{{1}, "this is not SBML: it has no <sbml> element"};
-  std::unique_ptr<SBMLDocument> document(SBMLReader().readSBMLFromString(declared_utf8(xml)));
+  const std::string text = declared_utf8(xml);
+  std::unique_ptr<SBMLDocument> document(SBMLReader().readSBMLFromString(with_integers_as_reals(text)));
   if (document->getNamespaces() != nullptr) check_packages(*document);
   if (document->isSetModel()) check_for_flux_balance(*document->getModel());
   check_log(*document);
+  check_numbers(text);
   if (!document->isSetModel()) throw Refusal{place_of(*document), "this SBML file holds no model"};
   return document;
 }

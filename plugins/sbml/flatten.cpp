@@ -6,11 +6,12 @@
 #include <sbml/packages/comp/util/SBMLResolverRegistry.h>
 #include <sbml/packages/comp/util/SBMLUri.h>
 
+#include <charconv>
 #include <filesystem>
 #include <map>
 #include <set>
 
-#include "document.hpp"
+#include "instances.hpp"
 
 namespace orrery::sbml {
 namespace {
@@ -27,6 +28,30 @@ std::optional<fs::path> local_path(const std::string& uri) {
 /// `source` as a path, if it is written in the file at `base`.
 fs::path path_of(const std::string& source, const std::string& base) {
   return (local_path(base).value_or("").parent_path() / local_path(source).value_or("")).lexically_normal();
+}
+
+/// A URI with its escapes, such as %20, turned into what they stand for.
+std::string unescaped(std::string uri) {
+  for (std::size_t at = uri.find('%'); at < uri.size() && at + 2 < uri.size(); at = uri.find('%', at + 1)) {
+    unsigned char code = 0;
+    const char* digits = &uri[at + 1];
+    if (std::from_chars(digits, digits + 2, code, 16).ptr == digits + 2 && code != 0)
+      uri.replace(at, 3, 1, static_cast<char>(code));
+  }
+  return uri;
+}
+
+void locate(SBMLDocument& document, const std::string& path) {
+  document.setLocationURI("file:" + path);
+  auto* comp = dynamic_cast<CompSBMLDocumentPlugin*>(document.getPlugin("comp"));
+  for (unsigned i = 0; comp != nullptr && i < comp->getNumExternalModelDefinitions(); ++i) {
+    ExternalModelDefinition& link = *comp->getExternalModelDefinition(i);
+    link.setSource(unescaped(link.getSource()));
+  }
+}
+
+std::string edition_of(const SBMLDocument& document) {
+  return "Level " + std::to_string(document.getLevel()) + " Version " + std::to_string(document.getVersion());
 }
 
 /// The first document and all that it refers to, by their paths.
@@ -73,7 +98,14 @@ class Library {
         throw Refusal{
             {}, "nothing is fetched from a network", "save it beside this file, and name that copy"};
       if (!open_links_.insert(link).second) throw Refusal{{}, "it refers back to itself"};
-      const double size = measure(load(path_of(source, document.getLocationURI())), link->getModelRef(), {});
+      SBMLDocument& part = load(path_of(source, document.getLocationURI()));
+      if (edition_of(part) != edition_of(document)) {
+        throw Refusal{
+            {},
+            "a submodel of " + edition_of(part) + " is not supported in a model of " + edition_of(document),
+            "convert one of the files"};
+      }
+      const double size = measure(part, link->getModelRef(), {});
       open_links_.erase(link);
       return size;
     } catch (const Refusal& inner) {
@@ -88,7 +120,7 @@ class Library {
     const std::variant<std::string, Refusal> text = open_(path);
     if (const auto* refusal = std::get_if<Refusal>(&text)) throw Refusal(*refusal);
     document = parse(std::get<std::string>(text));
-    document->setLocationURI("file:" + path.string());
+    locate(*document, path);
     return *document;
   }
 
@@ -141,7 +173,7 @@ class OnlyResolver {
 }  // namespace
 
 void flatten(SBMLDocument& document, const std::string& path, const Opener& open) {
-  document.setLocationURI("file:" + path);
+  locate(document, path);
   Library library(open);
   library.measure(document, *document.getModel());
   const OnlyResolver only{Resolver(library)};
@@ -152,7 +184,10 @@ void flatten(SBMLDocument& document, const std::string& path, const Opener& open
   options.addOption("performValidation", false);
   options.addOption("stripPackages", "layout,render,groups");
   document.getErrorLog()->clearLog();
-  if (document.convert(options) == LIBSBML_OPERATION_SUCCESS) return;
+  Instances instances(*document.getModel());
+  const bool is_flat = document.convert(options) == LIBSBML_OPERATION_SUCCESS;
+  instances.check();
+  if (is_flat) return Instances::restore(*document.getModel());
   document.getErrorLog()->removeAll(CompModelFlatteningFailed);
   check_log(document);
   throw Refusal{place_of(document), "the submodels cannot be put together"};

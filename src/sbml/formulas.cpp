@@ -23,29 +23,44 @@ const std::map<std::string, std::string> kBuiltIn = {
     {"cos", "cos"}, {"cosh", "cosh"},   {"exp", "exp"},     {"floor", "floor"}, {"ln", "ln"},
     {"sin", "sin"}, {"sinh", "sinh"},   {"tan", "tan"},     {"tanh", "tanh"}};
 
-/// Those that the program has to define.
-const std::map<std::string, std::string> kHelpers = {
-    {"sec", "1/cos(x)"},
-    {"csc", "1/sin(x)"},
-    {"cot", "cos(x)/sin(x)"},
-    {"sech", "1/cosh(x)"},
-    {"csch", "1/sinh(x)"},
-    {"coth", "1/tanh(x)"},
-    {"arcsec", "acos(1/x)"},
-    {"arccsc", "asin(1/x)"},
-    {"arccot", "atan(1/x)"},
-    {"arcsinh", "sgn(x)*ln(abs(x) + sqrt(x^2 + 1))"},
-    {"arccosh", "ln(x + sqrt(x^2 - 1))"},
-    {"arctanh", "ln((1 + x)/(1 - x))/2"},
-    {"arcsech", "ln((1 + sqrt(1 - x^2))/x)"},
-    {"arccsch", "sgn(x)*ln(1/abs(x) + sqrt(1/x^2 + 1))"},
-    {"arccoth", "ln((x + 1)/(x - 1))/2"},
-    // Stirling's series for gamma(x) is good to rounding from x = 10 on.
+struct Helper {
+  std::string body;
+  std::string arguments = "x";
+};
+
+/// Those that the program has to define, in forms that neither cancel nor overflow.
+const std::map<std::string, Helper> kHelpers = {
+    {"sec", {"1/cos(x)"}},
+    {"csc", {"1/sin(x)"}},
+    {"cot", {"cos(x)/sin(x)"}},
+    {"sech", {"1/cosh(x)"}},
+    {"csch", {"1/sinh(x)"}},
+    {"coth", {"1/tanh(x)"}},
+    {"arcsec", {"acos(1/x)"}},
+    {"arccsc", {"asin(1/x)"}},
+    {"arccot", {"atan(1/x)"}},
+    {"arcsinh",
+     {"comp(abs(x) < 1, sgn(x)*(ln(abs(x)) + ln(1 + sqrt(1 + (1/x)^2))), "
+      "log1p(x + x^2/(1 + sqrt(1 + x^2))))"}},
+    {"arccosh", {"2*arcsinh(sqrt((x - 1)/2))"}},
+    {"arctanh", {"(log1p(x) - log1p(-x))/2"}},
+    {"arcsech", {"2*arcsinh(sqrt((1 - x)/(2*x)))"}},
+    {"arccsch", {"arcsinh(1/x)"}},
+    {"arccoth", {"sgn(x)*log1p(2/(abs(x) - 1))/2"}},
+    // In these three, a step of Newton's method restores the last digits. So root(3, 64) is exactly 4.
+    {"log1p", {"ln(1 + x) + comp(abs(x) < 0.5, 0, (x - expm1(ln(1 + x)))/(1 + x))"}},
+    {"logbase", {"ln(x)/ln(b) + comp(x > 0 and x < 1e308, 0, ln(x/b^(ln(x)/ln(b)))/ln(b))", "b, x"}},
+    {"refine_root", {"r + comp(r^n > 0 and r^n < 1e308, 0, (x - r^n)/r^n*r/n)", "n, x, r"}},
+    {"root",
+     {"comp(x < 0 and mod(n, 2) = 1, refine_root(n, x, x^(1/n)), -refine_root(n, -x, (-x)^(1/n)))", "n, x"}},
+    // Stirling's series for gamma(x) is good to rounding from x = 10 on. By 172, gamma is infinite.
     {"stirling",
-     "exp((x - 0.5)*ln(x) - x + (1/12 - (1/360 - (1/1260 - (1/1680 - "
-     "1/1188/x^2)/x^2)/x^2)/x^2)/x)*sqrt(2*PI)"},
-    {"gamma", "stirling(x + 9)/(x*(x + 1)*(x + 2)*(x + 3)*(x + 4)*(x + 5)*(x + 6)*(x + 7)*(x + 8))"},
-    {"factorial", "comp(x = floor(x), gamma(x + 1), round(gamma(x + 1)))"}};
+     {"x^(x/2 - 0.25)*exp(-x)*x^(x/2 - 0.25)*sqrt(2*PI)*exp((1/12 - (1/360 - (1/1260 - (1/1680 - "
+      "(1/1188 - (691/360360 - 1/156/x^2)/x^2)/x^2)/x^2)/x^2)/x^2)/x)"}},
+    {"gamma",
+     {"comp(x < 10, stirling(min(x, 172)), "
+      "stirling(x + 9)/(x*(x + 1)*(x + 2)*(x + 3)*(x + 4)*(x + 5)*(x + 6)*(x + 7)*(x + 8)))"}},
+    {"factorial", {"comp(x = floor(x), gamma(x + 1), round(gamma(x + 1)))"}}};
 
 const std::map<std::string, Kind> kComparisons = {{"eq", Kind::Equal},   {"neq", Kind::NotEqual},
                                                   {"lt", Kind::Less},    {"leq", Kind::LessEqual},
@@ -53,8 +68,9 @@ const std::map<std::string, Kind> kComparisons = {{"eq", Kind::Equal},   {"neq",
 
 /// A function of the model must not hide one that the translation calls.
 bool is_taken(const std::string& name) {
-  static const std::set<std::string> kOthers = {"acos", "asin", "atan", "ceil",  "comp", "delayed", "log",
-                                                "max",  "min",  "sgn",  "round", "sqrt", "trnc"};
+  static const std::set<std::string> kOthers = {"acos",    "asin",  "atan",  "ceil", "comp",
+                                                "delayed", "expm1", "log",   "mod",  "max",
+                                                "min",     "sgn",   "round", "sqrt", "trnc"};
   return kBuiltIn.contains(name) || kHelpers.contains(name) || kOthers.contains(name);
 }
 
@@ -102,10 +118,13 @@ Expr Formulas::constant(const std::string& wanted, const std::string& value) {
 }
 
 Expr Formulas::call_helper(const std::string& name, std::vector<Expr> arguments) {
-  if (name == "factorial") call_helper("gamma", {});
-  if (name == "gamma") call_helper("stirling", {});
-  if (helpers_.insert(name).second)
-    definitions_.push_back(fmt::format("FUNCTION {}(x) = {}", name, kHelpers.at(name)));
+  if (helpers_.insert(name).second) {
+    const Helper& helper = kHelpers.at(name);
+    for (const auto& entry : kHelpers) {
+      if (helper.body.find(entry.first + '(') != std::string::npos) call_helper(entry.first, {});
+    }
+    definitions_.push_back(fmt::format("FUNCTION {}({}) = {}", name, helper.arguments, helper.body));
+  }
   return call(name, std::move(arguments));
 }
 
@@ -140,13 +159,19 @@ Expr Formulas::condition(const Math& math, const Scope& scope) {
   return is_logical(expr) ? std::move(expr) : operation(Kind::NotEqual, std::move(expr), number(0));
 }
 
+std::vector<Expr> Formulas::operands_of(const Math& math, Reading read, const Scope& scope) {
+  std::vector<Expr> operands;
+  operands.reserve(math.operands.size());
+  for (const Math& operand : math.operands) operands.push_back((this->*read)(operand, scope));
+  return operands;
+}
+
 Expr Formulas::apply(const Math& math, const Scope& scope) {
   const std::string& name = math.name;
   if (name == "piecewise") return piecewise(math, scope);
   if (name == "and" || name == "or" || name == "xor" || name == "not" || name == "implies")
     return apply_logic(math, scope);
-  std::vector<Expr> in;
-  for (const Math& operand : math.operands) in.push_back(value(operand, scope));
+  std::vector<Expr> in = operands_of(math, &Formulas::value, scope);
   const auto is = [&](std::string_view other, std::size_t count) {
     if (name == other) check_count(math, count, count);
     return name == other;
@@ -161,10 +186,9 @@ Expr Formulas::apply(const Math& math, const Scope& scope) {
   if (is("minus", 2)) return take(0) - take(1);
   if (is("divide", 2)) return take(0) / take(1);
   if (is("power", 2)) return operation(Kind::Power, take(0), take(1));
-  if (is("root", 2))
-    return is_number(in[0], 2) ? call("sqrt", {in[1]}) : operation(Kind::Power, take(1), number(1) / take(0));
+  if (is("root", 2)) return is_number(in[0], 2) ? call("sqrt", {in[1]}) : call_helper("root", std::move(in));
   if (is("log", 2))
-    return is_number(in[0], 10) ? call("log", {in[1]}) : call("ln", {in[1]}) / call("ln", {in[0]});
+    return is_number(in[0], 10) ? call("log", {in[1]}) : call_helper("logbase", std::move(in));
   if (is("quotient", 2)) return call("trnc", {take(0) / take(1)});
   if (is("rem", 2)) {
     for (const Expr& again : in) spend(again, math.place);
@@ -202,8 +226,7 @@ Expr Formulas::apply(const Math& math, const Scope& scope) {
 }
 
 Expr Formulas::apply_logic(const Math& math, const Scope& scope) {
-  std::vector<Expr> in;
-  for (const Math& operand : math.operands) in.push_back(condition(operand, scope));
+  std::vector<Expr> in = operands_of(math, &Formulas::condition, scope);
   if (math.name == "and") return folded(std::move(in), 1, joined_by(Kind::And));
   if (math.name == "or") return folded(std::move(in), 0, joined_by(Kind::Or));
   if (math.name == "xor") return folded(std::move(in), 0, joined_by(Kind::NotEqual));
@@ -251,8 +274,7 @@ Expr Formulas::invoke(const Math& math, const Scope& scope) {
     throw Refusal{function.place, fmt::format("the function '{}' has no body", function.id)};
   if (callee.is_open)
     throw Refusal{function.place, fmt::format("the function '{}' calls itself", function.id)};
-  std::vector<Expr> arguments;
-  for (const Math& operand : math.operands) arguments.push_back(value(operand, scope));
+  std::vector<Expr> arguments = operands_of(math, &Formulas::value, scope);
 
   if (++depth_ > kDeepest)
     throw Refusal{math.place, fmt::format("functions nest past the limit of {}", kDeepest)};

@@ -42,6 +42,9 @@ class Formulas {
     Expr condition;
   };
 
+  using Reading = Expr (Formulas::*)(const Math&, const Scope&);
+
+  std::vector<Expr> operands_of(const Math& math, Reading read, const Scope& scope);
   Expr apply(const Math& math, const Scope& scope);
   Expr apply_logic(const Math& math, const Scope& scope);
   Expr piecewise(const Math& math, const Scope& scope);

@@ -26,18 +26,36 @@ Refusal circle(const std::vector<std::size_t>& component, const System& system) 
                             : fmt::format("'{}' are defined by each other", fmt::join(names, "', '"))};
 }
 
-}  // namespace
+/// Before the fast reactions have acted.
+Expr in_terms_of_state(const Variable& variable, const System& system) {
+  if (!variable.amount.empty())
+    return in_terms_of_state(system[variable.amount], system) / named(variable.compartment);
+  return named(variable.slow_part.empty() ? variable.name : variable.slow_part);
+}
 
-Expr at_start(Expr expr) {
-  rewrite(expr, [](Expr& part) {
-    if (is_call(part, "delayed")) part = Expr(part.operands[part.operands.size() == 3 ? 2 : 0]);
+/// One of the reader's expressions, as the script computes it.
+Expr at_start(Expr expr, const Variable& reader, const System& system) {
+  rewrite(expr, [&](Expr& part) {
+    if (is_call(part, "delayed")) {
+      part = Expr(part.operands[part.operands.size() == 3 ? 2 : 0]);
+    } else if (const Variable* read = system.find(part); read != nullptr && !reader.precedes_states) {
+      part = in_terms_of_state(*read, system);
+    }
   });
   return expr;
 }
 
-std::optional<Expr> initial_value(const Variable& variable) {
+}  // namespace
+
+Expr initial_residual(const Variable& variable, const System& system) {
+  return variable.start_is_guess
+             ? at_start(*variable.residual, variable, system)
+             : operation(Expr::Kind::Subtract, named(variable.name), *initial_value(variable, system));
+}
+
+std::optional<Expr> initial_value(const Variable& variable, const System& system) {
   const std::optional<Expr>& value = variable.start ? variable.start : variable.formula;
-  return value ? std::optional(at_start(*value)) : std::nullopt;
+  return value ? std::optional(at_start(*value, variable, system)) : std::nullopt;
 }
 
 std::vector<Step> initial_steps(const System& system) {
@@ -53,14 +71,14 @@ std::vector<Step> initial_steps(const System& system) {
     }
   };
   for (std::size_t i = 0; i < count; ++i) {
-    if (system.variables[i].start) add_reads(i, at_start(*system.variables[i].start));
+    if (system.variables[i].start) add_reads(i, *initial_value(system.variables[i], system));
   }
   while (!open.empty()) {
     const std::size_t i = open.back();
     open.pop_back();
     const Variable& variable = system.variables[i];
-    if (variable.start_is_guess) add_reads(i, at_start(*variable.residual));
-    if (variable.formula && !variable.start) add_reads(i, at_start(*variable.formula));
+    if (variable.start_is_guess) add_reads(i, initial_residual(variable, system));
+    if (variable.formula && !variable.start) add_reads(i, *initial_value(variable, system));
   }
 
   std::vector<Step> steps;

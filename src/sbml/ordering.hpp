@@ -15,9 +15,9 @@ struct Step {
 std::vector<Step> initial_steps(const System& system);
 
 /// The expression that gives the variable its first value, if it has one.
-std::optional<Expr> initial_value(const Variable& variable);
-/// The expression as it is at t = 0, where `delayed` has no past to read.
-Expr at_start(Expr expr);
+std::optional<Expr> initial_value(const Variable& variable, const System& system);
+/// What the script must bring to 0, where the variable's step is solved.
+Expr initial_residual(const Variable& variable, const System& system);
 
 /// The variables that have a formula, each after those that it reads.
 std::vector<const Variable*> sorted_formulas(const System& system);

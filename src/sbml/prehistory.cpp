@@ -35,15 +35,18 @@ class Prehistory {
   /// Its value at an earlier time.
   Expr at(const Expr& expr, const Expr& time, Place place) {
     constexpr int kLargest = 2000;
-    if (++size_ > kLargest)
-      throw Refusal{place, "what this delay reads before t = 0 is circular, or too long a formula"};
+    if (++size_ > kLargest) throw Refusal{place, "what this delay reads before t = 0 is too long a formula"};
     if (is_time(expr)) return time;
     if (is_call(expr, "delayed"))
       return at(expr.operands[0], time - at(expr.operands[1], time, place), place);
     if (const Variable* variable = system_.find(expr)) {
       if (variable->role == Variable::Role::Rate) return number(0);
       const Expr* origin = origin_of(*variable);
-      return origin != nullptr && differs(*origin) ? at(*origin, time, place) : first_value_of(*variable);
+      if (origin == nullptr || !differs(*origin)) return first_value_of(*variable);
+      if (!open_.insert(variable).second) throw own_past(*variable);
+      Expr value = at(*origin, time, place);
+      open_.erase(variable);
+      return value;
     }
     Expr result{expr.kind, {}, expr.number, expr.name, {}, expr.parenthesized};
     for (const Expr& operand : expr.operands) result.operands.push_back(at(operand, time, place));
@@ -56,6 +59,13 @@ class Prehistory {
   static const Expr* origin_of(const Variable& variable) {
     if (variable.residual) return nullptr;
     return variable.start ? &*variable.start : (variable.formula ? &*variable.formula : nullptr);
+  }
+
+  static Refusal own_past(const Variable& variable) {
+    return {variable.place,
+            fmt::format("'{}' is defined by its own value or its own past, which is not supported",
+                        variable.name),
+            "only what a rate rule, a reaction or an event changes may depend on its past"};
   }
 
   Expr first_value_of(const Variable& variable) {
@@ -73,6 +83,7 @@ class Prehistory {
   Translation& t_;
   System& system_;
   std::map<std::string, std::string> first_values_;
+  std::set<const Variable*> open_;  ///< Their origins are being written out
   int size_ = 0;
 };
 

@@ -66,7 +66,7 @@ class Writer {
       }
     }
     out_.paragraph("Runs overwrite these species. To start one elsewhere in a later run, change its copy.");
-    for (const Variable* variable : those([](const Variable& v) { return !v.copy.empty(); }))
+    for (const Variable* variable : those([](const Variable& v) { return v.start && !v.copy.empty(); }))
       out_.statement(assignment(variable->copy, named(variable->name)));
     out_.paragraph();
     for (const std::string& line : system_.definitions) out_.statement(line);
@@ -84,19 +84,17 @@ class Writer {
 
   void write_initial(const Step& step, const std::string& indent) {
     for (const Variable* variable : step.variables) {
-      const std::optional<Expr> value = initial_value(*variable);
+      const std::optional<Expr> value = initial_value(*variable, system_);
       const auto is_in_step = [&](const Expr& part) {
         return std::ranges::count(step.variables, part.name, &Variable::name) > 0;
       };
       if (value && !(step.is_solved && contains(*value, is_in_step)))
-        out_.statement(indent + assignment(variable->name, with_copies(*value)),
+        out_.statement(indent + assignment(variable->first_name(), with_copies(*value)),
                        variable->start ? variable->remark : "");
     }
     if (!step.is_solved) return;
     write_solve(step.variables, indent, [this](const Variable& variable) {
-      return with_copies(variable.start_is_guess ? at_start(*variable.residual)
-                                                 : operation(Expr::Kind::Subtract, named(variable.name),
-                                                             *initial_value(variable)));
+      return with_copies(initial_residual(variable, system_));
     });
   }
 
@@ -111,7 +109,7 @@ class Writer {
   void write_solve(const std::vector<const Variable*>& unknowns, const std::string& indent,
                    const std::function<Expr(const Variable&)>& residual_of) {
     if (unknowns.empty()) return;
-    out_.statement(indent + "solve " + list_of(unknowns));
+    out_.statement(indent + "solve " + list_of(unknowns, &Variable::first_name));
     for (const Variable* unknown : unknowns) out_.statement(indent + "  " + equation(residual_of(*unknown)));
     out_.statement(indent + "  end");
   }
@@ -187,9 +185,10 @@ class Writer {
     return found;
   }
 
-  static std::string list_of(const std::vector<const Variable*>& variables) {
+  static std::string list_of(const std::vector<const Variable*>& variables,
+                             const std::function<std::string(const Variable&)>& name_of = &Variable::name) {
     std::string list;
-    for (const Variable* variable : variables) list += (list.empty() ? "" : ", ") + variable->name;
+    for (const Variable* variable : variables) list += (list.empty() ? "" : ", ") + name_of(*variable);
     return list;
   }
 

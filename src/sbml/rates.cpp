@@ -16,6 +16,11 @@ Expr rate_of(const Expr& argument, Place place, Translation& t) {
   if (!x.amount.empty()) {
     // The quotient rule, for amount/size.
     const Expr size = named(x.compartment);
+    if (!t.system[size.name].rate && t.system.moves(size)) {
+      throw Refusal{place, fmt::format("rateOf('{}') is not supported, as an assignment rule or an algebraic "
+                                       "rule determines the size of its compartment '{}'",
+                                       x.name, size.name)};
+    }
     const Expr growth = rate_of(size, place, t);
     const Expr dilution = is_number(growth, 0) ? growth : argument * growth;
     return (rate_of(named(x.amount), place, t) - dilution) / size;

@@ -28,12 +28,17 @@ struct Variable {
   std::string amount;       ///< The state, if that compartment changes
   std::string slow_part;    ///< The state, if fast reactions change it
 
-  std::string copy;  ///< Keeps a plain `start` for the script, as runs overwrite the variable itself
+  /// What the script reads in its place, if it has a `formula`. That keeps a plain `start`, which runs would
+  /// overwrite. Without a `start`, it keeps `--set` from reaching the script alone.
+  std::string copy;
+  bool precedes_states = false;  ///< Its first value goes into an `amount` or a `slow_part`
 
   /// Whether its `start` is a mere number.
   [[nodiscard]] bool has_plain_start() const {
     return start && !contains(*start, [](const Expr& part) { return !part.name.empty(); });
   }
+  /// What the script assigns its first value to.
+  [[nodiscard]] const std::string& first_name() const { return formula && !start ? copy : name; }
   /// Whether its `formula` is a rule of the model.
   [[nodiscard]] bool has_rule() const { return formula && amount.empty() && slow_part.empty(); }
 };

@@ -85,6 +85,31 @@ void fill_in_values(Translation& t) {
 void copy_first_values(Translation& t) {
   for (Variable& variable : t.system.variables) {
     if (variable.formula && variable.has_plain_start()) variable.copy = t.names.unique(variable.name + "_0");
+    if (variable.formula && !variable.start) variable.copy = t.names.unique(variable.name + "_at_start");
+  }
+}
+
+/// First values read a species through its state, which may be set too. These cannot, as the state needs
+/// them.
+void mark_what_precedes_states(Translation& t) {
+  std::vector<Variable*> open;
+  for (const Variable& variable : t.system.variables) {
+    if (!variable.amount.empty()) open.push_back(&t.system[variable.compartment]);
+  }
+  while (!open.empty()) {
+    Variable& variable = *open.back();
+    open.pop_back();
+    if (std::exchange(variable.precedes_states, true)) continue;
+    for (const std::optional<Expr>& origin :
+         {variable.start ? variable.start : variable.formula, variable.residual}) {
+      if (!origin) continue;
+      for (const std::size_t read : t.system.reads(*origin)) open.push_back(&t.system.variables[read]);
+    }
+  }
+  for (const Variable& variable : t.system.variables) {
+    for (const std::string& state : {variable.amount, variable.slow_part}) {
+      if (!state.empty()) t.system[state].precedes_states = true;
+    }
   }
 }
 
@@ -115,9 +140,10 @@ std::string remark_on(const Element& element, const std::string& unit) {
 
 System translate(const Description& model) {
   Translation t(model);
-  for (const auto step : {add_quantities, add_rules, add_reactions, add_algebraic_rules, convert_rates,
-                          add_fast_reactions, add_events, resolve_rates, fill_in_values, add_prehistories,
-                          settle_events, copy_first_values, keep_time_continuous}) {
+  for (const auto step :
+       {add_quantities, add_rules, add_reactions, add_algebraic_rules, convert_rates, add_fast_reactions,
+        add_events, resolve_rates, fill_in_values, add_prehistories, settle_events, copy_first_values,
+        mark_what_precedes_states, keep_time_continuous}) {
     step(t);
   }
   t.system.definitions = t.formulas.definitions();

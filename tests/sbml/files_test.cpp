@@ -22,8 +22,29 @@ double value_at_one(const std::filesystem::path& file, const std::string& id) {
   return session.get(id);
 }
 
-std::string replaced(std::string text, const std::string& old_part, const std::string& new_part) {
-  return text.replace(text.find(old_part), old_part.size(), new_part);
+double value_of_y(const std::string& xml) {
+  Session session = Session::from_text(xml);
+  session.run();
+  return session.get("y");
+}
+
+/// The rule for y is on line 4.
+std::string with_number(const std::string& cn) {
+  return replaced(Markup().output("y", "1").text(), "<cn>1</cn>", cn);
+}
+
+/// The rule for y is on line 2, and the law of J on line 3. All the ids have the value 2.
+std::string level1(const std::string& rule, const std::string& law = "0", const std::string& id = "k") {
+  return fmt::format(
+      "<sbml xmlns='http://www.sbml.org/sbml/level1' level='1' version='2'><model><listOfCompartments>"
+      "<compartment name='c'/></listOfCompartments><listOfSpecies><species name='S' compartment='c' "
+      "initialAmount='2'/></listOfSpecies><listOfParameters><parameter name='y' value='0'/>"
+      "<parameter name='{}' value='2'/></listOfParameters>\n"
+      "<listOfRules><parameterRule name='y' formula='{}'/></listOfRules>\n"
+      "<listOfReactions><reaction name='J'><kineticLaw formula='{}'><listOfParameters>"
+      "<parameter name='False' value='2'/></listOfParameters></kineticLaw></reaction></listOfReactions>"
+      "</model></sbml>",
+      id, rule, law);
 }
 
 void expect_refusal(const std::string& xml, int line, const std::string& words) {
@@ -42,6 +63,33 @@ TEST(SbmlFiles, GiveAReadableProgram) {
 
 TEST(SbmlFiles, MayBeOfLevel1) {
   EXPECT_NEAR(value_at_one(kModels / "level1.xml", "S"), 2 * std::exp(-1.5), 1e-5);
+}
+
+TEST(SbmlFiles, OfLevel1MayUseAnyId) {
+  for (const char* id : {"Pi", "PI", "pi", "exponentiale", "true", "INF", "NaN", "_k", "e", "exp"})
+    EXPECT_EQ(value_of_y(level1(fmt::format("1e+1*{0} + exp (0)*{0}", id), "0", id)), 22) << id;
+  EXPECT_EQ(value_of_y(level1("J", "False*3")), 6);
+  EXPECT_EQ(value_of_y(level1("cos(pi)*100000000000000000000")), -1e20);
+}
+
+TEST(SbmlFiles, HaveNumbersInManyForms) {
+  const std::map<std::string, double> numbers = {{"<cn> +.5E1 </cn>", 5},
+                                                 {"<cn base='10'>-2.</cn>", -2},
+                                                 {"<cn type='integer'>3000000000</cn>", 3e9},
+                                                 {"<cn type=\"integer\">2.0</cn>", 2},
+                                                 {"<cn type='e-notation'>1.5 <sep/> -3</cn>", 1.5e-3},
+                                                 {"<cn type='rational'>-1<sep/>4</cn>", -0.25}};
+  for (const auto& [cn, value] : numbers) EXPECT_EQ(value_of_y(with_number(cn)), value) << cn;
+}
+
+TEST(SbmlFiles, NameOtherFilesByUri) {
+  const Folder folder;
+  folder.write("a b%20.xml", read_file(kModels / "parts/decay.xml"));
+  folder.write("whole.xml", replaced(read_file(kModels / "whole.xml"), "parts/decay.xml", "a%20b%2520.xml"));
+  EXPECT_NEAR(value_at_one(folder / "whole.xml", "quick__x"), std::exp(-3), 1e-5);
+  folder.write("a b%20.xml", level1("1"));
+  EXPECT_THAT([&] { import_sbml(folder / "whole.xml"); },
+              ::testing::ThrowsMessage<Error>(HasSubstr("Level 1 Version 2 is not supported in a model of")));
 }
 
 TEST(SbmlFiles, MayHaveSubmodelsInOtherFiles) {
@@ -92,6 +140,28 @@ TEST(SbmlRefusals, PlaceFaultsOfTheModel) {
                  "calls itself");
   expect_refusal(Markup().output("y", "time").output("r", "(rateOf y)").text(), 6,
                  "rateOf('y') is not supported");
+  expect_refusal(
+      Markup().compartment("c", 1).species("S", 1).rule("c", "time").output("r", "(rateOf S)").text(), 7,
+      "the size of its compartment 'c'");
+  expect_refusal(Markup().output("y", "(plus time (delay y 1))").text(), 4, "its own past");
+}
+
+TEST(SbmlRefusals, PlaceMalformedNumbers) {
+  for (const char* cn : {"<cn>0,1</cn>", "<cn>1D-3</cn>", "<cn>1 000</cn>", "<cn>1.5<sep/>-3</cn>",
+                         "<cn>0x10</cn>", "<cn type='integer'>0.1</cn>",
+                         "<cn type='rational'>1.5<sep/>2</cn>", "<cn type='rational'>1<sep/>2.5</cn>",
+                         "<cn type='e-notation'>1<sep/>0.5</cn>", "<cn type='e-notation'>1,5<sep/>2</cn>"}) {
+    expect_refusal(with_number(cn), 4, "is not a number of the type");
+  }
+  expect_refusal(with_number("<cn type='integer' base='16'>10</cn>"), 4, "a base other than 10");
+}
+
+TEST(SbmlRefusals, PlaceFaultyFormulasOfLevel1) {
+  expect_refusal(level1("2 +"), 2, "syntax error");
+  expect_refusal(level1("1", "k*(S*c"), 3, "syntax error");
+  expect_refusal(level1(std::string(300'000, '-') + '1'), 2, "more than 5000 operations");
+  expect_refusal(level1("1e"), 2, "'1e' is not a number");
+  expect_refusal(level1("1", "uui(S, 1, 2)"), 3, "'uui' is not supported");
 }
 
 TEST(SbmlRefusals, PlaceFaultsOfTheMarkup) {

@@ -12,6 +12,10 @@
 /// Writes small SBML models. Formulas are in prefix form, as in `(times k S)`.
 namespace orrery::testing {
 
+inline std::string replaced(std::string text, const std::string& old_part, const std::string& new_part) {
+  return text.replace(text.find(old_part), old_part.size(), new_part);
+}
+
 inline std::string symbol(const std::string& word) {
   if (word == "time" || word == "delay" || word == "rateOf")
     return fmt::format("<csymbol definitionURL='http://www.sbml.org/sbml/symbols/{}'>s</csymbol>", word);
@@ -25,7 +29,8 @@ inline std::string math(const std::string& formula) {
   for (std::string word; words >> word;) {
     if (word == "(") {
       words >> word;
-      const bool is_container = std::regex_match(word, std::regex("piecewise|piece|otherwise|lambda|bvar"));
+      const bool is_container =
+          std::regex_match(word, std::regex("piecewise|piece|otherwise|lambda|bvar|degree|logbase"));
       xml += '<' + open.emplace_back(is_container ? word : "apply") + '>';
       if (is_container) continue;
       xml += !symbol(word).empty() ? symbol(word)
@@ -123,11 +128,16 @@ class Markup {
     std::string xml = fmt::format(
         "<sbml xmlns='http://www.sbml.org/sbml/level3/version{0}/core' level='3' version='{0}'>\n<model>\n",
         version_);
+    return xml + lists() + "</model></sbml>\n";
+  }
+
+  [[nodiscard]] std::string lists() const {
+    std::string xml;
     for (const char* list : {"FunctionDefinitions", "Compartments", "Species", "Parameters",
                              "InitialAssignments", "Rules", "Constraints", "Reactions", "Events"}) {
       if (lists_.contains(list)) xml += fmt::format("<listOf{0}>{1}</listOf{0}>", list, lists_.at(list));
     }
-    return xml + "</model></sbml>\n";
+    return xml;
   }
 
  private:

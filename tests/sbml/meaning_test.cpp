@@ -67,6 +67,19 @@ TEST(Sbml, RulesAndInitialAssignmentsHoldInAnyOrder) {
   expect_at(2, model, {{"x", 2 + 2 + 2}}, {{"k", 1}});
 }
 
+TEST(Sbml, WhatIsComputedCannotBeSet) {
+  const Markup model = decay().output("b", "(times 2 k)").parameter("x", 0).initial("x", "(plus b J)");
+  expect_at(1, model, {{"x", 4}});
+  for (const char* id : {"b", "J"}) EXPECT_THROW(expect_at(1, model, {}, {{id, 7}}), Error) << id;
+}
+
+TEST(Sbml, FirstValuesFollowAStateThatIsSet) {
+  const Markup model = decay().rate("c", "1").output("b", "S").parameter("x", 0).initial("x", "(plus b S)");
+  expect_at(1, model, {{"x", 10}}, {{"S_amount", 10}});
+  expect_at(1, model, {{"x", 8}}, {{"S", 4}});
+  expect_at(1, Markup(model).initial("c", "b"), {{"c", 4}, {"x", 6}});
+}
+
 TEST(Sbml, AlgebraicRulesFindTheirUnknowns) {
   expect_at(2,
             Markup()
@@ -150,6 +163,40 @@ TEST(Sbml, FormulasMeanWhatMathMLSays) {
                   .initial("x", formula),
               {{"x", value}, {"y", value}});
   }
+}
+
+TEST(Sbml, FunctionsKeepTheirDigits) {
+  const auto expect = [](const std::string& formula, double value, double tolerance) {
+    Session session =
+        Session::from_text(Markup().output("y", formula).parameter("x", 0).initial("x", formula).text());
+    session.run();
+    for (const char* id : {"x", "y"})
+      EXPECT_NEAR(session.get(id), value, tolerance * std::abs(value)) << formula;
+  };
+  constexpr double kRounding = 2e-15;
+  for (const double x : {2e-20, -1e-9, 0.3, -0.7, 1 - 1e-12}) {
+    expect(fmt::format("(arcsinh {})", x), std::asinh(x), kRounding);
+    expect(fmt::format("(arctanh {})", x), std::atanh(x), kRounding);
+  }
+  for (const double x : {1 + 1e-12, 3.0, 2e200})
+    expect(fmt::format("(arccosh {})", x), std::acosh(x), kRounding);
+  for (const double x : {-3.0, 1e20, -2e200}) {
+    expect(fmt::format("(arcsinh {})", x), std::asinh(x), kRounding);
+    expect(fmt::format("(arccsch {})", x), std::asinh(1 / x), kRounding);
+    expect(fmt::format("(arccoth {})", x), std::atanh(1 / x), kRounding);
+  }
+  expect("(arcsech 0.25)", std::acosh(4), kRounding);
+  for (const double n : {0.0, 0.5, 9.0, 170.0})
+    expect(fmt::format("(factorial {})", n), std::tgamma(n + 1), kRounding);
+  expect("(factorial 16)", 20'922'789'888'000, 0);
+  for (const int base : {3, 4, 5, 7}) {
+    for (const int n : {3, 5, 6}) {
+      expect(fmt::format("(root (degree {}) {})", n, std::pow(base, n)), base, 0);
+      expect(fmt::format("(log (logbase {}) {})", base, std::pow(base, n)), n, 0);
+    }
+  }
+  expect("(root (degree 3) -8)", -2, 0);
+  expect("(root (degree 3) 0)", 0, 0);
 }
 
 TEST(Sbml, TheFirstOfManyCasesHolds) {
@@ -268,6 +315,15 @@ TEST(Sbml, AModelCanBeReplicated) {
   const Session runs = study(decay().initial("S", "y").parameter("y", 1).zero("(minus (times y y) k)"),
                              "REPLICATE 4\nk = replica/4 | call initialise()\nend\ndrun | last = S[4]");
   EXPECT_NEAR(runs.get("last"), std::exp(-2), 1e-5);
+}
+
+TEST(Sbml, AlgebraicRulesCanBeSwept) {
+  Session session =
+      Session::from_text(decay().parameter("y", 0).zero("(minus y (times 2 k))").initial("S", "y").text(),
+                         {.parameters = {{"TMAX", 1}}, .sweep = {{"k", {1, 2}}}});
+  session.run();
+  EXPECT_THAT(std::vector(session.variable("S").values.begin(), session.variable("S").values.end()),
+              ::testing::Pointwise(::testing::DoubleNear(1e-5), {2 * std::exp(-1), 4 * std::exp(-2)}));
 }
 
 TEST(Sbml, AModelCanBeSwept) {
