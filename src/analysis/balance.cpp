@@ -1,10 +1,8 @@
 #include "analysis/balance.hpp"
 
-#include <Eigen/LU>
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/sparse_lu.hpp"
 #include "implicit/ode_code.hpp"
 
 namespace orrery::analysis {
@@ -12,9 +10,6 @@ namespace {
 
 using Eigen::Index;
 using Entries = std::vector<Eigen::Triplet<double>>;
-
-/// Larger models get only the modes that are nearest to 0.
-constexpr Index kMostStatesForAllModes = 200;
 
 Sparse matrix_of(Index rows, Index columns, const Entries& entries) {
   Sparse matrix(rows, columns);
@@ -142,8 +137,15 @@ void Balance::find_totals() {
     append_columns(drifts,
                    Vector((drift.array().abs() > 1e-13 * bound.array()).select(drift, 0.0)).sparseView());
   }
-  weights_ = left_null_space(drifts) * candidates;
-  weights_.conservativeResize(weights_.rows(), states());
+  const Rows found = left_null_space(drifts) * candidates;
+  // What is under way in a delay, or held, counts by its duration, which these equations do not know.
+  const auto integrated = static_cast<Index>(model_.count(State::Kind::Integrated));
+  Entries kept;
+  for (Index k = 0; k < found.rows(); ++k) {
+    const Index among_rates = Sparse(found.row(k).leftCols(integrated)).nonZeros();
+    if (among_rates == 0 || among_rates == found.row(k).nonZeros()) kept.emplace_back(kept.size(), k, 1);
+  }
+  weights_ = matrix_of(std::ssize(kept), found.rows(), kept) * found;
 }
 
 /// A total replaces the equation with the largest terms, in whose rounding the errors of the others vanish.
@@ -210,34 +212,12 @@ bool Balance::is_steady(const Vector& root) {
 
 bool Balance::is_isolated(const Vector& root) { return left_null_space(jacobian(root)).rows() == 0; }
 
-Spectrum Balance::modes(const Vector& root) {
+Vector Balance::free_states(const Vector& root) {
   move_to(root);
-  const Sparse slopes = jacobian(root).topLeftCorner(states(), states());
-  // The unknowns that are tied to the others have equations without a rate.
   Vector is_free = (limited(root).array() == root.array()).cast<double>().head(states());
+  is_free.tail(static_cast<Index>(model_.count(State::Kind::Delayed))).setZero();
   for (const Index row : replaced_) is_free[std::max<Index>(row, 0)] = 0;
-  const syntax::Location where = model_.subject().where;
-  if (states() - totals() > kMostStatesForAllModes) {
-    const SparseLu inverse(slopes, root.head(states()).cwiseAbs());
-    if (inverse.is_singular()) return {0.0};
-    return inner_eigenvalues(
-        states(),
-        [&](const double* x, double* product) {
-          Vector::Map(product, states()) = inverse.solve(is_free.cwiseProduct(Vector::Map(x, states())));
-        },
-        where);
-  }
-  std::vector<Index> free;
-  std::vector<Index> tied;
-  for (Index i = 0; i < states(); ++i) (is_free[i] != 0 ? free : tied).push_back(i);
-  const Eigen::MatrixXd all = slopes;
-  Eigen::MatrixXd reduced = all(free, free);
-  if (!tied.empty())
-    reduced -= all(free, tied) *
-               Eigen::MatrixXd(all(tied, tied)).partialPivLu().solve(Eigen::MatrixXd(all(tied, free)));
-  Columns columns;
-  for (const auto& column : reduced.colwise()) columns.emplace_back(column.begin(), column.end());
-  return eigenvalues(columns, columns.size(), where);
+  return is_free;
 }
 
 }  // namespace orrery::analysis

@@ -42,9 +42,8 @@ class Balance : public System {
   /// Whether no other root is next to this one.
   bool is_isolated(const Vector& root);
 
-  /// The eigenvalues that decide whether a root is stable: without the zeros of totals, or states at a limit.
-  /// Of a large model, only those nearest to 0. All states must be integrated.
-  Spectrum modes(const Vector& root);
+  /// 1 for each state that moves by its own equation, and 0 if a total, a limit or a delay ties it.
+  Vector free_states(const Vector& root);
 
   /// Subtracted from the slope of each rate by its own state. It makes Newton's step that of the implicit
   /// Euler rule, which has a limit even where the roots are not isolated.

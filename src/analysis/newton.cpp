@@ -50,7 +50,7 @@ double damping_of(System& system, const SparseLu& matrix, const Vector& y, const
   for (; damping >= least; damping *= damping > 0.1 ? 0.5 : 0.125) {
     const Vector residual = system.residual(y + damping * step);
     if (!residual.allFinite()) continue;
-    if (whole < kShortStep || length(matrix.solve(residual)) <= (1 - damping / 4) * whole ||
+    if (whole < kShortStep || length(matrix.solve_roughly(residual)) <= (1 - damping / 4) * whole ||
         excess_of(system, y + damping * step, residual) <= kNearRounding)
       return damping;
   }

@@ -27,12 +27,22 @@ struct Noisy {
 
 class Elimination {
  public:
-  Elimination(Index rows, Index columns)
-      : factors_(rows), step_of_(columns, -1), work_(columns), is_used_(columns) {}
+  /// The matrix must outlive it.
+  explicit Elimination(const Rows& matrix)
+      : matrix_(matrix),
+        factors_(matrix.rows()),
+        step_of_(matrix.cols(), -1),
+        work_(matrix.cols()),
+        is_used_(matrix.cols()),
+        lengths_(matrix.cols()) {
+    for (Index row = 0; row < matrix.rows(); ++row) {
+      for (Rows::InnerIterator entry(matrix, row); entry; ++entry) ++lengths_[entry.col()];
+    }
+  }
 
   /// Returns the column of its pivot, or -1 if the row depends on those before.
-  Index add(const Rows& matrix, Index row, Index preferred) {
-    for (Rows::InnerIterator entry(matrix, row); entry; ++entry) touch(entry.col()) = rounded(entry.value());
+  Index add(Index row, Index preferred) {
+    for (Rows::InnerIterator entry(matrix_, row); entry; ++entry) touch(entry.col()) = rounded(entry.value());
     while (!due_.empty()) {
       const Pivot& pivot = pivots_[due_.top()];
       due_.pop();
@@ -53,7 +63,10 @@ class Elimination {
     if (rest.empty()) return -1;
     constexpr double kPreference = 100;
     const auto best = std::ranges::max_element(rest, {}, [&](const auto& entry) {
-      return std::abs(entry.second.value) * (entry.first == preferred ? kPreference : 1);
+      // A pivot in a long column, such as a parameter's, would fill every row.
+      const double length = lengths_[entry.first];
+      return std::abs(entry.second.value) * (entry.first == preferred ? kPreference : 1) /
+             (length > 100 ? length * length : 1);
     });
     const auto [column, entry] = *best;
     rest.erase(best);
@@ -110,11 +123,13 @@ class Elimination {
     return work_[column];
   }
 
+  const Rows& matrix_;
   std::vector<Pivot> pivots_;
   std::vector<Entries> factors_;  ///< By row: the steps whose rows were subtracted, and how often
   std::vector<Index> step_of_;    ///< By column
   std::vector<Noisy> work_;
   std::vector<char> is_used_;
+  std::vector<int> lengths_;
   std::vector<Index> used_;
   std::priority_queue<Index, std::vector<Index>, std::greater<>> due_;
   std::uint64_t random_ = 0;
@@ -157,11 +172,11 @@ Rows left_null_space(const Sparse& matrix) {
   Eigen::AMDOrdering<int>()(Sparse(Sparse(scaled.leftCols(size)).cwiseAbs() + identity), order);
 
   const Rows rows = scaled;
-  Elimination elimination(size, matrix.cols());
+  Elimination elimination(rows);
   std::vector<Eigen::Triplet<double>> entries;
   Index count = 0;
   for (const int row : order.indices()) {
-    if (elimination.add(rows, row, row) >= 0) continue;
+    if (elimination.add(row, row) >= 0) continue;
     for (const auto& [other, weight] : elimination.combination(row))
       entries.emplace_back(count, other, weight * scales[other] / scales[row]);
     ++count;
@@ -172,9 +187,9 @@ Rows left_null_space(const Sparse& matrix) {
 }
 
 std::vector<Eigen::Index> pivot_columns(const Rows& rows) {
-  Elimination elimination(rows.rows(), rows.cols());
+  Elimination elimination(rows);
   std::vector<Index> columns;
-  for (Index row = 0; row < rows.rows(); ++row) columns.push_back(elimination.add(rows, row, -1));
+  for (Index row = 0; row < rows.rows(); ++row) columns.push_back(elimination.add(row, -1));
   return columns;
 }
 

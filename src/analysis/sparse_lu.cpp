@@ -36,6 +36,10 @@ SparseLu::SparseLu(const Sparse& matrix, const Vector& sizes) {
 
 SparseLu::~SparseLu() = default;
 
+Vector SparseLu::solve_roughly(const Vector& right) const {
+  return factors_->solve(Vector(row_scales_.cwiseProduct(right)));
+}
+
 Vector SparseLu::solve(const Vector& right) const {
   const Vector scaled = row_scales_.cwiseProduct(right);
   const Vector first = factors_->solve(scaled);

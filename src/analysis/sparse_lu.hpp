@@ -14,6 +14,7 @@ class SparseLu {
   ~SparseLu();
 
   [[nodiscard]] bool is_singular() const { return factors_ == nullptr; }
+  [[nodiscard]] Vector solve_roughly(const Vector& right) const;
   /// With a step of iterative refinement (Skeel, 1980).
   [[nodiscard]] Vector solve(const Vector& right) const;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/steady_modes.hpp"
 #include "analysis/steady_search.hpp"
 
 namespace orrery::analysis {
@@ -10,19 +11,20 @@ SteadyState make_steady(const Subject& subject) {
   Linearisation model(subject);
   require_parameters(model, "adjusted");
   const std::size_t states = model.states().size();
-  if (states + model.inputs().size() == 0)
-    throw syntax::Error(subject.where, "this segment has no states",
-                        "`steady` needs d/dt or a difference equation");
+  require_states(model);
   model.require_finite(model.present());
   Balance balance(model);
   const Rest rest = find_rest(balance);
   const Vector point = balance.limited(rest.point);
 
   SteadyState result{.totals = static_cast<std::size_t>(balance.totals())};
-  if (rest.is_root && model.count(State::Kind::Integrated) == states) {
-    for (const std::complex<double> mode : balance.modes(rest.point))
-      result.growth = std::max(result.growth.value_or(-HUGE_VAL), mode.real());
+  if (rest.is_root && has_modes(model) && has_all_modes(balance)) {
+    const Spectrum modes = modes_at(balance, rest.point);
+    const bool decays = std::ranges::all_of(modes, [](auto mode) { return grows(-mode); });
+    if (!modes.empty() && (decays || grows(modes[0]))) result.is_stable = decays;
   }
+  result.states.assign(point.begin(),
+                       point.begin() + static_cast<Eigen::Index>(states - model.count(State::Kind::Delayed)));
   for (std::size_t i = states; i < states + model.inputs().size(); ++i)
     result.values.emplace_back(model.name_of(i), point[static_cast<Eigen::Index>(i)]);
   for (std::size_t i = 0; i < states; ++i) {

@@ -12,8 +12,8 @@ struct SteadyState {
   /// The inputs, and then the states that the script can name.
   std::vector<std::pair<std::string, double>> values;
   std::size_t totals = 0;
-  /// The largest real part of an eigenvalue, if the model is continuous and smooth there.
-  std::optional<double> growth;
+  std::vector<double> states;
+  std::optional<bool> is_stable;  ///< If its modes are known, and decide that
 };
 
 /// Moves the subject's states, and its inputs, to where its rates and outputs are 0. If there is no such

@@ -172,6 +172,12 @@ class Search {
 
 }  // namespace
 
+void require_states(const Linearisation& model) {
+  if (model.states().size() + model.outputs() > 0) return;
+  throw syntax::Error(model.subject().where, "this segment has no states",
+                      "it needs d/dt, or a difference equation");
+}
+
 void require_parameters(const Linearisation& model, std::string_view verb) {
   for (std::size_t i = 0; i < model.inputs().size(); ++i) {
     if (model.inputs()[i].is_parameter) continue;

@@ -91,11 +91,13 @@ void Session::configure(Options chosen) {
 
 void Session::watch_histories(const syntax::Source& text) {
   last_run.watch(text, program);
-  for (const std::string& name : last_run.needs()) {
-    if (std::ranges::count(options.request.histories, name) > 0) continue;
-    options.request.histories.push_back(name);
-    recorder.selection.unseen.push_back(name);
-  }
+  for (const std::string& name : last_run.needs()) record_unseen(name);
+}
+
+void Session::record_unseen(const std::string& name) {
+  if (std::ranges::count(options.request.histories, name) > 0) return;
+  options.request.histories.push_back(name);
+  recorder.selection.unseen.push_back(name);
 }
 
 void Session::admit_missing() {

@@ -78,6 +78,8 @@ struct Session {
 
   /// Makes later runs record what `history` needs in this text.
   void watch_histories(const syntax::Source& text);
+  /// Makes later runs record a number, without showing it.
+  void record_unseen(const std::string& name);
   /// Makes all statements and models allow for missing values from now on.
   void admit_missing();
   /// Comes before any model runs, since the script may have changed a table that it bridges.

@@ -35,9 +35,7 @@ Analysis stability(Parser& parser) {
   return node;
 }
 
-Analysis steady(Parser& parser) {
-  Analysis node{Analysis::Kind::Steady, label_before_clauses(parser, {"over"})};
-  if (!parser.accept("over")) return node;
+void parse_conditions(Parser& parser, Analysis& node) {
   node.inputs = parser.list(&Parser::reference);
   parser.expect("with");
   node.outputs = parser.list();
@@ -48,6 +46,12 @@ Analysis steady(Parser& parser) {
   }
   if (node.outputs.size() != node.inputs.size())
     throw Error(node.outputs[0].where, "`steady` needs one condition for each name after `over`");
+}
+
+Analysis steady(Parser& parser) {
+  Analysis node{Analysis::Kind::Steady, label_before_clauses(parser, {"over", "into"})};
+  if (parser.accept("over")) parse_conditions(parser, node);
+  parse_result(parser, node);
   return node;
 }
 

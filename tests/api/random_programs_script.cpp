@@ -105,8 +105,9 @@ std::string ProgramWriter::studies() {
       "stability small",
       "REPLICATE 40 | one = sin(replica) | other = cos(3*replica) | end",
       "influence one*other over one, other | end | REPLICATE 0",
-      "steady small",
       "decay = 1 | linearize small slopes | bode small from gain to decay into response",
+      "steady small | follow small gain to 4",
+      "portrait small decay in [-1, 1], swell in [-1, 1]",
       "ARRAY spaced[4], square[2, 2] = entries | linspace spaced from 0 to t | logspace entries from 1 to 9",
       "eigenvalues real, imaginary of square",
   });

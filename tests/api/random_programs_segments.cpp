@@ -10,7 +10,7 @@ std::string ProgramWriter::segments() {
       output_lists(),
       "JACOBIAN",
       "STOP",
-      "label small\nd/dt decay = -gain*decay",
+      "label small\nd/dt decay = -gain*decay | d/dt swell = 1 - gain*swell",
       "label saving\nsaved = sin(t) | stash saved",
       "label playing\nrecover replayed",
   });

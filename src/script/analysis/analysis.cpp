@@ -20,8 +20,9 @@ void perform(const Analysis& node, const Context& context) {
       case Analysis::Kind::Linearize: return linearize(node, subject, context);
       case Analysis::Kind::Bode:
       case Analysis::Kind::Margins: return show_bode(node, subject, context);
-      case Analysis::Kind::Steady: return make_steady(subject, context);
-      default: return;
+      case Analysis::Kind::Steady: return make_steady(node, subject, context);
+      case Analysis::Kind::Follow: return follow(node, subject, context);
+      case Analysis::Kind::Portrait: return show_portrait(node, subject, context);
     }
   } catch (const analysis::Interruption&) {
     context.frame.next = context.index;

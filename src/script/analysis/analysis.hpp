@@ -11,6 +11,8 @@ using Analysis = syntax::command::Analysis;
 void show_stability(const Analysis& node, const analysis::Subject& subject, const Context& context);
 void linearize(const Analysis& node, const analysis::Subject& subject, const Context& context);
 void show_bode(const Analysis& node, const analysis::Subject& subject, const Context& context);
-void make_steady(const analysis::Subject& subject, const Context& context);
+void make_steady(const Analysis& node, const analysis::Subject& subject, const Context& context);
+void follow(const Analysis& node, const analysis::Subject& subject, const Context& context);
+void show_portrait(const Analysis& node, const analysis::Subject& subject, const Context& context);
 
 }  // namespace orrery::script

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "script/analysis/analysis.hpp"
+#include "script/analysis/results.hpp"
 
 namespace orrery::script {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 std::string report(const analysis::SteadyState& result) {
   constexpr std::size_t kListed = 8;
   std::string text = "Steady state";
-  if (result.growth && *result.growth != 0) text += *result.growth > 0 ? ", unstable" : ", stable";
+  if (result.is_stable) text += *result.is_stable ? ", stable" : ", unstable";
   if (result.totals > 0)
     text += fmt::format(", keeping {} total{}", result.totals, result.totals == 1 ? "" : "s");
   const char* separator = ": ";
@@ -22,10 +23,12 @@ std::string report(const analysis::SteadyState& result) {
 
 }  // namespace
 
-void make_steady(const analysis::Subject& subject, const Context& context) {
+void make_steady(const Analysis& node, const analysis::Subject& subject, const Context& context) {
   Session& session = context.session;
   const analysis::SteadyState result = analysis::make_steady(subject);
   session.simulator.break_continuity();
+  for (const syntax::Expr& name : node.results)
+    std::ranges::copy(result.states, result_array(name, {result.states.size()}, context).begin());
   if (!session.is_in_trial()) session.host.print(report(result));
 }
 
