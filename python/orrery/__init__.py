@@ -12,12 +12,15 @@ from ._errors import Error, ModelWarning
 from ._figure import Figure
 from ._model import Model, run, sensitivity
 from ._result import History, Result
+from ._steady import Branch, FixedPoints
 from ._studies import Fit, Influence, Sensitivity
 
 __all__ = [
+    "Branch",
     "Error",
     "Figure",
     "Fit",
+    "FixedPoints",
     "History",
     "Influence",
     "Model",

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from . import _core, _studies
+from . import _core, _steady, _studies
 from ._arrays import doubles_of, value_of
 from ._errors import ModelWarning
 from ._result import History, Result
@@ -118,6 +118,20 @@ class Model(_core.ModelBase):
     def restore(self, snapshot: _core.Snapshot) -> None:
         """Goes back to a snapshot of this model, or of another of the same program."""
         self._session.restore(snapshot)
+
+    def steady(
+        self, over: str | Iterable[str] = (), where: Mapping[str, float] | None = None, label: str = ""
+    ) -> NDArray[np.float64]:
+        """Runs `steady` on the live state, and returns the states. `where` maps expressions to their values."""
+        return _steady.steady(self, over, where or {}, label)
+
+    def follow(self, parameter: str, to: float, label: str = "") -> _steady.Branch:
+        """Runs `follow` on the live state."""
+        return _steady.follow(self, parameter, to, label)
+
+    def portrait(self, x: str, y: str, limits: _steady.Limits | None = None, label: str = "") -> _steady.FixedPoints:
+        """Runs `portrait` on the live state. `result()` has the figure."""
+        return _steady.portrait(self, x, y, limits, label)
 
     def result(self) -> Result:
         """What there is so far, as after some steps, an error or Ctrl-C."""

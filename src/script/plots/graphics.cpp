@@ -329,8 +329,12 @@ void Graphics::set_plane(std::string x, std::string y) {
 }
 
 bool Graphics::is_on_plane(const runtime::OutputList& list) const {
-  return plane_ && kind_of(list) != Kind::Dispt && list.columns.size() == 2 &&
-         list.columns[0].label == plane_->x && list.columns[1].label == plane_->y;
+  if (!plane_) return false;
+  // The plane takes the place of the plot that a segment without a list gets.
+  if (list.statement == nullptr)
+    return !columns_of(list, plane_->x).empty() && !columns_of(list, plane_->y).empty();
+  return kind_of(list) != Kind::Dispt && list.columns.size() == 2 && list.columns[0].label == plane_->x &&
+         list.columns[1].label == plane_->y;
 }
 
 void Graphics::begin_on_plane(const runtime::RunStart& run) {
