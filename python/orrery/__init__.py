@@ -6,6 +6,7 @@
 >>> result.plot()
 """
 
+from ._control import Bode, StateSpace
 from ._core import Snapshot
 from ._core import version as __version__
 from ._errors import Error, ModelWarning
@@ -16,6 +17,7 @@ from ._steady import Branch, FixedPoints
 from ._studies import Fit, Influence, Sensitivity
 
 __all__ = [
+    "Bode",
     "Branch",
     "Error",
     "Figure",
@@ -28,6 +30,7 @@ __all__ = [
     "Result",
     "Sensitivity",
     "Snapshot",
+    "StateSpace",
     "__version__",
     "run",
     "sensitivity",

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _core, _steady, _studies
+from . import _control, _core, _steady, _studies
 from ._arrays import doubles_of, value_of
 from ._errors import ModelWarning
 from ._result import History, Result
@@ -132,6 +132,22 @@ class Model(_core.ModelBase):
     def portrait(self, x: str, y: str, limits: _steady.Limits | None = None, label: str = "") -> _steady.FixedPoints:
         """Runs `portrait` on the live state. `result()` has the figure."""
         return _steady.portrait(self, x, y, limits, label)
+
+    def linearize(
+        self, inputs: str | Iterable[str] = (), outputs: str | Iterable[str] = (), label: str = ""
+    ) -> _control.StateSpace:
+        """The matrices A, B, C and D about the live state. `label` names another segment than the first."""
+        return _control.linearize(self, inputs, outputs, label)
+
+    def bode(
+        self, signal: str, output: str | None = None, frequencies: ArrayLike | None = None, label: str = ""
+    ) -> _control.Bode:
+        """The frequency response from `signal` to `output`. Without one, that of the loop opened there."""
+        return _control.bode(self, signal, output, frequencies, label)
+
+    def stability(self, label: str = "") -> NDArray[np.complex128]:
+        """The eigenvalues about the live state, or the poles in the z-plane if the model is sampled."""
+        return _control.stability(self, label)
 
     def result(self) -> Result:
         """What there is so far, as after some steps, an error or Ctrl-C."""

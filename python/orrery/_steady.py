@@ -41,20 +41,20 @@ def steady(model: Model, over: str | Iterable[str], where: Mapping[str, float], 
     conditions = ", ".join(f"{left} = {float(right)!r}" for left, right in where.items())
     if bool(names) != bool(conditions):
         raise ValueError("`over` and `where` go together, with one condition for each name")
-    return _result_of(model, f"steady {label} over {names} with {conditions}" if names else f"steady {label}")
+    return result_of(model, f"steady {label} over {names} with {conditions}" if names else f"steady {label}")
 
 
 def follow(model: Model, parameter: str, to: float, label: str) -> Branch:
-    rows = _result_of(model, f"follow {label} {parameter} to {float(to)!r}")
+    rows = result_of(model, f"follow {label} {parameter} to {float(to)!r}")
     return Branch(rows[:, 0], rows[:, 2:], rows[:, 1] > 0, model["FOLDS"], model["HOPFS"])
 
 
 def portrait(model: Model, x: str, y: str, limits: Limits | None, label: str) -> FixedPoints:
     ranges = [f"in [{float(low)!r}, {float(high)!r}]" for low, high in limits] if limits else ["", ""]
-    rows = _result_of(model, f"portrait {label} {x} {ranges[0]}, {y} {ranges[1]}")
+    rows = result_of(model, f"portrait {label} {x} {ranges[0]}, {y} {ranges[1]}")
     return FixedPoints(rows[:, :2], rows[:, 2::2] + 1j * rows[:, 3::2])
 
 
-def _result_of(model: Model, statement: str) -> NDArray[np.float64]:
+def result_of(model: Model, statement: str) -> NDArray[np.float64]:
     model.execute(f"{statement} into {_RESULT}")
     return np.asarray(model[_RESULT])

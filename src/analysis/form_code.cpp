@@ -1,7 +1,7 @@
 #include "analysis/form_code.hpp"
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include "integrators/pieces.hpp"
 #include "passes/marks.hpp"
@@ -34,36 +34,43 @@ std::vector<std::size_t> loop_numbers(const StateForm& form) {
   return numbers;
 }
 
-/// Whether some Min, Max or Select in `value` takes a constant, though its other operand is a signal. A dead
-/// zone, which is a signal less its limited self, passes the signal on just then.
+/// Whether some Min, Max or Select on the way to `value` takes a constant, though its other operand is a
+/// signal. A dead zone, which is a signal less its limited self, passes the signal on just then.
 Expr is_saturated(const Expr& value, const std::function<bool(int variable)>& is_signal) {
-  std::set<const ir::Node*> signals;
-  std::set<const ir::Node*> dead_zones;
-  std::vector<Expr> choices;
+  std::map<const ir::Node*, Expr> signals;  // Each with whether a limiter holds it
   const auto has_signal = [&](const Expr& expr) { return signals.contains(&expr.node()); };
+  const auto is_held = [&](const Expr& expr) {
+    return has_signal(expr) ? signals[&expr.node()] : Expr::truth(false);
+  };
   const auto is_limit = [](const Expr& expr) { return passes::applies(expr, {ir::Op::Min, ir::Op::Max}); };
+  const auto is_dead_zone = [&](const Expr& expr) {
+    if (!passes::applies(expr, {ir::Op::Subtract})) return false;
+    const Expr* inner = &expr->operands[1];
+    while (is_limit(*inner)) inner = &(*inner)->operands[has_signal((*inner)->operands[0]) ? 0 : 1];
+    return passes::are_same(*inner, expr->operands[0]);
+  };
   visit(value, [&](const Expr& expr) {
     const std::vector<Expr>& operands = expr->operands;
-    if ((expr->reads_memory() && is_signal(expr->access.variable)) ||
-        std::ranges::any_of(operands, has_signal))
-      signals.insert(&expr.node());
-    if (is_limit(expr) ||
-        (passes::applies(expr, {ir::Op::Select}) && expr->type == ir::Type::Real && has_signal(operands[0])))
-      choices.push_back(expr);
-    if (!passes::applies(expr, {ir::Op::Subtract})) return;
-    std::vector<const ir::Node*> limits;
-    Expr inner = operands[1];
-    for (; is_limit(inner); inner = Expr(inner->operands[has_signal(inner->operands[0]) ? 0 : 1]))
-      limits.push_back(&inner.node());
-    if (passes::are_same(inner, operands[0])) dead_zones.insert(limits.begin(), limits.end());
+    if (!(expr->reads_memory() && is_signal(expr->access.variable)) &&
+        std::ranges::none_of(operands, has_signal))
+      return;
+    Expr held = Expr::truth(false);
+    if (expr->type == ir::Type::Real && (is_limit(expr) || passes::applies(expr, {ir::Op::Select}))) {
+      const Expr& a = operands[operands.size() - 2];
+      const Expr& b = operands.back();
+      const bool is_limiter = (has_signal(a) || has_signal(b)) && (is_limit(expr) || has_signal(operands[0]));
+      const auto passes_on = [&](const Expr& side) {
+        return equal(expr, side) && (has_signal(side) ? !is_held(side) : Expr::truth(!is_limiter));
+      };
+      if (is_limiter || is_held(a)->kind != ir::Node::Kind::Constant ||
+          is_held(b)->kind != ir::Node::Kind::Constant)
+        held = !(passes_on(a) || passes_on(b));
+    } else if (expr->type == ir::Type::Real && !is_dead_zone(expr)) {
+      for (const Expr& operand : operands) held = held || is_held(operand);
+    }
+    signals[&expr.node()] = held;
   });
-  Expr found = Expr::truth(false);
-  for (const Expr& choice : choices) {
-    const std::span<const Expr> sides = std::span(choice->operands).last(2);
-    if (has_signal(sides[0]) != has_signal(sides[1]) && !dead_zones.contains(&choice.node()))
-      found = found || !equal(choice, sides[has_signal(sides[0]) ? 0 : 1]);
-  }
-  return found;
+  return is_held(value);
 }
 
 }  // namespace

@@ -163,6 +163,24 @@ void Linearisation::start() {
     run(code_->values, present_);
   }
   settle(present_);
+  iterate();
+}
+
+/// As the steps shrink, iterated values reach their limits at once, if they have any.
+void Linearisation::iterate() {
+  constexpr int kMostPasses = 1000;
+  if (std::ranges::none_of(states(), &State::is_iterated)) return;
+  Vector point = present_;
+  for (int pass = 0; pass < kMostPasses; ++pass) {
+    const Vector last = point;
+    const Vector next = results(last);
+    for (Eigen::Index i = 0; i < std::ssize(states()); ++i)
+      point[i] = states()[i].is_iterated ? next[i] : last[i];
+    if (!point.allFinite()) return;
+    if (((point - last).array().abs() > 1e-15 * last.array().abs()).any()) continue;
+    present_ = point;
+    return;
+  }
 }
 
 void Linearisation::run(int function, const Vector& point) {

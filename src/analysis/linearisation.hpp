@@ -57,6 +57,7 @@ class Linearisation {
  private:
   void load();
   void start();
+  void iterate();
   void run(int function, const Vector& point);
   [[nodiscard]] Vector gathered(bool is_initial) const;
 

@@ -25,9 +25,18 @@ double distance_to(const Spectrum& others, Complex mode) {
   return least;
 }
 
-Complex on_edge(Complex mode, Plane plane, double error) {
-  const double imaginary = std::abs(mode.imag()) > error ? mode.imag() : 0;
-  return plane == Plane::S ? Complex(0, imaginary) : std::polar(1.0, std::atan2(imaginary, mode.real()));
+/// Rounding splits a repeated eigenvalue, but the mean of its parts stays accurate.
+Complex on_edge(Complex mode, const Spectrum& modes, Plane plane, double error) {
+  Complex sum = 0;
+  double count = 0;
+  for (const Complex other : modes) {
+    if (std::abs(other - mode) > error) continue;
+    sum += other;
+    ++count;
+  }
+  const double imaginary = std::abs(mode.imag()) > error ? sum.imag() / count : 0;
+  return plane == Plane::S ? Complex(0, imaginary)
+                           : std::polar(1.0, std::atan2(imaginary, sum.real() / count));
 }
 
 /// The error of an eigenvalue is how far it moves when the entries change in their last digits (Vignes,
@@ -49,10 +58,12 @@ Spectrum modes_of_loop(const Sparse& matrix, Plane plane, syntax::Location where
   };
   const Spectrum first = disturbed();
   const Spectrum second = disturbed();
+  const Spectrum found = modes;
   for (Complex& mode : modes) {
     const double error = 2 * (distance_to(first, mode) + distance_to(second, mode)) +
                          (plane == Plane::Z ? kErrorOfMap : kChange * std::abs(mode));
-    if (is_doubtful(mode) && std::abs(growth_of(mode, plane)) <= error) mode = on_edge(mode, plane, error);
+    if (is_doubtful(mode) && std::abs(growth_of(mode, plane)) <= error)
+      mode = on_edge(mode, found, plane, error);
   }
   return modes;
 }
@@ -84,13 +95,9 @@ bool is_defective(const Sparse& matrix, const Spectrum& modes, Complex mode) {
   for (const Complex other : modes)
     gap = are_alike(mode, other) ? gap : std::min(gap, std::abs(other - mode));
   if (std::isinf(gap)) gap = std::max(std::abs(mode), matrix.diagonal().cwiseAbs().maxCoeff());
-  const double distance = 1e-4 * (gap > 0 ? gap : 1);
+  const double distance = 0.01 * (gap > 0 ? gap : 1);
 
   const Eigen::Index size = matrix.rows();
-  SignalFlow system{.nodes = {static_cast<std::size_t>(size), {SignalFlow::Node::Kind::Integrated}},
-                    .flow = matrix};
-  system.nodes.emplace_back();
-  system.flow.conservativeResize(size + 1, size + 1);
   Sparse unit(size, size);
   unit.setIdentity();
   std::minstd_rand generator;  // NOLINT(cert-msc32-c,cert-msc51-cpp)
@@ -98,14 +105,15 @@ bool is_defective(const Sparse& matrix, const Spectrum& modes, Complex mode) {
     const bool is_alone = loop.size() == 1;
     const auto first = static_cast<Eigen::Index>(loop[0]);
     if (is_alone && std::abs(matrix.coeff(first, first) - mode) > distance) continue;
-    SignalFlow driven = system;
-    for (const std::size_t state : loop)
-      driven.flow.insert(static_cast<Eigen::Index>(state), size) =
-          1 + std::generate_canonical<double, 30>(generator);
+    Vector input = Vector::Zero(size);
+    for (double& weight : input(loop)) weight = 1 + std::generate_canonical<double, 30>(generator);
+    const SignalFlow driven = driven_by(matrix, input);
     Resolvent resolvent(driven, false);
-    const Eigen::ArrayXd far = resolvent(mode + distance).nodes.cwiseAbs();
-    const Eigen::ArrayXd near = resolvent(mode + distance / 8).nodes.cwiseAbs();
-    if ((near > 48 * far).any()) return true;
+    const auto sizes = [&](double share) {
+      return resolvent(mode + share * distance).nodes.cwiseAbs().array().eval();
+    };
+    const Eigen::ArrayXd middle = sizes(0.25);
+    if ((middle > 12 * sizes(1) && sizes(0.0625) > 12 * middle).any()) return true;
   }
   return false;
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <utility>
 
 #include "implicit/ode_code.hpp"
 
@@ -22,9 +24,11 @@ Vector nudged_point(Linearisation& model, double size) {
   return point;
 }
 
+namespace {
+
 /// A slope beside the point counts if it differs from that at the point, stays the same further out, and
 /// belongs to a result that has not jumped.
-Sparse present_jacobian(Linearisation& model) {
+Sparse one_sided_jacobian(Linearisation& model) {
   const auto is_close = [](double a, double b) { return std::abs(a - b) <= 1e-6 * std::abs(a); };
   model.require_finite(model.present());
   const Sparse here = model.jacobian(model.present());
@@ -49,16 +53,41 @@ Sparse present_jacobian(Linearisation& model) {
   return slopes;
 }
 
-Sparse limits_of(const Linearisation& model, const Sparse& jacobian) {
+/// The unit matrix of the point, in which some states have a row of the Jacobian instead.
+Sparse with_rows(const Linearisation& model, const Sparse& jacobian,
+                 const std::function<std::optional<std::size_t>(std::size_t state)>& row_of) {
   const Eigen::Index size = jacobian.cols();
-  Eigen::SparseMatrix<double, Eigen::RowMajor> assigned(size, jacobian.rows());
-  Sparse others(size, size);
-  for (Eigen::Index i = 0; i < size; ++i) {
-    const std::optional<std::size_t> row =
-        i < std::ssize(model.states()) ? model.states()[i].assigned : std::nullopt;
-    (row ? assigned.insert(i, static_cast<Eigen::Index>(*row)) : others.insert(i, i)) = 1;
+  std::vector<Eigen::Triplet<double>> chosen;
+  Vector is_kept = Vector::Ones(size);
+  for (int i = 0; i < std::ssize(model.states()); ++i) {
+    const std::optional<std::size_t> row = row_of(i);
+    if (row) chosen.emplace_back(i, *row, std::exchange(is_kept[i], 0));
   }
-  return others + Sparse(assigned) * jacobian;
+  Sparse choice(size, jacobian.rows());
+  choice.setFromTriplets(chosen.begin(), chosen.end());
+  return Sparse(is_kept.asDiagonal()) + choice * jacobian;
+}
+
+}  // namespace
+
+/// The limit of the iterated values is found by squaring the matrix of one evaluation.
+Sparse present_jacobian(Linearisation& model) {
+  constexpr int kMostSquarings = 30;
+  const Sparse slopes = one_sided_jacobian(model);
+  if (std::ranges::none_of(model.states(), &State::is_iterated)) return slopes;
+  Sparse passes = with_rows(model, slopes, [&](std::size_t i) {
+    return model.states()[i].is_iterated ? std::optional(i) : std::nullopt;
+  });
+  for (int i = 0; i < kMostSquarings && passes.coeffs().allFinite(); ++i) {
+    const Sparse twice = (passes * passes).pruned();
+    if (Sparse(twice - passes).cwiseAbs().sum() == 0) return (slopes * passes).pruned();
+    passes = twice;
+  }
+  return slopes;
+}
+
+Sparse limits_of(const Linearisation& model, const Sparse& jacobian) {
+  return with_rows(model, jacobian, [&](std::size_t i) { return model.states()[i].assigned; });
 }
 
 std::vector<syntax::Location> opened_loops(Linearisation& model) {

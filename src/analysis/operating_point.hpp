@@ -9,6 +9,7 @@ namespace orrery::analysis {
 Vector nudged_point(Linearisation& model, double size = 1);
 
 /// The Jacobian at the present point. At a corner, it has the slopes of the side that `nudged_point` is on.
+/// Iterated values follow the rest at once, if they converge, and their columns are then empty.
 /// Throws if the model is not finite there.
 Sparse present_jacobian(Linearisation& model);
 

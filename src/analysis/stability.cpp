@@ -83,15 +83,18 @@ struct Dynamics {
 std::optional<Dynamics> continuous_dynamics(Linearisation& linear) {
   const model::Model& model = linear.subject().model;
   const std::vector<State>& states = linear.states();
-  if (states.empty() || linear.count(State::Kind::Integrated) < states.size() || !model.rings.empty())
-    return std::nullopt;
+  const auto integrated = static_cast<Eigen::Index>(linear.count(State::Kind::Integrated));
+  const bool has_only_iterations =
+      std::ranges::all_of(std::span(states).subspan(integrated), &State::is_iterated);
+  if (integrated == 0 || !has_only_iterations || !model.rings.empty()) return std::nullopt;
   const bool has_sections = !model.clocks.empty() || !model.sample_counts.empty() || model.counts_steps;
   const Sparse jacobian = present_jacobian(linear);
+  if (jacobian.middleCols(integrated, std::ssize(states) - integrated).nonZeros() > 0) return std::nullopt;
   const Sparse limits = limits_of(linear, jacobian);
   const Vector sums = limits.cwiseAbs() * Vector::Ones(limits.cols());
   Dynamics result;
   Places free;
-  for (Eigen::Index i = 0; i < std::ssize(states); ++i) {
+  for (Eigen::Index i = 0; i < integrated; ++i) {
     const double own = limits.coeff(i, i);
     if (own == 0 && !has_sections) continue;
     if (own != 1 || sums[i] != 1) return std::nullopt;

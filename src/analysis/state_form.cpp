@@ -161,11 +161,34 @@ class Builder {
     return is_in_loop;
   }
 
+  /// Runs the statement of a state's rate once more beforehand, without the input, for that rate alone.
+  void keep_own_rate(const Expr& rate, const Expr& signal, const Expr& own, const Expr& sum) {
+    const ir::Footprint place(rate.node(), {1, 1});
+    const auto writes = [&](const Equation& equation) { return written_by(equation).overlaps(place); };
+    const auto last = std::find_if(continuous_.rbegin(), continuous_.rend(), writes);
+    if (last == continuous_.rend()) return;
+    const auto first = std::find_if(last, continuous_.rend(), [&](const Equation& equation) {
+      const model::Variable& target = model_.variables[equation.variable()];
+      const bool is_part = target.lifetime == Lifetime::Scratch || equation.variable() == place.variable;
+      return !is_part || !equation.is_watched || equation.where.line != last->where.line ||
+             equation.where.column != last->where.column;
+    });
+    const Expr kept = new_scalar("own_rate", Lifetime::Run);
+    const Equations statement(first.base(), last.base());
+    const Equations before = {copying(signal, own)};
+    const Equations between = {copying(kept, rate), copying(signal, sum)};
+    const Equations after = {copying(rate, kept)};
+    const Equations twice = joined({&before, &statement, &between, &statement, &after});
+    continuous_.insert(continuous_.erase(first.base(), last.base()), twice.begin(), twice.end());
+  }
+
   /// The signal's own equation goes on with the value from before the input was added.
   void add_input(const Expr& signal, Loop loop) {
     const Element element{signal->access.variable, signal->access.offset};
     if (!signal->operands.empty() || !model_.variables[element.variable].is_named())
       throw syntax::Error(subject_.where, "an input must be a variable, or a fixed element of an array");
+    if (std::ranges::count(form_.inputs, element, &Input::element) > 0)
+      throw syntax::Error(subject_.where, "an input is listed twice");
     const ir::Footprint place(signal.node(), {1, 1});
     const auto writes = [&](const Equation& equation) { return written_by(equation).overlaps(place); };
     const auto state = std::ranges::find_if(model_.states, [&](const model::State& one) {
@@ -195,12 +218,7 @@ class Builder {
     if (is_state) {
       const Equation plain = copying(own, signal);
       insert(insert(part.begin(), plain, own, signal), plain, signal, sum);
-      const Expr rate = read({state->rate, element.index - state->offset});
-      for (auto next = part.begin(); next != part.end(); ++next) {
-        if (!next->is_scalar() || !passes::are_same(next->target, rate)) continue;
-        next->value = replaced(next->value, signal, own);
-      }
-      return;
+      return keep_own_rate(read({state->rate, element.index - state->offset}), signal, own, sum);
     }
     const auto last = std::find_if(part.rbegin(), part.rend(), writes).base();
     const Equation last_writer = last[-1];
@@ -341,7 +359,10 @@ class Builder {
         while (i < end && known.emplace(target, i).second) ++i;
         const auto size = static_cast<std::size_t>(i - first.index);
         if (size > 0)
-          add_states({.kind = State::Kind::Held, .element = first, .where = equation.where},
+          add_states({.kind = State::Kind::Held,
+                      .element = first,
+                      .where = equation.where,
+                      .is_iterated = has_rates() && equation.timing == Timing::Continuous},
                      size > 1 ? size : 0, first);
       }
     }

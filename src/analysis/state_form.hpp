@@ -28,6 +28,8 @@ struct State {
   /// If an integrated state is assigned too, as by a limit: the result that has its value after that.
   std::optional<std::size_t> assigned;
   int duration = -1;  ///< The variable that holds a delay's length
+  /// Among differential equations, each evaluation renews this held value from the last, as in y = y/2 + u.
+  bool is_iterated = false;
 };
 
 struct Input {

@@ -64,9 +64,13 @@ StateSpace linearize(const Subject& subject) {
   // A change of a held signal acts at once, as it would if it were added after the hold.
   for (std::size_t i = 0; i < inputs.size() && !result.is_discrete; ++i) {
     const auto held = std::ranges::find(all, model.inputs()[i].element, &State::element);
-    if (held != all.end() && held->kind == State::Kind::Held) inputs[i] = held - all.begin();
+    if (held != all.end() && held->kind == State::Kind::Held && !held->is_iterated)
+      inputs[i] = held - all.begin();
   }
-  result.omits_sections = states.size() < all.size() - model.count(State::Kind::Delayed);
+  for (int i = static_cast<int>(states.size()); i < std::ssize(all); ++i) {
+    if (all[i].kind == State::Kind::Held && (!all[i].is_iterated || jacobian.col(i).nonZeros() > 0))
+      result.omits_sections = true;
+  }
   result.matrices = {part_of(jacobian, states, states), part_of(jacobian, states, inputs),
                      part_of(jacobian, outputs, states), part_of(jacobian, outputs, inputs)};
   for (const std::size_t state : states) result.states.push_back(model.name_of(state));

@@ -8,6 +8,7 @@
 #include "analysis/frequency/clocking.hpp"
 #include "analysis/frequency/lifting.hpp"
 #include "analysis/frequency/linear_model.hpp"
+#include "analysis/frequency/reduction.hpp"
 #include "analysis/modes.hpp"
 #include "analysis/operating_point.hpp"
 
@@ -60,8 +61,9 @@ int count_growing(const Spectrum& modes, Plane plane) {
 /// A response, and what evaluates it.
 class Evaluation {
  public:
-  Evaluation(const SignalFlow& system, Loop loop, const Subject& subject)
-      : system_(system), is_loop_(loop == Loop::Open), where_(subject.where) {
+  Evaluation(SignalFlow original, Loop loop, const Subject& subject)
+      : system_(std::move(original)), is_loop_(loop == Loop::Open), subject_(subject), where_(subject.where) {
+    const SignalFlow& system = system_;
     if (add_poles(system, where_, response.poles)) unstable_poles = count_growing(response.poles, Plane::S);
     response.dead_time = system.dead_time();
     response.is_costly = system.nodes.size() > 10 * kMostDenseNodes;
@@ -77,32 +79,52 @@ class Evaluation {
     } else {
       lift();
     }
-    response.at = [this, &subject](double frequency) {
-      if (subject.caller.is_interrupted()) throw Interruption();
-      return at(frequency);
-    };
+    response.at = [this](double frequency) { return at(frequency); };
   }
 
   Response response;
   std::optional<int> unstable_poles;  ///< Without the feedback
 
  private:
+  void poll() const {
+    if (subject_.caller.is_interrupted()) throw Interruption();
+  }
+
+  /// Matrix exponentials are dense, so a large plant makes way for a small one. Returns whether it did.
+  bool reduce() {
+    constexpr Eigen::Index kMostReducedStates = 120;
+    if (system_.port() <= kMostReducedStates) return false;
+    const double fastest =
+        std::abs(std::ranges::max(response.poles, {}, [](Complex pole) { return std::abs(pole); }));
+    std::optional<SignalFlow> small =
+        with_reduced_plant(system_, fastest, kMostReducedStates, [this] { poll(); });
+    if (!small && system_.nodes.size() > kMostDenseNodes) {
+      throw syntax::Error(
+          where_, "this model is too large for `bode` to take its sampled sections",
+          fmt::format("above {} states, the plant must respond as smoothly as diffusion does; "
+                      "write a pure lag as `delayed`",
+                      kMostDenseNodes));
+    }
+    if (small) system_ = std::move(*small);
+    response.is_costly = !small;
+    return small.has_value();
+  }
+
   void lift() {
     if (loops_through_delay(system_, is_loop_ ? system_.flow : system_.open_flow())) {
       throw syntax::Error(where_,
                           "`bode` cannot take a sampled section together with a delay in a continuous loop",
                           "put `delay` in the place of `delayed`, which samples that loop too");
     }
-    if (system_.nodes.size() > kMostDenseNodes) {
-      throw syntax::Error(
-          where_, fmt::format("with a sampled section, `bode` takes at most {} states", kMostDenseNodes));
-    }
+    response.poles.emplace_back(-std::numbers::pi / system_.period);
+    const bool is_reduced = reduce();
     lifting_.emplace(system_, is_loop_);
     SignalFlow flow = system_;
     flow.ticks.clear();
     const bool has_continuous_path = flow.pruned().flow.nonZeros() > 0;
     if (has_continuous_path) {
       response.ripples = true;
+      response.is_costly = response.is_costly || is_loop_;
     } else {
       response.nyquist = lifting_->nyquist();
     }
@@ -116,24 +138,26 @@ class Evaluation {
     for (const Complex mode : modes) {
       if (std::abs(mode) > 0.01) response.poles.push_back(std::log(mode) / system_.period);
     }
-    response.poles.emplace_back(-lifting_->nyquist());
 
     Sparse open = system_.links();
     open.prune(
         [&](Eigen::Index row, Eigen::Index /*column*/, double /*value*/) { return row != system_.port(); });
     const bool is_one_locus = response.nyquist * system_.period < 1.5 * std::numbers::pi;
     unstable_poles.reset();
-    if (is_one_locus && !loops_through_delay(system_, open)) unstable_poles = count_growing(modes, Plane::Z);
+    if (is_one_locus && !is_reduced && !loops_through_delay(system_, open))
+      unstable_poles = count_growing(modes, Plane::Z);
   }
 
   Gain at(double frequency) {
+    poll();
     if (lifting_) return is_loop_ ? lifting_->loop_gain(frequency) : lifting_->response(frequency);
     const Gain gain = (*resolvent_)({0, frequency}).output;
     return {is_loop_ ? -gain.value : gain.value, gain.error};
   }
 
-  const SignalFlow& system_;
+  SignalFlow system_;
   bool is_loop_;
+  const Subject& subject_;
   syntax::Location where_;
   std::optional<Resolvent> resolvent_;
   std::optional<Lifting> lifting_;
@@ -156,7 +180,8 @@ class Evaluation {
 void describe_transfer(const Sweep& sweep, Bode& result) {
   result.peak = sweep.peak();
   const std::vector<Sample>& samples = sweep.samples();
-  if (std::abs(sweep.slope(false)) > 0.01) return;
+  result.first_slope = sweep.slope(false);
+  if (std::abs(result.first_slope) > 0.01) return;
   result.static_gain = std::copysign(std::exp(samples[0].level), std::cos(samples[0].phase));
   const double goal = samples[0].level - std::numbers::ln2 / 2;
   const auto below = std::ranges::find_if(samples, [&](const Sample& sample) { return sample.level < goal; });
@@ -172,17 +197,18 @@ Bode analyse_frequencies(const Subject& subject, Loop loop, std::span<const doub
   Linearisation model(clocked, loop);
   if (loop == Loop::Open && model.inputs()[0].is_parameter) {
     throw syntax::Error(subject.where,
-                        fmt::format("'{}' is a parameter, so no loop passes through it",
+                        fmt::format("'{}' is a parameter or changes only at events, so it is in no loop",
                                     model.name_of(model.states().size())),
                         "open the loop at a state, or at a variable that the segment computes");
   }
   Bode result{.saturated = opened_loops(model)};
-  const SignalFlow system = signal_flow_of(model, loop);
+  SignalFlow system = signal_flow_of(model, loop);
   if (system.links().nonZeros() == 0) refuse_zero_response(model, loop);
-  const Evaluation evaluation(system, loop, subject);
+  result.period = system.period;
+  const Evaluation evaluation(std::move(system), loop, subject);
   Sweep sweep(evaluation.response, loop == Loop::Open);
   if (sweep.samples().empty()) refuse_zero_response(model, loop);
-  result.period = system.period;
+  result.resolved = sweep.resolved();
 
   std::vector<double> marks;
   if (loop == Loop::Open) {
@@ -191,7 +217,11 @@ Bode analyse_frequencies(const Subject& subject, Loop loop, std::span<const doub
          {result.margins.rise, result.margins.fall, result.margins.phase}) {
       if (margin && std::isnormal(margin->frequency)) marks.push_back(margin->frequency);
     }
-    if (evaluation.unstable_poles && *evaluation.unstable_poles + result.margins.encirclements >= 0)
+    const auto is_doubtful = [&](const Sample& sample) {
+      return sample.frequency >= result.resolved && sample.level > -1;
+    };
+    if (evaluation.unstable_poles && *evaluation.unstable_poles + result.margins.encirclements >= 0 &&
+        std::ranges::none_of(sweep.samples(), is_doubtful))
       result.unstable_poles = *evaluation.unstable_poles + result.margins.encirclements;
   } else {
     describe_transfer(sweep, result);

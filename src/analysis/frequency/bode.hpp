@@ -9,10 +9,12 @@ namespace orrery::analysis {
 
 struct Bode {
   std::vector<Sample> samples;
+  double resolved = HUGE_VAL;               ///< Above this frequency the samples may miss features
   double period = 0;                        ///< Of the sampled sections on the way
   std::vector<syntax::Location> saturated;  ///< Limiters that have opened a loop
 
   // Between an input and an output
+  double first_slope = 0;  ///< The power of the frequency that the gain starts with
   std::optional<double> static_gain;
   std::optional<Sample> peak;
   std::optional<double> bandwidth;  ///< Where the gain first falls to 1/sqrt(2) of the static one

@@ -181,9 +181,16 @@ Gain Lifting::response(double frequency, Complex feedback) {
   matrix.diagonal().head(std::ssize(states_)).array() +=
       std::polar(1.0, angle / 2) * Complex(0, 2 * std::sin(angle / 2));
   matrix.diagonal().tail(std::ssize(jumps_)).array() += 1;
+  // Each row is scaled by the size of its terms, so that the units do not choose the pivots (Skeel, 1979).
+  Eigen::VectorXcd right = passage.results.col(size);
+  const Eigen::VectorXcd rough = matrix.partialPivLu().solve(right);
+  const Eigen::VectorXd scales = (matrix.cwiseAbs() * rough.cwiseAbs()).unaryExpr([](double sum) {
+    return std::isnormal(sum) ? std::ldexp(1.0, -std::ilogb(sum)) : 1;
+  });
+  matrix = scales.asDiagonal() * matrix;
+  right = scales.asDiagonal() * right;
   const Eigen::PartialPivLU<Matrix> lu(matrix);
-  Eigen::VectorXcd unknowns = lu.solve(passage.results.col(size));
-  unknowns += lu.solve(passage.results.col(size) - matrix * unknowns);
+  const Eigen::VectorXcd unknowns = lu.solve(right);
   const Eigen::VectorXcd weights = passage.output.head(size).transpose();
   const Eigen::VectorXcd adjoint = lu.transpose().solve(weights);
   const Eigen::VectorXd sizes = unknowns.cwiseAbs();
@@ -201,19 +208,24 @@ Gain Lifting::loop_gain(double frequency) {
   Complex at_last = 1.0 / open.value;
   Complex feedback = at_last / 2.0;
   double error = open.error / std::abs(open.value);
+  double last_change = HUGE_VAL;
+  const auto gain_at = [](Complex root, double share) { return Gain{-1.0 / root, share / std::abs(root)}; };
   for (int step = 0; step < kMostSteps; ++step) {
     const Gain closed = response(frequency, feedback);
     const Complex at_feedback = 1.0 / closed.value;
     // At the root itself, the response is infinite or lost in rounding.
     if (step > 0 && !(closed.error < std::abs(closed.value)))
-      return {-1.0 / feedback, error / std::abs(feedback)};
+      return gain_at(feedback, error);
     const Complex slope = at_feedback / (at_last - at_feedback);
     if (step == 0) error = (error + closed.error / std::abs(closed.value)) * (1 + std::abs(slope));
     const Complex move = (feedback - last) * slope;
+    const double change = std::abs(move / feedback);
+    // The steps stop shrinking when rounding is all that is left.
+    if (step > 1 && last_change < 1e-4 && change > last_change / 2) return gain_at(feedback, error + change);
     last = std::exchange(feedback, feedback + move);
     at_last = at_feedback;
-    if (std::abs(move) < (1e-9 + error) * std::abs(feedback))
-      return {-1.0 / feedback, error / std::abs(feedback)};
+    last_change = change;
+    if (change < 1e-9 + error) return gain_at(feedback, error);
   }
   return {NAN};
 }

@@ -42,6 +42,7 @@ class Reader {
     resting_ = resting;
     if (has_rates_) refuse_recursions(system);
     add_ticks(system);
+    for (std::size_t clock = 0; clock < clocks_.size(); ++clock) model_.set_due(clock, true);
     return system.pruned();
   }
 

@@ -24,13 +24,17 @@ bool is_on_axis(const Sample& sample, double tolerance) {
 }
 
 /// The samples, and those at which the magnitude is 1 in their places.
-std::vector<Sample> with_crossovers(const Sweep& sweep, std::optional<Margin>& least) {
+std::vector<Sample> with_crossovers(const Sweep& sweep, const Response& loop, std::optional<Margin>& least) {
   std::vector<Sample> all;
   for (const Sample& sample : sweep.samples()) {
     if (std::abs(sample.level) < kNoise + sample.error) continue;
     if (!all.empty() && all.back().level * sample.level < 0) {
       if (const std::optional<Sample> found = sweep.crossing(all.back(), sample, &Sample::level, 0)) {
-        keep_least(least, {degrees(std::remainder(found->phase + kPi, 2 * kPi)), found->frequency});
+        const Margin margin{degrees(std::remainder(found->phase + kPi, 2 * kPi)), found->frequency};
+        keep_least(least, margin);
+        // A lag counts before an equal lead, unless it may be that lead's alias.
+        const bool has_aliases = std::isfinite(loop.nyquist) || loop.ripples;
+        if (!has_aliases && margin.size > 0 && margin.size + least->size < kTie) least = margin;
         all.push_back(*found);
         all.back().level = 0;
       }
@@ -64,7 +68,7 @@ double decibels(double level) { return level * 20 / std::numbers::ln10; }
 double degrees(double phase) { return phase * 180 / kPi; }
 
 Margins::Margins(const Sweep& sweep, const Response& loop) {
-  std::vector<Sample> samples = with_crossovers(sweep, phase);
+  std::vector<Sample> samples = with_crossovers(sweep, loop, phase);
   const auto note = [&](const Sample& crossing, double frequency) {
     keep_least(crossing.level > 0 ? fall : rise, {-decibels(crossing.level) + 0.0, frequency});
   };
@@ -76,7 +80,11 @@ Margins::Margins(const Sweep& sweep, const Response& loop) {
   const bool ends_on_axis =
       std::isfinite(loop.nyquist) ? samples.back().frequency > 0.999 * loop.nyquist : ends_level;
   if (starts_level && is_on_axis(sweep.samples().front(), kFlat)) note(sweep.samples().front(), 0);
-  if (ends_on_axis && is_on_axis(sweep.samples().back(), kFlat)) note(sweep.samples().back(), loop.nyquist);
+  const Sample& end = sweep.samples().back();
+  const auto is_pole = [&] {
+    return std::abs(sweep.at(end.frequency * (1 - 1e-7)).level - end.level) > kFlat;
+  };
+  if (ends_on_axis && is_on_axis(end, kFlat) && !is_pole()) note(end, loop.nyquist);
   encirclements = count_encirclements(samples, sweep.slope(false), ends_on_axis);
 
   // A loop such as 1/s^2 stays on the axis, and is already at the edge.

@@ -40,6 +40,19 @@ Matrix submatrix(const Matrix& matrix, const std::vector<std::size_t>& rows,
   return part;
 }
 
+SignalFlow driven_by(const Matrix& rates, const Eigen::VectorXd& input) {
+  const Eigen::Index size = rates.rows();
+  SignalFlow system{.nodes = {static_cast<std::size_t>(size), {SignalFlow::Node::Kind::Integrated}},
+                    .flow = rates};
+  system.nodes.emplace_back();
+  system.flow.conservativeResize(size + 1, size + 1);
+  for (Eigen::Index i = 0; i < size; ++i) {
+    if (input[i] != 0) system.flow.insert(i, size) = input[i];
+  }
+  system.flow.makeCompressed();
+  return system;
+}
+
 Matrix SignalFlow::links() const {
   Matrix sum = flow.cwiseAbs();
   for (const Tick& tick : ticks) sum += tick.jumps.cwiseAbs();

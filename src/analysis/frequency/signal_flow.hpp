@@ -42,6 +42,9 @@ struct SignalFlow {
   [[nodiscard]] Matrix open_flow() const;
 };
 
+/// x' = rates x + input u, without an output.
+SignalFlow driven_by(const SignalFlow::Matrix& rates, const Eigen::VectorXd& input);
+
 /// The sets of nodes that feed each other through a square matrix, each in rising order.
 std::vector<std::vector<std::size_t>> feedback_loops(const SignalFlow::Matrix& links);
 

@@ -15,7 +15,6 @@ constexpr double kLargestTurn = 0.2;     // Between two samples
 constexpr double kLargestBend = 0.03;    // From the line through a sample's neighbours
 constexpr double kNarrowest = 1e-9;      // Of an interval, relative to its frequency
 constexpr double kRange = 15 * kDecade;  // Of the levels that matter
-constexpr std::size_t kMostSamples = 4000;
 
 double distance(const Sample& from, const Sample& to) { return std::log(to.frequency / from.frequency); }
 
@@ -121,13 +120,15 @@ bool Sweep::may_hide_crossing(const Sample& left, const Sample& middle, const Sa
 
 void Sweep::refine() {
   const double leeway = response_.is_costly ? 4 : 1;
-  while (taken_.size() < kMostSamples) {
+  const std::size_t most_samples = response_.is_costly ? 500 : 4000;
+  for (resolved_ = HUGE_VAL;;) {
     std::vector<char> is_coarse(taken_.size());  // The interval that ends at each sample
     for (std::size_t i = 1; i < taken_.size(); ++i) {
       const Sample& left = taken_[i - 1];
       const Sample& middle = taken_[i];
       if (!is_sound(left) || !is_sound(middle)) continue;
-      if (std::abs(change(left, middle).imag()) > leeway * kLargestTurn) is_coarse[i] = 1;
+      const bool is_wide = distance(left, middle) > kDecade / 8;
+      if (std::abs(change(left, middle).imag()) > (is_wide ? 1 : leeway) * kLargestTurn) is_coarse[i] = 1;
       if (i + 1 == taken_.size() || !is_sound(taken_[i + 1])) continue;
       const Sample& right = taken_[i + 1];
       const double share = distance(left, middle) / distance(left, right);
@@ -137,13 +138,14 @@ void Sweep::refine() {
     }
     std::vector<double> middles;
     // Ripples would take any number of samples, so those at the low frequencies get them.
-    const std::size_t most = (kMostSamples - taken_.size() + 3) / 4;
+    const std::size_t most = most_samples / 100;
     for (std::size_t i = 1; i < taken_.size() && middles.size() < most; ++i) {
       const double width = distance(taken_[i - 1], taken_[i]);
       if (is_coarse[i] != 0 && width > kNarrowest)
         middles.push_back(taken_[i].frequency * std::exp(-width / 2));
     }
-    if (middles.empty()) break;
+    if (!middles.empty() && taken_.size() >= most_samples) resolved_ = middles[0];
+    if (middles.empty() || taken_.size() >= most_samples) break;
     add(middles);
   }
   unwrap();

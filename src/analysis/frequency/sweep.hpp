@@ -24,6 +24,8 @@ class Sweep {
 
   /// By rising frequency.
   [[nodiscard]] const std::vector<Sample>& samples() const { return samples_; }
+  /// The frequency at which endless ripples used up the samples, if they did.
+  [[nodiscard]] double resolved() const { return resolved_; }
   /// Takes a further sample, which it does not keep.
   [[nodiscard]] Sample at(double frequency) const;
   /// The sample between two at which a member has the value `goal`. Nothing if it jumps past that value, as
@@ -52,6 +54,7 @@ class Sweep {
 
   const Response& response_;
   bool is_loop_;
+  double resolved_ = HUGE_VAL;
   double floor_ = -HUGE_VAL;   ///< Below this level the response is negligible
   std::vector<Sample> taken_;  ///< Unsound ones too
   std::vector<Sample> samples_;

@@ -1,19 +1,47 @@
 #include "script/analysis/analysis.hpp"
 
+#include <algorithm>
+
 #include "script/analysis/results.hpp"
 #include "script/statements.hpp"
 
 namespace orrery::script {
 
+namespace {
+
+/// The items, with the elements of a vector in place of its name.
+std::vector<syntax::Expr> element_by_element(const std::vector<syntax::Expr>& items, const Context& context) {
+  using Kind = syntax::Expr::Kind;
+  std::vector<syntax::Expr> all;
+  for (const syntax::Expr& item : items) {
+    if (item.kind != Kind::Name || !context.variable(item.name).is_array() ||
+        context.array(item).shape.size() != 1) {
+      all.push_back(item);
+      continue;
+    }
+    for (std::size_t i = 1; i <= context.array(item).size(); ++i) {
+      const syntax::Expr subscript{.where = item.where, .number = static_cast<double>(i)};
+      all.push_back({.kind = Kind::Element, .where = item.where, .name = item.name, .operands = {subscript}});
+    }
+  }
+  return all;
+}
+
+}  // namespace
+
 void perform(const Analysis& node, const Context& context) {
   Session& session = context.session;
   require_results(node.results, context);
   session.renew_bridges();
-  std::vector<syntax::Expr> probes = node.inputs;
-  probes.insert(probes.end(), node.outputs.begin(), node.outputs.end());
+  const auto listed = [&](const std::vector<syntax::Expr>& items) {
+    return node.kind == Analysis::Kind::Linearize ? element_by_element(items, context) : items;
+  };
+  std::vector<syntax::Expr> probes = listed(node.inputs);
+  const std::size_t inputs = probes.size();
+  std::ranges::move(listed(node.outputs), std::back_inserter(probes));
   const analysis::Subject subject =
-      session.simulator.subject(session.segment(node.label, context.where()), std::move(probes),
-                                node.inputs.size(), context.where(), session.recorder);
+      session.simulator.subject(session.segment(node.label, context.where()), std::move(probes), inputs,
+                                context.where(), session.recorder);
   try {
     switch (node.kind) {
       case Analysis::Kind::Stability: return show_stability(node, subject, context);

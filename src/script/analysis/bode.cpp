@@ -38,12 +38,13 @@ std::string sampling_of(const Bode& result) {
 
 std::string report_transfer(const std::string& title, const Bode& result) {
   std::vector<std::string> facts;
-  if (result.static_gain) facts.push_back(fmt::format("static gain {:g}", *result.static_gain));
+  facts.push_back(result.static_gain
+                      ? fmt::format("static gain {:g}", *result.static_gain)
+                      : fmt::format("{:+.0f} dB a decade at low frequencies", 20 * result.first_slope));
   if (result.peak)
     facts.push_back(fmt::format("peak {:.4g} dB at frequency {:.5g}", decibels(result.peak->level),
                                 result.peak->frequency));
   if (result.bandwidth) facts.push_back(fmt::format("bandwidth {:g}", *result.bandwidth));
-  if (facts.empty()) facts.emplace_back("no static gain, and no peak");
   return fmt::format("{}{}: {}\n", title, sampling_of(result), fmt::join(facts, ", "));
 }
 
@@ -65,35 +66,33 @@ std::string report_loop(const std::string& title, const Bode& result) {
          (*result.unstable_poles == 0 ? "The closed loop is stable\n" : "The closed loop is unstable\n");
 }
 
-/// One of the two diagrams, with a line where the loop would be critical and a bar for the margin.
+/// One of the two diagrams. It has no legend, so that their frequencies line up.
 class Diagram {
  public:
-  Diagram(plot::Figure& figure, std::span<const Sample> samples,
-          const std::function<double(const Sample&)>& value)
+  Diagram(plot::Figure& figure, std::span<const Sample> samples, double (*value)(const Sample&))
       : figure_(figure), ends_(std::ranges::minmax(samples, {}, &Sample::frequency)) {
     figure.x = {.label = "frequency (radians per unit of time)", .logarithmic = true};
-    plot::Series& curve = figure.series_named("", plot::Trace::Kind::Path);
-    curve.style = samples.size() > 1 ? plot::Series::Style::Line : plot::Series::Style::Points;
-    curve.colour = 0;
+    plot::Series& curve = add_series(0);
+    if (samples.size() == 1) curve.style = plot::Series::Style::Points;
     for (const Sample& sample : samples) curve.trace.add(sample.frequency, value(sample));
   }
 
   void add_guide(double level) {
-    add_line("", plot::kGuideColour, {ends_.min.frequency, level}, {ends_.max.frequency, level});
+    plot::Trace& line = add_series(plot::kGuideColour).trace;
+    for (const Sample& end : {ends_.min, ends_.max}) line.add(end.frequency, level);
   }
-  void add_margin(const std::string& label, double frequency, double from, double to) {
-    const double x = std::isnormal(frequency)
-                         ? frequency
-                         : std::clamp(frequency, ends_.min.frequency, ends_.max.frequency);
-    add_line(label, 1, {x, from}, {x, to});
+  void add_margin(const std::string& caption, double frequency, double from, double to) {
+    figure_.title += caption;
+    if (!std::isnormal(frequency))
+      frequency = std::clamp(frequency, ends_.min.frequency, ends_.max.frequency);
+    plot::Trace& bar = add_series(1).trace;
+    for (const double level : {from, to}) bar.add(frequency, level);
   }
 
  private:
-  void add_line(const std::string& label, plot::Colour colour, plot::Point from, plot::Point to) {
-    plot::Series& line = figure_.series.emplace_back(
-        plot::Series{label, plot::Trace(plot::Trace::Kind::Path), plot::Series::Style::Line, colour});
-    line.trace.add(from.x, from.y);
-    line.trace.add(to.x, to.y);
+  plot::Series& add_series(plot::Colour colour) {
+    return figure_.series.emplace_back(
+        plot::Series{"", plot::Trace(plot::Trace::Kind::Path), plot::Series::Style::Line, colour});
   }
 
   plot::Figure& figure_;
@@ -101,29 +100,31 @@ class Diagram {
 };
 
 void draw(Graphics& graphics, const std::string& title, const Bode& result, bool is_loop) {
-  plot::Figure* figure = graphics.start_picture();
-  if (figure == nullptr) return;
-  if (figure->title.empty()) figure->title = title;
-  figure->y.label = "gain (dB)";
-  Diagram gains(*figure, result.samples, [](const Sample& sample) { return decibels(sample.level); });
-  if (is_loop) gains.add_guide(0);
-  if (const std::optional<Margin> margin = result.margins.gain())
-    gains.add_margin(fmt::format("gain margin {:.3g} dB", margin->size), margin->frequency, 0, -margin->size);
-
+  plot::Figure* above = graphics.start_picture();
+  if (above == nullptr) return;
   plot::Figure& below = *graphics.start_picture();
-  below.title = figure->title;
+  if (above->title.empty()) above->title = title;
+  below.title = above->title;
+  above->y.label = "gain (dB)";
   below.y.label = "phase (degrees)";
+  Diagram gains(*above, result.samples, [](const Sample& sample) { return decibels(sample.level); });
   Diagram phases(below, result.samples, [](const Sample& sample) { return degrees(sample.phase); });
+  if (const std::optional<Margin> margin = result.margins.gain())
+    gains.add_margin(fmt::format(": gain margin {:.3g} dB", margin->size), margin->frequency, 0,
+                     -margin->size);
   double critical = -180;
   if (const std::optional<Margin>& margin = result.margins.phase) {
     const Sample near = std::ranges::min(result.samples, {}, [&](const Sample& sample) {
       return std::abs(std::log(sample.frequency / margin->frequency));
     });
     critical += 360 * std::round((degrees(near.phase) - margin->size + 180) / 360);
-    phases.add_margin(fmt::format("phase margin {:.3g} degrees", margin->size), margin->frequency, critical,
+    phases.add_margin(fmt::format(": phase margin {:.3g} degrees", margin->size), margin->frequency, critical,
                       critical + margin->size);
   }
-  if (is_loop) phases.add_guide(critical);
+  if (is_loop) {
+    gains.add_guide(0);
+    phases.add_guide(critical);
+  }
   // The lag of a delay has no end, and would flatten the rest.
   const auto [lowest, highest] = std::ranges::minmax(result.samples, {}, &Sample::phase);
   const double bottom = std::min(critical, degrees(result.samples[0].phase)) - 360;
@@ -139,10 +140,10 @@ void show_bode(const Analysis& node, const analysis::Subject& subject, const Con
       subject, is_loop ? analysis::Loop::Open : analysis::Loop::Closed, frequencies_of(node, context));
   for (const syntax::Expr& name : node.results) {
     auto element = result_array(name, {result.samples.size(), 3}, context).begin();
-    for (const Sample& sample : result.samples)
-      element = std::ranges::copy(std::array{sample.frequency, decibels(sample.level), degrees(sample.phase)},
-                                  element)
-                    .out;
+    for (const Sample& sample : result.samples) {
+      for (const double value : {sample.frequency, decibels(sample.level), degrees(sample.phase)})
+        *element++ = value;
+    }
   }
   if (is_loop) {
     publish("GAINMARGIN", result.margins.gain().value_or(Margin{HUGE_VAL}).size, context);
@@ -154,6 +155,10 @@ void show_bode(const Analysis& node, const analysis::Subject& subject, const Con
               : fmt::format("From {} to {}", to_string(node.inputs[0]), to_string(node.outputs[0]));
   session.host.print((is_loop ? report_loop : report_transfer)(title, result) +
                      describe_saturation(result.saturated));
+  if (result.resolved < std::ranges::max(result.samples, {}, &Sample::frequency).frequency ||
+      (is_loop && std::isfinite(result.resolved)))
+    session.host.print(
+        fmt::format("Above frequency {:.3g} there are more ripples than were examined\n", result.resolved));
   draw(session.graphics, title, result, is_loop);
 }
 

@@ -7,7 +7,8 @@
 namespace orrery::script {
 namespace {
 
-constexpr std::size_t kListed = 8;
+constexpr std::size_t kListed = 100;
+constexpr std::size_t kMostColumns = 8;
 
 std::string rows_of(const std::string& name, std::span<const double> elements, std::size_t columns) {
   std::string text;
@@ -33,7 +34,7 @@ void linearize(const Analysis& node, const analysis::Subject& subject, const Con
     const auto& [rows, columns, entries] = result.matrices.at(i);
     const std::span<double> elements = result_array(node.results[i], {rows, columns}, context);
     for (const auto& [row, column, value] : entries) elements[row * columns + column] = value;
-    if (std::max({count, rows, columns}) <= kListed) text += rows_of(node.results[i].name, elements, columns);
+    if (std::max({count, rows, columns}) <= kMostColumns) text += rows_of(node.results[i].name, elements, columns);
   }
   if (result.omits_sections) {
     session.host.warn(context.where(),
