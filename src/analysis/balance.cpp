@@ -61,6 +61,19 @@ Balance::Balance(Linearisation& model)
   renew_totals(start);
 }
 
+Vector Balance::with_inputs(const Vector& states) const {
+  Vector point = model_.present();
+  point.head(states.size()) = states;
+  return point;
+}
+
+Vector Balance::rate_scales() const {
+  Vector scales = Vector::Ones(states());
+  scales.head(static_cast<Index>(model_.count(State::Kind::Integrated))).fill(fastest_);
+  for (const Index row : replaced_) scales[std::max<Index>(row, 0)] = 0;
+  return scales;
+}
+
 Vector Balance::limited(const Vector& y) {
   if (assigned_.nonZeros() == 0) return y;
   return (is_limited_.array() > 0).select(assigned_ * model_.results(y), y);
@@ -196,7 +209,7 @@ Sparse Balance::jacobian(const Vector& y) {
   return picking(rows_, rows_, is_kept) * slopes + matrix_of(rows_, y.size(), entries);
 }
 
-bool Balance::is_steady(const Vector& root) {
+bool Balance::admits(const Vector& root) {
   constexpr double kRounding = 1e-12;
   const Vector drift = weights_ * changes(root);
   const Vector bound = weights_.cwiseAbs() * plain_rounding(root).head(states());

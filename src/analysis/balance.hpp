@@ -22,6 +22,8 @@ class Balance : public System {
   Vector residual(const Vector& y) override;
   Sparse jacobian(const Vector& y) override;
   Vector rounding(const Vector& y) override;
+  /// A total may hold only where it was found, and an assignment may be a jump rather than a limit.
+  bool admits(const Vector& root) override;
 
   [[nodiscard]] Linearisation& model() const { return model_; }
   [[nodiscard]] Eigen::Index states() const { return std::ssize(model_.states()); }
@@ -31,12 +33,14 @@ class Balance : public System {
 
   /// One of a series of points near `y`, at which nothing vanishes or is equal by accident.
   [[nodiscard]] Vector generic_point(const Vector& y, int number) const;
+  /// The point with these states, and the present inputs.
+  [[nodiscard]] Vector with_inputs(const Vector& states) const;
+  /// For each state's equation, the slope that would make it as fast as the fastest, or 0 if a total has its
+  /// place.
+  [[nodiscard]] Vector rate_scales() const;
   Vector limited(const Vector& y);
   /// The equations of the states, before any makes way for a total.
   Vector changes(const Vector& y);
-  /// Whether a root is steady in truth. A total may hold only where it was found, and an assignment may be a
-  /// jump rather than a limit.
-  bool is_steady(const Vector& root);
   /// Finds the totals again, as those that hold at this point too, and takes their values from there.
   void renew_totals(const Vector& y);
   /// Whether no other root is next to this one.

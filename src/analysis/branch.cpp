@@ -48,7 +48,7 @@ double least_damping(const Spectrum& modes) {
 class Follower {
  public:
   Follower(Balance& balance, const Vector& root, double goal)
-      : balance_(balance), path_(balance, root, goal), start_(path_.knot()), goal_(goal) {}
+      : balance_(balance), path_(balance, balance.model(), root, goal), start_(path_.knot()), goal_(goal) {}
 
   Branch run() {
     Station last = station(start_);
@@ -99,7 +99,9 @@ class Follower {
     excursion_ = std::max(excursion_, std::abs(knot.parameter() - start_.parameter()));
     if (!(size > 1.5 * milestone_.second)) return false;
     const auto [parameter, earlier_size] = std::exchange(milestone_, {knot.parameter(), size});
-    const double least = heads_on(knot) ? 1e-13 * std::abs(parameter) : 1e-7 * excursion_;
+    const double least = heads_on(knot) ? 1e-13 * std::max(std::abs(parameter),
+                                                           std::min(excursion_, std::abs(goal_ - parameter)))
+                                        : 1e-7 * excursion_;
     return earlier_size > 0 && std::abs(knot.parameter() - parameter) <= least;
   }
 
@@ -112,9 +114,8 @@ class Follower {
     const double negligible = 1e-13 * std::max(std::abs(at_a), std::abs(at_b));
     for (int i = 0; i < 60 && at_a * at_b < 0 && !path_.has_turned_corner(); ++i) {
       const double share = (a.share * at_b - b.share * at_a) / (at_b - at_a);
-      const std::optional<Knot> knot = path_.between(first.knot, last.knot, share);
-      if (!knot) break;
-      Station middle = needs_modes ? station(*knot) : Station{*knot};
+      const Knot knot = path_.between(first.knot, last.knot, share);
+      Station middle = needs_modes ? station(knot) : Station{knot};
       middle.share = share;
       const double value = test(middle);
       if (std::abs(value) <= negligible || std::abs(share - b.share) < 1e-11) return middle;
@@ -258,6 +259,15 @@ Branch follow_branch(const Subject& subject, double goal) {
   if (!rest.is_root || !balance.is_isolated(rest.point)) {
     throw runtime::Breakdown(subject.where, "the steady state at the start is not on one branch",
                              "it is one of a continuum, or rests on a switch; start at another value");
+  }
+  Vector nearby = balance.generic_point(rest.point, 0);
+  nearby.tail(1) = rest.point.tail(1);
+  if (left_null_space(balance.jacobian(nearby).leftCols(balance.states())).rows() > 0) {
+    throw runtime::Breakdown(
+        subject.where,
+        fmt::format("the model conserves a total that depends on {}, so there is no one branch", parameter),
+        "if it holds only at the start, start a little further on; if it has a volume in it, make amounts "
+        "the states");
   }
   Follower follower(balance, rest.point, goal);
   Branch branch = follower.run();

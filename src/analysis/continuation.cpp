@@ -19,19 +19,19 @@ constexpr double kLargestTurn = 0.15;
 /// The parameter's range is at least this long, so that a straight branch has some eighty knots.
 constexpr double kParameterLengths = 6;
 
-/// The balance, and one more equation: y lies on a plane.
+/// A system, and one more equation: y lies on a plane.
 class OnPlane : public System {
  public:
-  OnPlane(Balance& balance, const Vector& point, const Vector& normal)
-      : balance_(balance), point_(point), normal_(normal) {}
+  OnPlane(System& system, const Vector& point, const Vector& normal)
+      : system_(system), point_(point), normal_(normal) {}
 
-  void move_to(const Vector& y) override { balance_.move_to(y); }
-  Vector residual(const Vector& y) override { return joined(balance_.residual(y), normal_.dot(y - point_)); }
+  void move_to(const Vector& y) override { system_.move_to(y); }
+  Vector residual(const Vector& y) override { return joined(system_.residual(y), normal_.dot(y - point_)); }
   Vector rounding(const Vector& y) override {
-    return joined(balance_.rounding(y), normal_.cwiseAbs().dot(y.cwiseAbs() + point_.cwiseAbs()));
+    return joined(system_.rounding(y), normal_.cwiseAbs().dot(y.cwiseAbs() + point_.cwiseAbs()));
   }
   Sparse jacobian(const Vector& y) override {
-    Rows rows = balance_.jacobian(y);
+    Eigen::SparseMatrix<double, Eigen::RowMajor> rows = system_.jacobian(y);
     rows.conservativeResize(y.size(), y.size());
     rows.bottomRows(1) = normal_.transpose().sparseView();
     return rows;
@@ -42,7 +42,7 @@ class OnPlane : public System {
     return (Vector(head.size() + 1) << head, last).finished();
   }
 
-  Balance& balance_;
+  System& system_;
   const Vector& point_;
   const Vector& normal_;
 };
@@ -60,8 +60,18 @@ bool hides_turns(double first, double last, double rise) {
 
 }  // namespace
 
-Continuation::Continuation(Balance& balance, const Vector& root, double goal)
-    : balance_(balance), peaks_(root.cwiseAbs()), noise_(Vector::Zero(root.size())), length_(kFirstLength) {
+std::optional<Vector> root_on_plane(System& system, const Vector& guess, const Vector& normal,
+                                    const Vector& sizes, NewtonLimits limits) {
+  OnPlane on_plane(system, guess, normal);
+  return solve_by_newton(on_plane, guess, sizes, limits);
+}
+
+Continuation::Continuation(System& system, const Linearisation& model, const Vector& root, double goal)
+    : system_(system),
+      states_(model.states()),
+      peaks_(root.cwiseAbs()),
+      noise_(Vector::Zero(root.size())),
+      length_(kFirstLength) {
   const double start = root[root.size() - 1];
   span_ = std::abs(goal - start);
   // Over many decades, the parameter is measured against itself.
@@ -95,7 +105,7 @@ Vector Continuation::normal_to(const Vector& direction) const {
 }
 
 std::optional<Vector> Continuation::tangent_at(const Vector& y, const Vector& normal) {
-  OnPlane system(balance_, y, normal);
+  OnPlane system(system_, y, normal);
   system.move_to(y);
   const SparseLu matrix(system.jacobian(y), y.cwiseAbs().cwiseMax(1e-3 * peaks_));
   if (matrix.is_singular()) return std::nullopt;
@@ -109,10 +119,9 @@ std::optional<Vector> Continuation::tangent_at(const Vector& y, const Vector& no
 }
 
 std::optional<Knot> Continuation::corrected(const Vector& guess, const Vector& normal) {
-  OnPlane system(balance_, guess, normal);
   const std::optional<Vector> root =
-      solve_by_newton(system, guess, knot_.y.cwiseAbs(), {.iterations = 15, .least_damping = 0.2});
-  if (!root || !balance_.is_steady(*root)) return std::nullopt;
+      root_on_plane(system_, guess, normal, knot_.y.cwiseAbs(), {.iterations = 15, .least_damping = 0.2});
+  if (!root || !system_.admits(*root)) return std::nullopt;
   const std::optional<Vector> tangent = tangent_at(*root, normal);
   if (!tangent) return std::nullopt;
   return Knot{*root, *tangent / length_of(*tangent)};
@@ -120,12 +129,10 @@ std::optional<Knot> Continuation::corrected(const Vector& guess, const Vector& n
 
 /// A state's scale is its size, but not far below its own peak, or that of the other elements of its array.
 void Continuation::accept(Knot next) {
-  const Index states = balance_.states();
+  const Index states = std::ssize(states_);
   peaks_ = peaks_.cwiseMax(next.y.cwiseAbs());
   std::map<int, double> array_peaks;
-  const auto peak_around = [&](Index i) -> double& {
-    return array_peaks[balance_.model().states()[i].element.variable];
-  };
+  const auto peak_around = [&](Index i) -> double& { return array_peaks[states_[i].element.variable]; };
   for (Index i = 0; i < states; ++i) peak_around(i) = std::max(peak_around(i), peaks_[i]);
   scales_ = next.y.cwiseAbs().cwiseMax(0.2 * peaks_);
   for (Index i = 0; i < states; ++i)
@@ -133,8 +140,9 @@ void Continuation::accept(Knot next) {
         peaks_[i] > 1e3 * noise_[i] ? std::max({scales_[i], 0.02 * peak_around(i), 1e5 * noise_[i]}) : 0;
   const double own_size = std::max(std::abs(next.parameter()), least_parameter_scale_);
   scales_[states] = std::min(span_ / kParameterLengths, 2 * own_size);
+  // From a fold at 0, nothing moves that has a size yet.
+  if (length_of(next.tangent) == 0) scales_ = scales_.cwiseMax(next.tangent.cwiseAbs());
   next.tangent /= length_of(next.tangent);
-  if (!next.tangent.allFinite()) next.tangent = knot_.tangent;
   knot_ = std::move(next);
 }
 
@@ -191,13 +199,15 @@ bool Continuation::turn_corner() {
   return false;
 }
 
-std::optional<Knot> Continuation::between(const Knot& a, const Knot& b, double share) {
+Knot Continuation::between(const Knot& a, const Knot& b, double share) {
   const Vector chord = b.y - a.y;
   const double length = length_of(chord);
   // Hermite's cubic.
   const Vector bend = (1 - share) * (a.tangent * (length / length_of(a.tangent)) - chord) -
                       share * (b.tangent * (length / length_of(b.tangent)) - chord);
-  return corrected(a.y + share * chord + share * (1 - share) * bend, normal_to(chord));
+  const Knot estimate{a.y + share * chord + share * (1 - share) * bend,
+                      (1 - share) * a.tangent + share * b.tangent};
+  return corrected(estimate.y, normal_to(chord)).value_or(estimate);
 }
 
 std::optional<Knot> Continuation::at_parameter(const Knot& guess) {

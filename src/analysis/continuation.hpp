@@ -2,11 +2,15 @@
 
 #include <optional>
 
-#include "analysis/balance.hpp"
+#include "analysis/newton.hpp"
 
 namespace orrery::analysis {
 
-/// A root of a Balance with one input, which is the last unknown, and the direction in which it moves on.
+/// For a system with one unknown to spare: the root on the plane through `guess` with that normal.
+std::optional<Vector> root_on_plane(System& system, const Vector& guess, const Vector& normal,
+                                    const Vector& sizes, NewtonLimits limits);
+
+/// A root of such a system, whose last unknown is the parameter, and the direction in which it moves on.
 struct Knot {
   Vector y;
   Vector tangent;
@@ -19,8 +23,8 @@ struct Knot {
 /// scale, so none depends on a unit.
 class Continuation {
  public:
-  /// It sets out from `root` towards the parameter's value `goal`.
-  Continuation(Balance& balance, const Vector& root, double goal);
+  /// It sets out from `root` towards the parameter's value `goal`. The other unknowns are the model's states.
+  Continuation(System& system, const Linearisation& model, const Vector& root, double goal);
 
   [[nodiscard]] const Knot& knot() const { return knot_; }
   /// Takes a step of at most that length. False if the branch ends here.
@@ -29,8 +33,8 @@ class Continuation {
   /// Whether the last step went round a corner, such as a limiter makes.
   [[nodiscard]] bool has_turned_corner() const { return has_turned_corner_; }
 
-  /// The root that is a share of the way from one knot to the next.
-  std::optional<Knot> between(const Knot& a, const Knot& b, double share);
+  /// The root that is a share of the way from one knot to the next, or its estimate if it is singular.
+  Knot between(const Knot& a, const Knot& b, double share);
   /// The root next to `guess` that has just its parameter.
   std::optional<Knot> at_parameter(const Knot& guess);
   [[nodiscard]] double length_of(const Vector& change) const;
@@ -44,7 +48,8 @@ class Continuation {
   bool turn_corner();
   void accept(Knot next);
 
-  Balance& balance_;
+  System& system_;
+  const std::vector<State>& states_;
   Knot knot_;
   Vector peaks_;
   Vector scales_;  ///< 0 for a state that has not yet left 0

@@ -300,6 +300,14 @@ void Linearisation::store(const Vector& point) {
       home.storage = model::Store::allocate(static_cast<double>(variable.size), variable.where);
     std::ranges::copy(values, home.storage->data());
   }
+  // In a block, a delay remembers its first input as what came before.
+  for (const model::TransportDelay& delay : model.delays) {
+    const auto given = std::ranges::find(model.equations, delay.initial, &model::Equation::variable);
+    if (given == model.equations.end() || given->value->kind != ir::Node::Kind::Read) continue;
+    const model::Variable& memory = model.variables[given->value->access.variable];
+    if (!memory.is_named() && memory.lifetime == Lifetime::Rewound)
+      subject_.context.home_of(memory)->set(code_->now(delay.input)[0]);
+  }
 }
 
 }  // namespace orrery::analysis

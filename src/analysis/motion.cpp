@@ -7,7 +7,7 @@
 namespace orrery::analysis {
 namespace {
 
-constexpr double kTolerance = 1e-10;
+constexpr double kTolerance = 1e-9;
 constexpr double kMostSteps = 200'000;
 constexpr double kFewestSteps = 2'000;
 /// Steps times states.
@@ -67,6 +67,10 @@ std::optional<Vector> Motion::after(double span) {
   try {
     sandbox_->begin(with_span(schedule, span));
     has_arrived = sandbox_->finish(most_steps(model_));
+    if (getenv("DBG"))
+      fprintf(stderr, "span %g ok %d steps %g status %d\n", span, has_arrived,
+              sandbox_->arena().at(sandbox_->arena().kernel().controls.steps),
+              (int)sandbox_->arena().status());
   } catch (const syntax::Error&) {
     return std::nullopt;
   }

@@ -67,8 +67,8 @@ std::optional<Vector> solve_by_newton(System& system, Vector start, Vector sizes
     sizes = sizes.cwiseMax(y.cwiseAbs());
     system.move_to(y);
     const Vector residual = system.residual(y);
-    if (!residual.allFinite()) break;
     if (Vector plain = without_vanished(y, sizes); plain != y && is_root(system, plain)) return plain;
+    if (!residual.allFinite()) break;
     const double excess = excess_of(system, y, residual);
     steps_near = excess <= kNearRounding ? steps_near + 1 : 0;
     if (excess == 0 || steps_near > kStepsNearRounding) return y;

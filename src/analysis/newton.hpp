@@ -17,6 +17,8 @@ class System {
   virtual Sparse jacobian(const Vector& y) = 0;
   /// A bound on the error of each residual, in units of the last place.
   virtual Vector rounding(const Vector& y) = 0;
+  /// Whether a root also solves the problem that the equations stand for.
+  virtual bool admits(const Vector& /*root*/) { return true; }
 };
 
 struct NewtonLimits {

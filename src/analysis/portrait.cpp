@@ -8,6 +8,7 @@
 
 #include "analysis/balance.hpp"
 #include "analysis/motion.hpp"
+#include "analysis/steady_search.hpp"
 
 namespace orrery::analysis {
 namespace {
@@ -225,6 +226,7 @@ const char* Portrait::FixedPoint::kind() const {
 }
 
 Portrait portray(const Subject& subject, std::optional<Portrait::Box> given) {
+  require_no_rings(subject);
   Linearisation model(subject);
   Plane plane(model);
   const Box box = given ? Box(Pair(given->low.data()), Pair(given->high.data())) : chosen_box(plane);

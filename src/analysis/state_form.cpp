@@ -92,6 +92,7 @@ class Builder {
     Marks dropped;
     for (const int variable : {s.stop, s.stepped, s.sampled}) dropped.add(variable);
     for (const int noise : model_.noises) dropped.add(noise);
+    for (const model::Sensitivity& sensitivity : model_.sensitivities) dropped.add(sensitivity.result);
     for (const model::TransportDelay& delay : model_.delays) dropped.add(delay.output);
     Marks sampling;
     sampling.add(s.sampled);

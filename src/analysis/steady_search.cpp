@@ -7,6 +7,7 @@
 
 #include <cmath>
 
+#include "analysis/homotopy.hpp"
 #include "analysis/motion.hpp"
 #include "runtime/breakdown.hpp"
 
@@ -17,17 +18,14 @@ using Eigen::Index;
 
 constexpr double kSpanFactor = 16;
 constexpr int kSpans = 20;
+constexpr int kMostRounds = 100;
 
 /// The same equations, for the states alone.
 class WithFixedInputs : public System {
  public:
   explicit WithFixedInputs(Balance& balance) : balance_(balance), size_(balance.states()) {}
 
-  [[nodiscard]] Vector whole(const Vector& y) const {
-    Vector point = balance_.model().present();
-    point.head(size_) = y;
-    return point;
-  }
+  [[nodiscard]] Vector whole(const Vector& y) const { return balance_.with_inputs(y); }
   void move_to(const Vector& y) override { balance_.move_to(whole(y)); }
   Vector residual(const Vector& y) override { return balance_.residual(whole(y)).head(size_); }
   Sparse jacobian(const Vector& y) override {
@@ -79,29 +77,59 @@ class Search {
       root = solve_by_newton(system, from.head(balance_.states()), sizes_.head(balance_.states()), limits);
       if (root) root = system.whole(*root);
     }
-    return root && balance_.is_steady(*root) ? root : std::nullopt;
+    return root && balance_.admits(*root) ? root : std::nullopt;
   }
 
   [[nodiscard]] bool are_near(const Vector& a, const Vector& b, double tolerance) const {
     return ((a - b).array().abs() <= tolerance * sizes_.array().max(a.array().abs())).all();
   }
 
-  /// False if a state has become negative although it does not fall when it is 0, like a concentration.
-  bool is_reachable(const Vector& root) {
-    const Vector x = balance_.limited(root);
+  bool is_reachable(const Vector& root) { return keeps_signs(root) && !is_false_extinction(root); }
+
+  /// False if a state has become negative although it does not fall when it is 0, like a concentration. Those
+  /// that do fall may take others with them.
+  bool keeps_signs(const Vector& root) {
     const auto states = static_cast<Index>(model_.count(State::Kind::Integrated));
-    const Eigen::Array<bool, Eigen::Dynamic, 1> has_crossed = x.array() < 0 && start_.array() >= 0;
-    if (!has_crossed.head(states).any()) return true;
-    Vector border = x;
-    border.head(states) = has_crossed.select(0.0, x).head(states);
-    return (has_crossed.head(states) && model_.results(border).head(states).array() < 0).any();
+    const Vector x = balance_.limited(root);
+    Eigen::Array<bool, Eigen::Dynamic, 1> in_doubt = (x.array() < 0 && start_.array() >= 0).head(states);
+    for (int round = 0; round < kMostRounds && in_doubt.any(); ++round) {
+      const Index before = in_doubt.count();
+      for (Vector border : {x, start_}) {
+        border.head(states) = in_doubt.select(0.0, border.head(states));
+        in_doubt = in_doubt && !(model_.results(border).head(states).array() < 0);
+      }
+      if (in_doubt.count() == before) return false;
+    }
+    return true;
+  }
+
+  /// Whether a population has died out although the least of it would grow.
+  bool is_false_extinction(const Vector& root) {
+    if (!(root.array() == 0 && start_.array() > 0).any()) return false;
+    const Rows slopes = model_.jacobian(root).leftCols(balance_.states()).pruned();
+    for (Index i = 0; i < balance_.states(); ++i) {
+      const double neutral = model_.states()[i].kind == State::Kind::Integrated ? 0 : 1;
+      if (root[i] == 0 && start_[i] > 0 && slopes.row(i).nonZeros() == 1 && slopes.coeff(i, i) > neutral)
+        return true;
+    }
+    return false;
+  }
+
+  /// Keeps the root that Newton's method finds from there, if it is the best so far. True if it will do.
+  bool try_from(const Vector& point) {
+    if (fallback_ && is_reachable(*fallback_)) return true;
+    const std::optional<Vector> root = solve(point, {.iterations = 60});
+    if (!root || !balance_.is_isolated(*root)) return false;
+    const bool will_do = is_reachable(*root);
+    if (will_do || !fallback_) fallback_ = root;
+    return will_do;
   }
 
   /// The root at which the motion has arrived, if it has. Any other is kept in case it never does.
   std::optional<Vector> limit_of_motion(double span) {
     const Vector& end = ends_.back();
     const bool has_slowed = are_near(end, ends_[ends_.size() - 2], 1e-3);
-    if (balance_.totals() > 0 && !balance_.is_steady(end)) balance_.renew_totals(end);
+    if (balance_.totals() > 0 && !balance_.admits(end)) balance_.renew_totals(end);
     if (has_slowed && !trims()) {
       for (const double shift : {1 / span, 0.0}) {
         balance_.shift = shift;
@@ -110,21 +138,15 @@ class Search {
         if (root && are_near(balance_.limited(*root), end, 1e-6)) return root;
       }
     }
-    if (fallback_ && is_reachable(*fallback_)) return std::nullopt;
-    const std::optional<Vector> root = solve(end);
-    if (!root || !balance_.is_isolated(*root)) return std::nullopt;
-    if (!fallback_ || is_reachable(*root)) fallback_ = root;
-    return trims() && is_reachable(*root) ? root : std::nullopt;
+    return try_from(end) && trims() ? fallback_ : std::nullopt;
   }
 
   /// The start may be a singular point, or far from the scale of the answer.
   void search_elsewhere() {
+    if (try_from(scaled_start(1, 0))) return;
+    follow_homotopy(balance_, [this](const Vector& point) { return try_from(point); });
     int number = 0;
-    for (const double factor : {1.0, 1.0, 10.0, 0.1, 1e3, 1e-3, -1.0}) {
-      if (fallback_ && is_reachable(*fallback_)) return;
-      const std::optional<Vector> root = solve(scaled_start(factor, number++));
-      if (root && balance_.is_isolated(*root) && (!fallback_ || is_reachable(*root))) fallback_ = root;
-    }
+    for (const double factor : {1.0, 10.0, 0.1, 1e3, 1e-3, -1.0}) try_from(scaled_start(factor, ++number));
   }
 
   [[nodiscard]] Vector scaled_start(double factor, int number) const {
@@ -172,7 +194,14 @@ class Search {
 
 }  // namespace
 
+void require_no_rings(const Subject& subject) {
+  if (subject.model.rings.empty()) return;
+  throw syntax::Error(subject.where, "this statement cannot see through `delay` or `tdelay`",
+                      "put `delayed`, or Delay blocks, in its place");
+}
+
 void require_states(const Linearisation& model) {
+  require_no_rings(model.subject());
   if (model.states().size() + model.outputs() > 0) return;
   throw syntax::Error(model.subject().where, "this segment has no states",
                       "it needs d/dt, or a difference equation");

@@ -4,6 +4,7 @@
 
 namespace orrery::analysis {
 
+void require_no_rings(const Subject& subject);
 void require_states(const Linearisation& model);
 /// Throws unless each input is a parameter. `verb` is what the statement does to it.
 void require_parameters(const Linearisation& model, std::string_view verb);
