@@ -67,11 +67,19 @@ Vector Balance::with_inputs(const Vector& states) const {
   return point;
 }
 
+/// 0 for each equation whose place a total has, and otherwise 1.
+Vector Balance::kept_rows() const {
+  Vector is_kept = Vector::Ones(rows_);
+  for (const Index row : replaced_) {
+    if (row >= 0) is_kept[row] = 0;
+  }
+  return is_kept;
+}
+
 Vector Balance::rate_scales() const {
   Vector scales = Vector::Ones(states());
   scales.head(static_cast<Index>(model_.count(State::Kind::Integrated))).fill(fastest_);
-  for (const Index row : replaced_) scales[std::max<Index>(row, 0)] = 0;
-  return scales;
+  return scales.cwiseProduct(kept_rows().head(states()));
 }
 
 Vector Balance::limited(const Vector& y) {
@@ -131,17 +139,19 @@ void Balance::renew_totals(const Vector& y) {
 /// A total is w'x, where w'f is 0 everywhere. So w annihilates f and its Jacobian at all the samples.
 void Balance::find_totals() {
   Sparse evidence;
+  Sparse terms;
   for (const Vector& point : samples_) {
     const Vector residual = changes(point);
     if (!residual.allFinite()) continue;
     const bool is_first = evidence.cols() == 0;
     append_columns(evidence, plain_jacobian(point).topRows(states()));
-    if (is_first && left_null_space(evidence).rows() == 0) {
+    append_columns(terms, model_.jacobian_terms(limited(point)).topRows(states()));
+    if (is_first && left_null_space(evidence, terms).rows() == 0) {
       weights_.resize(0, states());
       return;
     }
   }
-  const Rows candidates = left_null_space(evidence);
+  const Rows candidates = left_null_space(evidence, terms);
   // Each candidate changes at a constant rate, and those for which that is 0 are totals.
   Sparse drifts(candidates.rows(), candidates.rows());
   for (const Vector& point : samples_) {
@@ -150,13 +160,19 @@ void Balance::find_totals() {
     append_columns(drifts,
                    Vector((drift.array().abs() > 1e-13 * bound.array()).select(drift, 0.0)).sparseView());
   }
-  const Rows found = left_null_space(drifts) * candidates;
-  // What is under way in a delay, or held, counts by its duration, which these equations do not know.
+  // What is under way in a delay, or held, counts by its duration, which these equations know only if it is
+  // 0.
+  Vector counts(states());
+  std::ranges::transform(model_.states(), counts.begin(), [&](const State& state) {
+    return state.kind == State::Kind::Delayed && model_.duration_of(state) == 0 ? 0 : 1;
+  });
+  const Rows found = Rows(left_null_space(drifts) * candidates * counts.asDiagonal()).pruned();
   const auto integrated = static_cast<Index>(model_.count(State::Kind::Integrated));
   Entries kept;
   for (Index k = 0; k < found.rows(); ++k) {
     const Index among_rates = Sparse(found.row(k).leftCols(integrated)).nonZeros();
-    if (among_rates == 0 || among_rates == found.row(k).nonZeros()) kept.emplace_back(kept.size(), k, 1);
+    const Index among_all = found.row(k).nonZeros();
+    if (among_all > 0 && (among_rates == 0 || among_rates == among_all)) kept.emplace_back(kept.size(), k, 1);
   }
   weights_ = matrix_of(std::ssize(kept), found.rows(), kept) * found;
 }
@@ -198,15 +214,13 @@ Sparse Balance::jacobian(const Vector& y) {
     slopes -= picking(rows_, y.size(), Vector::Constant(integrated, shift));
   }
   if (totals() == 0) return slopes;
-  Vector is_kept = Vector::Ones(rows_);
   Entries entries;
   for (Index k = 0; k < totals(); ++k) {
     if (replaced_[k] < 0) continue;
-    is_kept[replaced_[k]] = 0;
     for (Rows::InnerIterator entry(weights_, k); entry; ++entry)
       entries.emplace_back(replaced_[k], entry.col(), entry.value());
   }
-  return picking(rows_, rows_, is_kept) * slopes + matrix_of(rows_, y.size(), entries);
+  return picking(rows_, rows_, kept_rows()) * slopes + matrix_of(rows_, y.size(), entries);
 }
 
 bool Balance::admits(const Vector& root) {
@@ -223,14 +237,17 @@ bool Balance::admits(const Vector& root) {
   return true;
 }
 
-bool Balance::is_isolated(const Vector& root) { return left_null_space(jacobian(root)).rows() == 0; }
+bool Balance::is_isolated(const Vector& root) {
+  return left_null_space(jacobian(root), kept_rows().asDiagonal() *
+                                             Sparse(model_.jacobian_terms(limited(root)).topRows(rows_)))
+             .rows() == 0;
+}
 
 Vector Balance::free_states(const Vector& root) {
   move_to(root);
   Vector is_free = (limited(root).array() == root.array()).cast<double>().head(states());
   is_free.tail(static_cast<Index>(model_.count(State::Kind::Delayed))).setZero();
-  for (const Index row : replaced_) is_free[std::max<Index>(row, 0)] = 0;
-  return is_free;
+  return is_free.cwiseProduct(kept_rows().head(states()));
 }
 
 }  // namespace orrery::analysis

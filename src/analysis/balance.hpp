@@ -57,6 +57,7 @@ class Balance : public System {
   Vector plain_residual(const Vector& y);
   Sparse plain_jacobian(const Vector& y);
   Vector plain_rounding(const Vector& y);
+  [[nodiscard]] Vector kept_rows() const;
   void find_totals();
 
   Linearisation& model_;

@@ -238,7 +238,7 @@ class Follower {
 }  // namespace
 
 Branch follow_branch(const Subject& subject, double goal) {
-  Linearisation model(subject);
+  Linearisation model(subject, Loop::Closed, Sums::Apart);
   require_states(model);
   require_parameters(model, "followed");
   const std::size_t states = model.states().size();

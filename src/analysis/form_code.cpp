@@ -86,6 +86,7 @@ FormCode::FormCode(const StateForm& form, const runtime::Context& context) {
     return passes::differentiate(model, pass, std::move(seeds), declare, propagation);
   };
   const passes::TangentSlice with_tangents = differentiate(passes::Propagation::Tangent, tangents);
+  const passes::TangentSlice with_terms = differentiate(passes::Propagation::Bound, terms);
   const passes::TangentSlice with_bounds = differentiate(passes::Propagation::Rounding, bounds);
   model.states = {{.variable = form.point, .size = model.variables[form.point].size, .rate = form.results}};
   sparsity.emplace(model, with_tangents);
@@ -123,6 +124,7 @@ FormCode::FormCode(const StateForm& form, const runtime::Context& context) {
   };
   values = add_function("values", with_flags);
   tangents.function = add_function("tangents", with_tangents.equations);
+  terms.function = add_function("terms", with_terms.equations);
   bounds.function = add_function("bounds", with_bounds.equations);
   model.variables[table].table = pieces.table();
   model.variables[table].size = pieces.table().size();

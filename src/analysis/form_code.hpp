@@ -33,6 +33,7 @@ class FormCode {
 
   int values = 0;
   Companion tangents;
+  Companion terms;   ///< The same, as if nothing cancelled
   Companion bounds;  ///< On rounding
   /// For each limiter, its place and a flag that `values` sets while it is saturated.
   std::vector<std::pair<Saturation, int>> limiters;

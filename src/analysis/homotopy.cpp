@@ -55,13 +55,10 @@ void follow_homotopy(Balance& balance, const std::function<bool(const Vector& po
   start.head(size) = balance.model().present().head(size);
   const Vector heading = Vector::Unit(size + 1, size);
   const std::optional<Vector> root = root_on_plane(homotopy, start, heading, start.cwiseAbs(), {});
-  if (getenv("DBG")) fprintf(stderr, "root %d\n", !!root);
   if (!root) return;
   Continuation path(homotopy, balance.model(), *root, kLast);
   double offered = 1;
   for (Eigen::Index steps = std::min(kMostSteps, kMostWork / size); steps > 0 && offered > kLast; --steps) {
-    if (getenv("DBG") && (steps % 20 == 0 || path.last_length() < 1e-6))
-      fprintf(stderr, "hom %ld s %g len %g\n", steps, path.knot().parameter(), path.last_length());
     if (!path.step(kStep)) break;
     if (path.knot().parameter() > 0.1 * offered) continue;
     offered = path.knot().parameter();

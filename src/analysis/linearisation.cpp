@@ -35,9 +35,9 @@ Vector to_vector(std::span<const double> values, std::size_t size) {
 
 }  // namespace
 
-Linearisation::Linearisation(const Subject& subject, Loop loop)
+Linearisation::Linearisation(const Subject& subject, Loop loop, Sums sums)
     : subject_(checked(subject)),
-      form_(subject, loop),
+      form_(subject, loop, sums),
       code_(std::make_unique<FormCode>(form_, subject.context)) {
   load();
   start();
@@ -215,20 +215,21 @@ void Linearisation::require_finite(const Vector& point) {
 }
 
 /// One tangent gives all the columns of a colour (Curtis, Powell and Reid, 1974), unless some row is dense.
-Sparse Linearisation::jacobian(const Vector& point) {
+Sparse Linearisation::slopes(const Vector& point, bool of_magnitudes) {
+  const FormCode::Companion& code = of_magnitudes ? code_->terms : code_->tangents;
   const passes::Sparsity& pattern = *code_->sparsity;
   const auto rows = static_cast<int>(form_.result_count);
-  const std::span<double> seeds = code_->now(code_->tangents.of_point);
-  const std::span<const double> slopes = code_->now(code_->tangents.of_results);
+  const std::span<double> seeds = code_->now(code.of_point);
+  const std::span<const double> tangent = code_->now(code.of_results);
   std::vector<Eigen::Triplet<double>> entries;
   const auto differentiate = [&](std::span<const int> columns) {
     for (const int column : columns) seeds[column] = 1;
-    run(code_->tangents.function, point);
+    run(code.function, point);
     for (const int column : columns) seeds[column] = 0;
   };
   const auto take = [&](int row, int column) {
-    if (row < rows && column < point.size() && slopes[row] != 0 && std::isfinite(slopes[row]))
-      entries.emplace_back(row, column, slopes[row]);
+    if (row < rows && column < point.size() && tangent[row] != 0 && std::isfinite(tangent[row]))
+      entries.emplace_back(row, column, tangent[row]);
   };
   std::vector<int> dense_rows;
   for (int row = 0; row < rows; ++row) {

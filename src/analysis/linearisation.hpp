@@ -18,7 +18,7 @@ using Sparse = Eigen::SparseMatrix<double>;
 class Linearisation {
  public:
   /// The subject must outlive it. Evaluations throw an Interruption when its caller asks for one.
-  explicit Linearisation(const Subject& subject, Loop loop = Loop::Closed);
+  explicit Linearisation(const Subject& subject, Loop loop = Loop::Closed, Sums sums = Sums::Inline);
   ~Linearisation();
 
   [[nodiscard]] const Subject& subject() const { return subject_; }
@@ -38,7 +38,9 @@ class Linearisation {
   /// Throws the model's fault, or names a result that is not finite, if there is one.
   void require_finite(const Vector& point);
   /// Results by rows, and the point by columns. An infinite slope counts as 0.
-  Sparse jacobian(const Vector& point);
+  Sparse jacobian(const Vector& point) { return slopes(point, false); }
+  /// The sum of the magnitudes of the terms in each of those entries.
+  Sparse jacobian_terms(const Vector& point) { return slopes(point, true); }
   /// Wilkinson's bound on the error of each result, in units of the last place, given those of the point.
   Vector rounding(const Vector& point, const Vector& sizes);
 
@@ -55,6 +57,7 @@ class Linearisation {
   void store(const Vector& point);
 
  private:
+  Sparse slopes(const Vector& point, bool of_magnitudes);
   void load();
   void start();
   void iterate();

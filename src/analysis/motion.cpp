@@ -54,7 +54,8 @@ std::optional<Vector> Motion::iterated(double passes) {
   Vector point = model_.present();
   const auto states = std::ssize(model_.states());
   for (int pass = 0; pass < passes; ++pass) point.head(states) = model_.results(point).head(states);
-  return point.allFinite() ? std::optional(point) : std::nullopt;
+  has_failed_ = !point.allFinite();
+  return has_failed_ ? std::nullopt : std::optional(point);
 }
 
 std::optional<Vector> Motion::after(double span) {
@@ -67,19 +68,21 @@ std::optional<Vector> Motion::after(double span) {
   try {
     sandbox_->begin(with_span(schedule, span));
     has_arrived = sandbox_->finish(most_steps(model_));
-    if (getenv("DBG"))
-      fprintf(stderr, "span %g ok %d steps %g status %d\n", span, has_arrived,
-              sandbox_->arena().at(sandbox_->arena().kernel().controls.steps),
-              (int)sandbox_->arena().status());
+    has_failed_ =
+        !has_arrived && sandbox_->arena().at(sandbox_->arena().kernel().controls.steps) <= most_steps(model_);
   } catch (const syntax::Error&) {
+    has_failed_ = true;
     return std::nullopt;
   }
   if (model_.subject().caller.is_interrupted()) throw Interruption();
   Vector point = model_.present();
   for (std::size_t i = 0; i < model_.states().size(); ++i) {
     const auto [variable, index] = model_.states()[i].element;
-    if (variable < std::ssize(model_.subject().model.variables))
-      point[static_cast<Eigen::Index>(i)] = sandbox_->arena().at(variable, 0, index);
+    const auto place = static_cast<Eigen::Index>(i);
+    // The run knows nothing of the sums that were set apart, which come last.
+    point[place] = variable < std::ssize(model_.subject().model.variables)
+                       ? sandbox_->arena().at(variable, 0, index)
+                       : model_.results(point)[place];
   }
   return has_arrived && point.allFinite() ? std::optional(point) : std::nullopt;
 }

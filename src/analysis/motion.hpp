@@ -13,6 +13,8 @@ class Motion {
   /// The point after that time, or for difference equations after that many passes. Nothing if the run fails
   /// or takes too many steps.
   std::optional<Vector> after(double span);
+  /// Whether the last run failed, rather than took too many steps.
+  [[nodiscard]] bool has_failed() const { return has_failed_; }
 
  private:
   std::optional<Vector> iterated(double passes);
@@ -21,6 +23,7 @@ class Motion {
   model::Store store_;
   runtime::Schedule schedule_;
   bool has_samples_ = false;
+  bool has_failed_ = false;
   std::optional<Sandbox> sandbox_;
 };
 

@@ -17,6 +17,9 @@ constexpr double kNearRounding = 1e-13;
 constexpr int kStepsNearRounding = 3;
 /// An unknown that has fallen by this factor is tried at 0, which the iteration might only approach.
 constexpr double kVanished = 1e-12;
+constexpr int kMostLeaps = 40;
+/// Whole steps that take the unknowns this far beyond their sizes have diverged.
+constexpr double kFurthestLeap = 1e3;
 
 /// The largest residual, relative to the size of its terms.
 double excess_of(System& system, const Vector& y, const Vector& residual) {
@@ -57,10 +60,11 @@ double damping_of(System& system, const SparseLu& matrix, const Vector& y, const
   return 0;
 }
 
-}  // namespace
-
-std::optional<Vector> solve_by_newton(System& system, Vector start, Vector sizes, NewtonLimits limits) {
-  Vector y = std::move(start);
+std::optional<Vector> iterate(System& system, Vector y, Vector sizes, NewtonLimits limits) {
+  const bool is_damped = limits.least_damping < 1;
+  const double furthest =
+      is_damped ? HUGE_VAL
+                : kFurthestLeap * std::max(y.lpNorm<Eigen::Infinity>(), sizes.lpNorm<Eigen::Infinity>());
   double damping = 1;
   int steps_near = 0;
   for (int iteration = 0; iteration <= limits.iterations; ++iteration) {
@@ -82,11 +86,24 @@ std::optional<Vector> solve_by_newton(System& system, Vector start, Vector sizes
       return is_slight && is_root(system, y + step) ? Vector(y + step) : y;
     }
     if (!has_step) break;
-    damping = damping_of(system, matrix, y, step, sizes, std::min(1.0, 8 * damping), limits.least_damping);
+    if (is_damped)
+      damping = damping_of(system, matrix, y, step, sizes, std::min(1.0, 8 * damping), limits.least_damping);
     if (damping == 0) break;
     y += damping * step;
+    if (y.lpNorm<Eigen::Infinity>() > furthest) break;
   }
   return std::nullopt;
+}
+
+}  // namespace
+
+/// Unknowns that are yet to grow from next to nothing may veto every damped step, so whole ones get a try
+/// too.
+std::optional<Vector> solve_by_newton(System& system, const Vector& start, const Vector& sizes,
+                                      NewtonLimits limits) {
+  if (std::optional<Vector> root = iterate(system, start, sizes, limits)) return root;
+  return iterate(system, start, sizes,
+                 {.iterations = std::min(limits.iterations, kMostLeaps), .least_damping = 1});
 }
 
 }  // namespace orrery::analysis

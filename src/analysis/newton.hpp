@@ -28,6 +28,7 @@ struct NewtonLimits {
 
 /// A root, at which each residual is within its own rounding. No test depends on a unit. `sizes` are
 /// magnitudes that the unknowns are known to reach, or 0.
-std::optional<Vector> solve_by_newton(System& system, Vector start, Vector sizes, NewtonLimits limits = {});
+std::optional<Vector> solve_by_newton(System& system, const Vector& start, const Vector& sizes,
+                                      NewtonLimits limits = {});
 
 }  // namespace orrery::analysis

@@ -33,7 +33,7 @@ class Plane : public System {
       const ir::Expr& item = list.items[axis];
       const auto state = std::ranges::find_if(model.states(), [&](const State& one) {
         return one.kind == State::Kind::Integrated && one.element.variable == item->access.variable &&
-               one.element.index == item->access.offset && item->operands.empty();
+               one.element.index == item->access.offset && item->reads_memory() && item->operands.empty();
       });
       if (state == model.states().end())
         throw syntax::Error(model.subject().where,

@@ -27,9 +27,10 @@ struct Noisy {
 
 class Elimination {
  public:
-  /// The matrix must outlive it.
-  explicit Elimination(const Rows& matrix)
+  /// The matrices must outlive it.
+  Elimination(const Rows& matrix, const Rows& terms)
       : matrix_(matrix),
+        terms_(terms),
         factors_(matrix.rows()),
         step_of_(matrix.cols(), -1),
         work_(matrix.cols()),
@@ -42,7 +43,9 @@ class Elimination {
 
   /// Returns the column of its pivot, or -1 if the row depends on those before.
   Index add(Index row, Index preferred) {
-    for (Rows::InnerIterator entry(matrix_, row); entry; ++entry) touch(entry.col()) = rounded(entry.value());
+    for (Rows::InnerIterator entry(matrix_, row); entry; ++entry)
+      touch(entry.col()) = {entry.value(),
+                            rounding_of(std::max(std::abs(entry.value()), terms_.coeff(row, entry.col())))};
     while (!due_.empty()) {
       const Pivot& pivot = pivots_[due_.top()];
       due_.pop();
@@ -102,17 +105,18 @@ class Elimination {
     Entries rest;
   };
 
-  Noisy rounded(double value) {
+  std::complex<double> rounding_of(double size) {
     random_ = random_ * 6364136223846793005U + 1442695040888963407U;
     const auto part = [&](int shift) { return static_cast<std::int16_t>(random_ >> shift) * 0x1p-15; };
     const auto away = [](double x) { return x + std::copysign(0.5, x); };
-    return {value, {value * away(part(48)), value * away(part(32))}};
+    return {size * away(part(48)), size * away(part(32))};
   }
 
   void subtract(Noisy& from, const Noisy& a, const Noisy& b) {
-    const Noisy product = rounded(a.value * b.value);
-    from.value -= product.value;
-    from.error -= product.error + a.value * b.error + b.value * a.error;
+    const double product = a.value * b.value;
+    from.value -= product;
+    from.error -=
+        rounding_of(std::abs(product) + std::abs(from.value)) + a.value * b.error + b.value * a.error;
   }
 
   Noisy& touch(Index column) {
@@ -124,6 +128,7 @@ class Elimination {
   }
 
   const Rows& matrix_;
+  const Rows& terms_;
   std::vector<Pivot> pivots_;
   std::vector<Entries> factors_;  ///< By row: the steps whose rows were subtracted, and how often
   std::vector<Index> step_of_;    ///< By column
@@ -136,7 +141,7 @@ class Elimination {
 };
 
 /// Brings the largest entry of each row and column near 1 (Ruiz, 2001). Returns the factors of the rows.
-Vector equilibrate(Sparse& matrix) {
+Vector equilibrate(Sparse& matrix, Sparse& terms) {
   constexpr int kSweeps = 8;
   const auto factor = [](double largest) {
     return largest > 0 ? std::ldexp(1.0, -std::ilogb(largest) / 2) : 1;
@@ -153,7 +158,8 @@ Vector equilibrate(Sparse& matrix) {
     }
     rows = rows.unaryExpr(factor);
     columns = columns.unaryExpr(factor);
-    matrix = Sparse(rows.asDiagonal() * matrix * columns.asDiagonal());
+    for (Sparse* scaled : {&matrix, &terms})
+      *scaled = Sparse(rows.asDiagonal() * *scaled * columns.asDiagonal());
     scales.array() *= rows.array();
   }
   return scales;
@@ -162,17 +168,21 @@ Vector equilibrate(Sparse& matrix) {
 }  // namespace
 
 Rows left_null_space(const Sparse& matrix) {
+  return left_null_space(matrix, Sparse(matrix.rows(), matrix.cols()));
+}
+
+Rows left_null_space(Sparse matrix, Sparse terms) {
   const Index size = matrix.rows();
   if (size == 0) return {};
-  Sparse scaled = matrix;
-  const Vector scales = equilibrate(scaled);
+  const Vector scales = equilibrate(matrix, terms);
   Sparse identity(size, size);
   identity.setIdentity();
   Eigen::PermutationMatrix<Eigen::Dynamic> order;
-  Eigen::AMDOrdering<int>()(Sparse(Sparse(scaled.leftCols(size)).cwiseAbs() + identity), order);
+  Eigen::AMDOrdering<int>()(Sparse(Sparse(matrix.leftCols(size)).cwiseAbs() + identity), order);
 
-  const Rows rows = scaled;
-  Elimination elimination(rows);
+  const Rows rows = matrix;
+  const Rows terms_by_rows = terms;
+  Elimination elimination(rows, terms_by_rows);
   std::vector<Eigen::Triplet<double>> entries;
   Index count = 0;
   for (const int row : order.indices()) {
@@ -187,7 +197,7 @@ Rows left_null_space(const Sparse& matrix) {
 }
 
 std::vector<Eigen::Index> pivot_columns(const Rows& rows) {
-  Elimination elimination(rows);
+  Elimination elimination(rows, rows);
   std::vector<Index> columns;
   for (Index row = 0; row < rows.rows(); ++row) columns.push_back(elimination.add(row, -1));
   return columns;

@@ -50,6 +50,27 @@ Marks live_at_entry(const Equations& equations, std::size_t variables) {
   return live;
 }
 
+void set_sums_apart(model::Model& model) {
+  constexpr std::int64_t kLongSum = 200;
+  const Marks moving = Marks::of_states(model, false).forward(model, model.equations);
+  const auto scalar = [&] { return model.add("sum", Lifetime::Run); };
+  for (Equation& equation : std::exchange(model.equations, {})) {
+    const Expr target = equation.target;
+    const bool is_long = equation.reduction == ir::Op::Add && equation.extents[0] > kLongSum &&
+                         equation.extents[1] == 1 && equation.timing == Timing::Continuous &&
+                         equation.is_watched && equation.guard.is_true() && moving.is_read_by(equation.value);
+    model.equations.push_back(equation);
+    if (!is_long) continue;
+    const int zero = scalar();
+    const model::TransportDelay link{
+        .input = scalar(), .duration = zero, .initial = zero, .output = scalar(), .where = equation.where};
+    model.delays.push_back(link);
+    model.equations.back().target = Expr::read(link.input);
+    static_cast<ir::Assignment&>(equation) = {.target = target, .value = Expr::read(link.output)};
+    model.equations.push_back(equation);
+  }
+}
+
 class Builder {
  public:
   Builder(StateForm& form, const Subject& subject) : form_(form), model_(form.model), subject_(subject) {}
@@ -186,7 +207,8 @@ class Builder {
   /// The signal's own equation goes on with the value from before the input was added.
   void add_input(const Expr& signal, Loop loop) {
     const Element element{signal->access.variable, signal->access.offset};
-    if (!signal->operands.empty() || !model_.variables[element.variable].is_named())
+    if (!signal->reads_memory() || !signal->operands.empty() ||
+        !model_.variables[element.variable].is_named())
       throw syntax::Error(subject_.where, "an input must be a variable, or a fixed element of an array");
     if (std::ranges::count(form_.inputs, element, &Input::element) > 0)
       throw syntax::Error(subject_.where, "an input is listed twice");
@@ -437,7 +459,8 @@ class Builder {
 
 }  // namespace
 
-StateForm::StateForm(const Subject& subject, Loop loop) : model(subject.model) {
+StateForm::StateForm(const Subject& subject, Loop loop, Sums sums) : model(subject.model) {
+  if (sums == Sums::Apart && !model.states.empty()) set_sums_apart(model);
   Builder(*this, subject).build(loop);
 }
 

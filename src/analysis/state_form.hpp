@@ -49,6 +49,10 @@ struct Saturation {
 /// back are a further output.
 enum class Loop { Closed, Open };
 
+/// A long sum, such as a mean field, makes every row that reads it dense. Set apart, it is a delayed state of
+/// no duration, and the Jacobian stays sparse.
+enum class Sums { Inline, Apart };
+
 /// A segment as a function without memory, from a *point* to *results*. Time stands still, white noise is 0,
 /// and `when` and `at` sections do not run.
 ///
@@ -56,7 +60,7 @@ enum class Loop { Closed, Open };
 /// are one for each state, then the outputs, and then the values of assigned states. Rates and outputs see
 /// the held values of the point, and the sampled sections run after them. Without d/dt, outputs come last.
 struct StateForm {
-  StateForm(const Subject& subject, Loop loop);
+  StateForm(const Subject& subject, Loop loop, Sums sums);
 
   model::Model model;  ///< Its equations are one evaluation, in order
   int point = 0;       ///< These two are arrays of `model`, of one size

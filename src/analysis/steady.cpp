@@ -8,7 +8,7 @@
 namespace orrery::analysis {
 
 SteadyState make_steady(const Subject& subject) {
-  Linearisation model(subject);
+  Linearisation model(subject, Loop::Closed, Sums::Apart);
   require_parameters(model, "adjusted");
   const std::size_t states = model.states().size();
   require_states(model);
@@ -27,8 +27,9 @@ SteadyState make_steady(const Subject& subject) {
                        point.begin() + static_cast<Eigen::Index>(states - model.count(State::Kind::Delayed)));
   for (std::size_t i = states; i < states + model.inputs().size(); ++i)
     result.values.emplace_back(model.name_of(i), point[static_cast<Eigen::Index>(i)]);
-  for (std::size_t i = 0; i < states; ++i) {
-    if (subject.model.variables[model.states()[i].element.variable].is_named())
+  for (std::size_t i = 0; i < result.states.size(); ++i) {
+    const auto variable = static_cast<std::size_t>(model.states()[i].element.variable);
+    if (subject.model.variables[variable].is_named())
       result.values.emplace_back(model.name_of(i), point[static_cast<Eigen::Index>(i)]);
   }
   model.store(point);

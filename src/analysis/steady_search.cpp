@@ -61,7 +61,9 @@ class Search {
     if (!trims() && std::ssize(ends_) > kSpans && are_near(ends_.back(), ends_[kSpans - 2], 1e-9))
       return {ends_.back(), false};
     search_elsewhere();
-    if (fallback_) return {*fallback_};
+    // Motion that stays bounded has a steady state of its own, for which one of other signs is no stand-in.
+    if (fallback_ && (trims() || motion.has_failed() || !is_bounded() || keeps_signs(*fallback_)))
+      return {*fallback_};
     throw failure();
   }
 
@@ -82,6 +84,12 @@ class Search {
 
   [[nodiscard]] bool are_near(const Vector& a, const Vector& b, double tolerance) const {
     return ((a - b).array().abs() <= tolerance * sizes_.array().max(a.array().abs())).all();
+  }
+
+  [[nodiscard]] bool is_bounded() const {
+    const auto size_of = [](const Vector& end) { return end.lpNorm<Eigen::Infinity>(); };
+    return ends_.size() > 1 && size_of(ends_.back()) <= 2 * size_of(*std::ranges::max_element(
+                                                                ends_.begin(), ends_.end() - 1, {}, size_of));
   }
 
   bool is_reachable(const Vector& root) { return keeps_signs(root) && !is_false_extinction(root); }

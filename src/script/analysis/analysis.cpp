@@ -27,6 +27,19 @@ std::vector<syntax::Expr> element_by_element(const std::vector<syntax::Expr>& it
   return all;
 }
 
+/// A segment knows nothing of a procedure's arguments, so each becomes its value, or the name it stands for.
+void bind_arguments(syntax::Expr& expr, const Context& context) {
+  using Kind = syntax::Expr::Kind;
+  for (syntax::Expr& operand : expr.operands) bind_arguments(operand, context);
+  if (expr.kind != Kind::Name && expr.kind != Kind::Element) return;
+  const Variable variable = context.variable(expr.name);
+  if (variable.owned) {
+    expr = {.where = expr.where, .number = context.value(expr)};
+  } else {
+    expr.name = variable.symbol->name;
+  }
+}
+
 }  // namespace
 
 void perform(const Analysis& node, const Context& context) {
@@ -34,7 +47,10 @@ void perform(const Analysis& node, const Context& context) {
   require_results(node.results, context);
   session.renew_bridges();
   const auto listed = [&](const std::vector<syntax::Expr>& items) {
-    return node.kind == Analysis::Kind::Linearize ? element_by_element(items, context) : items;
+    std::vector<syntax::Expr> all =
+        node.kind == Analysis::Kind::Linearize ? element_by_element(items, context) : items;
+    for (syntax::Expr& item : all) bind_arguments(item, context);
+    return all;
   };
   std::vector<syntax::Expr> probes = listed(node.inputs);
   const std::size_t inputs = probes.size();
