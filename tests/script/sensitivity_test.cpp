@@ -65,6 +65,39 @@ TEST_F(Sensitivity, BelongsToEachReplica) {
   for (std::size_t i = 0; i < 70; ++i) EXPECT_NEAR(array("s")[i], -1 / std::pow(array("p")[i], 2), 1e-6);
 }
 
+// Four directions or more share vectors, and one alone does not.
+TEST_F(Sensitivity, IsTheSameAmongOthers) {
+  const std::vector<std::string> names = {"a", "b", "c", "x", "u"};
+  for (const char* rule : {"auto", "stiff", "3"}) {
+    const auto program = fmt::format(
+        "irule {} | ERMAX = 1e-9 | DT = 0.01 | TMAX = 3\n"
+        "a = 1 | b = 0.3 | c = 2 | x = 1 | u = 0.5 | drun\nDYNAMIC\n"
+        "d/dt x = v | d/dt v = u - a*sin(x) - b*v\nevery 0.4\nu = u/2 - x/c\nend\n",
+        rule);
+    const auto line = [](const std::string& name) {
+      return fmt::format("by_{0} = sensitivity(x*a, {0})\n", name);
+    };
+    std::string all = program;
+    std::vector<double> alone;
+    for (const std::string& name : names) {
+      run(program + line(name));
+      alone.push_back(number("by_" + name));
+      all += line(name);
+    }
+    run(all);
+    for (std::size_t j = 0; j < names.size(); ++j)
+      EXPECT_NEAR(number("by_" + names[j]) / alone[j], 1, 1e-6) << all;
+  }
+}
+
+TEST_F(Sensitivity, WarnsOfWhatTheScriptDerives) {
+  const std::string model = " | TMAX = 1 | drun\nDYNAMIC\nd/dt x = -k*x\ns = sensitivity(x/V, V)";
+  run("V = 2 | k = 3 | x = 1 | shown = 2*V" + model);
+  EXPECT_THAT(warnings, testing::IsEmpty());
+  run("V = 2 | k = 3/V | x = 1" + model);
+  EXPECT_THAT(warnings, testing::ElementsAre(testing::HasSubstr("'k' is computed from 'V' in the script")));
+}
+
 TEST_F(Sensitivity, GoesOnInAContinuedRunAndStartsAgainAtAReset) {
   run("p = 0.5 | x = 1 | TMAX = 1\ndrun | drun | continued = s | t = 0 | x = 1 | drun | reset | drun\n"
       "DYNAMIC\nd/dt x = -p*x\ns = sensitivity(x, p)");

@@ -10,7 +10,9 @@ struct Direction {
   /// That of an expression.
   [[nodiscard]] Expr tangent_of(const Expr& value) const {
     return derivative_of(value, [this](const Expr& read) -> Expr {
-      if (has_tangent(variable_of(read))) return with_variable(read, tangents[variable_of(read)]);
+      if (has_tangent(variable_of(read)))
+        return lane ? Expr::read({.variable = tangents[variable_of(read)], .offset = *lane})
+                    : with_variable(read, tangents[variable_of(read)]);
       return read->access == parameter->access ? 1.0 : 0.0;
     });
   }
@@ -22,6 +24,7 @@ struct Direction {
   std::string name;
   Tangents tangents;
   bool moves_events = false;
+  std::optional<std::int64_t> lane;  ///< Its element of each tangent, if all directions share those
 };
 
 /// Stops the run with an error, if the condition holds for any of `size` elements.

@@ -235,10 +235,53 @@ std::string complaint(const std::string& stale, const std::string& varied,
       replicates ? fmt::format(", below '{}'", varied) : "");
 }
 
+void add_parameters(const Expr& expr, Names& names) {
+  if (expr.kind == Expr::Kind::Call && expr.name == "sensitivity" && expr.operands.size() == 2)
+    names.insert(expr.operands[1].name);
+  for (const Expr& operand : expr.operands) add_parameters(operand, names);
+}
+
+void add_parameters(std::span<const Statement> statements, Names& names) {
+  for (Statement statement : statements) {
+    if (const auto* body = body_of(statement)) add_parameters(*body, names);
+    frontend::for_each_expression(statement, [&](const Expr& expr) { add_parameters(expr, names); });
+  }
+}
+
+/// `sensitivity` differentiates the segment alone.
+void warn_of_partial_derivatives(const syntax::Program& program, const syntax::Segment& segment, Host& host) {
+  Names parameters;
+  add_parameters(segment.body, parameters);
+  if (parameters.empty()) return;
+  const DataFlow definitions(program);
+  Names read;
+  add_names(segment.body, read);
+  read = definitions.behind(read);
+  const std::span script = program.script;
+  const std::span prelude(script.begin(), std::ranges::find_if(script, is_one_of<command::Run>));
+  for (const std::string& parameter : parameters) {
+    for (const auto& [name, lines] : derived_from(parameter, prelude, definitions)) {
+      if (!read.contains(name)) continue;
+      host.warn((*lines.rbegin())->where,
+                fmt::format(
+                    "'{0}' is computed from '{1}' in the script, so the sensitivity by '{1}' holds it fixed; "
+                    "move this line into the equations, or add the sensitivity by '{0}'",
+                    name, parameter));
+    }
+  }
+}
+
 }  // namespace
 
 void warn_of_stale_lines(const syntax::Program& program, Host& host) {
   const std::span script = program.script;
+  // Going through a long model takes time.
+  if (std::ranges::any_of(program.sources, [](const auto& one) {
+        return one->text.find("sensitivity") != std::string::npos;
+      })) {
+    for (const syntax::Segment& segment : program.segments)
+      warn_of_partial_derivatives(program, segment, host);
+  }
   if (std::ranges::none_of(script, is_one_of<command::Replicate, command::Study>)) return;
   const DataFlow definitions(program);
   std::set<const Command*> reported;
