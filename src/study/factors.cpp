@@ -1,6 +1,7 @@
 #include "study/factors.hpp"
 
 #include <Eigen/Cholesky>
+#include <Eigen/Eigenvalues>
 #include <Eigen/QR>
 #include <Eigen/SVD>
 #include <optional>
@@ -40,6 +41,16 @@ class Triangulation {
       return triangle.transpose().triangularView<Eigen::Lower>().solve(matrix_.transpose() * padded);
     padded.applyOnTheLeft(reflections_->householderQ().adjoint());
     return padded.head(triangle.cols());
+  }
+
+  /// The singular values, which fall, and the right vectors.
+  [[nodiscard]] std::pair<VectorXd, MatrixXd> singular_pairs() const {
+    if (!reflections_) {
+      const Eigen::SelfAdjointEigenSolver<MatrixXd> eigen(triangle.transpose() * triangle);
+      return {eigen.eigenvalues().reverse().cwiseSqrt(), eigen.eigenvectors().rowwise().reverse()};
+    }
+    const Eigen::JacobiSVD<MatrixXd, Eigen::NoQRPreconditioner> svd(triangle, Eigen::ComputeFullV);
+    return {svd.singularValues(), svd.matrixV()};
   }
 
   std::vector<std::size_t> chosen;
@@ -116,11 +127,11 @@ std::vector<Direction> principal_directions(std::span<const Column> columns) {
   for (const Column& column : columns) sizes.push_back(column.size);
   if (norm(sizes) == 0) return {};
   const Triangulation tall(columns, sizes);
-  const Eigen::JacobiSVD<MatrixXd, Eigen::NoQRPreconditioner> svd(tall.triangle, Eigen::ComputeFullV);
+  const auto [gains, vectors] = tall.singular_pairs();
   std::vector<Direction> directions;
-  for (Index k = 0; k < svd.cols(); ++k) {
-    Direction& direction = directions.emplace_back(Direction{Vector(sizes.size()), svd.singularValues()[k]});
-    for (Index i = 0; i < svd.cols(); ++i) direction.shares[tall.chosen[i]] = svd.matrixV()(i, k);
+  for (Index k = 0; k < gains.size(); ++k) {
+    Direction& direction = directions.emplace_back(Direction{Vector(sizes.size()), gains[k]});
+    for (Index i = 0; i < gains.size(); ++i) direction.shares[tall.chosen[i]] = vectors(i, k);
   }
   return directions;
 }

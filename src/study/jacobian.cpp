@@ -14,6 +14,7 @@ namespace {
 /// A central difference is then off by about the square of this, or by this much noise.
 constexpr double kBend = 1e-4;
 constexpr double kMostBend = 3 * kBend;
+constexpr double kStraight = 1e-9;
 constexpr double kRounding = 0x1p-52;
 
 /// Relative to the first.
@@ -93,7 +94,8 @@ Column Jacobian::parabola(std::size_t unknown, double step, std::span<const Vect
     return column;
   }
   const double bend = std::max({norm(bends) / size, rounding / size, kRounding});
-  return {std::move(slopes), size, step, bend, bend};
+  for (double& half : bends) half *= 1 / a;
+  return {std::move(slopes), size, step, bend, bend, std::move(bends)};
 }
 
 Column Jacobian::central(std::size_t unknown, double step) const {
@@ -124,7 +126,9 @@ Column Jacobian::calibrated(std::size_t unknown, const Column& first) const {
       const double before = bend_of(last);
       last = central(unknown, step);
       if (bend_of(last) < std::min(bend_of(best) / 2, 0.1)) best = last;
-      if (before < 0.1 && bend_of(last) > before) break;
+      // A kink within the step looks like noise, until the step has shrunk past it.
+      const bool may_be_kink = shrinks && last.bend * last.size * last.step > kBend * norm(values_);
+      if (before < 0.1 && bend_of(last) > before && !may_be_kink) break;
     }
   }
   return best;
@@ -135,24 +139,37 @@ void Jacobian::renew(const Vector& point, const Vector& values, bool is_precise)
   values_ = values;
   std::vector<Vector> points;
   std::vector<char> is_central;
+  const double size = norm(values);
+  bool is_close = true;
+  for (std::size_t j = 0; j < columns_.size(); ++j) {
+    const Column& column = columns_[j];
+    is_close =
+        is_close && std::abs(point[j] - calibrated_at_[j]) < 3 * column.step && column.bend <= kMostBend;
+  }
   for (std::size_t j = 0; j < columns_.size(); ++j) {
     Column& column = columns_[j];
+    const double step = column.step;
     const bool is_near = std::abs(point[j] - calibrated_at_[j]) < column.length();
-    is_central.push_back(static_cast<char>(is_precise || !is_near || column.slopes.empty()));
+    is_central.push_back(static_cast<char>((is_precise && !is_close) || !is_near || column.slopes.empty()));
     // The step follows the curvature when that eases.
     if (is_central[j] != 0 && column.bend < kBend / 10)
       column.step = std::max(column.step, std::min(kBend * std::abs(point[j]), kBend * column.length()));
+    // A straight column sets no limit, but a long step might pass over a kink.
+    if (is_central[j] != 0 && column.size > 0 && column.bend < kStraight)
+      column.step =
+          std::max(std::min(column.step, 0.01 * size / column.size), step * column.bend / kStraight);
     column.step = within_limits(j, column.step);
     const std::vector<Vector> pair = samples(j, column.step);
     points.insert(points.end(), pair.begin(), pair.begin() + 1 + is_central[j]);
   }
-  is_precise_ = std::ranges::count(is_central, 0) == 0;
+  is_precise_ = (is_precise && is_close) || std::ranges::count(is_central, 0) == 0;
   const std::vector<Vector> found = residuals_(points);
   for (std::size_t j = 0, next = 0; j < columns_.size(); next += 1 + is_central[j++]) {
     Column& column = columns_[j];
     if (is_central[j] == 0 && !found[next].empty() && found[next] != values) {
+      const double step = points[next][j] - point[j];
       for (std::size_t k = 0; k < values.size(); ++k)
-        column.slopes[k] = (found[next][k] - values[k]) / (points[next][j] - point[j]);
+        column.slopes[k] = (found[next][k] - values[k]) * (1 / step) - step * column.halves[k];
       column.size = norm(column.slopes);
       continue;
     }

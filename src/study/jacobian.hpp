@@ -15,6 +15,7 @@ struct Column {
   double step = 0;   ///< Of the difference that found them
   double bend = 0;   ///< The second difference over the first: curvature or noise
   double error = 0;  ///< Relative to `size`
+  Vector halves;     ///< Of the second derivatives
 
   /// The distance over which the slopes change by their own size.
   [[nodiscard]] double length() const { return step / bend; }
@@ -27,8 +28,9 @@ class Jacobian {
  public:
   Jacobian(const Residuals& residuals, std::span<const Unknown> unknowns);
 
-  /// By central differences, which are of second order. Unless `is_precise`, it makes do with forward ones
-  /// where the steps are known to suit.
+  /// By central differences, which are of second order. Forward ones, less the curvature that the last
+  /// central ones found, are as good within a few steps of those. Unless `is_precise`, they serve wherever
+  /// the steps are known to suit.
   void renew(const Vector& point, const Vector& values, bool is_precise);
   /// Finds the steps at which two central differences agree best, and extrapolates as Richardson does.
   void refine();
@@ -36,7 +38,7 @@ class Jacobian {
   void drop(std::size_t unknown);
 
   [[nodiscard]] std::span<const Column> columns() const { return columns_; }
-  /// Whether all the differences are central.
+  /// Whether all the differences are of second order.
   [[nodiscard]] bool is_precise() const { return is_precise_; }
 
  private:

@@ -1,6 +1,7 @@
 #include "study/least_squares.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "study/scales.hpp"
@@ -39,7 +40,12 @@ class Fitter {
     result.point = point_;
     result.cost = size_ * size_;
     for (std::size_t j = 0; j < point_.size(); ++j) {
-      if (columns()[j].size == 0) result.idle.push_back(j);
+      if (columns()[j].size == 0 && !is_at_cusp(j)) result.idle.push_back(j);
+    }
+    if (result.idle.size() == point_.size() && !has_varied_) result.outcome = Outcome::Flat;
+    for (std::size_t k = 0; k < values_.size(); ++k) {
+      const auto moves = [k](const Column& column) { return column.size > 0 && column.slopes[k] != 0; };
+      if (std::ranges::none_of(columns(), moves)) result.immovable.push_back(values_[k]);
     }
     result.uncertainty = uncertainty_of(columns(), directions_, values_);
     return result;
@@ -67,6 +73,7 @@ class Fitter {
   double visit(const Vector& point, double margin = 0) {
     latest_ = residuals_at(point);
     const double size = latest_.empty() ? HUGE_VAL : norm(latest_);
+    has_varied_ = has_varied_ || (!values_.empty() && !latest_.empty() && latest_ != values_);
     if (size < size_ - margin) {
       point_ = point;
       values_ = latest_;
@@ -95,6 +102,11 @@ class Fitter {
   [[nodiscard]] double gain_of(const Vector& change) const {
     const Vector relative = sum_of(Vector(change.size()), change, 1 / size_);
     return -2 * dot(relative, values_) / size_ - dot(relative, relative);
+  }
+
+  /// Whether it takes a move of more than a tenth of a standard error.
+  [[nodiscard]] bool is_significant(double gain) const {
+    return gain * static_cast<double>(values_.size()) > 0.01;
   }
 
   [[nodiscard]] bool leaves_bounds(std::size_t j, double way) const {
@@ -172,7 +184,7 @@ class Fitter {
 
   /// A step takes one trial, and new slopes one for each unknown. So the old ones serve while they hold.
   void coast(TrustRegion& region, const Vector& scales, Attempt step) {
-    while (std::abs(step.agreement - 1) < 0.25 && step.expected > 0.05 && size_ > 0 && !is_spent()) {
+    while (std::abs(step.agreement - 1) < 0.1 && step.expected > 0.05 && size_ > 0 && !is_spent()) {
       step = attempt(region, scales, 1e-9 * size_);
       widen_after(step);
     }
@@ -199,7 +211,8 @@ class Fitter {
         coast(region, scales, step);
         // What is left of a step that converges so fast is far smaller than the step.
         const double rate = jacobian_.is_precise() ? std::min(1.0, std::sqrt(promise_ / last_promise_)) : 1;
-        return step.extent * std::max(rate, 0.01) > kSettled || step.extent < reach_ / 2;
+        return step.extent * std::max(rate, 0.01) > 10 * kSettled || step.extent < reach_ / 2 ||
+               is_significant(step.expected);
       }
       if (!(step.extent > kSettled) || reach_ < 1 || (step.extent < 1 && !jacobian_.is_precise()))
         return false;
@@ -240,6 +253,16 @@ class Fitter {
     }
   }
 
+  /// There an unknown has no slope, but an effect to both sides.
+  [[nodiscard]] bool is_at_cusp(std::size_t j) const {
+    Vector move(point_.size());
+    move[j] = guessed_step(unknowns_[j]) / 64;
+    return std::ranges::all_of(std::array{-1.0, 1.0}, [&](double side) {
+      const Vector values = residuals_at(moved(move, side));
+      return !values.empty() && distance(values, values_) > 0.01 * size_;
+    });
+  }
+
   void analyse() {
     drop_idle_unknowns();
     directions_ = principal_directions(columns());
@@ -248,10 +271,10 @@ class Fitter {
     directions_ = principal_directions(columns());
   }
 
-  /// Tries ever longer moves to both sides, from `first` times the move up to `last` times.
-  bool gains_along(const Vector& move, double first, double last, double margin) {
+  /// Tries ever longer moves to both sides, from `factor` times the move up to 256 times that.
+  bool gains_along(const Vector& move, double factor, double margin) {
     const Vector origin = point_;
-    for (double factor = first; factor <= last && point_ == origin; factor *= 4) {
+    for (int tries = 0; tries < 5 && point_ == origin; ++tries, factor *= 4) {
       visit(moved(move, factor), margin);
       if (point_ == origin) visit(moved(move, -factor), margin);
     }
@@ -283,10 +306,10 @@ class Fitter {
       if (gains_beyond_plateau(move, margin)) return true;
     }
     if (std::ranges::count(together, 0.0) + 1 >= std::ssize(together)) return false;
-    if (gains_along(together, 0x1p-8, 1, margin)) return true;
+    if (gains_along(together, 0x1p-8, margin)) return true;
     double& one = *std::ranges::find_if(together, [](double part) { return part != 0; });
     one = -one;
-    return gains_along(together, 0x1p-8, 1, margin);
+    return gains_along(together, 0x1p-8, margin);
   }
 
   /// The slopes vanish at a saddle and on a plateau too. So the sum itself must rise in each direction.
@@ -305,18 +328,18 @@ class Fitter {
         const double factor = std::max(enough, step);
         visit(moved(move, factor) != point_ ? moved(move, factor) : moved(move, -factor), margin);
       } else {
-        gains_along(move, 64 * step, 2e4 * step, margin);
+        gains_along(move, 64 * step, margin);
       }
       if (point_ != origin) return true;
     }
     return false;
   }
 
-  /// Whether the slopes still promise a gain of more than a tenth of a standard error, as they do at a kink.
+  /// Whether the slopes still promise a significant gain, as they do at a kink.
   [[nodiscard]] bool has_stalled() const {
     const bool is_regular = !directions_.empty() && directions_.back().gain > least_gain(columns());
     const bool has_kink = std::ranges::any_of(columns(), [](const Column& one) { return one.bend > 0.01; });
-    return (is_regular || has_kink) && reach_ > 1 && promise_ * static_cast<double>(values_.size()) > 0.01;
+    return (is_regular || has_kink) && reach_ > 1 && is_significant(promise_);
   }
 
   /// A search that needs no slopes.
@@ -359,6 +382,7 @@ class Fitter {
   Vector values_;
   double size_ = HUGE_VAL;  ///< The norm of the values
   Vector latest_;           ///< The residuals of the last visit
+  bool has_varied_ = false;
   Vector peaks_;
   double radius_ = 0;
   // Of the latest step of Gauss and Newton.

@@ -7,6 +7,7 @@ namespace orrery::study {
 /// Its cost is the sum of squares.
 struct Fit : Minimum {
   Uncertainty uncertainty;
+  Vector immovable;  ///< The residuals that no unknown changes there
 };
 
 /// Looks for a local minimum of the sum of the squared residuals, by the method of Levenberg and Marquardt.

@@ -100,7 +100,7 @@ double student_bound(double probability, std::size_t freedom) {
   freedom = std::min<std::size_t>(freedom, 100'000);
   double low = 0;
   double high = std::numbers::pi / 2;
-  for (int halving = 0; halving < 50; ++halving) {
+  for (int halving = 0; halving < 32; ++halving) {
     const double middle = (low + high) / 2;
     (student_share(middle, freedom) < probability ? low : high) = middle;
   }

@@ -134,6 +134,28 @@ TEST_F(Fits, NamesWhatTheDataLeaveOpen) {
   EXPECT_NEAR(number("u"), std::sqrt(2), 1e-9);
 }
 
+TEST_F(Fits, WarnsOfARunThatFillsTooFewRows) {
+  const std::string model = " | end\nDYNAMIC\nd/dt u = a\nat x row k\np[k] = u\nend";
+  run(line("ARRAY p[5] | TMAX = 3 | fit p - y over a | reset | drun" + model));
+  run(line("ARRAY p[5] | TMAX = 5 | fit p - y over a | drunr" + model));
+  EXPECT_THAT(warnings,
+              ElementsAre(HasSubstr("changes 2 of the residuals"), HasSubstr("the same in every pass")));
+}
+
+TEST_F(Fits, FindsAKinkBehindAnOffset) {
+  run("ARRAY x[25], y[25] | for i = 1 to 25 | x[i] = i/5 | y[i] = max(3*x[i], 2) + 0.1*sin(7*i) | next\n"
+      "a = 1 | b = 4 | fit max(a*x, b) - y over a, b | end\n"
+      "c = 1e6 + 1 | d = 1e6 + 4 | fit max((c - 1e6)*x, d - 1e6) - y over c in [1e6, 1e9], d | end");
+  EXPECT_NEAR(number("a"), 3, 0.01);
+  EXPECT_NEAR(number("c") - 1e6, number("a"), 1e-7);
+  EXPECT_NEAR(number("d") - 1e6, number("b"), 1e-7);
+}
+
+TEST_F(Fits, EndsWhereTheResidualsUnderflow) {
+  run(line("a = 1 | fit exp(-a)*x over a | end"));
+  EXPECT_GT(number("a"), 100);
+}
+
 TEST_F(Fits, FitsSubjectsAndInitialValuesThroughEvents) {
   // Each subject's x falls at the rate k times its number, and is doubled once at 0.5.
   run("ARRAY id[6], hours[6], seen[6], p[6] | data 1, 1, 1, 2, 2, 2; 0.2, 1, 3, 0.1, 0.3, 2 | read id, "
@@ -197,6 +219,8 @@ TEST_F(Fits, InfluenceRunsItsBodyAndCountsNoiseAsAnInput) {
       "alone = main_effect(a) | in_all = total_effect(a)");
   EXPECT_NEAR(number("alone"), 0, 0.04);
   EXPECT_NEAR(number("in_all"), 1, 0.04);
+  run("REPLICATE 5000 | a = ran() | twice = 2*a | end\ninfluence a + twice over a | end");
+  EXPECT_THAT(warnings.back(), HasSubstr("not computed again"));
   run("REPLICATE 999 | a = ran() | b = a + ran() | end\ninfluence a*b over a, b | end");
   EXPECT_THAT(warnings.back(), HasSubstr("independent inputs"));
 }

@@ -21,7 +21,7 @@ double sum_of_squares(const Vector& residuals) {
 /// Enough to show two of a value's standard error.
 int digits_for(double value, double error) {
   const double needed = std::log10(std::abs(value) / error) + 2;
-  return needed > 6 ? static_cast<int>(std::min(std::ceil(needed), 12.0)) : 6;
+  return needed > 6 ? static_cast<int>(std::min(std::ceil(needed), 15.0)) : 6;
 }
 
 class Fit : public Search {
@@ -85,6 +85,14 @@ class Fit : public Search {
       host.warn(where, fmt::format("the data cannot tell {} apart; fix one of them, or fit their combination",
                                    list_of(group)));
     }
+    const double share = std::pow(study::norm(fit_.immovable), 2) / fit_.cost;
+    const std::size_t immovable = fit_.immovable.size();
+    if (immovable < count_ && share > 0.9 && fit_.cost > 1e-12 * first_cost()) {
+      host.warn(where, fmt::format(
+                           "nothing that `fit` varies changes {} of the residuals, which make {:.0f}% of the "
+                           "sum of squares; does the run reach their times?",
+                           immovable, 100 * share));
+    }
     if (fit_.uncertainty.freedom == 0)
       host.warn(where,
                 "there are too few residuals to estimate their variance, so there are no standard errors");
@@ -93,7 +101,7 @@ class Fit : public Search {
   [[nodiscard]] std::string report() const {
     const study::Uncertainty& uncertainty = fit_.uncertainty;
     const std::size_t width = std::ranges::max(names(), {}, &std::string::size).size();
-    std::string text = fmt::format("{}, with {} residuals", headline(), count_);
+    std::string text = fmt::format("{}, with {} residual{}", headline(), count_, count_ > 1 ? "s" : "");
     if (uncertainty.freedom > 0) text += fmt::format(" of standard deviation {:.3g}", uncertainty.deviation);
     text += fmt::format("\n{:{}}{:>20}{:>16}   95% interval\n", "", width, "value", "standard error");
     const double reach = study::student_bound(0.95, uncertainty.freedom);

@@ -19,7 +19,11 @@ using Kind = Expr::Kind;
 using Style = plot::Series::Style;
 using Values = std::vector<double>;
 
+/// Or the ratio in `ln(a/b)` or `a/b - 1`.
 const Expr* difference_in(const Expr& expr) {
+  const bool is_relative = (expr.kind == Kind::Call && (expr.name == "ln" || expr.name == "log")) ||
+                           (expr.kind == Kind::Subtract && expr.operands[1].kind == Kind::Number);
+  if (is_relative && expr.operands[0].kind == Kind::Divide) return expr.operands.data();
   if (expr.kind == Kind::Subtract) return &expr;
   if (expr.kind != Kind::Multiply && expr.kind != Kind::Divide && expr.kind != Kind::Negate) return nullptr;
   const Expr* found = difference_in(expr.operands.front());
@@ -196,7 +200,12 @@ void FitPicture::draw(const Values& residuals, const Context& context) {
     const bool is_formula = abscissa != nullptr && abscissa != times_ && is_elementwise(*model, session) &&
                             arrays_in(*model, context).size() == 1;
     if (is_formula) std::tie(curve.x, curve.y) = traced(*model, *abscissa, context);
-    if (abscissa == nullptr || curve.y.empty()) curve = {x, elements_in(*model, context)};
+    if (abscissa == nullptr || curve.y.empty()) {
+      curve = {x, elements_in(*model, context)};
+      curve.y.resize(x.size(), curve.y.back());
+      // A run need not have filled the rows that have no data.
+      for (std::size_t k = 0; k < x.size(); ++k) curve.y[k] = std::isnan(residuals[k]) ? NAN : curve.y[k];
+    }
     curve.y.resize(curve.x.size(), curve.y.back());
     plot::Figure& figure = start_figure(to_string(*data));
     add_series(figure, "fit", curve.x, curve.y, Style::Line, 0);

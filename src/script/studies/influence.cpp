@@ -12,6 +12,12 @@ namespace {
 using study::Vector;
 using syntax::Error;
 
+/// For independent inputs, 0 <= main <= total.
+bool is_impossible(const study::Effects& effects) {
+  const auto& [main, total] = effects;
+  return main.share < -6 * main.error || main.share - total.share > 6 * (main.error + total.error);
+}
+
 /// The first and the last pass have the inputs as they are, which is the sample A. B is the same replicas in
 /// another order, so it needs no pass, and differs from A in unlisted inputs and in noise too. The other
 /// passes have A with one input of B.
@@ -71,6 +77,12 @@ class Influence : public Study {
     for (std::size_t j = 0; j < inputs(); ++j) {
       main.push_back(effects_[j].main.share);
       total.push_back(effects_[j].total.share);
+      if (is_impossible(effects_[j])) {
+        session.host.warn(name(j).where,
+                          fmt::format("the indices of '{0}' are impossible, so {1} depends on something that "
+                                      "follows from '{0}' but is not computed again in the body",
+                                      name(j).name, output));
+      }
       if (total[j] != 0) continue;
       session.host.warn(name(j).where,
                         fmt::format("'{}' has no effect on {}; whatever REPLICATE computes from "

@@ -68,15 +68,16 @@ void Search::note_cost(double cost) {
 
 std::string Search::doubt(double repeated) const {
   const double least = minimum().cost;
-  if (!(std::abs(repeated - least) <=
-        1e-12 * std::abs(first_.value_or(0) - least) + 1e-6 * std::abs(least))) {
+  if (!(std::abs(repeated - least) <= 1e-12 * std::abs(first_cost() - least) + 1e-6 * std::abs(least))) {
     return fmt::format(
         "{} was {:.9g} and then {:.9g} at the same point; each pass must start afresh, with `reset` and its "
         "sums at 0",
         cost_, least, repeated);
   }
   switch (minimum().outcome) {
-    case Outcome::Flat: return fmt::format("{} was the same in every pass", cost_);
+    case Outcome::Flat:
+      return fmt::format("{} was the same in every pass; if it comes from a run, the body is `reset | drun`",
+                         cost_);
     case Outcome::Unbounded: return fmt::format("{} falls without end; give the variables bounds", cost_);
     case Outcome::OutOfTrials:
       return fmt::format("{} was still falling after {} passes", cost_, trials().count());

@@ -25,6 +25,7 @@ class Search : public Study {
   [[nodiscard]] virtual const study::Minimum& minimum() const = 0;
 
   void note_cost(double cost);
+  [[nodiscard]] double first_cost() const { return first_.value_or(0); }
   /// Warns, and returns false, unless the search has converged and the last pass has `repeated` its cost.
   bool check_convergence(double repeated, const Context& context) const;
   /// Such as "x = 3 after 20 passes".
