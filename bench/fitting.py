@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Times `fit` against SciPy with Numba and against CasADi, and `sensitivity` against a plain run.
 
-The model is a chain of n tanks with saturating outflows. All levels are measured 20 times, with noise, and the
-n rates are fitted. A peer's time is that of its fastest variant which reaches the optimum to 1e-4. It excludes
-imports and compiling. The peers come from conda-forge:
+The model is a chain of n tanks with saturating outflows. All levels are measured 20 times, with noise, and
+the n rates are fitted. A peer's time is that of its fastest variant which reaches the optimum to 1e-4. It
+excludes imports and compiling. The peers come from conda-forge:
 
     micromamba create -p PREFIX -c conda-forge casadi scipy numba
     PREFIX/bin/python bench/fitting.py
@@ -54,9 +54,16 @@ def simulate(k: Array, tolerance: float) -> Array:
 
 def scipy_fits(data: Array, n: int) -> Iterator[Callable[[], Array]]:
     for tolerance, method in itertools.product(TOLERANCES, METHODS):
-        yield lambda tolerance=tolerance, method=method: least_squares(
-            lambda k: simulate(k, tolerance) - data, np.ones(n), method=method, diff_step=tolerance**0.5
-        ).x
+        yield (
+            lambda tolerance=tolerance, method=method: (
+                least_squares(
+                    lambda k: simulate(k, tolerance) - data,
+                    np.ones(n),
+                    method=method,
+                    diff_step=tolerance**0.5,
+                ).x
+            )
+        )
 
 
 def casadi_fits(data: Array, n: int) -> Iterator[Callable[[], Array]]:
@@ -72,9 +79,13 @@ def casadi_fits(data: Array, n: int) -> Iterator[Callable[[], Array]]:
         residuals = casadi.vec(run(x0=start_of(n), p=p)["xf"].T) - data
         values = casadi.Function("values", [p], [residuals])
         slopes = casadi.Function("slopes", [p], [casadi.jacobian(residuals, p)])
-        yield lambda values=values, slopes=slopes, method=method: least_squares(
-            lambda k: values(k).full().ravel(), np.ones(n), lambda k: slopes(k).full(), method=method
-        ).x
+        yield (
+            lambda values=values, slopes=slopes, method=method: (
+                least_squares(
+                    lambda k: values(k).full().ravel(), np.ones(n), lambda k: slopes(k).full(), method=method
+                ).x
+            )
+        )
 
 
 def fastest(fits: Iterator[Callable[[], Array]], optimum: Array) -> float:
@@ -90,7 +101,10 @@ def equations(n: int) -> list[str]:
 
 
 def settings(n: int) -> list[str]:
-    return ["TMAX = 10 | NN = 2", *(f"x{i} = {x!r} | k{i} = 1" for i, x in enumerate(start_of(n).tolist(), 1))]
+    return [
+        "TMAX = 10 | NN = 2",
+        *(f"x{i} = {x!r} | k{i} = 1" for i, x in enumerate(start_of(n).tolist(), 1)),
+    ]
 
 
 def fitting(n: int, repeats: int) -> list[str]:
@@ -110,9 +124,9 @@ def fitting(n: int, repeats: int) -> list[str]:
     ]
 
 
-def running(n: int, repeats: int, parameters: int) -> list[str]:
+def running(n: int, repeats: int, parameters: int, setting: str) -> list[str]:
     slopes = [f"by{i} = sensitivity(x{n}, k{i})" for i in range(1, parameters + 1)]
-    return [*settings(n), f"for i = 1 to {repeats} | reset | drun | next", *equations(n), *slopes]
+    return [*settings(n), setting, f"for i = 1 to {repeats} | reset | drun | next", *equations(n), *slopes]
 
 
 def orrery(exe: str, folder: Path, lines: list[str]) -> tuple[float, dict[str, float]]:
@@ -126,11 +140,13 @@ def compare_fits(exe: str, folder: Path, n: int) -> None:
     exact = simulate(0.8 + 0.3 * np.cos(np.arange(n)), 1e-12)
     data = exact + 0.02 * np.random.default_rng(1).standard_normal(exact.size)
     np.savetxt(folder / "levels.csv", data, header="level", comments="")
-    optimum = least_squares(lambda k: simulate(k, 1e-12) - data, np.ones(n), "3-point", xtol=1e-12, ftol=1e-14).x
+    optimum = least_squares(
+        lambda k: simulate(k, 1e-12) - data, np.ones(n), "3-point", xtol=1e-12, ftol=1e-14
+    ).x
 
     cold, found = orrery(exe, folder, fitting(n, 1))
     error = np.max(np.abs([found[f"k{i + 1}"] / optimum[i] - 1 for i in range(n)]))
-    repeats = 3000 // n**2 + 20
+    repeats = 60000 // n**2 + 100
     few, many = (orrery(exe, folder, fitting(n, count))[0] for count in (repeats, 2 * repeats))
     warm = (many - few) / repeats
     peers = fastest(scipy_fits(data, n), optimum), fastest(casadi_fits(data, n), optimum)
@@ -138,8 +154,20 @@ def compare_fits(exe: str, folder: Path, n: int) -> None:
     print(f"| {n} | {' | '.join(cells)} | {min(peers) / warm:.1f} | {error:.0e} |", flush=True)
 
 
+def compare_runs(exe: str, folder: Path, setting: str, repeats: int) -> None:
+    def run_time(parameters: int) -> float:
+        programs = (running(8, count, parameters, setting) for count in (repeats, 2 * repeats))
+        few, many = (orrery(exe, folder, program)[0] for program in programs)
+        return (many - few) / repeats
+
+    plain, gradient = run_time(0), run_time(8)
+    print(f"8 tanks, {setting}: {1e6 * plain:.3g} us, and {gradient / plain:.1f} times that with 8 slopes")
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--exe", default="build/bin/orrery")
     parser.add_argument("--sizes", type=int, nargs="*", default=[3, 10, 40])
     options = parser.parse_args()
@@ -147,13 +175,12 @@ def main() -> None:
         print("| Parameters | Orrery, whole process (ms) | Orrery, warm | SciPy | CasADi | Ratio | Error |")
         for n in options.sizes:
             compare_fits(options.exe, Path(scratch), n)
-
-        def run_time(parameters: int) -> float:
-            few, many = (orrery(options.exe, Path(scratch), running(8, count, parameters))[0] for count in (20000, 40000))
-            return (many - few) / 20000
-
-        plain, gradient = run_time(0), run_time(8)
-        print(f"A run of 8 tanks: {1e6 * plain:.3g} us, and {gradient / plain:.1f} times that with 8 sensitivities")
+        for setting, repeats in (
+            ("TMAX = 10", 50000),
+            ("TMAX = 10 | ERABS = 1e-6", 100000),
+            ("TMAX = 1000", 1000),
+        ):
+            compare_runs(options.exe, Path(scratch), setting, repeats)
 
 
 if __name__ == "__main__":

@@ -122,14 +122,16 @@ class Model(_core.ModelBase):
     def steady(
         self, over: str | Iterable[str] = (), where: Mapping[str, float] | None = None, label: str = ""
     ) -> NDArray[np.float64]:
-        """Runs `steady` on the live state, and returns the states. `where` maps expressions to their values."""
+        """Runs `steady` on the live state, and returns the states. `where` maps expressions to values."""
         return _steady.steady(self, over, where or {}, label)
 
     def follow(self, parameter: str, to: float, label: str = "") -> _steady.Branch:
         """Runs `follow` on the live state."""
         return _steady.follow(self, parameter, to, label)
 
-    def portrait(self, x: str, y: str, limits: _steady.Limits | None = None, label: str = "") -> _steady.FixedPoints:
+    def portrait(
+        self, x: str, y: str, limits: _steady.Limits | None = None, label: str = ""
+    ) -> _steady.FixedPoints:
         """Runs `portrait` on the live state. `result()` has the figure."""
         return _steady.portrait(self, x, y, limits, label)
 
@@ -208,7 +210,9 @@ def sensitivity(
     wanted = [call for row in calls for call in row]
     history = (_run_once(source, wanted, parameters).histories or [History()])[-1]
     if lacking := [call for call in wanted if call not in history]:
-        raise LookupError(f"the last run has no {lacking[0]}; name numbers of its segment, or elements such as x[1]")
+        raise LookupError(
+            f"the last run has no {lacking[0]}; name numbers of its segment, or elements such as x[1]"
+        )
     values = np.array([[history[call] for call in row] for row in calls])
     return _studies.Sensitivity(history["t"], np.moveaxis(values, -1, 0))
 
@@ -229,7 +233,9 @@ def _warn(text: str) -> None:
 
 
 def _names_a_file(source: str) -> bool:
-    return "\n" not in source and (source.lower().endswith((".src", ".lst", ".xml", ".sbml")) or os.path.exists(source))
+    return "\n" not in source and (
+        source.lower().endswith((".src", ".lst", ".xml", ".sbml")) or os.path.exists(source)
+    )
 
 
 def _choose(option: str, word: str, choices: Mapping[str, Choice]) -> Choice:

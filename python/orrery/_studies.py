@@ -62,7 +62,9 @@ def fit(model: Model, residuals: str, over: Varied, body: str) -> Fit:
 def influence(model: Model, output: str, over: Names, body: str) -> Influence:
     names = names_of(over)
     _study(model, f"influence {output} over {', '.join(names)}", body)
-    main, total = (np.array([model[f"{kind}_effect({name})"] for name in names]) for kind in ("main", "total"))
+    main, total = (
+        np.array([model[f"{kind}_effect({name})"] for name in names]) for kind in ("main", "total")
+    )
     return Influence(names, main, total)
 
 

@@ -1,7 +1,8 @@
 import numpy as np
-import orrery
 import pytest
 from scipy.optimize import curve_fit
+
+import orrery
 
 TIMES = np.linspace(0.5, 4, 8)
 LEVELS = np.array([2.2, 1.7, 1.2, 0.95, 0.7, 0.48, 0.4, 0.27])

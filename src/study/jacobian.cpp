@@ -134,12 +134,20 @@ Column Jacobian::calibrated(std::size_t unknown, const Column& first) const {
   return best;
 }
 
+/// From afar, a kink looks straight too. So a step that outweighs the residuals must prove no worse than a
+/// short one.
+Column Jacobian::shortened(std::size_t unknown, Column column) const {
+  const double size = norm(values_);
+  if (!(column.size * column.step > size)) return column;
+  Column other = central(unknown, std::max(0.01 * size / column.size, 1e-6 * column.step));
+  return other.size > 0 && other.bend < std::max(column.bend / 10, kStraight) ? other : column;
+}
+
 void Jacobian::renew(const Vector& point, const Vector& values, bool is_precise) {
   point_ = point;
   values_ = values;
   std::vector<Vector> points;
   std::vector<char> is_central;
-  const double size = norm(values);
   bool is_close = true;
   for (std::size_t j = 0; j < columns_.size(); ++j) {
     const Column& column = columns_[j];
@@ -148,16 +156,11 @@ void Jacobian::renew(const Vector& point, const Vector& values, bool is_precise)
   }
   for (std::size_t j = 0; j < columns_.size(); ++j) {
     Column& column = columns_[j];
-    const double step = column.step;
     const bool is_near = std::abs(point[j] - calibrated_at_[j]) < column.length();
     is_central.push_back(static_cast<char>((is_precise && !is_close) || !is_near || column.slopes.empty()));
     // The step follows the curvature when that eases.
     if (is_central[j] != 0 && column.bend < kBend / 10)
       column.step = std::max(column.step, std::min(kBend * std::abs(point[j]), kBend * column.length()));
-    // A straight column sets no limit, but a long step might pass over a kink.
-    if (is_central[j] != 0 && column.size > 0 && column.bend < kStraight)
-      column.step =
-          std::max(std::min(column.step, 0.01 * size / column.size), step * column.bend / kStraight);
     column.step = within_limits(j, column.step);
     const std::vector<Vector> pair = samples(j, column.step);
     points.insert(points.end(), pair.begin(), pair.begin() + 1 + is_central[j]);
@@ -177,7 +180,7 @@ void Jacobian::renew(const Vector& point, const Vector& values, bool is_precise)
     column = is_central[j] != 0
                  ? parabola(j, column.step, std::span(points).subspan(next), std::span(found).subspan(next))
                  : central(j, column.step);
-    if (!was_idle || column.bend > 0) column = calibrated(j, column);
+    if (!was_idle || column.bend > 0) column = shortened(j, calibrated(j, column));
     calibrated_at_[j] = point[j];
   }
 }

@@ -49,6 +49,7 @@ class Jacobian {
                                 std::span<const Vector> found) const;
   [[nodiscard]] Column central(std::size_t unknown, double step) const;
   [[nodiscard]] Column calibrated(std::size_t unknown, const Column& first) const;
+  [[nodiscard]] Column shortened(std::size_t unknown, Column column) const;
   [[nodiscard]] double within_limits(std::size_t unknown, double step) const;
 
   const Residuals& residuals_;

@@ -66,6 +66,7 @@ void keep_findings(std::string_view function, const Study::Node& node, std::span
       if (!found.defined())
         keep_finding(function, varied.name, std::vector<double>(varied.size(), NAN), varied.shape, session);
       std::vector<double> subscripts;
+      subscripts.reserve(name.operands.size());
       for (const Expr& subscript : name.operands) subscripts.push_back(context.value(subscript));
       found.elements()[element_of(name, found, subscripts)] = values[0];
     } else {
