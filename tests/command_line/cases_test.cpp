@@ -76,6 +76,10 @@ void expect_checks_to_hold(const Folder& folder, const fs::path& program, const 
       EXPECT_NEAR(value_of(variables, parts[1]), std::stod(parts[2]), std::stod(parts[3]));
     } else if (std::regex_search(check, parts, std::regex("^prints /(.*)/"))) {
       EXPECT_TRUE(matches(outcome.output, parts[1])) << outcome.output;
+    } else if (std::regex_search(check, parts, std::regex("^warns /(.*)/"))) {
+      EXPECT_TRUE(matches(message_in(outcome.errors), "warning") &&
+                  matches(message_in(outcome.errors), parts[1]))
+          << outcome.errors;
     } else if (std::regex_search(check, parts, std::regex(R"(^error (?:at (\d+) )?/(.*)/)"))) {
       const std::string place = program.filename().string() + ':' + parts.str(1) + ':';
       EXPECT_THAT(outcome.errors, ::testing::HasSubstr(parts[1].matched ? place : "error:"));
