@@ -96,8 +96,13 @@ FormCode::FormCode(const StateForm& form, const runtime::Context& context) {
   moving = moving.forward(model, form.model.equations);
   std::vector<ir::Assignment> with_flags;
   const std::vector<std::size_t> loops = loop_numbers(form);
+  std::vector<char> has_state(loops.size());
+  for (const State& state : form.states) has_state[loops[state.element.variable]] = 1;
   for (const model::Equation& equation : form.model.equations) {
     for (const bool opens_loop : {true, false}) {
+      if (equation.timing == model::Equation::Timing::Latched ||
+          (opens_loop && has_state[loops[equation.variable()]] == 0))
+        continue;
       const Expr holds = is_saturated(equation.value, [&](int variable) {
         return moving.has(variable) && (!opens_loop || loops[variable] == loops[equation.variable()]);
       });

@@ -68,6 +68,22 @@ Spectrum modes_of_loop(const Sparse& matrix, Plane plane, syntax::Location where
   return modes;
 }
 
+/// Whether some state's response grows as 1/distance^2 on the way to `mode`, beyond its rounding.
+bool has_double_pole(const SignalFlow& driven, Complex mode, double distance) {
+  Resolvent resolvent(driven, false);
+  const auto sizes = [&](double share) { return resolvent(mode + share * distance).nodes.cwiseAbs().eval(); };
+  const Vector far = sizes(16);
+  const Vector middle = sizes(4);
+  const Vector near = sizes(1);
+  for (Eigen::Index i = 0; i < driven.port(); ++i) {
+    if (!(middle[i] > 12 * far[i] && near[i] > 12 * middle[i])) continue;
+    SignalFlow watched = driven;
+    watched.flow.insert(driven.port(), i) = 1;
+    if (Resolvent(watched, false)(mode + distance).output.error < near[i] / 100) return true;
+  }
+  return false;
+}
+
 bool are_alike(Complex a, Complex b) { return std::abs(a - b) <= 1e-7 * std::abs(a); }
 
 }  // namespace
@@ -95,7 +111,7 @@ bool is_defective(const Sparse& matrix, const Spectrum& modes, Complex mode) {
   for (const Complex other : modes)
     gap = are_alike(mode, other) ? gap : std::min(gap, std::abs(other - mode));
   if (std::isinf(gap)) gap = std::max(std::abs(mode), matrix.diagonal().cwiseAbs().maxCoeff());
-  const double distance = 0.01 * (gap > 0 ? gap : 1);
+  const double distance = 1e-3 * (gap > 0 ? gap : 1);
 
   const Eigen::Index size = matrix.rows();
   Sparse unit(size, size);
@@ -107,13 +123,9 @@ bool is_defective(const Sparse& matrix, const Spectrum& modes, Complex mode) {
     if (is_alone && std::abs(matrix.coeff(first, first) - mode) > distance) continue;
     Vector input = Vector::Zero(size);
     for (double& weight : input(loop)) weight = 1 + std::generate_canonical<double, 30>(generator);
-    const SignalFlow driven = driven_by(matrix, input);
-    Resolvent resolvent(driven, false);
-    const auto sizes = [&](double share) {
-      return resolvent(mode + share * distance).nodes.cwiseAbs().array().eval();
-    };
-    const Eigen::ArrayXd middle = sizes(0.25);
-    if ((middle > 12 * sizes(1) && sizes(0.0625) > 12 * middle).any()) return true;
+    for (const double share : {1.0, 1e-2, 1e-4}) {
+      if (has_double_pole(driven_by(matrix, input), mode, share * distance)) return true;
+    }
   }
   return false;
 }

@@ -51,10 +51,11 @@ Resolvent::Motion Resolvent::operator()(Complex s, Complex feedback) {
   if (lu.info() != Eigen::Success) return {Eigen::VectorXcd::Constant(size, NAN), {NAN}};
   const Eigen::VectorXcd input = Eigen::VectorXcd::Unit(size, system_.port()) * scales[system_.port()];
   Eigen::VectorXcd nodes = Eigen::VectorXcd::Zero(size);
+  Eigen::VectorXcd residual = input;
   for (int pass = 0; pass <= kRefinements; ++pass) {
-    const Eigen::VectorXcd residual = input - matrix * nodes;
     const Eigen::VectorXcd correction = lu.solve(residual);
     nodes += correction;
+    residual = input - matrix * nodes;
   }
   const Eigen::VectorXcd adjoint = lu.transpose().solve(output_);
   double terms = 0;
@@ -64,7 +65,8 @@ Resolvent::Motion Resolvent::operator()(Complex s, Complex feedback) {
       weight += size_of(adjoint[entry.row()]) * size_of(entry.value());
     terms += weight * size_of(nodes[j]);
   }
-  return {nodes, {output_.dot(nodes), terms * std::numeric_limits<double>::epsilon() / 4}};
+  const double unsolved = adjoint.cwiseAbs().dot(residual.cwiseAbs());
+  return {nodes, {output_.dot(nodes), unsolved + terms * std::numeric_limits<double>::epsilon() / 4}};
 }
 
 }  // namespace orrery::analysis

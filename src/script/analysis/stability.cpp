@@ -61,8 +61,9 @@ std::string report(analysis::Stability result) {
   const bool rings = shows_poles(result) && result.verdict < Verdict::Drifting &&
                      std::ranges::any_of(result.poles, [](Mode z) { return z.real() < -1e-9; });
   text += describe_saturation(result.saturated);
-  text += fmt::format("The system is {}{}: RADIUS = {:g}", in_words(result.verdict),
-                      rings ? ", but ringing" : "", result.radius);
+  text +=
+      fmt::format("The system is {}{}: RADIUS = {:.{}g}", in_words(result.verdict),
+                  rings ? ", but ringing" : "", result.radius, std::abs(result.radius - 1) < 1e-4 ? 12 : 6);
   if (std::isnormal(result.largest_stable_step))
     text += fmt::format(", DTSTABLE = {:g}", result.largest_stable_step);
   return text + '\n';
