@@ -18,13 +18,13 @@ every 0.1
 
 
 @pytest.fixture
-def model():
+def model() -> orrery.Model:
     started = orrery.Model(LOOP)
     started.start()
     return started
 
 
-def test_linearize_gives_the_matrices(model):
+def test_linearize_gives_the_matrices(model: orrery.Model) -> None:
     a, b, c, d = model.linearize(["target", "u"], "z")
     assert a.tolist() == [[-1, 0, -4], [1, -1, 0], [0, 1, -1]]
     assert b.tolist() == [[4, 1], [0, 0], [0, 0]]
@@ -35,7 +35,7 @@ def test_linearize_gives_the_matrices(model):
         model.linearize("target")
 
 
-def test_bode_gives_the_response_at_given_frequencies(model):
+def test_bode_gives_the_response_at_given_frequencies(model: orrery.Model) -> None:
     for frequencies in ([10, 0.1, 1], [2, 3, 4], [5]):
         s = 1j * np.array(frequencies)
         found = model.bode("target", "z", frequencies)
@@ -43,7 +43,7 @@ def test_bode_gives_the_response_at_given_frequencies(model):
         assert found.gain_margin is None
 
 
-def test_bode_gives_the_margins_of_a_loop(model):
+def test_bode_gives_the_margins_of_a_loop(model: orrery.Model) -> None:
     found = model.bode("u")
     assert found.gain_margin == pytest.approx(20 * np.log10(2))
     assert found.phase == pytest.approx(-3 * np.degrees(np.arctan(found.frequency)))
@@ -52,6 +52,6 @@ def test_bode_gives_the_margins_of_a_loop(model):
         model.bode("gain")
 
 
-def test_stability_gives_eigenvalues_or_poles(model):
+def test_stability_gives_eigenvalues_or_poles(model: orrery.Model) -> None:
     assert np.poly(model.stability()) == pytest.approx([1, 3, 3, 5])
     assert max(model.stability("SAMPLED"), key=abs) == pytest.approx(0.6)

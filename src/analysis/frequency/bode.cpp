@@ -129,7 +129,7 @@ class Evaluation {
       response.nyquist = lifting_->nyquist();
     }
     // Sampling folds each pole into the first band, and the sections have poles of their own.
-    const Eigen::MatrixXd change = lifting_->period_change(0);
+    const Eigen::MatrixXd change = lifting_->period_change();
     if (!change.allFinite())
       throw syntax::Error(where_, "a small change of this model overflows within one period");
     const Spectrum modes =
@@ -173,7 +173,7 @@ class Evaluation {
   throw syntax::Error(
       model.subject().where, message,
       limiters.empty()
-          ? "at the present state no path has a gain; a relay or a `when` has none"
+          ? "at the present state no path has a gain; a relay, a quantizer or a `when` has none"
           : fmt::format("the limiter in line {} is saturated at the present state", limiters[0].where.line));
 }
 

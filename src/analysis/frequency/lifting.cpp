@@ -33,10 +33,33 @@ bool is_state(const SignalFlow::Node& node) {
 
 }  // namespace
 
-/// One period, as linear in the unknowns: the states at its start, the jumps, and last the input's 1.
+/// The states at the start of a period and the echoed jumps are unknown. Each row here is a linear function
+/// of some coordinates for those, and last of the input's 1.
 struct Lifting::Passage {
-  Matrix results;  ///< The change of the states, and the jumps
-  Eigen::RowVectorXcd output;
+  Passage(Index state_count, Index jump_count)
+      : states(state_count), size(states + jump_count), rows(Matrix::Zero(2 * size + 1, size + 1)) {
+    unknowns().setIdentity();
+  }
+
+  Eigen::Block<Matrix> unknowns() { return rows.topRows(size); }
+  /// What the period makes of them: the change of the states, and the jumps.
+  Eigen::Block<Matrix> results() { return rows.middleRows(size, size); }
+  Eigen::Block<Matrix> change() { return rows.middleRows(size, states); }
+  Matrix::RowXpr output() { return rows.row(2 * size); }
+  Matrix present() { return rows.topRows(states) + change(); }
+
+  /// Chooses new coordinates, before one growing mode swamps the others (Godunov, 1961).
+  void orthonormalise() {
+    const auto part = [&](Index column) { return rows.col(column).head(size + states); };
+    for (Index j = 0; j <= size; ++j) {
+      for (Index i = 0; i < j; ++i) rows.col(j) -= part(i).dot(part(j)) * rows.col(i);
+      if (j < size) rows.col(j) /= part(j).norm();
+    }
+  }
+
+  Index states;
+  Index size;
+  Matrix rows;
 };
 
 Lifting::Lifting(const SignalFlow& system, bool is_loop)
@@ -137,52 +160,75 @@ Lifting::Flow Lifting::flow_under(Complex feedback) const {
   return flow;
 }
 
-Lifting::Passage Lifting::pass(double frequency, Complex feedback, const Eigen::VectorXcd& forced) const {
-  const Flow flow = flow_under(feedback);
+void Lifting::tick(const Event& event, const Matrix& from_states, const Drive& drive,
+                   Passage& passage) const {
+  const SignalFlow::Matrix& rule = system_.ticks[event.source].jumps;
   const Index port = system_.port();
-  const Index states = std::ssize(states_);
-  const Index input = states + std::ssize(jumps_);
-  const Matrix start = Matrix::Identity(states, input + 1);
-  Passage passage{Matrix::Zero(input, input + 1), Eigen::RowVectorXcd::Zero(input + 1)};
-  auto change = passage.results.topRows(states);
-  for (const Event& event : events_) {
-    if (event.copy >= 0) {
-      change(event.copy, states + static_cast<Index>(event.source)) +=
-          std::polar(1.0, -frequency * system_.period * event.periods);
-    } else {
-      const SignalFlow::Matrix& tick = system_.ticks[event.source].jumps;
-      const Complex phasor = std::polar(1.0, frequency * event.time);
-      Matrix nodes = flow.nodes * (start + change);
-      nodes.col(input) += phasor * forced;
-      // The input that the sections see is fed back from the output as they leave it.
-      nodes.row(port).setZero();
-      nodes(port, input) = phasor;
-      Matrix jumps = tick * nodes;
-      const Eigen::RowVectorXcd output = jumps.row(port) / (1.0 - feedback * tick.coeff(port, port));
-      jumps += Eigen::VectorXd(tick.col(port)) * (feedback * output);
-      if (is_shown_[event.source] != 0) passage.output += output / phasor;
-      for (Index i = 0; i < states && states_[i] < port; ++i) change.row(i) += jumps.row(states_[i]);
-      for (Index i = 0; i < std::ssize(jumps_); ++i) {
-        if (jumps_[i].tick == event.source) passage.results.row(states + i) = jumps.row(jumps_[i].node);
-      }
-    }
-    if (gaps_[event.gap] > 0) change += flow.changes[event.gap] * (start + change);
+  const Complex phasor = std::polar(1.0, drive.frequency * event.time);
+  Matrix nodes = from_states * passage.present();
+  nodes.col(passage.size) += phasor * drive.forced;
+  // The input that the sections see is fed back from the output as they leave it.
+  nodes.row(port).setZero();
+  nodes(port, passage.size) = phasor;
+  Matrix jumps = rule * nodes;
+  const Eigen::RowVectorXcd output = jumps.row(port) / (1.0 - drive.feedback * rule.coeff(port, port));
+  jumps += Eigen::VectorXd(rule.col(port)) * (drive.feedback * output);
+  if (is_shown_[event.source] != 0) passage.output() += output / phasor;
+  for (Index i = 0; i < passage.states && states_[i] < port; ++i)
+    passage.change().row(i) += jumps.row(states_[i]);
+  for (Index i = 0; i < std::ssize(jumps_); ++i) {
+    const auto [source, node] = jumps_[i];
+    if (source != event.source) continue;
+    passage.results().row(passage.states + i) = jumps.row(node);
+    if (system_.nodes[node].kind == Kind::Held) passage.results().row(passage.states + i) += nodes.row(node);
   }
-  passage.output /= static_cast<double>(std::ranges::count(is_shown_, 1));
+}
+
+/// A held copy takes the new value, which is more accurate than a sum of jumps.
+void Lifting::echo(const Event& event, double frequency, Passage& passage) const {
+  if (system_.nodes[jumps_[event.source].node].kind == Kind::Held)
+    passage.change().row(event.copy) = -passage.unknowns().row(event.copy);
+  passage.change().row(event.copy) +=
+      std::polar(1.0, -frequency * system_.period * event.periods) *
+      passage.unknowns().row(passage.states + static_cast<Index>(event.source));
+}
+
+Lifting::Passage Lifting::pass(const Drive& drive) const {
+  constexpr std::size_t kEventsBetweenChecks = 8;
+  const Flow flow = flow_under(drive.feedback);
+  Passage passage(std::ssize(states_), std::ssize(jumps_));
+  double last_size = 0;
+  for (std::size_t i = 0; i < events_.size(); ++i) {
+    const Event& event = events_[i];
+    if (event.copy >= 0) {
+      echo(event, drive.frequency, passage);
+    } else {
+      tick(event, flow.nodes, drive, passage);
+    }
+    if (gaps_[event.gap] > 0) passage.change() += flow.changes[event.gap] * passage.present();
+    // A trial gain may make a fast inner loop very unstable.
+    if (drive.feedback == 0.0 || (i + 1) % kEventsBetweenChecks != 0) continue;
+    if (last_size == 0) last_size = passage.change().leftCols(passage.size).norm();
+    if (passage.change().leftCols(passage.size).norm() <= 100 * last_size) continue;
+    passage.orthonormalise();
+    last_size = 1;
+  }
+  passage.output() /= static_cast<double>(std::ranges::count(is_shown_, 1));
   return passage;
 }
 
 /// The motion is the forced one of the flow alone, plus a free one that the jumps keep up.
 Gain Lifting::response(double frequency, Complex feedback) {
-  const Passage passage = pass(frequency, feedback, resolvent_({0, frequency}, feedback).nodes);
-  const Index size = passage.results.rows();
+  Passage passage = pass({frequency, feedback, resolvent_({0, frequency}, feedback).nodes});
+  const Index size = passage.size;
+  // The states must change by z - 1 times their first values.
   const double angle = frequency * system_.period;
-  Matrix matrix = -passage.results.leftCols(size);
-  matrix.diagonal().head(std::ssize(states_)).array() +=
+  passage.unknowns().topRows(passage.states) *=
       std::polar(1.0, angle / 2) * Complex(0, 2 * std::sin(angle / 2));
-  matrix.diagonal().tail(std::ssize(jumps_)).array() += 1;
+  const Matrix mismatch = passage.unknowns() - passage.results();
+  Matrix matrix = mismatch.leftCols(size);
   // Each row is scaled by the size of its terms, so that the units do not choose the pivots (Skeel, 1979).
-  Eigen::VectorXcd right = passage.results.col(size);
+  Eigen::VectorXcd right = -mismatch.col(size);
   const Eigen::VectorXcd rough = matrix.partialPivLu().solve(right);
   const Eigen::VectorXd scales = (matrix.cwiseAbs() * rough.cwiseAbs()).unaryExpr([](double sum) {
     return std::isnormal(sum) ? std::ldexp(1.0, -std::ilogb(sum)) : 1;
@@ -191,11 +237,11 @@ Gain Lifting::response(double frequency, Complex feedback) {
   right = scales.asDiagonal() * right;
   const Eigen::PartialPivLU<Matrix> lu(matrix);
   const Eigen::VectorXcd unknowns = lu.solve(right);
-  const Eigen::VectorXcd weights = passage.output.head(size).transpose();
+  const Eigen::VectorXcd weights = passage.output().head(size).transpose();
   const Eigen::VectorXcd adjoint = lu.transpose().solve(weights);
   const Eigen::VectorXd sizes = unknowns.cwiseAbs();
   const double terms = adjoint.cwiseAbs().dot(matrix.cwiseAbs() * sizes) + weights.cwiseAbs().dot(sizes);
-  return {passage.output[size] + weights.cwiseProduct(unknowns).sum(), 4 * kEpsilon * terms};
+  return {passage.output()[size] + weights.cwiseProduct(unknowns).sum(), 4 * kEpsilon * terms};
 }
 
 /// Finds the feedback at which 1/response is 0, by the secant method. If the signal passes one number in each
@@ -214,8 +260,7 @@ Gain Lifting::loop_gain(double frequency) {
     const Gain closed = response(frequency, feedback);
     const Complex at_feedback = 1.0 / closed.value;
     // At the root itself, the response is infinite or lost in rounding.
-    if (step > 0 && !(closed.error < std::abs(closed.value)))
-      return gain_at(feedback, error);
+    if (step > 0 && !(closed.error < std::abs(closed.value))) return gain_at(feedback, error);
     const Complex slope = at_feedback / (at_last - at_feedback);
     if (step == 0) error = (error + closed.error / std::abs(closed.value)) * (1 + std::abs(slope));
     const Complex move = (feedback - last) * slope;
@@ -240,10 +285,9 @@ double Lifting::nyquist() const {
   return std::numbers::pi * std::max(1.0, turns.head(system_.port()).maxCoeff()) / system_.period;
 }
 
-Eigen::MatrixXd Lifting::period_change(double feedback) {
-  const Passage passage = pass(0, feedback, Eigen::VectorXcd::Zero(system_.port() + 1));
+Eigen::MatrixXd Lifting::period_change() const {
   const auto own = std::ranges::count_if(system_.nodes, is_state);
-  return passage.results.topLeftCorner(own, own).real();
+  return pass({.forced = Eigen::VectorXcd::Zero(system_.port() + 1)}).change().topLeftCorner(own, own).real();
 }
 
 }  // namespace orrery::analysis

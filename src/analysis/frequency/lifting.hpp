@@ -24,8 +24,9 @@ class Lifting {
 
   /// The output's Nyquist frequency.
   [[nodiscard]] double nyquist() const;
-  /// The map through one period, less the unit matrix. Without the echoes of jumps, if there are delays.
-  [[nodiscard]] Eigen::MatrixXd period_change(double feedback);
+  /// The map through one period without feedback, less the unit matrix. Without the echoes of jumps, if there
+  /// are delays.
+  [[nodiscard]] Eigen::MatrixXd period_change() const;
 
  private:
   using Matrix = Eigen::MatrixXcd;
@@ -53,6 +54,11 @@ class Lifting {
     Matrix nodes;                 ///< The system's nodes, from the states
     std::vector<Matrix> changes;  ///< Of the states, over each of `gaps_`
   };
+  struct Drive {
+    double frequency = 0;
+    Complex feedback;
+    Eigen::VectorXcd forced;  ///< The nodes' motion without the ticks
+  };
   struct Passage;
 
   void find_copies();
@@ -60,7 +66,9 @@ class Lifting {
   Eigen::Index copy_of(Eigen::Index node, double age);
   [[nodiscard]] Flow find_flow(Complex feedback) const;
   [[nodiscard]] Flow flow_under(Complex feedback) const;
-  Passage pass(double frequency, Complex feedback, const Eigen::VectorXcd& forced) const;
+  void tick(const Event& event, const Matrix& from_states, const Drive& drive, Passage& passage) const;
+  void echo(const Event& event, double frequency, Passage& passage) const;
+  [[nodiscard]] Passage pass(const Drive& drive) const;
 
   const SignalFlow& system_;
   bool is_loop_;

@@ -186,10 +186,10 @@ Sample Sweep::at(double frequency) const {
 
 /// By the Illinois method.
 std::optional<Sample> Sweep::crossing(Sample a, Sample b, double Sample::*member, double goal) const {
-  constexpr int kMostSteps = 100;
+  constexpr int kMostSteps = 60;
   double at_a = a.*member - goal;
   double at_b = b.*member - goal;
-  for (int step = 0; step < kMostSteps && std::abs(at_b) > 1e-14 + b.error; ++step) {
+  for (int step = 0; step < kMostSteps && std::abs(at_b) > 1e-14 + b.error / 1000; ++step) {
     const double frequency = b.frequency + (a.frequency - b.frequency) * at_b / (at_b - at_a);
     if (!std::isfinite(frequency) || frequency == b.frequency) break;
     const Sample next = at(frequency);

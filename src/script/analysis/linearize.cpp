@@ -34,7 +34,8 @@ void linearize(const Analysis& node, const analysis::Subject& subject, const Con
     const auto& [rows, columns, entries] = result.matrices.at(i);
     const std::span<double> elements = result_array(node.results[i], {rows, columns}, context);
     for (const auto& [row, column, value] : entries) elements[row * columns + column] = value;
-    if (std::max({count, rows, columns}) <= kMostColumns) text += rows_of(node.results[i].name, elements, columns);
+    if (std::max({count, rows, columns}) <= kMostColumns)
+      text += rows_of(node.results[i].name, elements, columns);
   }
   if (result.omits_sections) {
     session.host.warn(context.where(),
