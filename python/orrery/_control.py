@@ -41,7 +41,9 @@ class Bode:
         return np.asarray(10 ** (self.gain / 20) * np.exp(1j * np.radians(self.phase)))
 
 
-def linearize(model: Model, inputs: str | Iterable[str], outputs: str | Iterable[str], label: str) -> StateSpace:
+def linearize(
+    model: Model, inputs: str | Iterable[str], outputs: str | Iterable[str], label: str
+) -> StateSpace:
     sources, targets = (names if isinstance(names, str) else ", ".join(names) for names in (inputs, outputs))
     if not sources and not targets:
         model.execute(f"linearize {label} analysis_A")
