@@ -174,7 +174,9 @@ Stability analyse_stability(const Subject& subject) {
       .period = map.period(), .has_fixed_step = fixed_rule != nullptr, .saturated = opened_loops(linear)};
 
   Findings findings;
-  const std::optional<Dynamics> continuous = continuous_dynamics(linear);
+  // After a failed run, the period map takes the states that blew up as 0.
+  const std::optional<Dynamics> continuous =
+      has_blown_up(model, subject.context) ? std::nullopt : continuous_dynamics(linear);
   if (continuous) {
     findings = judge(*continuous, subject);
     result.eigenvalues = findings.modes;
