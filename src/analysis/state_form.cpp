@@ -348,11 +348,17 @@ class Builder {
     const Equations all = has_rates() ? joined({&continuous_, &readings, &sampled_})
                                       : joined({&continuous_, &sampled_, &readings});
     const Marks live = live_at_entry(all, model_.variables.size());
+    Marks signals;
+    for (const Equation& equation : all) {
+      if (equation.is_watched) signals.add_reads(equation.value);
+    }
     Marks excluded = Marks::of_states(model_, false);
     for (const Equation& equation : all) {
       const int target = equation.variable();
       const bool is_afresh = has_rates() && equation.timing == Timing::Continuous && !recursive_.has(target);
-      if (is_afresh || !equation.is_watched) excluded.add(target);
+      // A solver's own variables carry nothing over, but a sampled section holds the unknowns that it finds.
+      const bool is_held_unknown = equation.timing == Timing::Discrete && signals.has(target);
+      if (is_afresh || !(equation.is_watched || is_held_unknown)) excluded.add(target);
       if (!equation.is_watched && equation.timing == Timing::Once && target != model_.signals.fault)
         form_.guesses.push_back(target);
     }
