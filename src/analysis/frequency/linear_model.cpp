@@ -43,6 +43,7 @@ class Reader {
     if (has_rates_) refuse_recursions(system);
     add_ticks(system);
     for (std::size_t clock = 0; clock < clocks_.size(); ++clock) model_.set_due(clock, true);
+    refuse_counters(system.on_paths());
     return system.pruned();
   }
 
@@ -124,6 +125,42 @@ class Reader {
                                       model_.name_of(node)),
                           "put it in an `every` section, or between `solve` and `end`");
     }
+  }
+
+  /// A count that goes round, and switches the equations as it does, is a clock that the model does not
+  /// declare.
+  void refuse_counters(const std::vector<std::size_t>& nodes) {
+    constexpr std::size_t kLongestCycle = 1000;
+    const Vector& start = model_.present();
+    std::vector<Eigen::Index> counts;
+    for (Eigen::Index i = 0; i + 1 < size_; ++i) {
+      if (is(i, Kind::Held) && start[i] == std::round(start[i]) &&
+          !std::ranges::binary_search(nodes, static_cast<std::size_t>(i)))
+        counts.push_back(i);
+    }
+    std::vector<Vector> cycle = {start};
+    while (!counts.empty() && cycle.size() < kLongestCycle && (cycle.size() == 1 || cycle.back() != start)) {
+      Vector next = start;
+      next(counts) = model_.results(cycle.back())(counts);
+      cycle.push_back(next);
+    }
+    if (cycle.size() <= 2 || cycle.back() != start) return;
+    // Such a count may have hidden some paths, so all slopes of the nodes on the others are compared.
+    const auto slopes_at = [&](const Vector& point) {
+      return Sparse(unit([&](std::size_t i) { return std::ranges::binary_search(nodes, i); }) *
+                    Sparse(model_.jacobian(point).topRows(size_)));
+    };
+    const Sparse first = slopes_at(start);
+    if (std::ranges::all_of(
+            cycle, [&](const Vector& point) { return Sparse(slopes_at(point) - first).norm() == 0; }))
+      return;
+    const Eigen::Index count =
+        *std::ranges::find_if(counts, [&](Eigen::Index i) { return cycle[1][i] != start[i]; });
+    throw syntax::Error(
+        model_.states()[count].where,
+        fmt::format("'{}' changes the equations from tick to tick, so they have no one response",
+                    model_.name_of(count)),
+        "use a slower `every` or a Delay in place of counting ticks");
   }
 
   const Sparse& jumps_when(const Dues& dues) {
