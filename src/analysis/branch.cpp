@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "analysis/continuation.hpp"
 #include "analysis/steady_modes.hpp"
@@ -43,6 +44,11 @@ double least_damping(const Spectrum& modes) {
       least = mode.real() / std::abs(mode);
   }
   return least;
+}
+
+std::complex<double> nearest(const Spectrum& modes, std::complex<double> place) {
+  return modes.empty() ? place
+                       : std::ranges::min(modes, {}, [&](auto mode) { return std::abs(mode - place); });
 }
 
 class Follower {
@@ -131,21 +137,43 @@ class Follower {
     return path_.has_turned_corner() || std::abs(test(a)) <= std::abs(test(b)) ? a : b;
   }
 
-  /// The k-th real part from the right is continuous, and changes sign where the k-th mode starts to grow.
+  /// Halves a step, keeping the part in which the k-th mode from the right changes sides, until it is plain
+  /// which mode that is on the side where it decays.
+  std::pair<Station, Station> bracket(const Station& first, const Station& last, std::size_t k) {
+    constexpr int kFewestHalvings = 3;
+    constexpr int kMostHalvings = 40;
+    auto [growing, decaying] = first.growing() > k ? std::pair(first, last) : std::pair(last, first);
+    for (int i = 0; i < kMostHalvings && !path_.has_turned_corner(); ++i) {
+      const std::complex<double> partner = nearest(decaying.modes, growing.modes[k]);
+      const bool is_plain =
+          !grows(partner) && nearest(growing.modes, partner).real() == growing.modes[k].real();
+      if (i >= kFewestHalvings && is_plain) break;
+      const double share = std::midpoint(growing.share, decaying.share);
+      Station middle = station(path_.between(first.knot, last.knot, share));
+      middle.share = share;
+      (middle.growing() > k ? growing : decaying) = std::move(middle);
+    }
+    return {growing, decaying};
+  }
+
   void add_crossings(const Station& a, const Station& b, bool has_fold, std::vector<Station>& found) {
     const auto [fewest, most] = std::minmax({a.growing(), b.growing()});
-    for (std::size_t k = fewest; k < most && k < std::min(a.modes.size(), b.modes.size()); ++k) {
-      const auto mode = [k](const Station& at) { return k < at.modes.size() ? at.modes[k] : -1.0; };
-      if (has_fold && most - fewest == 1) return;
-      Station at = locate(a, b, a, b, true, [&](const Station& trial) { return mode(trial).real(); });
-      const double change = std::abs(mode(a).real() - mode(b).real());
-      at.frequency = std::abs(mode(at).imag());
+    if (has_fold && most - fewest == 1) return;
+    for (std::size_t k = fewest; k < most; ++k) {
+      const auto [growing, decaying] = bracket(a, b, k);
+      const std::complex<double> grown = growing.modes[k];
+      const std::complex<double> middle = (grown + nearest(decaying.modes, grown)) / 2.0;
+      const auto mode_at = [&](const Station& at) { return nearest(at.modes, middle); };
+      Station at =
+          locate(a, b, growing, decaying, true, [&](const Station& trial) { return mode_at(trial).real(); });
+      const double negligible = 1e-4 * (a.growing() > k ? a : b).modes[k].real() + 1e-9 * std::abs(grown);
+      at.frequency = std::abs(mode_at(at).imag());
       // A mode that jumps across the axis, at a corner, starts no small oscillation.
-      if (std::abs(mode(at).real()) > 1e-3 * change) {
+      if (std::abs(mode_at(at).real()) > negligible) {
         at.kind = Kind::Plain;
       } else if (balance_.model().count(State::Kind::Held) > 0 && at.frequency == std::numbers::pi) {
         at.kind = Kind::Doubling;
-      } else if (at.frequency > 1e-3 * change) {
+      } else if (at.frequency > negligible) {
         at.kind = Kind::Hopf;
         ++k;
       } else {
@@ -262,7 +290,10 @@ Branch follow_branch(const Subject& subject, double goal) {
   }
   Vector nearby = balance.generic_point(rest.point, 0);
   nearby.tail(1) = rest.point.tail(1);
-  if (left_null_space(balance.jacobian(nearby).leftCols(balance.states())).rows() > 0) {
+  const auto is_singular = [&](const Vector& point) {
+    return left_null_space(balance.jacobian(point).leftCols(balance.states())).rows() > 0;
+  };
+  if (is_singular(rest.point) && is_singular(nearby)) {
     throw runtime::Breakdown(
         subject.where,
         fmt::format("the model conserves a total that depends on {}, so there is no one branch", parameter),

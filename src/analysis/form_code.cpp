@@ -118,6 +118,7 @@ FormCode::FormCode(const StateForm& form, const runtime::Context& context) {
 
   const int table = model.add("table", Lifetime::Run, 1);
   std::vector<ir::Storage> storage;
+  storage.reserve(model.variables.size());
   for (const model::Variable& variable : model.variables)
     storage.push_back({.size = variable.size, .written = true, .in_memory = true});
   integrators::Pieces pieces(module_, storage, table);

@@ -16,12 +16,6 @@ using Lifetime = model::Variable::Lifetime;
 
 constexpr std::size_t kMostEntries = 25'000'000;
 
-const Subject& checked(const Subject& subject) {
-  if (subject.context.store.replicas > 0)
-    throw syntax::Error(subject.where, "this statement analyses a single run", "use it before REPLICATE");
-  return subject;
-}
-
 /// Where the program keeps a variable between runs, or null if it has not yet needed to.
 model::Symbol* existing_home(const model::Variable& variable, const runtime::Context& context) {
   const bool lasts = variable.lifetime == Lifetime::Kept || variable.lifetime == Lifetime::Rewound;
@@ -36,9 +30,11 @@ Vector to_vector(std::span<const double> values, std::size_t size) {
 }  // namespace
 
 Linearisation::Linearisation(const Subject& subject, Loop loop, Sums sums)
-    : subject_(checked(subject)),
+    : subject_(subject),
       form_(subject, loop, sums),
       code_(std::make_unique<FormCode>(form_, subject.context)) {
+  if (subject.context.store.replicas > 0)
+    throw syntax::Error(subject.where, "this statement analyses a single run", "use it before REPLICATE");
   load();
   start();
 }

@@ -65,6 +65,8 @@ std::optional<Vector> iterate(System& system, Vector y, Vector sizes, NewtonLimi
   const double furthest =
       is_damped ? HUGE_VAL
                 : kFurthestLeap * std::max(y.lpNorm<Eigen::Infinity>(), sizes.lpNorm<Eigen::Infinity>());
+  // What has always been 0 may pick up the rounding of other unknowns, and never lose it.
+  const Eigen::Array<bool, Eigen::Dynamic, 1> were_zero = sizes.array() == 0;
   double damping = 1;
   int steps_near = 0;
   for (int iteration = 0; iteration <= limits.iterations; ++iteration) {
@@ -72,6 +74,7 @@ std::optional<Vector> iterate(System& system, Vector y, Vector sizes, NewtonLimi
     system.move_to(y);
     const Vector residual = system.residual(y);
     if (Vector plain = without_vanished(y, sizes); plain != y && is_root(system, plain)) return plain;
+    if (Vector plain = were_zero.select(0.0, y); plain != y && is_root(system, plain)) return plain;
     if (!residual.allFinite()) break;
     const double excess = excess_of(system, y, residual);
     steps_near = excess <= kNearRounding ? steps_near + 1 : 0;

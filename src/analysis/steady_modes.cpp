@@ -1,6 +1,7 @@
 #include "analysis/steady_modes.hpp"
 
 #include <Eigen/LU>
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -108,6 +109,7 @@ Spectrum modes_at(Balance& balance, const Vector& root) {
     for (std::complex<double>& mode : modes) mode = mode == -1.0 ? kFastest : std::log(1.0 + mode);
   }
   sort_from_right(modes);
+  std::ranges::stable_partition(modes, grows);
   return modes;
 }
 

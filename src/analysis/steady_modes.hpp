@@ -10,7 +10,7 @@ bool has_modes(const Linearisation& model);
 /// Whether it is small enough for all its modes to be found, rather than those nearest to 0.
 bool has_all_modes(const Balance& balance);
 
-/// The exponents s with which small changes of a root grow as exp(s t), by falling real part. They are
+/// The exponents s with which small changes of a root grow as exp(s t), growing ones first. They are
 /// without the zeros of totals, and without states at a limit. For difference equations, t counts passes.
 Spectrum modes_at(Balance& balance, const Vector& root);
 
