@@ -36,7 +36,9 @@ class FixedPoints:
     eigenvalues: NDArray[np.complex128]
 
 
-def steady(model: Model, over: str | Iterable[str], where: Mapping[str, float], label: str) -> NDArray[np.float64]:
+def steady(
+    model: Model, over: str | Iterable[str], where: Mapping[str, float], label: str
+) -> NDArray[np.float64]:
     names = ", ".join([over] if isinstance(over, str) else over)
     conditions = ", ".join(f"{left} = {float(right)!r}" for left, right in where.items())
     if bool(names) != bool(conditions):

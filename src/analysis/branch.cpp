@@ -166,7 +166,7 @@ class Follower {
       const auto mode_at = [&](const Station& at) { return nearest(at.modes, middle); };
       Station at =
           locate(a, b, growing, decaying, true, [&](const Station& trial) { return mode_at(trial).real(); });
-      const double negligible = 1e-4 * (a.growing() > k ? a : b).modes[k].real() + 1e-9 * std::abs(grown);
+      const double negligible = 1e-4 * (a.growing() > k ? a : b).modes[k].real() + 1e-5 * std::abs(grown);
       at.frequency = std::abs(mode_at(at).imag());
       // A mode that jumps across the axis, at a corner, starts no small oscillation.
       if (std::abs(mode_at(at).real()) > negligible) {

@@ -49,6 +49,17 @@ class OnPlane : public System {
 
 Vector along_parameter(Index size) { return Vector::Unit(size, size - 1); }
 
+/// For each state, the greatest of the values of all elements of its array.
+Vector greatest_of_arrays(const Vector& values, const std::vector<State>& states) {
+  std::map<int, double> greatest;
+  for (Index i = 0; i < std::ssize(states); ++i) {
+    double& known = greatest[states[i].element.variable];
+    known = std::max(known, values[i]);
+  }
+  return Vector::NullaryExpr(std::ssize(states),
+                             [&](Index i) { return greatest[states[i].element.variable]; });
+}
+
 /// Whether the cubic with these slopes at its ends, which rises by `rise`, turns twice in between.
 bool hides_turns(double first, double last, double rise) {
   const double a = 3 * (first + last) - 6 * rise;
@@ -69,7 +80,9 @@ std::optional<Vector> root_on_plane(System& system, const Vector& guess, const V
 Continuation::Continuation(System& system, const Linearisation& model, const Vector& root, double goal)
     : system_(system),
       states_(model.states()),
+      origin_(root),
       peaks_(root.cwiseAbs()),
+      travels_(Vector::Zero(root.size())),
       noise_(Vector::Zero(root.size())),
       length_(kFirstLength) {
   const double start = root[root.size() - 1];
@@ -127,17 +140,21 @@ std::optional<Knot> Continuation::corrected(const Vector& guess, const Vector& n
   return Knot{*root, *tangent / length_of(*tangent)};
 }
 
-/// A state's scale is its size, but not far below its own peak, or that of the other elements of its array.
+/// A state's scale is its size, but not far below its own peak or that of its array. It is less if the state
+/// has travelled less, as one with a large offset does.
 void Continuation::accept(Knot next) {
   const Index states = std::ssize(states_);
   peaks_ = peaks_.cwiseMax(next.y.cwiseAbs());
-  std::map<int, double> array_peaks;
-  const auto peak_around = [&](Index i) -> double& { return array_peaks[states_[i].element.variable]; };
-  for (Index i = 0; i < states; ++i) peak_around(i) = std::max(peak_around(i), peaks_[i]);
+  travels_ = travels_.cwiseMax((next.y - origin_).cwiseAbs());
+  const Vector array_peaks = greatest_of_arrays(peaks_, states_);
+  const Vector array_travels = greatest_of_arrays(travels_, states_);
   scales_ = next.y.cwiseAbs().cwiseMax(0.2 * peaks_);
-  for (Index i = 0; i < states; ++i)
-    scales_[i] =
-        peaks_[i] > 1e3 * noise_[i] ? std::max({scales_[i], 0.02 * peak_around(i), 1e5 * noise_[i]}) : 0;
+  for (Index i = 0; i < states; ++i) {
+    const double noise = std::max(noise_[i], 1e-16 * peaks_[i]);
+    double scale = std::max(scales_[i], 0.02 * array_peaks[i]);
+    if (array_travels[i] > 1e3 * noise) scale = std::min(scale, 2 * array_travels[i]);
+    scales_[i] = peaks_[i] > 1e3 * noise ? std::max(scale, 1e7 * noise) : 0;
+  }
   const double own_size = std::max(std::abs(next.parameter()), least_parameter_scale_);
   scales_[states] = std::min(span_ / kParameterLengths, 2 * own_size);
   // From a fold at 0, nothing moves that has a size yet.

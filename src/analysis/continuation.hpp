@@ -51,9 +51,11 @@ class Continuation {
   System& system_;
   const std::vector<State>& states_;
   Knot knot_;
+  Vector origin_;
   Vector peaks_;
-  Vector scales_;  ///< 0 for a state that has not yet left 0
-  Vector noise_;   ///< What rounding leaves uncertain of each unknown
+  Vector travels_;  ///< The furthest that each unknown has been from the origin
+  Vector scales_;   ///< 0 for a state that has not yet left 0
+  Vector noise_;    ///< What rounding leaves uncertain of each unknown
   double span_;
   double least_parameter_scale_;
   double length_;

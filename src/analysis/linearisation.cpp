@@ -33,8 +33,6 @@ Linearisation::Linearisation(const Subject& subject, Loop loop, Sums sums)
     : subject_(subject),
       form_(subject, loop, sums),
       code_(std::make_unique<FormCode>(form_, subject.context)) {
-  if (subject.context.store.replicas > 0)
-    throw syntax::Error(subject.where, "this statement analyses a single run", "use it before REPLICATE");
   load();
   start();
 }

@@ -32,6 +32,6 @@ struct Portrait {
 
 /// The subject's two outputs are the states. Without a box, it chooses one around the present state, the
 /// motion from there, and the nearest fixed points.
-Portrait portray(const Subject& subject, std::optional<Portrait::Box> box);
+Portrait portray(const Subject& subject, std::optional<Portrait::Box> given);
 
 }  // namespace orrery::analysis

@@ -198,8 +198,8 @@ Rows left_null_space(Sparse matrix, Sparse terms) {
 
 std::vector<Eigen::Index> pivot_columns(const Rows& rows) {
   Elimination elimination(rows, rows);
-  std::vector<Index> columns;
-  for (Index row = 0; row < rows.rows(); ++row) columns.push_back(elimination.add(row, -1));
+  std::vector<Index> columns(rows.rows());
+  for (Index row = 0; row < rows.rows(); ++row) columns[row] = elimination.add(row, -1);
   return columns;
 }
 

@@ -55,9 +55,7 @@ double stable_step_along_run(Sandbox& sandbox, const runtime::Schedule& replay,
 
 using Places = std::vector<std::size_t>;
 
-void refuse_aperiodic(const model::Model& model, const runtime::Context& context) {
-  if (context.store.replicas > 0)
-    throw syntax::Error(model.where, "stability analyses a single run", "use it before REPLICATE");
+void refuse_aperiodic(const model::Model& model) {
   if (!model.delays.empty()) {
     throw syntax::Error(
         model.delays[0].where, "a model with `delayed` has no finite set of poles",
@@ -161,7 +159,7 @@ Verdict verdict_under_rule(const Stability& result) {
 
 Stability analyse_stability(const Subject& subject) {
   const model::Model& model = subject.model;
-  refuse_aperiodic(model, subject.context);
+  refuse_aperiodic(model);
   runtime::Schedule schedule = schedule_of(subject);
   schedule.start *= schedule.direction();
   schedule.plan.check = integrators::Plan::Check::Never;

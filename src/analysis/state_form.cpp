@@ -244,11 +244,10 @@ class Builder {
       return keep_own_rate(read({state->rate, element.index - state->offset}), signal, own, sum);
     }
     const auto last = std::find_if(part.rbegin(), part.rend(), writes).base();
-    const Equation last_writer = last[-1];
-    insert(insert(last, last_writer, own, signal), last_writer, signal, sum);
     Equations writers;
     std::ranges::copy_if(part, std::back_inserter(writers), writes);
-    writers.pop_back();
+    const Equation& last_writer = writers.back();
+    insert(insert(last, last_writer, own, signal), last_writer, signal, sum);
     if (live_at_entry(writers, model_.variables.size()).has(element.variable) && last_writer.is_watched)
       insert(std::ranges::find_if(part, writes), writers[0], signal, own);
   }

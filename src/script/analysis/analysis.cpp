@@ -44,6 +44,8 @@ void bind_arguments(syntax::Expr& expr, const Context& context) {
 
 void perform(const Analysis& node, const Context& context) {
   Session& session = context.session;
+  if (session.workspace.replicas > 0)
+    throw syntax::Error(context.where(), "this statement analyses a single run", "use it before REPLICATE");
   require_results(node.results, context);
   session.renew_bridges();
   const auto listed = [&](const std::vector<syntax::Expr>& items) {
