@@ -23,6 +23,7 @@ constexpr auto kExamples = std::to_array<Example>({
     {"Relay", "x = 1", "d/dt x = v | d/dt v = -p*sgn(x) - 0.2*v"},
     {"Slide", "y = 1", "u = p*sgn(y) | d/dt y = 0.3*sin(t) - u | d/dt x = u*t + y"},
     {"SlideThatEnds", "x = 0.2", "d/dt x = 0.5*t - p*sgn(x)"},
+    {"SlideThatAJumpEnds", "x = 0.3", "d/dt y = 1 + x | d/dt x = -0.6 - 0.5*sgn(y - p) - sgn(x)"},
     {"Friction", "x = 2", "d/dt x = v | d/dt v = -4*x - 4*p*sgn(v)"},
     {"Saturation", "x = 0", "d/dt x = v | d/dt v = sat(4*p*(1 - x)) - v"},
     {"LimitedState", "x = 0", "d/dt x = cos(t) | x = min(x, p)"},

@@ -247,12 +247,15 @@ class Modes {
     go(probing, is_near && Expr::truth(sliding_.is_possible()), Phase::Trial,
        has_limits ? Phase::Releasing : Phase::Settled);
 
+    Expr is_split = Expr::truth(false);
     if (sliding_.is_possible()) {
       sliding_.write_kinks(Expr::read(iteration_.is_tangled), trial);
-      sliding_.write_verdict(trial);
+      is_split = sliding_.write_verdict(trial);
     }
     limits_.write_undoing(trial);
-    go(trial, always, Phase::Releasing, Phase::Releasing);
+    // A slide may have held only beside one that was dropped. The next events would end it, but sensitivities
+    // need the final rates at this one.
+    go(trial, is_split && Expr::truth(!model_.sensitivities.empty()), Phase::Trial, Phase::Releasing);
 
     const Expr has_released = limits_.write_release(releases_, releasing);
     go(releasing, model::is_set(iteration_.drift) && !model::is_set(iteration_.is_tangled), Phase::Projecting,

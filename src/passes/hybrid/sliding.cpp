@@ -371,9 +371,10 @@ void Sliding::write_kinks(const Expr& is_tangled, const Writer& out) const {
   }
 }
 
-void Sliding::write_verdict(const Writer& out) const {
+Expr Sliding::write_verdict(const Writer& out) const {
   const Writer tried = out.during(model::is_set(model_.signals.sliding));
   Expr any = out.stored(0.0, 0);
+  Expr has_dropped = out.stored(0.0, 0);
   for (const Surface& surface : surfaces_) {
     const Switch& s = *surface.own;
     const Expr holds = surface.duty > kEdge && surface.duty < 1 - kEdge &&
@@ -386,6 +387,7 @@ void Sliding::write_verdict(const Writer& out) const {
                                select(surface.duty <= kEdge, s.mode, s.cell_of(s.argument)));
     const Expr side = select(equal(surface.before, surface.before), surface.before, chosen);
     const Expr leaves = !write_trap(surface, fails, side, tried) && fails;
+    tried.assign(has_dropped, max(has_dropped, tried.reduced(Op::Max, indicator(leaves), s.size)));
     tried.assign(s.mode, select(leaves, side, s.mode));
     tried.assign(s.is_fresh, select(leaves, 1.0, s.is_fresh));
     tried.assign(s.slides, select(leaves, 0.0, s.slides));
@@ -408,6 +410,7 @@ void Sliding::write_verdict(const Writer& out) const {
   for (const Switch& s : switches_) {
     if (!s.band.number() && !s.release) out.assign(s.band, s.band * any);
   }
+  return has_dropped > 0.0 && any > 0.0;
 }
 
 /// With the impulse k, the rates solve dg/dt = -k g. So their change over k is the move that takes g to 0.

@@ -36,8 +36,9 @@ class Sliding {
   void propose(const Switch& s, const std::array<Expr, 2>& probes, const Writer& out);
   /// Raises the flag if several surfaces are on trial at a corner of one, where it has no single normal.
   void write_kinks(const Expr& is_tangled, const Writer& out) const;
-  /// Keeps the slides whose duties have come to rest within (0, 1).
-  void write_verdict(const Writer& out) const;
+  /// Keeps the slides whose duties have come to rest within (0, 1). Returns whether it keeps some and drops
+  /// others.
+  [[nodiscard]] Expr write_verdict(const Writer& out) const;
   /// Moves the states back onto the surfaces, along the jump in the rates.
   void write_projection(const Expr& drift, const Writer& out) const;
   /// Adds the slides, and the switches of their second sides.
