@@ -65,6 +65,13 @@ class AdaptiveStepper : public Stepper {
     }
     if (StallDetector::is_needed(e_)) stall_detector_.emplace(e_);
     if (Chatter::is_needed(e_)) chatter_.emplace(e_, tolerances_);
+    if (chatter_ && !e_.model.sensitivities.empty()) {
+      e_.model.faults.push_back({e_.model.sensitivities[0].where,
+                                 "`sensitivity` cannot follow switches that chatter",
+                                 "compare two runs instead"});
+      chatter_fault_ = static_cast<double>(e_.model.faults.size());
+      e_.mark_written(e_.signals.fault);
+    }
     if (!e_.model.zero_crossings.empty())
       search_.emplace(e_, std::max(5, e_.plan.tableau != nullptr ? e_.plan.tableau->order : 0));
   }
@@ -135,6 +142,7 @@ class AdaptiveStepper : public Stepper {
     if (is_explicit) e_.when(!is_implicit && !chatters(), [&] { is_taken.set(attempt(time, limit)); });
     e_.when(chatters(), [&] {
       chatter_->step(limit);
+      if (chatter_fault_ > 0) e_.set(e_.signals.fault, chatter_fault_);
       e_.set(ceiling_, 0.0);
     });
     return is_taken.get();
@@ -457,6 +465,7 @@ class AdaptiveStepper : public Stepper {
   std::optional<DelayRecorder> recorder_;
   std::optional<StallDetector> stall_detector_;
   std::optional<Chatter> chatter_;
+  double chatter_fault_ = 0;  ///< Its steps pass over jumps, and so lose sensitivities
   int repeats_ = 0;
   int valid_until_;
   int crossing_;

@@ -112,6 +112,12 @@ TEST_F(Sensitivity, RefusesWhatItCannotFollow) {
   expect_error(start + "d/dt x = -delayed(x, p)", "through `delayed`");
   expect_error(start + "d/dt x = u\nevery p\nu = -x\nend", "the times of `every`");
   expect_error(start + "d/dt x = -p*x\nr = sensitivity(s, p)", "second derivatives");
+  for (const std::string replicas : {"", "REPLICATE 3 | v = replica/4 | end\n"}) {
+    expect_error("v = 0.2 | " + replicas +
+                     "x = 0.3 | p = 1 | TMAX = 2 | drun\nDYNAMIC\nr = sqrt(x^2 + v^2)\n"
+                     "d/dt x = -p*x/r | d/dt v = -p*v/r\ns = sensitivity(x, p)",
+                 "switches that chatter");
+  }
   expect_error("irule 3 | DT = 0.01 | " + start + "d/dt x = -(x > p)", "a switch under a rule");
   expect_error("p = 1 | x = 1 | s = sensitivity(x, p)", "belongs among the equations");
 }

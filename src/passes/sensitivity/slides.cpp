@@ -110,7 +110,6 @@ void solve_for_duties(Model& model, const Switching& switching, std::span<const 
 void refuse_other_slides(Model& model, const Switching& switching, std::span<const Direction> directions) {
   if (!model.event_iteration || std::ranges::none_of(directions, &Direction::moves_events)) return;
   const Writer out(model, model.equations, Timing::Latched);
-  refuse_if(model::is_set(model.event_iteration->chatters), 0, "switches that chatter", kCompare, out);
   const Expr starts = model::is_set(model.signals.first) && model::is_set(model.signals.fresh);
   for (const auto& [own, duty, step, is_of_second_order] : switching.slides) {
     refuse_if(own.slides > 0.0 && is_of_second_order, own.size, "a slide of second order", kCompare, out);
