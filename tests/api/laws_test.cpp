@@ -22,7 +22,7 @@ MATCHER_P(IsWithin, share, "") {
 }
 
 std::vector<double> results(const std::string& program) {
-  Session session = Session::from_text(program, {.engine = Engine::Interpret});
+  Session session = Session::from_text(program);
   session.run();
   return {session.get("r0"), session.get("r1"), session.get("r2"), session.get("r3")};
 }
