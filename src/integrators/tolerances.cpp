@@ -24,6 +24,8 @@ constexpr double kShareOfLargest = 1e-30;
 constexpr double kResidue = 1e-9;
 /// The square of its inverse is still finite.
 constexpr double kLeastFloor = 1e-150;
+/// A decay that has sunk to that floor may waver about 0, by less than this.
+constexpr double kSignless = 1e-140;
 constexpr double kUnchecked = 1e100;
 /// Of a running error bound.
 constexpr double kRounding = 0x1p-51;
@@ -132,8 +134,8 @@ void Tolerances::review(const Value& is_restart) const {
     const Value peak = select(runs_out, lasting_peak, max(abs(x), e_.get(peak_, element)));
     const Value before = e_.get(history_, element);
     const Value is_zero = equal(x, 0.0);
-    const Value has_crossed =
-        equal(before, kCrossed) || (x < 0.0 && last > 0.0) || (x > 0.0 && last < 0.0) || runs_out;
+    const Value has_crossed = equal(before, kCrossed) || (x < -kSignless && last > kSignless) ||
+                              (x > kSignless && last < -kSignless) || runs_out;
     const Value rises = is_zero || (equal(before, kRisingFromZero) && abs(x) >= abs(last));
     e_.set(last_, element, select(is_zero, last, x));
     e_.set(peak_, element, peak);
@@ -157,9 +159,12 @@ void Tolerances::review(const Value& is_restart) const {
     const Value rounding = max(select(e_.is_implicit(), min(kRosenbrockGain * noise, most), noise),
                                select(10.0 * noise > abs(x), noise, 0.0));
     const Value own = select(given > 0.0, given, floor);
-    e_.set(c.floor, element, select(starts_from_rest, kUnchecked, own + rounding));
-    return select(starts_from_rest, 2.0,
-                  indicator(noise > 0.01 * fma(abs(x), relative, own) || (is_zero && change > 0.0)));
+    // Noise that does not matter yet is left out, as a decay would sink below it before the next review.
+    const Value is_noisy = noise > 0.01 * fma(abs(x), relative, own);
+    e_.set(noise_, element, select(is_noisy, e_.get(noise_, element), 0.0));
+    const Value counts = is_noisy || e_.is_implicit();
+    e_.set(c.floor, element, select(starts_from_rest, kUnchecked, own + select(counts, rounding, 0.0)));
+    return select(starts_from_rest, 2.0, indicator(is_noisy || (is_zero && change > 0.0)));
   });
   e_.set(rejections_,
          select(findings > 0.0 && findings < 2.0, kRejectionsBetweenMeasurements, e_.get(rejections_)));

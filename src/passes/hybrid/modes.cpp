@@ -14,9 +14,6 @@ using Lifetime = Variable::Lifetime;
 using Phase = model::EventIteration::Phase;
 using Timing = Equation::Timing;
 
-/// Error control does not follow states down to underflow, so even the sign of a smaller argument is noise.
-constexpr double kUnderflow = 1e-130;
-
 /// Copies each state that the continuous part assigns, ahead of it.
 std::map<int, int> keep_entries(Model& model, Scope scope) {
   std::map<int, int> entries;

@@ -364,7 +364,8 @@ void Sliding::write_kinks(const Expr& is_tangled, const Writer& out) const {
   }
   if (has_maximum_) out.assign(is_tangled, select(total > 1.0, 1.0, is_tangled));
   for (const Switch& s : switches_) {
-    if (s.kind != Switch::Kind::Corner || !to_surfaces_.has(variable_of(s.mode))) continue;
+    // A state that rests at its limit is held there, and does not chatter.
+    if (s.kind != Switch::Kind::Corner || s.feeds_memory || !to_surfaces_.has(variable_of(s.mode))) continue;
     const Expr count = s.size > 0 && counts.contains(s.size) ? counts[s.size] : total;
     out.assign(is_tangled,
                max(out.reduced(Op::Max, indicator(s.band > 0.0 && count > 1.0), s.size), is_tangled));

@@ -10,6 +10,8 @@ constexpr double kTiny = 1e-300;
 
 Expr just_below(const Expr& x) { return fma(x, select(x > 0.0, 1 - 0x1p-53, 1 + 0x1p-52), -kTiny); }
 
+Expr is_underflow(const Expr& x) { return abs(x) > 0.0 && abs(x) < kUnderflow; }
+
 bool has_signs(const Switch& s) {
   return s.kind == Switch::Kind::Comparison || s.kind == Switch::Kind::Corner;
 }
@@ -51,7 +53,8 @@ Expr Switch::surface_below(const Expr& cell) const {
 }
 
 void Switch::latch(const Expr& is_still, const Writer& out) const {
-  const Expr margin = release ? select(is_still, 2 * kTiny, 0.0) * has_just_changed : 0.0;
+  const Expr margin = release ? select(is_still, 2 * kTiny, 0.0) * has_just_changed
+                              : select(is_underflow(argument), kUnderflow, 0.0);
   Expr stays = lower < upper && lower - margin <= argument && argument <= upper + margin;
   if (release) {
     // A corner gives the same value on both sides, so only a nudge to its own argument need free it.
@@ -80,8 +83,8 @@ void Switch::latch(const Expr& is_still, const Writer& out) const {
 /// crossed moves back by that much, until the argument is clear of it.
 void Switch::confine(const Writer& out) const {
   const auto [least, greatest] = extent_of(*this);
-  const Expr is_between_cells = abs(argument) > 0.0 && abs(argument) < kTiny;
-  const Expr rounding = select(is_between_cells, max(noise, 2 * kTiny), select(is_fresh > 0.0, noise, 0.0));
+  const Expr rounding =
+      select(is_underflow(argument), max(noise, 2 * kTiny), select(is_fresh > 0.0, noise, 0.0));
   // An argument that has landed exactly on its surface has yet to cross it.
   const Expr reach =
       band.number() ? rounding : max(rounding, has_signs(*this) && zero == 0 ? band * abs(mode) : band);

@@ -6,6 +6,9 @@
 
 namespace orrery::passes {
 
+/// Error control does not follow states down to underflow, so even the sign of a smaller argument is noise.
+inline constexpr double kUnderflow = 1e-130;
+
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 /// What rounding builds up to in a state over some thousands of steps, relative to its size.
