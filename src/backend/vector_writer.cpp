@@ -92,10 +92,10 @@ NodeId VectorWriter::share(const Node& node) {
       static_cast<std::uint64_t>(node.kind) << 8 | static_cast<std::uint64_t>(node.type) << 4 | node.width;
   const Key key = {static_cast<std::uint64_t>(node.operands[0]) << 16 | form,
                    node.is_placeless() ? node.subject : node.operands[1]};
-  const auto [entry, is_new] = shared_.try_emplace(key, kNone);
-  if (is_new) entry->second = add(node);
-  if (is_new && !node.is_placeless()) scoped_.push_back(key);
-  return entry->second;
+  NodeId& entry = shared_.try_emplace(key, kNone).first;
+  if (entry != kNone) return entry;
+  if (!node.is_placeless()) scoped_.push_back(key);
+  return entry = add(node);
 }
 
 NodeId VectorWriter::constant(ir::Type type, int width, std::int64_t bits) {
@@ -160,7 +160,7 @@ std::size_t VectorWriter::open(const Node& node) {
 
 void VectorWriter::close(const Node& node, std::size_t outside) {
   add(node);
-  for (; scoped_.size() > outside; scoped_.pop_back()) shared_.erase(scoped_.back());
+  for (; scoped_.size() > outside; scoped_.pop_back()) shared_[scoped_.back()] = kNone;
 }
 
 }  // namespace orrery::backend

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <span>
-#include <unordered_map>
 
 #include "backend/lane_plan.hpp"
 #include "backend/vector_code.hpp"
+#include "ir/flat_map.hpp"
 
 namespace orrery::backend {
 
@@ -108,8 +108,8 @@ class VectorWriter {
   void close(const Node& node, std::size_t outside);
 
   VectorCode& code_;
-  std::unordered_map<Key, NodeId, Hash> shared_;
-  std::vector<Key> scoped_;  ///< The keys of shared nodes that have a place, in order
+  ir::FlatMap<Key, NodeId, Hash> shared_;  ///< ir::kNone once it is out of scope
+  std::vector<Key> scoped_;                ///< The keys of shared nodes that have a place, in order
 };
 
 }  // namespace orrery::backend

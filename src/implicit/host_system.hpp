@@ -48,6 +48,7 @@ class HostSystem {
     return Vector{matrix_.time_derivative()};
   }
   void times_jacobian(Number t, Vector y, Vector x, Vector product) const {
+    if (matrix_.multiply(x.data, product.data)) return;
     ode_.tangents(t.real(), y.data, rates_.data, {x.data, size() + 1}, product.data);
   }
   [[nodiscard]] Number factor(Number gamma) const { return truth<Number>(matrix_.factor(gamma.real())); }

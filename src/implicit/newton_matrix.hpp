@@ -20,6 +20,8 @@ class NewtonMatrix {
   virtual bool factor(double gamma) = 0;
   /// In place.
   virtual void solve(double* x) = 0;
+  /// With that J. False if it is left to the system's tangents.
+  virtual bool multiply(const double* /*x*/, double* /*product*/) const { return false; }
   /// If not, J lacks some rows, and serves only to precondition an iteration.
   [[nodiscard]] virtual bool is_exact() const { return true; }
   /// How many products with J, in BiCGSTAB, cost as much as a step's share of factoring and solving.
@@ -28,6 +30,7 @@ class NewtonMatrix {
   [[nodiscard]] bool is_cheap() const { return is_exact() && cost_in_products() <= 30; }
 };
 
+std::unique_ptr<NewtonMatrix> make_scalar_matrix(OdeSystem& system, ScalarJacobian jacobian);
 std::unique_ptr<NewtonMatrix> make_dense_matrix(OdeSystem& system);
 std::unique_ptr<NewtonMatrix> make_sparse_matrix(OdeSystem& system, passes::Sparsity sparsity);
 

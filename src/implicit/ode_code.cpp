@@ -11,6 +11,13 @@ namespace {
 
 using ir::Value;
 
+passes::Slice slice_of(const std::vector<ir::Assignment>& equations) {
+  passes::Slice pass;
+  pass.reserve(equations.size());
+  for (const ir::Assignment& equation : equations) pass.push_back(&equation);
+  return pass;
+}
+
 class OdeWriter {
  public:
   OdeWriter(SolverCode& code, OdeCode& ode)
@@ -21,7 +28,7 @@ class OdeWriter {
         is_long_(integrators::weight_of(pass_) > integrators::kHeaviestFunction),
         storage_(code.kernel().storage) {}
 
-  void write() {
+  void write(bool prefers_partials) {
     for (ir::Storage& storage : storage_) {
       storage.written = storage.per_lane = storage.rises = false;
       storage.in_memory = is_long_;
@@ -37,12 +44,20 @@ class OdeWriter {
     ode_.f = declare(1, true);
     ode_.directions = declare(1, false);
     ode_.derivatives = declare(1, true);
-    differentiate();
+    std::optional<passes::Partials> graph;
+    if (prefers_partials) graph = passes::Partials::find(model_, pass_, ode_.derivatives);
+    if (graph) ode_.scalar_jacobian = ScalarJacobian::plan(*graph);
+    if (!ode_.scalar_jacobian) differentiate();
 
     const int table = declare(1, false);
     if (is_long_) pieces_.emplace(code_.module, storage_, table);
-    ode_.rates = code_.add(rates());
-    ode_.tangents = code_.add(tangents());
+    ode_.rates = code_.add(function_of("rates", pass_));
+    if (graph && ode_.scalar_jacobian) {
+      code_.buffer_of(ode_.derivatives) = {graph->constants.size(), graph->constants};
+      ode_.partials = code_.add(function_of("partials", slice_of(graph->equations)));
+    } else {
+      ode_.tangents = code_.add(tangents());
+    }
     if (pieces_) code_.buffer_of(table) = {pieces_->table().size(), pieces_->table()};
   }
 
@@ -77,18 +92,17 @@ class OdeWriter {
     });
   }
 
-  ir::Function rates() {
-    ir::Builder code("rates");
+  ir::Function function_of(const char* name, const passes::Slice& pass) {
+    ir::Builder code(name);
     ir::Frame frame(code, storage_);
-    evaluate(frame, pass_);
+    evaluate(frame, pass);
     frame.save();
     return code.finish();
   }
 
   /// The builder moves what does not depend on the direction out of the loop.
   ir::Function tangents() {
-    passes::Slice pass;
-    for (const ir::Assignment& equation : ode_.tangent_slice.equations) pass.push_back(&equation);
+    const passes::Slice pass = slice_of(ode_.tangent_slice.equations);
     const passes::Tangents& tangents = ode_.tangent_slice.tangents;
     const auto size = static_cast<double>(ode_.size);
     ir::Builder code("tangents");
@@ -129,6 +143,6 @@ class OdeWriter {
 
 Value finite_or_zero(const Value& slope) { return select(abs(slope) < HUGE_VAL, slope, 0.0); }
 
-OdeCode::OdeCode(SolverCode& code) { OdeWriter(code, *this).write(); }
+OdeCode::OdeCode(SolverCode& code, bool prefers_partials) { OdeWriter(code, *this).write(prefers_partials); }
 
 }  // namespace orrery::implicit

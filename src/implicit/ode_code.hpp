@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "implicit/scalar_jacobian.hpp"
 #include "implicit/solver_code.hpp"
 #include "passes/differentiate.hpp"
 
@@ -30,14 +31,17 @@ ir::Value finite_or_zero(const ir::Value& slope);
 
 /// The model of a one-lane kernel as y' = f(t, y), in two functions. y lists the elements of all states.
 struct OdeCode {
-  /// Adds the functions and their variables to `code`.
-  explicit OdeCode(SolverCode& code);
+  /// Adds the functions and their variables to `code`. With `prefers_partials`, a model that suits a
+  /// ScalarJacobian gets that and `partials`, in place of `tangents`.
+  explicit OdeCode(SolverCode& code, bool prefers_partials = false);
 
   std::size_t size = 0;
   passes::TangentSlice tangent_slice;
+  std::optional<ScalarJacobian> scalar_jacobian;
 
   int rates = 0;     ///< Sets f, and leaves the time, the states and the rates in the kernel's variables
   int tangents = 0;  ///< Sets f, and its derivative along each direction
+  int partials = 0;  ///< Sets f, and `derivatives` to the array of passes::Partials
 
   // Their arguments. The caller gives all but `scalars` their size, or binds them to its own memory.
   int scalars = 0;  ///< t, and the number of directions

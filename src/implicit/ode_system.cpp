@@ -5,10 +5,11 @@
 
 namespace orrery::implicit {
 
-OdeSystem::OdeSystem(integrators::Arena& arena, const engines::Settings& settings, engines::Totals& totals)
+OdeSystem::OdeSystem(integrators::Arena& arena, const engines::Settings& settings, engines::Totals& totals,
+                     bool prefers_partials)
     : arena_(arena),
       code_(arena.kernel()),
-      ode_(code_),
+      ode_(code_, prefers_partials),
       buffers_(code_),
       tiers_(code_.module, settings, totals),
       engine_(&tiers_.current()) {
@@ -54,6 +55,11 @@ void OdeSystem::run(int function, double t, const double* y, double* f) {
 }
 
 void OdeSystem::rates(double t, const double* y, double* f) { run(ode_.rates, t, y, f); }
+
+const double* OdeSystem::partials(double t, const double* y, double* f) {
+  run(ode_.partials, t, y, f);
+  return buffers_.address_of(ode_.derivatives);
+}
 
 void OdeSystem::tangents(double t, const double* y, double* f, std::span<const double> directions,
                          double* derivatives) {

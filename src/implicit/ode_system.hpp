@@ -11,8 +11,9 @@ namespace orrery::implicit {
 /// Runs the OdeCode of the model in an arena.
 class OdeSystem {
  public:
-  /// The arguments must outlive it.
-  OdeSystem(integrators::Arena& arena, const engines::Settings& settings, engines::Totals& totals);
+  /// The arguments must outlive it. For the last, see OdeCode.
+  OdeSystem(integrators::Arena& arena, const engines::Settings& settings, engines::Totals& totals,
+            bool prefers_partials = false);
 
   [[nodiscard]] std::size_t size() const { return ode_.size; }
   [[nodiscard]] integrators::Arena& arena() const { return arena_; }
@@ -21,6 +22,7 @@ class OdeSystem {
     return arena_.at(arena_.kernel().controls.*which);
   }
   [[nodiscard]] const passes::TangentSlice& tangent_slice() const { return ode_.tangent_slice; }
+  [[nodiscard]] const std::optional<ScalarJacobian>& scalar_jacobian() const { return ode_.scalar_jacobian; }
 
   /// Whatever may take long within a step polls it.
   [[nodiscard]] Watchdog& watchdog() { return watchdog_; }
@@ -42,6 +44,8 @@ class OdeSystem {
   /// the last is for t, and a derivative is `size()` numbers.
   void tangents(double t, const double* y, double* f, std::span<const double> directions,
                 double* derivatives);
+  /// The rates, and the derivatives that the scalar Jacobian starts from.
+  const double* partials(double t, const double* y, double* f);
 
  private:
   void bind(int argument, const double* values) {

@@ -23,6 +23,7 @@ constexpr double kShortestSpell = 20;
 constexpr double kRecoverySteps = 50;
 
 std::unique_ptr<NewtonMatrix> make_matrix(OdeSystem& system) {
+  if (const auto& jacobian = system.scalar_jacobian()) return make_scalar_matrix(system, *jacobian);
   const std::size_t size = system.size();
   if (size <= kMostForRosenbrock) return make_dense_matrix(system);
   // CVODE's vectors are outside ir::Memory's limit, so this throws beforehand if they would not fit.
@@ -40,14 +41,14 @@ class Dispatcher {
   Dispatcher(model::Rule rule, integrators::Arena& arena, const engines::Settings& settings,
              engines::Totals& totals)
       : rule_(rule),
-        system_(arena, settings, totals),
+        system_(arena, settings, totals, model::is_named(rule)),
         matrix_(make_matrix(system_)),
         host_(system_, *matrix_),
         stiffness_(host_) {}
 
   bool step(const std::function<bool()>& may_go_on) {
     system_.rebind();
-    if (!may_go_on || system_.size() <= kMostForRosenbrock) return take_timed_step(), true;
+    if (!may_go_on || suits_rosenbrock()) return take_timed_step(), true;
     origin_.resize(system_.size());
     system_.get_states(origin_.data());
     system_.watchdog().watch(may_go_on);
@@ -60,9 +61,7 @@ class Dispatcher {
     }
   }
 
-  [[nodiscard]] bool has_history() const {
-    return !model::is_named(rule_) || system_.size() > kMostForRosenbrock;
-  }
+  [[nodiscard]] bool has_history() const { return !model::is_named(rule_) || !suits_rosenbrock(); }
 
  private:
   /// The kernel waits for a step, so it gets one within rounding of nothing, in which no state moves.
@@ -99,7 +98,9 @@ class Dispatcher {
     if (&method == multistep_.get()) stiffness_.note_step(4 * kStepsBetweenTests);
   }
 
-  [[nodiscard]] bool suits_rosenbrock() const { return system_.size() <= kMostForRosenbrock; }
+  [[nodiscard]] bool suits_rosenbrock() const {
+    return system_.size() <= kMostForRosenbrock || system_.scalar_jacobian();
+  }
 
   [[nodiscard]] bool is_damping() const { return system_.control(&Controls::damping_spell) > 0; }
 

@@ -10,6 +10,7 @@ namespace {
 
 // Beyond these, the code would take longer to compile than most runs take.
 constexpr std::size_t kMostStates = 32;
+constexpr std::size_t kMostAlone = 5;  // Without lanes, a ScalarJacobian is nearly as quick
 constexpr std::size_t kMostInArrays = 12;  // Each is taken to depend on all the others
 constexpr std::size_t kHeaviestPass = 600;
 
@@ -24,7 +25,9 @@ bool UnrolledRosenbrock::suits(const integrators::Kernel& kernel) {
     size += length_of(state);
     in_arrays += state.size;
   }
-  if (!kernel.plan.named || size > kMostStates || in_arrays > kMostInArrays) return false;
+  if (!kernel.plan.named || size > (kernel.plan.lanes > 1 ? kMostStates : kMostAlone) ||
+      in_arrays > kMostInArrays)
+    return false;
   const passes::Slices slices(kernel.model);
   return !slices.has_recursion && integrators::weight_of(slices.stage) <= kHeaviestPass;
 }

@@ -1,8 +1,7 @@
 #include "implicit/unrolled_system.hpp"
 
 #include <algorithm>
-#include <numeric>
-#include <ranges>
+#include <limits>
 
 #include "implicit/ode_code.hpp"
 
@@ -112,61 +111,29 @@ void UnrolledSystem::times_jacobian(const Value& /*t*/, const Vector& /*y*/, con
   }
 }
 
-/// Markowitz's criterion: the least (entries in the row) x (entries in the column), which bounds the fill-in.
-std::size_t UnrolledSystem::cheapest_pivot(const std::vector<std::size_t>& rest) const {
-  return std::ranges::min(rest, {}, [&](std::size_t k) {
-    return std::ranges::count_if(rest, [&](std::size_t j) { return j != k && factors_[k][j]; }) *
-           std::ranges::count_if(rest, [&](std::size_t i) { return i != k && factors_[i][k]; });
-  });
-}
-
-/// Lanes cannot each exchange their own rows, so the pivots stay on the diagonal. A small pivot gives a large
-/// error and so a shorter step, and I - gamma J is diagonally dominant once the step is short enough.
 Value UnrolledSystem::factor(const Value& gamma) {
-  factors_ = jacobian_;
-  for (std::size_t i = 0; i < size(); ++i) {
-    for (std::size_t j = 0; j < size(); ++j) {
-      std::optional<Value>& entry = factors_[i][j];
-      const Value unit = i == j ? 1.0 : 0.0;
-      if (entry || i == j) entry = entry ? fma(-gamma, *entry, unit) : unit;
-    }
-  }
-  order_.clear();
-  std::vector<std::size_t> rest(size());
-  std::iota(rest.begin(), rest.end(), 0);
-  while (!rest.empty()) {
-    const std::size_t k = order_.emplace_back(cheapest_pivot(rest));
-    std::erase(rest, k);
-    const Value inverse = 1.0 / factors_[k][k].value_or(1.0);
-    factors_[k][k] = inverse;
-    for (const std::size_t j : rest) {
-      std::optional<Value>& above = factors_[k][j];
-      if (!above) continue;
-      above = *above * inverse;
-      for (const std::size_t i : rest) {
-        if (const auto& left = factors_[i][k])
-          factors_[i][j] = fma(-*left, *above, factors_[i][j].value_or(0.0));
+  factors_.assign(size(), 1.0);
+  std::vector<Elimination::Position> others;
+  for (int i = 0; i < std::ssize(jacobian_); ++i) {
+    for (int j = 0; j < std::ssize(jacobian_); ++j) {
+      const std::optional<Value>& entry = jacobian_[i][j];
+      if (entry && i == j) {
+        factors_[i] = fma(-gamma, *entry, 1.0);
+      } else if (entry) {
+        others.push_back({i, j});
+        factors_.push_back(-gamma * *entry);
       }
     }
   }
+  elimination_ =
+      Elimination::plan(size(), others, std::numeric_limits<std::size_t>::max()).value_or(Elimination());
+  factors_.resize(elimination_.entry_count());
+  elimination_.factor(factors_.data());
   return Value::truth(true);
 }
 
-/// The upper factor has a diagonal of ones.
 void UnrolledSystem::solve(Vector& vector) const {
-  std::vector<Value>& x = vector.values;
-  const auto subtract = [&](std::size_t i, auto columns) {
-    for (const std::size_t j : columns) {
-      if (const auto& entry = factors_[i][j]) x[i] = fma(-*entry, x[j], x[i]);
-    }
-  };
-  for (std::size_t done = 0; const std::size_t i : order_) {
-    subtract(i, order_ | std::views::take(done++));
-    x[i] = x[i] * factors_[i][i].value_or(1.0);
-  }
-  const auto backwards = std::views::reverse(order_);
-  for (std::size_t done = 0; const std::size_t i : backwards)
-    subtract(i, backwards | std::views::take(done++));
+  elimination_.solve(factors_.data(), vector.values.data());
 }
 
 }  // namespace orrery::implicit

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "implicit/elimination.hpp"
 #include "implicit/emitted_system.hpp"
 #include "implicit/solver_code.hpp"
 #include "passes/differentiate.hpp"
@@ -58,7 +59,6 @@ class UnrolledSystem : public EmittedSystem {
 
   [[nodiscard]] Entries slopes(std::size_t direction, std::size_t element, const Number& t,
                                const Vector& y) const;
-  [[nodiscard]] std::size_t cheapest_pivot(const std::vector<std::size_t>& rest) const;
 
   const model::Model& model_;
   passes::Slice pass_;
@@ -67,8 +67,8 @@ class UnrolledSystem : public EmittedSystem {
   std::vector<passes::TangentSlice> directions_;  ///< For each input
 
   std::vector<Entries> jacobian_;  ///< By rows
-  std::vector<Entries> factors_;   ///< With the pivots inverted
-  std::vector<std::size_t> order_;
+  Elimination elimination_;
+  std::vector<Number> factors_;
 };
 
 }  // namespace orrery::implicit

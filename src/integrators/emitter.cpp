@@ -46,7 +46,7 @@ Emitter::Emitter(Kernel& kernel)
   const std::size_t stages = plan.tableau != nullptr ? plan.tableau->stages : 1;
   is_long = plan.lanes == 1 &&
             weight_of(slices.stage) * stages + weight_of(slices.instant) + weight_of(slices.discrete) >
-                5 * kHeaviestFunction;
+                (plan.prefers_short_code() ? 1 : 5) * kHeaviestFunction;
 }
 
 int Emitter::declare(Lifetime lifetime, std::size_t size, bool per_lane, bool written) {
@@ -85,6 +85,9 @@ void Emitter::adopt_new_variables() {
 passes::Slice Emitter::keep(passes::Equations equations, const passes::Marks& wanted) {
   const passes::Marks needed = wanted.backward(model, equations);
   std::erase_if(equations, [&](const model::Equation& equation) { return !needed.has(equation.variable()); });
+  for (int variable = 0; variable < std::ssize(model.variables); ++variable) {
+    if (needed.has(variable)) kept_variables_.push_back(variable);
+  }
   return passes::pointers_to(kept_.emplace_back(std::move(equations)));
 }
 
@@ -112,15 +115,12 @@ void Emitter::prepare() {
   if (!is_long) return;
   table_ = parameter(1);
   pieces_.emplace(kernel.module, kernel.storage, table_);
-  const auto share = [&](const passes::Equations& equations) {
-    for (const model::Equation& equation : equations) {
-      kernel.storage[equation.variable()].in_memory = true;
-      equation.for_each_read(
-          [&](const ir::Node& node) { kernel.storage[node.access.variable].in_memory = true; });
-    }
-  };
-  share(model.equations);
-  std::ranges::for_each(kept_, share);
+  for (const model::Equation& equation : model.equations) {
+    kernel.storage[equation.variable()].in_memory = true;
+    equation.for_each_read(
+        [&](const ir::Node& node) { kernel.storage[node.access.variable].in_memory = true; });
+  }
+  for (const int variable : kept_variables_) kernel.storage[variable].in_memory = true;
 }
 
 void Emitter::set(int variable, const Value& value) const {

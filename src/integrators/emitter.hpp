@@ -85,6 +85,7 @@ class Emitter {
 
   std::map<std::size_t, std::vector<std::size_t>, std::greater<>> blocks_by_size_;
   std::deque<passes::Equations> kept_;
+  std::vector<int> kept_variables_;  ///< All that those use
   std::optional<Pieces> pieces_;
   int table_ = 0;
 };

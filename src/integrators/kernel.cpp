@@ -10,6 +10,9 @@
 namespace orrery::integrators {
 namespace {
 
+constexpr std::size_t kMostStatesInRegisters = 32;
+constexpr std::size_t kMostStatesInShortCode = 5;
+
 void emit_main_loop(Emitter& e, Instant& instant, Stepper& stepper) {
   ir::Builder& code = e.code();
   const ir::Local budget = code.local(e.get(e.controls.budget), true);
@@ -54,7 +57,7 @@ Plan fitted(Plan plan, const model::Model& model) {
 Kernel::Kernel(model::Model source, const Plan& plan, const SlotOf& slot_of)
     : model(std::move(source)), plan(plan) {
   if (!plan.is_brief) passes::choose_matrix_layouts(model);
-  passes::pack_states(model);
+  passes::pack_states(model, plan.prefers_short_code() ? kMostStatesInShortCode : kMostStatesInRegisters);
 
   Emitter emitter(*this);
   Instant instant(emitter);

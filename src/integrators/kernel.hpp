@@ -41,6 +41,11 @@ struct Plan {
   [[nodiscard]] bool is_adaptive() const {
     return implicit || (tableau != nullptr && tableau->is_adaptive());
   }
+  /// Error control takes many stages, and does more for each state than most models do. A single run loses
+  /// little if it calls its model and keeps its states in vectors, and is then far quicker to compile.
+  [[nodiscard]] bool prefers_short_code() const {
+    return lanes == 1 && is_adaptive() && (tableau == nullptr || !tableau->is_series());
+  }
 };
 
 /// Why a kernel, or one of its lanes, has stopped.

@@ -20,17 +20,28 @@ std::size_t weight_of(const passes::Slice& pass) {
 
 namespace {
 
-std::vector<passes::Slice> cut_into_pieces(const passes::Slice& pass) {
+using Weights = ir::FlatMap<const ir::Assignment*, std::size_t>;
+
+std::vector<passes::Slice> cut_into_pieces(const passes::Slice& pass, Weights& weights) {
   std::vector<passes::Slice> pieces;
   for (auto next = pass.begin(); next != pass.end();) {
     passes::Slice& piece = pieces.emplace_back();
     for (std::size_t weight = 0;
          next != pass.end() && (weight < kHeaviestFunction || (*next)->repeats_with(*piece.back())); ++next) {
       piece.push_back(*next);
-      weight += weight_of(**next);
+      weight += weights[*next];
     }
   }
   return pieces;
+}
+
+/// Equations of one pattern have one weight. Looking for loops pays only if those could be half of the slice.
+bool may_roll(const passes::Slice& pass, Weights& weights) {
+  std::map<std::size_t, std::size_t> counts;
+  for (const ir::Assignment* assignment : pass) ++counts[weights[assignment]];
+  std::array<std::size_t, 2> totals{};
+  for (const auto& [weight, count] : counts) totals[count >= kShortestLoop ? 1 : 0] += weight * count;
+  return totals[1] >= totals[0];
 }
 
 }  // namespace
@@ -39,7 +50,7 @@ int Pieces::function_of(const passes::Slice& piece, bool is_loop) {
   const auto [entry, is_new] = functions_.try_emplace(piece, static_cast<int>(module_.functions.size()));
   if (is_new) {
     ir::Builder builder("piece");
-    ir::Frame frame(builder, storage_);
+    ir::Frame frame = ir::Frame::in_memory(builder, storage_);
     if (is_loop) {
       emit_loop(piece, frame, storage_, table_variable_, table_);
     } else {
@@ -52,10 +63,15 @@ int Pieces::function_of(const passes::Slice& piece, bool is_loop) {
 
 void Pieces::call(ir::Builder& caller, const passes::Slice& pass) {
   const auto [entry, is_new] = calls_.try_emplace(pass);
-  for (const Section& section : is_new ? find_loops(pass, storage_) : std::vector<Section>()) {
-    for (const passes::Slice& piece : section.is_loop ? std::vector<passes::Slice>{section.assignments}
-                                                      : cut_into_pieces(section.assignments))
-      entry->second.push_back(function_of(piece, section.is_loop));
+  if (is_new) {
+    Weights weights;
+    for (const ir::Assignment* assignment : pass) weights[assignment] = weight_of(*assignment);
+    for (const Section& section :
+         may_roll(pass, weights) ? find_loops(pass, storage_) : std::vector<Section>{{pass}}) {
+      for (const passes::Slice& piece : section.is_loop ? std::vector<passes::Slice>{section.assignments}
+                                                        : cut_into_pieces(section.assignments, weights))
+        entry->second.push_back(function_of(piece, section.is_loop));
+    }
   }
   for (const int function : entry->second) caller.call(function);
 }

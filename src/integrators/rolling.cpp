@@ -15,8 +15,6 @@ using ir::Int;
 using ir::Node;
 using ir::Value;
 
-constexpr std::size_t kShortestLoop = 16;
-
 /// Where a number lives, as ir::Frame lays variables out.
 struct Address {
   int buffer = 0;

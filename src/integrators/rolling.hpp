@@ -11,6 +11,8 @@
 /// and runs as vector code.
 namespace orrery::integrators {
 
+inline constexpr std::size_t kShortestLoop = 16;
+
 struct Section {
   passes::Slice assignments;
   bool is_loop = false;  ///< They share a pattern and a guard, and none depends on another

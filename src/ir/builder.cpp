@@ -14,15 +14,22 @@ using Kind = Instruction::Kind;
 
 /// Loops this short cost less written out.
 constexpr std::size_t kUnrolled = 3;
-constexpr std::size_t kRememberedLoads = 64;
+
+/// Never 0. Of two instructions with one hash, only the later is shared.
+std::size_t hash_of(const Instruction& instruction) {
+  const auto mixed = [](std::size_t hash, std::size_t word) {
+    return std::rotl(hash * 0x9E3779B97F4A7C15, 29) + word;
+  };
+  std::size_t hash = static_cast<std::size_t>(instruction.kind) << 16 |
+                     static_cast<std::size_t>(instruction.op) << 8 |
+                     static_cast<std::size_t>(instruction.type);
+  for (const std::int64_t word : {instruction.subject, instruction.begin, instruction.end})
+    hash = mixed(hash, word);
+  instruction.for_each_input([&](int input) { hash = mixed(hash, input); });
+  return mixed(hash, 0) | 1;
+}
 
 }  // namespace
-
-std::size_t Builder::Hash::operator()(const Instruction& instruction) const {
-  auto hash = static_cast<std::size_t>(instruction.subject) + static_cast<std::size_t>(instruction.op);
-  for (const int operand : instruction.operands) hash = hash * 1000003 + static_cast<std::size_t>(operand);
-  return hash;
-}
 
 Builder::Builder(std::string name) : scopes_(1) { function_.name = std::move(name); }
 
@@ -33,13 +40,7 @@ Function Builder::finish() {
 
 int Builder::id_of(const Value& value) {
   if (!value.is_constant()) return static_cast<int>(value.bits_);
-  const Instruction constant{.type = value.type_, .subject = static_cast<std::int64_t>(value.bits_)};
-  const auto [entry, is_new] = scopes_[0].pure.try_emplace(constant, kNone);
-  if (is_new) {
-    entry->second = create(constant, 0);
-    function_.regions[0].push_back(entry->second);
-  }
-  return entry->second;
+  return share_instruction({.type = value.type_, .subject = static_cast<std::int64_t>(value.bits_)});
 }
 
 Value Builder::value_of(int id) {
@@ -62,20 +63,19 @@ int Builder::append(const Instruction& instruction) {
   return id;
 }
 
-Value Builder::pure(const Instruction& instruction) {
-  std::size_t earliest = 0;
-  instruction.for_each_input([&](int input) { earliest = std::max(earliest, depths_[input]); });
-  for (std::size_t depth = earliest; depth < scopes_.size(); ++depth) {
-    const Known& known = scopes_[depth].pure;
-    if (const auto found = known.find(instruction); found != known.end()) return value_of(found->second);
-  }
+int Builder::share_instruction(const Instruction& instruction) {
+  Shared& known = shared_[hash_of(instruction)];
+  if (known.id != kNone && depths_[known.id] < scopes_.size() &&
+      scopes_[depths_[known.id]].region == known.region && function_.instructions[known.id] == instruction)
+    return known.id;
+  std::size_t depth = 0;
+  instruction.for_each_input([&](int input) { depth = std::max(depth, depths_[input]); });
   // It leaves every loop that it does not depend on, but no other If, where it may seldom be needed.
-  std::size_t depth = earliest;
-  while (depth + 1 < scopes_.size() && !scopes_[depth + 1].is_loop) ++depth;
-  const int id = create(instruction, depth);
-  function_.regions[scopes_[depth].region].push_back(id);
-  scopes_[depth].pure[instruction] = id;
-  return value_of(id);
+  while (instruction.kind != Kind::Constant && depth + 1 < scopes_.size() && !scopes_[depth + 1].is_loop)
+    ++depth;
+  known = {create(instruction, depth), scopes_[depth].region};
+  function_.regions[known.region].push_back(known.id);
+  return known.id;
 }
 
 /// Flags are kept as numbers. Comparing one that was just made from a condition gives that condition back.
@@ -160,14 +160,14 @@ Local Builder::lasting_local(bool uniform) {
 
 Value Builder::get(int local) {
   for (const Scope& scope : std::views::reverse(scopes_)) {
-    const auto found = scope.locals.find(local);
-    if (found != scope.locals.end() && found->second) return *found->second;
-    if (found != scope.locals.end() || scope.is_loop) break;
+    const std::optional<Value>* found = scope.locals.find(local + 1);
+    if (found != nullptr && found->has_value()) return **found;
+    if (found != nullptr || scope.is_loop) break;
   }
   const LocalType type = function_.locals[local];
   const Value value =
       value_of(append({.kind = Kind::Get, .type = type.type, .varying = type.varying, .subject = local}));
-  scopes_.back().locals[local] = value;
+  scopes_.back().locals[local + 1] = value;
   return value;
 }
 
@@ -182,15 +182,23 @@ void Builder::set(int local, const Value& value) {
           .operands = {id_of(value), kNone, kNone},
           .mask = type.varying ? mask_id() : kNone,
           .subject = local});
-  scopes_.back().locals[local] = value;
+  scopes_.back().locals[local + 1] = value;
   scopes_.back().assigned.push_back(local);
+}
+
+void Builder::remember(const Instruction& load, int id) {
+  latest_loads_[hash_of(load)] = loads_.size();
+  loads_.push_back({load, id});
 }
 
 Value Builder::read(const Instruction& instruction, Buffer buffer) {
   if (buffer.read_only) return pure(instruction);
-  const auto [entry, is_new] = scopes_.back().loads.try_emplace(instruction, kNone);
-  if (is_new) entry->second = append(instruction);
-  return value_of(entry->second);
+  const std::size_t* latest = latest_loads_.find(hash_of(instruction));
+  if (latest != nullptr && *latest >= std::max(oldest_load_, oldest_loads_[buffer.id + 1]) &&
+      loads_[*latest].load == instruction)
+    return value_of(loads_[*latest].id);
+  remember(instruction, append(instruction));
+  return value_of(loads_.back().id);
 }
 
 Instruction Builder::load_instruction(Buffer buffer, const Value& index) {
@@ -236,11 +244,9 @@ void Builder::store(Buffer buffer, const Value& index, const Value& value) {
           .operands = {id_of(offset.value_or(index)), id_of(value), kNone},
           .mask = index.varying() ? mask_id() : kNone,
           .subject = buffer.id});
-  Known& loads = scopes_.back().loads;
-  if (loads.size() > kRememberedLoads) loads = {};
-  std::erase_if(loads, [&](const auto& entry) { return entry.first.subject == buffer.id; });
+  oldest_loads_[buffer.id + 1] = loads_.size();
   // Reading it back needs no load.
-  if (value.varying() == index.varying()) loads[load_instruction(buffer, index)] = id_of(value);
+  if (value.varying() == index.varying()) remember(load_instruction(buffer, index), id_of(value));
 }
 
 void Builder::nest(Instruction instruction, const std::function<void(int id)>& body) {
@@ -249,14 +255,15 @@ void Builder::nest(Instruction instruction, const std::function<void(int id)>& b
   const Value mask = scopes_.back().mask;
   scopes_.push_back({.region = instruction.body, .is_loop = instruction.kind != Kind::If, .mask = mask});
   const int id = create(instruction, scopes_.size() - 1);
+  forget_loads();
   body(id);
 
   std::vector<int> assigned = std::move(scopes_.back().assigned);
   scopes_.pop_back();
   Scope& outer = scopes_.back();
-  for (const int local : assigned) outer.locals[local] = std::nullopt;
+  for (const int local : assigned) outer.locals[local + 1] = std::nullopt;
   outer.assigned.insert(outer.assigned.end(), assigned.begin(), assigned.end());
-  outer.loads = {};
+  forget_loads();
   // Last, so that what was hoisted comes before it.
   function_.regions[outer.region].push_back(id);
 }
@@ -350,12 +357,12 @@ std::vector<Value> Builder::reduce(
 
 void Builder::call(int function) {
   append({.kind = Kind::Call, .subject = function});
-  scopes_.back().loads = {};
+  forget_loads();
 }
 
 void Builder::call_back(Buffer callback) {
   append({.kind = Kind::CallBack, .subject = callback.id});
-  scopes_.back().loads = {};
+  forget_loads();
 }
 
 Value Builder::across_lanes(Kind kind, Type type, const Value& value) {

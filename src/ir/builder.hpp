@@ -3,11 +3,11 @@
 #include <bit>
 #include <functional>
 #include <optional>
-#include <unordered_map>
 #include <vector>
 
 #include "ir/arithmetic.hpp"
 #include "ir/code.hpp"
+#include "ir/flat_map.hpp"
 
 namespace orrery::ir {
 
@@ -108,26 +108,34 @@ class Builder {
   friend Value;
   friend Local;
 
-  struct Hash {
-    std::size_t operator()(const Instruction& instruction) const;
-  };
-  using Known = std::unordered_map<Instruction, int, Hash>;
-
   struct Scope {
     int region = 0;
     bool is_loop = false;
     Value mask = Value::truth(true);
-    Known pure;
-    Known loads;                                           ///< Since the last store
-    std::unordered_map<int, std::optional<Value>> locals;  ///< Empty once an inner scope has set the local
+    FlatMap<int, std::optional<Value>> locals;  ///< By number from 1. Empty once an inner scope has set it
     std::vector<int> assigned;
+  };
+
+  /// A pure instruction, which serves for as long as its region is open.
+  struct Shared {
+    int id = kNone;
+    int region = kNone;
+  };
+
+  /// The value at an address, which serves until the next store to that buffer, call or change of scope.
+  struct Remembered {
+    Instruction load;
+    int id = kNone;
   };
 
   int id_of(const Value& value);
   Value value_of(int id);
   int create(const Instruction& instruction, std::size_t depth);
   int append(const Instruction& instruction);
-  Value pure(const Instruction& instruction);
+  int share_instruction(const Instruction& instruction);
+  Value pure(const Instruction& instruction) { return value_of(share_instruction(instruction)); }
+  void remember(const Instruction& load, int id);
+  void forget_loads() { oldest_load_ = loads_.size(); }
   Instruction load_instruction(Buffer buffer, const Value& index);
   Value read(const Instruction& instruction, Buffer buffer);
   Value apply(Op op, const Value& a, const Value& b, const Value& c);
@@ -141,7 +149,13 @@ class Builder {
 
   Function function_;
   std::vector<Scope> scopes_;
-  std::vector<std::size_t> depths_;  ///< The scope that defines each value
+  std::vector<std::size_t> depths_;      ///< The scope that defines each value
+  FlatMap<std::size_t, Shared> shared_;  ///< By hash
+  std::vector<Remembered> loads_;
+  // Positions in `loads_`: the latest for each hash, and the oldest that serves in each buffer and in all.
+  FlatMap<std::size_t, std::size_t> latest_loads_;
+  FlatMap<std::int64_t, std::size_t> oldest_loads_;
+  std::size_t oldest_load_ = 0;
   int lane_ = kNone;
 };
 

@@ -2,15 +2,20 @@
 
 #include <algorithm>
 #include <bit>
-#include <memory_resource>
 #include <stdexcept>
-#include <unordered_set>
+
+#include "ir/flat_map.hpp"
 
 namespace orrery::ir {
 
 using Kind = Node::Kind;
 
-Expr::Expr(double number) : Expr(Node{.detail = std::bit_cast<Int>(number)}) {}
+Expr::Expr(double number) {
+  // Every Expr that is yet to be set is a 0.
+  static const auto zero = std::make_shared<const Node>();
+  const auto bits = std::bit_cast<Int>(number);
+  node_ = bits == 0 ? zero : std::make_shared<const Node>(Node{.detail = bits});
+}
 
 Expr::Expr(Node node) {
   node.axes = 0;
@@ -71,20 +76,29 @@ bool Expr::is_true() const {
 namespace {
 
 void visit_new(const Expr& expr, const std::function<void(const Expr&)>& visitor,
-               std::pmr::unordered_set<const Node*>& seen) {
-  if (expr.is_shared() && !seen.insert(&expr.node()).second) return;
-  for (const Expr& operand : expr->operands) visit_new(operand, visitor, seen);
+               FlatMap<const Node*, bool>& seen) {
+  for (const Expr& operand : expr->operands) {
+    if (!operand.is_shared() || seen.try_emplace(&operand.node()).second) visit_new(operand, visitor, seen);
+  }
   visitor(expr);
+}
+
+void visit_reads(const Expr& expr, const std::function<void(const Node&)>& visitor,
+                 FlatMap<const Node*, bool>& seen) {
+  for (const Expr& operand : expr->operands) {
+    if (operand->operands.empty()) {
+      if (operand->reads_memory()) visitor(operand.node());
+    } else if (!operand.is_shared() || seen.try_emplace(&operand.node()).second) {
+      visit_reads(operand, visitor, seen);
+    }
+  }
+  if (expr->reads_memory()) visitor(expr.node());
 }
 
 }  // namespace
 
 void visit(const Expr& expr, const std::function<void(const Expr&)>& visitor) {
-  if (expr->operands.empty()) return visitor(expr);
-  // Most expressions are small, and then need no allocation.
-  std::array<std::byte, 1024> room;
-  std::pmr::monotonic_buffer_resource memory(room.data(), room.size());
-  std::pmr::unordered_set<const Node*> seen(&memory);
+  FlatMap<const Node*, bool> seen;
   visit_new(expr, visitor, seen);
 }
 
@@ -139,13 +153,11 @@ double evaluate(const Expr& expr, const std::function<double(int variable, std::
 }
 
 void Assignment::for_each_read(const std::function<void(const Node&)>& visitor) const {
-  const auto if_read = [&](const Expr& expr) {
-    if (expr->reads_memory()) visitor(expr.node());
-  };
-  visit(value, if_read);
-  visit(guard, if_read);
-  if (repeat_while) visit(*repeat_while, if_read);
-  for (const Expr& lookup : target->operands) visit(lookup, if_read);
+  FlatMap<const Node*, bool> seen;
+  visit_reads(value, visitor, seen);
+  visit_reads(guard, visitor, seen);
+  if (repeat_while) visit_reads(*repeat_while, visitor, seen);
+  for (const Expr& lookup : target->operands) visit_reads(lookup, visitor, seen);
 }
 
 void Assignment::rewrite(Rewriter& rewriter) {

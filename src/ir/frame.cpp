@@ -1,6 +1,5 @@
 #include "ir/frame.hpp"
 
-#include <numeric>
 #include <stdexcept>
 
 namespace orrery::ir {
@@ -8,35 +7,35 @@ namespace orrery::ir {
 using Kind = Node::Kind;
 
 Frame::Frame(Builder& builder, std::span<const Storage> variables, std::size_t lanes, Value lane)
-    : builder_(builder),
-      variables_(variables),
-      lanes_(lanes),
-      lane_(lane),
-      homes_(variables.size()),
-      registers_(variables.size()),
-      changed_(variables.size()) {
-  std::iota(homes_.begin(), homes_.end(), 0);
-  for (const int variable : homes_) {
+    : builder_(builder), variables_(variables), lanes_(lanes), lane_(lane), registers_(variables.size()) {
+  for (int variable = 0; variable < std::ssize(variables); ++variable) {
     const Storage& storage = variables[variable];
     if (storage.size > 0 || !storage.written || storage.in_memory) continue;
     const Value initial = storage.scratch ? 0.0 : load(variable, Value::integer(0));
-    registers_[variable] =
+    registers_[variable].local =
         builder.local(storage.per_lane ? initial : builder.first(initial), !storage.per_lane);
   }
 }
 
 void Frame::save() {
-  for (int variable = 0; variable < std::ssize(variables_); ++variable) {
-    const std::optional<Local>& local = registers_[variable];
-    if (local && changed_[variable] != 0 && !variables_[variable].scratch) {
+  for (int variable = 0; variable < std::ssize(registers_); ++variable) {
+    const auto& [local, is_changed] = registers_[variable];
+    if (local && is_changed && !variables_[variable].scratch) {
       builder_.store(buffer_of(variable), address(variable, Value::integer(0)), local->get());
     }
   }
 }
 
+const Local* Frame::register_of(int variable) const {
+  if (registers_.empty()) return nullptr;
+  const std::optional<Local>& local = registers_[variable].local;
+  return local ? &*local : nullptr;
+}
+
 Buffer Frame::buffer_of(int variable) const {
+  const int* home = homes_.find(variable + 1);
   return {.id = variables_[variable].size == 0 ? variables_[variable].scalar_address(variable).first
-                                               : homes_[variable] + 1,
+                                               : (home != nullptr ? *home : variable) + 1,
           .read_only = !variables_[variable].written};
 }
 
@@ -54,14 +53,14 @@ Value Frame::load(int variable, const Value& element) {
 }
 
 Value Frame::get(int variable, const Value& element) {
-  const std::optional<Local>& local = registers_[variable];
-  return local ? local->get() : load(variable, element);
+  const Local* local = register_of(variable);
+  return local != nullptr ? local->get() : load(variable, element);
 }
 
 void Frame::set(int variable, const Value& value, const Value& element) {
   if (!variables_[variable].written) throw std::logic_error("a constant variable is assigned");
-  changed_[variable] = 1;
-  if (const std::optional<Local>& local = registers_[variable]) {
+  if (const Local* local = register_of(variable)) {
+    registers_[variable].is_changed = true;
     // A shared value may have been computed in every lane.
     return local->set(variables_[variable].per_lane ? value : builder_.first(value));
   }
@@ -89,6 +88,7 @@ Value Frame::element_of(const Node& node, Pass& pass) {
   };
   const Access& access = node.access;
   Value element = Value::integer(access.offset);
+  if (node.axes == 0 && node.operands.empty()) return element;
   if (!node.operands.empty()) {
     element = int_add(element, scaled(to_int(value_of(node.operands[0], pass)), access.lookup_stride));
   }
@@ -103,9 +103,9 @@ Value Frame::evaluate(const Expr& expr, const Value& i) {
 
 Value Frame::value_of(const Expr& expr, Pass& pass) {
   if (expr->kind == Kind::Constant) return Value::constant(expr->type, expr->detail);
-  if (const auto found = pass.values.find(&expr.node()); found != pass.values.end()) return found->second;
+  if (const Value* found = pass.values.find(&expr.node())) return *found;
   const Value value = compute(expr.node(), pass);
-  pass.values.emplace(&expr.node(), value);
+  if (expr.is_shared()) pass.values[&expr.node()] = value;
   return value;
 }
 

@@ -36,6 +36,10 @@ class Frame {
  public:
   Frame(Builder& builder, std::span<const Storage> variables, std::size_t lanes = 1,
         Value lane = Value::integer(0));
+  /// For one lane, with all scalars in memory. It takes no time for the variables that it does not use.
+  static Frame in_memory(Builder& builder, std::span<const Storage> variables) {
+    return {variables, builder};
+  }
 
   Value get(int variable, const Value& element = Value::integer(0));
   void set(int variable, const Value& value, const Value& element = Value::integer(0));
@@ -45,7 +49,7 @@ class Frame {
   void save();
 
   /// Until further notice, `variable` lives where `other` does.
-  void redirect(int variable, int other) { homes_[variable] = other; }
+  void redirect(int variable, int other) { homes_[variable + 1] = other; }
   /// For an array, wherever it has been redirected.
   Value get_at_home(int variable, const Value& element);
   void set_at_home(int variable, const Value& value, const Value& element);
@@ -58,11 +62,19 @@ class Frame {
     unsigned open_axes = 0;
     /// Some row of a band that each shifted read covers wholly, or not at all.
     std::optional<std::int64_t> band;
-    std::unordered_map<const Node*, Value> values;
+    FlatMap<const Node*, Value> values;
 
     [[nodiscard]] Pass along(int axis, const Value& index) const;
   };
 
+  struct Register {
+    std::optional<Local> local;
+    bool is_changed = false;
+  };
+
+  Frame(std::span<const Storage> variables, Builder& builder) : builder_(builder), variables_(variables) {}
+
+  [[nodiscard]] const Local* register_of(int variable) const;
   [[nodiscard]] Buffer buffer_of(int variable) const;
   [[nodiscard]] Value address(int variable, const Value& element) const;
   Value load(int variable, const Value& element);
@@ -85,11 +97,10 @@ class Frame {
 
   Builder& builder_;
   std::span<const Storage> variables_;
-  std::size_t lanes_;
-  Value lane_;
-  std::vector<int> homes_;
-  std::vector<std::optional<Local>> registers_;
-  std::vector<char> changed_;
+  std::size_t lanes_ = 1;
+  Value lane_ = Value::integer(0);
+  FlatMap<int, int> homes_;                                   ///< By number from 1
+  std::vector<Register> registers_;                           ///< For each variable, or empty
   std::map<std::pair<const Node*, bool>, Local> last_found_;  ///< By a search, for all lanes or for each
 };
 

@@ -123,7 +123,9 @@ void Frame::run_unguarded(Assignments assignments) {
 /// Evaluates what no further loop changes. That is also how `x/x[3]` reads x[3] before it is overwritten.
 void Frame::evaluate_invariants(const Expr& expr, Pass& pass) {
   visit(expr, [&](const Expr& node) {
-    if ((node->axes & ~pass.open_axes) == 0) value_of(node, pass);
+    if ((node->axes & ~pass.open_axes) != 0) return;
+    const Value value = value_of(node, pass);
+    pass.values[&node.node()] = value;
   });
 }
 

@@ -1,12 +1,13 @@
 #include "passes/differentiate.hpp"
 
+#include "ir/flat_map.hpp"
 #include "ir/loops.hpp"
 #include "passes/writer.hpp"
 
 #include <algorithm>
 #include <limits>
 #include <numbers>
-#include <unordered_map>
+#include <ranges>
 #include <utility>
 
 namespace orrery::passes {
@@ -108,12 +109,14 @@ Expr tangent_of(const Expr& value, const Tangents& tangents, Propagation propaga
 /// Appends an equation and its tangent.
 template <class Assignment>
 void append_with_tangent(const Assignment& equation, const Tangents& tangents, std::vector<Assignment>& list,
-                         Propagation propagation = Propagation::Tangent) {
+                         Propagation propagation = Propagation::Tangent,
+                         const std::optional<Expr>& made = {}) {
   list.push_back(equation);
   if (tangents[equation.variable()] == kConstant || !carries_tangent(equation)) return;
   Assignment tangent = equation;
-  static_cast<ir::Assignment&>(tangent) = tangent_assignment(
-      equation, tangents[equation.variable()], tangent_of(equation.value, tangents, propagation));
+  static_cast<ir::Assignment&>(tangent) =
+      tangent_assignment(equation, tangents[equation.variable()],
+                         made ? *made : tangent_of(equation.value, tangents, propagation));
   list.insert(list.end() - (tangent_needs_result(equation) ? 0 : 1), tangent);
 }
 
@@ -129,37 +132,80 @@ ir::Assignment tangent_assignment(const ir::Assignment& equation, int tangent, c
 
 Expr derivative_of(const Expr& value, const std::function<Expr(const Expr& read)>& tangent_of_read,
                    Propagation propagation) {
-  std::unordered_map<const Node*, Expr> known;
+  ir::FlatMap<const Node*, std::optional<Expr>> known;
+  const auto tangent_at = [&](const Expr& expr) {
+    const std::optional<Expr>* found = known.find(&expr.node());
+    return found != nullptr ? found->value_or(0.0) : 0.0;
+  };
   visit(value, [&](const Expr& expr) {
-    Expr& tangent = known[&expr.node()];
-    if (expr->kind == Node::Kind::Read) tangent = tangent_of_read(expr);
+    if (expr->kind == Node::Kind::Read) known[&expr.node()] = tangent_of_read(expr);
     if (expr->kind != Node::Kind::Apply || expr->type != ir::Type::Real) return;
     std::array<Expr, 3> of_operands;
-    std::ranges::transform(expr->operands, of_operands.begin(),
-                           [&](const Expr& operand) { return known[&operand.node()]; });
+    std::ranges::transform(expr->operands, of_operands.begin(), tangent_at);
     if (std::ranges::all_of(of_operands, is_zero)) return;
+    std::optional<Expr>& tangent = known[&expr.node()];
     switch (propagation) {
       case Propagation::Tangent: tangent = chain(expr, of_operands); break;
       case Propagation::Bound: tangent = chain_of_bounds(expr, of_operands, 0.0); break;
       case Propagation::Rounding: tangent = rounding_of(expr, of_operands); break;
     }
   });
-  return known[&value.node()];
+  return tangent_at(value);
+}
+
+std::vector<std::pair<Expr, Expr>> gradient_of(const Expr& value,
+                                               const std::function<bool(const Expr& read)>& is_input) {
+  struct Entry {
+    Expr expr;
+    Expr adjoint;
+  };
+  std::vector<Entry> moving;
+  ir::FlatMap<const Node*, std::size_t> positions;
+  const auto moves = [&](const Expr& expr) { return positions.find(&expr.node()) != nullptr; };
+  bool has_choice = false;
+  visit(value, [&](const Expr& expr) {
+    const bool is_real_operation = expr->kind == Node::Kind::Apply && expr->type == ir::Type::Real;
+    if (expr->kind == Node::Kind::Read ? !is_input(expr)
+                                       : !is_real_operation || std::ranges::none_of(expr->operands, moves))
+      return;
+    has_choice = has_choice || expr->op == Op::Select || expr->op == Op::Min || expr->op == Op::Max;
+    positions[&expr.node()] = moving.size();
+    moving.push_back({expr, expr.is(value) ? 1.0 : 0.0});
+  });
+
+  std::vector<std::pair<Expr, Expr>> gradient;
+  for (const auto& [expr, adjoint] : std::views::reverse(moving)) {
+    if (is_zero(adjoint)) continue;
+    if (expr->kind == Node::Kind::Read) gradient.emplace_back(expr, adjoint);
+    for (std::size_t k = 0; k < expr->operands.size() && expr->kind == Node::Kind::Apply; ++k) {
+      const std::size_t* operand = positions.find(&expr->operands[k].node());
+      if (operand == nullptr) continue;
+      std::array<Expr, 3> alone;
+      alone[k] = adjoint;
+      Expr share = chain(expr, alone);
+      // What is not chosen may be undefined, and must add nothing.
+      if (has_choice && !is_zero(share)) share = select(equal(adjoint, 0.0), 0.0, share);
+      moving[*operand].adjoint = plus(moving[*operand].adjoint, share);
+    }
+  }
+  return gradient;
 }
 
 TangentSlice differentiate(const Model& model, const Slice& pass, Tangents seeds,
                            const std::function<int(int variable)>& declare, Propagation propagation) {
   TangentSlice result{.tangents = std::move(seeds)};
   std::vector<ir::Assignment> clears;
+  std::optional<Expr> made;  // The tangent that `give_tangent` has just looked at, if it still holds
   const auto give_tangent = [&](const ir::Assignment* assignment) {
     const int variable = assignment->variable();
     int& tangent = result.tangents[variable];
-    if (tangent != kConstant || !carries_tangent(*assignment) ||
-        is_zero(tangent_of(assignment->value, result.tangents, propagation)))
-      return;
+    if (tangent != kConstant || !carries_tangent(*assignment)) return;
+    const Expr value = tangent_of(assignment->value, result.tangents, propagation);
+    if (is_zero(value)) return;
     tangent = declare(variable);
     bool reads_itself = false;
     assignment->for_each_read([&](const Node& node) { reads_itself |= node.access.variable == variable; });
+    if (!reads_itself) made = value;
     if (!overwrites(model, *assignment) || reads_itself) {
       clears.push_back(model::equation(with_variable(model.whole(variable), tangent), 0.0,
                                        model.variables[variable].size, Equation::Timing::Continuous));
@@ -170,8 +216,9 @@ TangentSlice differentiate(const Model& model, const Slice& pass, Tangents seeds
     const ir::Assignments part = rest.first(rest[0]->repeat_while ? ir::repeated_together(rest) : 1);
     if (rest[0]->repeat_while) std::ranges::for_each(part, give_tangent);
     for (const ir::Assignment* assignment : part) {
+      made.reset();
       give_tangent(assignment);
-      append_with_tangent(*assignment, result.tangents, result.equations, propagation);
+      append_with_tangent(*assignment, result.tangents, result.equations, propagation, made);
     }
     rest = rest.subspan(part.size());
   }

@@ -24,6 +24,11 @@ enum class Propagation {
 Expr derivative_of(const Expr& value, const std::function<Expr(const Expr& read)>& tangent_of_read,
                    Propagation propagation = Propagation::Tangent);
 
+/// The derivatives of an expression by the reads that are inputs, in one reverse sweep. A read may come
+/// twice.
+std::vector<std::pair<Expr, Expr>> gradient_of(const Expr& value,
+                                               const std::function<bool(const Expr& read)>& is_input);
+
 /// The same value, with a tangent of 0.
 inline Expr without_tangent(const Expr& value) { return from_bits(bits(value)); }
 

@@ -60,11 +60,10 @@ void choose_matrix_layouts(Model& model) {
   }));
 }
 
-void pack_states(Model& model) {
-  constexpr std::size_t kMostInRegisters = 32;
+void pack_states(Model& model, std::size_t most_apart) {
   const auto is_scalar = [](const model::State& state) { return state.size == 0; };
   const auto count = static_cast<std::size_t>(std::ranges::count_if(model.states, is_scalar));
-  if (count <= kMostInRegisters) return;
+  if (count <= most_apart) return;
   const model::State all{.variable = model.add("states", Variable::Lifetime::Run, count),
                          .size = count,
                          .rate = model.add("rates", Variable::Lifetime::Run, count),

@@ -8,7 +8,8 @@ namespace orrery::passes {
 /// vectors.
 void choose_matrix_layouts(Model& model);
 
-/// Gathers many scalar states into one array, so that the stepper's code does not grow with their number.
-void pack_states(Model& model);
+/// Gathers more than `most_apart` scalar states into one array, so that the stepper's code does not grow with
+/// their number.
+void pack_states(Model& model, std::size_t most_apart);
 
 }  // namespace orrery::passes
