@@ -224,7 +224,7 @@ class PIDContinuous {
   }
 
  private:
-  std::array<double, 414> memory_{};
+  std::array<double, 416> memory_{};
 };
 
 /// Follows u while control is positive, and otherwise holds its value.
@@ -1139,6 +1139,14 @@ inline Int int_least(Int a, Int b) { return a < b ? a : b; }
 inline Int shift_up(Int a, Int b) { return a << (b & 63); }
 inline Int shift_down(Int a, Int b) { return a >> (b & 63); }
 inline void advance(double* m);
+inline void piece(double* m);
+inline void piece2(double* m);
+inline void piece3(double* m);
+inline void piece4(double* m);
+inline void piece5(double* m);
+inline void piece6(double* m);
+inline void piece7(double* m);
+inline void piece8(double* m);
 inline void implicit_step(double* m);
 inline void unrolled_rosenbrock(double* m);
 inline void rates(double* m);
@@ -1146,752 +1154,861 @@ inline void tangents(double* m);
 inline void set_controls(double* m);
 
 inline void advance([[maybe_unused]] double* m) {
-  [[maybe_unused]] double r0{}, r1{}, r2{}, r3{}, r4{}, r7{}, r8{}, r13{}, r14{}, r15{}, r16{}, r17{}, r18{},
-  r19{}, r20{}, r21{}, r22{}, r23{}, r24{}, r25{}, r26{}, r27{}, r28{}, r29{}, r30{}, r31{}, r32{}, r33{},
-  r34{}, r35{}, r36{}, r37{}, r38{}, r39{}, r40{}, r41{}, r42{}, r43{}, r70{}, r72{}, r73{}, r74{}, r77{},
-  r78{}, r79{}, r82{}, r83{}, r84{}, r85{}, r86{}, r87{}, r88{}, r89{}, r90{}, r96{}, r98{}, r99{}, r100{},
-  r101{}, r102{}, r103{}, r104{}, r105{}, r106{}, r108{}, r109{}, r110{}, r111{}, r112{}, r113{}, r114{},
-  r115{}, r116{}, r117{}, r118{}, r119{}, r120{}, r121{}, r122{}, r123{}, r124{}, r162{}, r163{}, r164{},
-  r165{}, r166{}, r167{}, r168{}, r169{}, r170{}, r171{}, r172{}, r173{}, r186{}, r187{}, r188{}, r189{},
-  r190{}, r191{}, r192{}, r193{}, r194{}, r195{}, r228{}, r233{}, r235{}, r236{}, r241{}, r242{}, r243{},
-  r244{}, r245{}, r246{}, r247{}, r248{}, r249{}, r250{}, r251{}, r252{}, r253{}, r254{}, r255{}, r256{},
-  r257{}, r258{}, r259{}, r260{};
-  [[maybe_unused]] bool r229{}, r232{}, r234{};
-  r0 = m[0u]; r1 = m[1u]; r2 = m[2u]; r3 = m[9u]; r4 = m[15u]; r7 = m[26u]; r8 = m[27u]; r13 = m[32u];
-  r14 = m[33u]; r15 = m[34u]; r16 = m[35u]; r17 = m[36u]; r18 = m[37u]; r19 = m[38u]; r20 = m[39u];
-  r21 = m[40u]; r22 = m[41u]; r23 = m[42u]; r24 = m[43u]; r25 = m[44u]; r26 = m[45u]; r27 = m[46u];
-  r28 = m[47u]; r29 = m[48u]; r30 = m[49u]; r31 = m[50u]; r32 = m[51u]; r33 = m[52u]; r34 = m[53u];
-  r35 = m[54u]; r36 = m[55u]; r37 = m[56u]; r38 = m[57u]; r39 = m[58u]; r40 = m[59u]; r41 = m[60u];
-  r42 = m[61u]; r43 = m[62u]; r70 = m[89u]; r72 = m[100u]; r73 = m[101u]; r74 = m[102u]; r77 = m[105u];
-  r78 = m[106u]; r79 = m[107u]; double v178 = m[108u]; r82 = m[110u]; r83 = m[111u]; r84 = m[112u];
-  r85 = m[113u]; r86 = m[114u]; r87 = m[115u]; r88 = m[116u]; r89 = m[117u]; r90 = m[118u]; r96 = m[124u];
-  r98 = m[126u]; r99 = m[127u]; r100 = m[128u]; r101 = m[129u]; r102 = m[130u]; r103 = m[131u];
-  r104 = m[132u]; r105 = m[133u]; r106 = m[134u]; r108 = m[136u]; r109 = m[137u]; r110 = m[138u];
-  r111 = m[139u]; r112 = m[140u]; r113 = m[141u]; r114 = m[142u]; r115 = m[143u]; r116 = m[144u];
-  r117 = m[145u]; r118 = m[146u]; r119 = m[147u]; r120 = m[148u]; r121 = m[149u]; r122 = m[150u];
-  r123 = m[151u]; r124 = m[152u]; r162 = m[191u]; r163 = m[192u]; r164 = m[193u]; r165 = m[194u];
-  r166 = m[195u]; r167 = m[196u]; r168 = m[197u]; r169 = m[198u]; r170 = m[199u]; r171 = m[200u];
-  r172 = m[201u]; r173 = m[202u]; r186 = 0.0; r187 = 0.0; r188 = m[217u]; r189 = m[218u]; r190 = m[219u];
-  r191 = m[220u]; r192 = m[224u]; r193 = m[226u]; r194 = m[229u]; r195 = m[231u]; double v454 = m[98u];
-  r228 = v454; double v495 = m[23u]; double v497 = m[19u]; double v503 = m[22u]; double v505 = m[20u];
-  double v511 = m[24u]; double v552 = m[25u]; double v596 = m[21u] * v497; double v600 = least(v596, 0.0);
-  double v637 = most(v596, 0.0); double v866 = m[14u]; double v880 = m[4u]; double v883 = m[5u];
-  double v885 = 0.02 * v883; double v937 = m[6u]; double v963 = m[13u]; double v1034 = m[91u];
-  double v1036 = m[92u]; double v1045 = m[96u]; double v1053 = 500.0 / v883; double v1070 = 1e-09 * v883;
-  double v1234 = 0.001 * v937; bool v1239 = v1045 <= 0.0; double v1250 = 0.1 * v937; bool v1262 = 0.0 < v1045;
-  double v2185 = v505 * v497; double v2193 = -v511; double v2223 = -v600; double v3446 = m[93u];
-  bool v867 = 0.0 < v866; double v1430 = m[97u]; double v2973 = 1e-11 * v883; double v3478 = m[99u];
+  [[maybe_unused]] double r0{}, r1{}, r3{}, r5{}, r6{}, r7{}, r10{}, r11{}, r12{}, r15{}, r16{}, r17{}, r18{},
+  r19{}, r20{}, r21{}, r22{}, r23{}, r29{}, r31{}, r32{}, r33{}, r34{}, r35{}, r36{}, r37{}, r38{}, r39{},
+  r41{}, r42{}, r43{}, r44{}, r45{}, r46{}, r47{}, r48{}, r49{}, r50{}, r51{}, r52{}, r53{}, r54{}, r55{},
+  r56{}, r57{}, r71{}, r72{}, r73{}, r74{}, r75{}, r76{}, r77{}, r78{}, r79{}, r80{}, r81{}, r82{}, r95{},
+  r96{}, r97{}, r98{}, r99{}, r100{}, r101{}, r102{}, r103{}, r104{}, r119{}, r124{}, r126{}, r127{}, r132{},
+  r133{}, r134{}, r135{}, r136{}, r137{}, r138{}, r139{}, r140{}, r141{}, r142{}, r143{}, r144{}, r145{},
+  r146{}, r147{}, r148{}, r149{}, r150{}, r151{};
+  [[maybe_unused]] bool r120{}, r123{}, r125{};
+  r0 = m[1u]; r1 = m[2u]; r3 = m[89u]; r5 = m[100u]; r6 = m[101u]; r7 = m[102u]; r10 = m[105u]; r11 = m[106u];
+  r12 = m[107u]; double v39 = m[108u]; r15 = m[110u]; r16 = m[111u]; r17 = m[112u]; r18 = m[113u];
+  r19 = m[114u]; r20 = m[115u]; r21 = m[116u]; r22 = m[117u]; r23 = m[118u]; r29 = m[124u]; r31 = m[126u];
+  r32 = m[127u]; r33 = m[128u]; r34 = m[129u]; r35 = m[130u]; r36 = m[131u]; r37 = m[132u]; r38 = m[133u];
+  r39 = m[134u]; r41 = m[136u]; r42 = m[137u]; r43 = m[138u]; r44 = m[139u]; r45 = m[140u]; r46 = m[141u];
+  r47 = m[142u]; r48 = m[143u]; r49 = m[144u]; r50 = m[145u]; r51 = m[146u]; r52 = m[147u]; r53 = m[148u];
+  r54 = m[149u]; r55 = m[150u]; r56 = m[151u]; r57 = m[152u]; r71 = m[191u]; r72 = m[192u]; r73 = m[193u];
+  r74 = m[194u]; r75 = m[195u]; r76 = m[196u]; r77 = m[197u]; r78 = m[198u]; r79 = m[199u]; r80 = m[200u];
+  r81 = m[201u]; r82 = m[202u]; r95 = 0.0; r96 = 0.0; r97 = m[217u]; r98 = m[218u]; r99 = m[219u];
+  r100 = m[220u]; r101 = m[224u]; r102 = m[226u]; r103 = m[229u]; r104 = m[231u]; double v273 = m[98u];
+  r119 = v273; double v319 = m[14u]; double v333 = m[4u]; double v337 = m[5u]; double v339 = 0.02 * v337;
+  double v396 = m[6u]; double v423 = m[13u]; double v511 = m[91u]; double v513 = m[92u]; double v522 = m[96u];
+  double v530 = 500.0 / v337; double v550 = 1e-09 * v337; double v667 = 0.001 * v396; bool v672 = v522 <= 0.0;
+  double v683 = 0.1 * v396; bool v695 = 0.0 < v522; double v2387 = m[93u]; bool v320 = 0.0 < v319;
+  double v864 = m[97u]; double v2268 = 1e-11 * v337; double v2419 = m[99u];
   for (;;) {
-    bool v458 = 0.0 < r3; bool v460 = 0.0 < r104; r229 = v460; bool v462 = !v458;
-    if ((v462 && (!(0.0 < r84))) && (!v460)) {
-      bool v473 = 0.0 < r70; r89 = ((0.0 < r89) || v473) ? 1.0 : 0.0; bool v481 = (0.0 < r105) && (!v473);
-      r105 = v481 ? 1.0 : 0.0;
-      if (v473) {
-        double v487 = r0; bool v490 = (v487 == r43) || v458; r43 = v487; double v498 = r8;
-        double v499 = v497 - v498; double v500 = v495 * v499; double v506 = r7;
-        double v507 = fma(v505, v497, v506); double v508 = fma(v503, v500, v507); double v512 = v508 - v511;
-        r19 = v512; double v514 = r21; double v515 = r22; double v517 = fabs(v512);
-        bool v521 = (0.0 < v517) && (v517 < 1e-130); double v522 = v521 ? 1e-130 : 0.0;
-        bool v528 = ((v514 < v515) && ((v514 - v522) <= v512)) && (v512 <= (v515 + v522)); bool v529 = !v490;
-        bool v533 = v528 && (v529 || (v512 == r23)); double v534 = r24;
-        double v546 = v533 ? r20 : ((0.0 < v512) ? 1.0 : ((v512 < 0.0) ? (-1.0) : (v512 + 1.0)));
-        bool v535 = 0.0 < v534; bool v538 = !v533; r20 = v546; double v548 = v533 ? v534 : 1.0; r23 = v512;
-        bool v553 = v546 < 0.0; double v554 = v553 ? v511 : v508; double v555 = v552 - v554; r25 = v555;
-        double v557 = r27; double v558 = r28; double v560 = fabs(v555);
-        bool v563 = (0.0 < v560) && (v560 < 1e-130); double v564 = v563 ? 1e-130 : 0.0;
-        bool v570 = ((v557 < v558) && ((v557 - v564) <= v555)) && (v555 <= (v558 + v564));
-        bool v574 = v570 && (v529 || (v555 == r29)); double v575 = r30;
-        double v586 = v574 ? r26 : ((0.0 < v555) ? 1.0 : ((v555 < 0.0) ? (-1.0) : (v555 + 1.0)));
-        bool v576 = 0.0 < v575; bool v579 = !v574; r26 = v586; double v588 = v574 ? v575 : 1.0; r29 = v555;
-        bool v591 = v586 < 0.0; double v592 = v591 ? v552 : v554; double v598 = v592 - v508;
-        double v599 = fma(v495, v598, v596); double v601 = v599 - v600; r31 = v601; double v603 = r33;
-        double v604 = r34; double v606 = fabs(v601); bool v609 = (0.0 < v606) && (v606 < 1e-130);
-        double v610 = v609 ? 1e-130 : 0.0;
-        bool v616 = ((v603 < v604) && ((v603 - v610) <= v601)) && (v601 <= (v604 + v610));
-        bool v620 = v616 && (v529 || (v601 == r35)); double v621 = r36;
-        double v632 = v620 ? r32 : ((0.0 < v601) ? 1.0 : ((v601 < 0.0) ? (-1.0) : (v601 + 1.0)));
-        bool v622 = 0.0 < v621; bool v625 = !v620; r32 = v632; double v634 = v620 ? v621 : 1.0; r35 = v601;
-        bool v638 = v632 < 0.0; double v639 = v638 ? v600 : v599; double v640 = v637 - v639; r37 = v640;
-        double v642 = r39; double v643 = r40; double v645 = fabs(v640);
-        bool v648 = (0.0 < v645) && (v645 < 1e-130); double v649 = v648 ? 1e-130 : 0.0;
-        bool v655 = ((v642 < v643) && ((v642 - v649) <= v640)) && (v640 <= (v643 + v649));
-        bool v659 = v655 && (v529 || (v640 == r41)); double v660 = r42;
-        double v671 = v659 ? r38 : ((0.0 < v640) ? 1.0 : ((v640 < 0.0) ? (-1.0) : (v640 + 1.0)));
-        bool v661 = 0.0 < v660; bool v664 = !v659; r38 = v671; double v673 = v659 ? v660 : 1.0; r41 = v640;
-        bool v676 = v671 < 0.0; r13 = v676 ? v637 : v639; r14 = v500;
-        double v699 = v503 * (fabs(v500) + fabs(v495 * (fabs(v499) + (64.0 * fabs(v498)))));
-        double v701 = (fabs(v508) + (fabs(v507) + (64.0 * fabs(v506)))) + fabs(v699);
-        double v704 = v517 + v701; double v708 = fabs(v554) + (v553 ? 0.0 : v701); double v709 = v560 + v708;
-        double v720 = v495 * ((fabs(v598) + v701) + (fabs(v592) + (v591 ? 0.0 : v708)));
-        double v722 = fabs(v599) + fabs(v720); double v723 = v606 + v722;
-        double v728 = v645 + (fabs(v639) + (v638 ? 0.0 : v722));
-        double v732 = v553 ? (-std::numeric_limits<double>::infinity()) : 0.0;
-        double v738 = fma((v704 < 1e+300) ? v704 : 0.0, 8.881784197001252e-16, 1e-130);
-        double v743 = v521 ? most(v738, 2e-300) : ((v538 || v535) ? v738 : 0.0);
-        bool v744 = (v512 - v732) <= v743; bool v730 = 0.0 < v546;
-        r21 = v744 ? least(v732 - v743, v512 - v743) : v732;
-        double v754 = v730 ? std::numeric_limits<double>::infinity() : (v553 ? (-1e-300) : 1e-300);
-        bool v756 = (v754 - v512) <= v743; r22 = v756 ? most(v754 + v743, v512 + v743) : v754;
-        r24 = v548 * ((v744 || v756) ? 1.0 : 0.0);
-        double v768 = v591 ? (-std::numeric_limits<double>::infinity()) : 0.0;
-        double v772 = fma((v709 < 1e+300) ? v709 : 0.0, 8.881784197001252e-16, 1e-130);
-        double v776 = v563 ? most(v772, 2e-300) : ((v579 || v576) ? v772 : 0.0);
-        bool v777 = (v555 - v768) <= v776; bool v767 = 0.0 < v586;
-        r27 = v777 ? least(v768 - v776, v555 - v776) : v768;
-        double v784 = v767 ? std::numeric_limits<double>::infinity() : (v591 ? (-1e-300) : 1e-300);
-        bool v786 = (v784 - v555) <= v776; r28 = v786 ? most(v784 + v776, v555 + v776) : v784;
-        r30 = v588 * ((v777 || v786) ? 1.0 : 0.0);
-        double v798 = v638 ? (-std::numeric_limits<double>::infinity()) : 0.0;
-        double v802 = fma((v723 < 1e+300) ? v723 : 0.0, 8.881784197001252e-16, 1e-130);
-        double v806 = v609 ? most(v802, 2e-300) : ((v625 || v622) ? v802 : 0.0);
-        bool v807 = (v601 - v798) <= v806; bool v797 = 0.0 < v632;
-        r33 = v807 ? least(v798 - v806, v601 - v806) : v798;
-        double v814 = v797 ? std::numeric_limits<double>::infinity() : (v638 ? (-1e-300) : 1e-300);
-        bool v816 = (v814 - v601) <= v806; r34 = v816 ? most(v814 + v806, v601 + v806) : v814;
-        r36 = v634 * ((v807 || v816) ? 1.0 : 0.0);
-        double v828 = v676 ? (-std::numeric_limits<double>::infinity()) : 0.0;
-        double v832 = fma((v728 < 1e+300) ? v728 : 0.0, 8.881784197001252e-16, 1e-130);
-        double v836 = v648 ? most(v832, 2e-300) : ((v664 || v661) ? v832 : 0.0);
-        bool v837 = (v640 - v828) <= v836; bool v827 = 0.0 < v671;
-        r39 = v837 ? least(v828 - v836, v640 - v836) : v828;
-        double v844 = v827 ? std::numeric_limits<double>::infinity() : (v676 ? (-1e-300) : 1e-300);
-        bool v846 = (v844 - v640) <= v836; r40 = v846 ? most(v844 + v836, v640 + v836) : v844;
-        r42 = v673 * ((v837 || v846) ? 1.0 : 0.0); r70 = 0.0;
+    bool v278 = 0.0 < m[9u]; bool v280 = 0.0 < r37; r120 = v280;
+    if (((!v278) && (!(0.0 < r17))) && (!v280)) {
+      bool v293 = 0.0 < r3; r22 = ((0.0 < r22) || v293) ? 1.0 : 0.0; bool v301 = (0.0 < r38) && (!v293);
+      r38 = v301 ? 1.0 : 0.0;
+      if (v293) {
+        piece(m); piece2(m); r3 = 0.0;
       }
-      double v858 = r0; double v859 = fabs(v858); double v862 = fma(v859, 1.4210854715202004e-14, 1e-190);
-      bool v864 = 0.0 < r191; double v868 = r85; double v874 = r193 - 1.0; r193 = v874;
-      if (v864 || (v874 <= 0.0)) {
-        double v892 = most(most(r192, least(most(v858 - v880, v868), v885)), 1.862645149230957e-09 * v859);
-        double v894 = fabs(r7); double v897 = fabs(r13) * v892;
-        double v904 = (0.0 < m[225u]) ? m[221u] : r112; double v907 = (v897 < v894) ? most(v894, v904) : v904;
-        m[221u] = v907; double v915 = fabs(r8); double v918 = fabs(r14) * v892;
-        double v924 = (0.0 < m[225u]) ? m[222u] : r113; double v927 = (v918 < v915) ? most(v915, v924) : v924;
-        double v913 = ((1e-12 * v897) < v907) ? (v897 / v907) : 0.0; m[222u] = v927;
-        double v935 = v874 * 1.618033988749895;
-        double v946 = most(most(((1e-12 * v918) < v927) ? (v918 / v927) : 0.0, v913), 1.0);
-        double v948 = (((fma(v935 - floor(v935), 0.5, 0.75) * 20.0) * v937) * v892) / v946; m[223u] = v948;
-        bool v951 = !v864; bool v953 = v951 && (v874 == 0.0); double v958 = (v858 - m[227u]) * 0.03125;
-        bool v965 = (v958 < v948) && (v963 == m[228u]); double v971 = m[230u];
-        double v974 = v953 ? (v965 ? (v971 + ((v958 < (1e-07 * v892)) ? 1.0 : 0.0)) : 0.0) : v971;
-        m[230u] = v974; double v985 = (1000.0 < v974) ? 1e-07 : (((8.0 <= r194) || v867) ? 1e-09 : 0.0);
-        bool v989 = v951 && ((v953 && v965) && (v958 < (v985 * v892)));
-        bool v994 = (v989 || (v864 && (0.0 < v874))) && (v862 < v948);
-        if (v989 || ((v953 && (!v965)) && (0.0 < m[225u]))) {
-          m[225u] = least(16384.0, most(16.0, (v989 ? 2.0 : 0.5) * m[225u]));
+      bool v317 = 0.0 < r100; double v321 = r18; double v327 = r102 - 1.0;
+      double v315 = fma(fabs(m[0u]), 1.4210854715202004e-14, 1e-190); r102 = v327;
+      if (v317 || (v327 <= 0.0)) {
+        double v334 = m[0u]; double v345 = r101;
+        double v347 = most(most(v345, least(most(v334 - v333, v321), v339)), 1.862645149230957e-09 * fabs(v334));
+        double v350 = fabs(m[26u]); double v354 = fabs(m[32u]) * v347;
+        double v361 = (0.0 < m[225u]) ? m[221u] : r45; double v364 = (v354 < v350) ? most(v350, v361) : v361;
+        m[221u] = v364; double v373 = fabs(m[27u]); double v377 = fabs(m[33u]) * v347;
+        double v383 = (0.0 < m[225u]) ? m[222u] : r46; double v386 = (v377 < v373) ? most(v373, v383) : v383;
+        double v370 = ((1e-12 * v354) < v364) ? (v354 / v364) : 0.0; m[222u] = v386;
+        double v394 = v327 * 1.618033988749895;
+        double v405 = most(most(((1e-12 * v377) < v386) ? (v377 / v386) : 0.0, v370), 1.0);
+        double v407 = (((fma(v394 - floor(v394), 0.5, 0.75) * 20.0) * v396) * v347) / v405; m[223u] = v407;
+        bool v410 = !v317; bool v412 = v410 && (v327 == 0.0); double v415 = m[0u];
+        double v418 = (v415 - m[227u]) * 0.03125; bool v425 = (v418 < v407) && (v423 == m[228u]);
+        double v432 = most(most(v345, least(most(v415 - v333, v321), v339)), 1.862645149230957e-09 * fabs(v415));
+        double v438 = m[230u];
+        double v441 = v412 ? (v425 ? (v438 + ((v418 < (1e-07 * v432)) ? 1.0 : 0.0)) : 0.0) : v438;
+        m[230u] = v441; double v450 = m[0u];
+        double v457 = most(most(v345, least(most(v450 - v333, v321), v339)), 1.862645149230957e-09 * fabs(v450));
+        double v460 = (1000.0 < v441) ? 1e-07 : (((8.0 <= r103) || v320) ? 1e-09 : 0.0);
+        bool v464 = v410 && ((v412 && v425) && (v418 < (v460 * v457)));
+        bool v469 = (v464 || (v317 && (0.0 < v327))) && (v315 < v407);
+        if (v464 || ((v412 && (!v425)) && (0.0 < m[225u]))) {
+          m[225u] = least(16384.0, most(16.0, (v464 ? 2.0 : 0.5) * m[225u]));
         }
-        r193 = v994 ? (v864 ? v874 : m[225u]) : 32.0; r191 = v994 ? 1.0 : 0.0; m[227u] = v858; m[228u] = v963;
-        r194 = 0.0;
+        r102 = v469 ? (v317 ? v327 : m[225u]) : 32.0; r100 = v469 ? 1.0 : 0.0; m[227u] = m[0u];
+        m[228u] = v423; r103 = 0.0;
       }
-      double v1021 = r191; bool v1024 = !((v864 ? 1.0 : 0.0) == v1021);
-      r70 = ((0.0 < r70) || v1024) ? 1.0 : 0.0;
-      if (!v1024) {
-        double v1032 = r74; double v1039 = ((v1032 + v1036) < v1034) ? v1032 : v1034; r82 = v858;
-        if (v868 <= 0.0) {
-          double v1046 = v1045 / r122; double v1048 = fabs(r13); double v1051 = fabs(r7) + v1046;
-          double v1058 = (0.0 < v1051) ? (v1048 / v1051) : ((0.0 < v1048) ? v1053 : 0.0);
-          double v1060 = fabs(r14); double v1063 = fabs(r8) + v1046;
-          double v1068 = (0.0 < v1063) ? (v1060 / v1063) : ((0.0 < v1060) ? v1053 : 0.0);
-          double v1075 = least(most(0.1 / most(v1068, v1058), most(v1070, v862)), v885); r85 = v1075;
+      double v497 = r100; bool v500 = !((v317 ? 1.0 : 0.0) == v497); r3 = ((0.0 < r3) || v500) ? 1.0 : 0.0;
+      if (!v500) {
+        double v508 = m[0u]; double v509 = r7; double v516 = ((v509 + v513) < v511) ? v509 : v511; r15 = v508;
+        if (v321 <= 0.0) {
+          double v523 = v522 / r55; double v525 = fabs(m[32u]); double v528 = fabs(m[26u]) + v523;
+          double v537 = fabs(m[33u]); double v540 = fabs(m[27u]) + v523;
+          double v546 = most((0.0 < v540) ? (v537 / v540) : ((0.0 < v537) ? v530 : 0.0), (0.0 < v528) ? (v525 / v528) : ((0.0 < v525) ? v530 : 0.0));
+          double v554 = most(0.1 / v546, most(v550, fma(fabs(m[0u]), 1.4210854715202004e-14, 1e-190)));
+          r18 = least(v554, v339);
         }
-        bool v1077 = !v481; double v1080 = r85; bool v1081 = v1080 < (5.684341886080802e-14 * v859);
-        bool v1082 = v1077 || v1081;
-        if (v1082 || (r96 <= 0.0)) {
-          bool v1088 = 0.0 < r90;
-          if ((v1088 || v1081) || (4.0 <= r118)) {
-            double v1096 = r7; double v1099 = r8; double v1102 = v497 - v1099; double v1103 = v495 * v1102;
-            double v1109 = fabs(v1103) + fabs(v495 * (fabs(v1102) + fabs(v1099)));
-            double v1112 = fma(v505, v497, v1096); double v1113 = fma(v503, v1103, v1112);
-            double v1120 = (fabs(v1113) + (fabs(v1112) + fabs(v1096))) + fabs(v503 * v1109);
-            bool v1124 = r26 < 0.0; bool v1126 = r20 < 0.0; double v1127 = v1126 ? v511 : v1113;
-            double v1128 = v1124 ? v552 : v1127;
-            double v1134 = fabs(v1128) + (v1124 ? 0.0 : (fabs(v1127) + (v1126 ? 0.0 : v1120)));
-            bool v1138 = r38 < 0.0; bool v1140 = r32 < 0.0; double v1141 = v1128 - v1113;
-            double v1142 = fma(v495, v1141, v596); double v1143 = v1140 ? v600 : v1142;
-            double v1154 = v1140 ? 0.0 : (fabs(v1142) + fabs(v495 * ((fabs(v1141) + v1120) + v1134)));
-            double v1157 = fabs(v1138 ? v637 : v1143) + (v1138 ? 0.0 : (fabs(v1143) + v1154));
-            r116 = 4.440892098500626e-16 * ((v1157 < 1e+300) ? v1157 : 0.0);
-            r117 = 4.440892098500626e-16 * ((v1109 < 1e+300) ? v1109 : 0.0); r118 = 0.0;
+        bool v557 = !v301; double v562 = r18;
+        bool v567 = (v557 || (v562 < (5.684341886080802e-14 * fabs(m[0u])))) || (r29 <= 0.0);
+        if (v567) {
+          bool v570 = 0.0 < r23;
+          bool v579 = (v570 || (v562 < (5.684341886080802e-14 * fabs(m[0u])))) || (4.0 <= r51);
+          if (v579) {
+            piece3(m); double v583 = m[164u]; r49 = 4.440892098500626e-16 * ((v583 < 1e+300) ? v583 : 0.0);
+            double v591 = m[165u]; r50 = 4.440892098500626e-16 * ((v591 < 1e+300) ? v591 : 0.0); r51 = 0.0;
           }
-          double v1171 = r7; double v1172 = fabs(v1171);
-          double v1175 = most(most(v1172, -std::numeric_limits<double>::infinity()), 0.0); double v1177 = r8;
-          double v1178 = fabs(v1177);
-          double v1181 = most(most(v1178, -std::numeric_limits<double>::infinity()), v1175);
-          double v1182 = r108; double v1183 = r13; double v1185 = fabs(v1183) * v1080;
-          bool v1192 = (v1081 && ((copysign(1.0, v1171) * v1183) < 0.0)) && (v1172 < (64.0 * v1185));
-          double v1194 = most(v1172, r112); double v1197 = v1192 ? v1194 : most(v1172, r110);
-          double v1198 = r114; bool v1199 = v1171 == 0.0;
-          bool v1210 = ((v1198 == 2.0) || ((v1171 < (-1e-140)) && (1e-140 < v1182))) || ((1e-140 < v1171) && (v1182 < (-1e-140)));
-          bool v1211 = v1210 || v1192; bool v1216 = v1199 || ((v1198 == 1.0) && (fabs(v1182) <= v1172));
-          r108 = v1199 ? v1182 : v1171; r110 = v1197; r112 = v1194; r114 = v1211 ? 2.0 : (v1216 ? 1.0 : 0.0);
-          double v1226 = v1081 ? v1194 : (v1211 ? v1197 : (v1199 ? v1185 : 0.0));
-          double v1235 = fma(v1234, v1226, fma(((v1216 || v1081) ? 1.0 : 0.0) * 1e-30, v1181, 1e-150));
-          bool v1240 = ((v1077 && v1199) && (v1226 <= 0.0)) && v1239; double v1241 = r116;
-          double v1242 = v1241 * v1080; double v1246 = 1e-09 * v1181;
-          double v1251 = fma(v1172, v1250, 10.0 * (fabs(v1183 * v858) * 4.440892098500626e-16));
-          double v1260 = v1088 ? least(100.0 * v1242, (v1197 < v1246) ? 1e+100 : v1251) : v1242;
-          double v1263 = v1262 ? v1045 : v1235; bool v1267 = (0.01 * fma(v1172, v937, v1263)) < v1242;
-          double v1261 = most(v1260, (v1172 < (10.0 * v1242)) ? v1242 : 0.0); r116 = v1267 ? v1241 : 0.0;
-          r123 = v1240 ? 1e+100 : (v1263 + ((v1267 || v1088) ? v1261 : 0.0));
-          double v1279 = v1240 ? 2.0 : ((v1267 || (v1199 && (0.0 < v1185))) ? 1.0 : 0.0); double v1280 = r109;
-          double v1281 = r14; double v1283 = fabs(v1281) * v1080;
-          bool v1290 = (v1081 && ((copysign(1.0, v1177) * v1281) < 0.0)) && (v1178 < (64.0 * v1283));
-          double v1292 = most(v1178, r113); double v1295 = v1290 ? v1292 : most(v1178, r111);
-          double v1296 = r115; bool v1297 = v1177 == 0.0;
-          bool v1306 = ((v1296 == 2.0) || ((v1177 < (-1e-140)) && (1e-140 < v1280))) || ((1e-140 < v1177) && (v1280 < (-1e-140)));
-          bool v1307 = v1306 || v1290; bool v1312 = v1297 || ((v1296 == 1.0) && (fabs(v1280) <= v1178));
-          r109 = v1297 ? v1280 : v1177; r111 = v1295; r113 = v1292; r115 = v1307 ? 2.0 : (v1312 ? 1.0 : 0.0);
-          double v1322 = v1081 ? v1292 : (v1307 ? v1295 : (v1297 ? v1283 : 0.0));
-          double v1327 = fma(v1234, v1322, fma(((v1312 || v1081) ? 1.0 : 0.0) * 1e-30, v1181, 1e-150));
-          bool v1331 = ((v1077 && v1297) && (v1322 <= 0.0)) && v1239; double v1332 = r117;
-          double v1333 = v1332 * v1080;
-          double v1339 = fma(v1178, v1250, 10.0 * (fabs(v1281 * v858) * 4.440892098500626e-16));
-          double v1346 = v1088 ? least(100.0 * v1333, (v1295 < v1246) ? 1e+100 : v1339) : v1333;
-          double v1348 = v1262 ? v1045 : v1327; bool v1351 = (0.01 * fma(v1178, v937, v1348)) < v1333;
-          double v1347 = most(v1346, (v1178 < (10.0 * v1333)) ? v1333 : 0.0); r117 = v1351 ? v1332 : 0.0;
-          r124 = v1331 ? 1e+100 : (v1348 + ((v1351 || v1088) ? v1347 : 0.0));
-          double v1363 = v1331 ? 2.0 : ((v1351 || (v1297 && (0.0 < v1283))) ? 1.0 : 0.0);
-          double v1364 = most(v1363, v1279); r118 = ((0.0 < v1364) && (v1364 < 2.0)) ? 4.0 : r118;
-          r120 = (1.0 < r120) ? 2.0 : ((1.0 < v1364) ? 1.0 : 0.0);
-          double v1384 = ((!v1088) && (v1364 <= 0.0)) ? least(4.0 * r119, 256.0) : 8.0;
-          double v1385 = v1082 ? 1.0 : v1384; r119 = v1385; double v1388 = r121;
-          double v1394 = (1.0 < v1388) ? (v1388 - 1.0) : (v1077 ? 0.0 : (-fabs(v1388)));
-          bool v1399 = (v1394 == 0.0) && (v1080 < (7.105427357601002e-15 * v859));
-          bool v1401 = v1399 || (0.0 < v1394); r121 = v1399 ? 12.0 : v1394;
-          r122 = most(v937, v1401 ? 0.001 : 0.0); r96 = v1401 ? 1.0 : v1385;
+          double v599 = m[26u]; double v600 = fabs(v599);
+          double v603 = most(most(v600, -std::numeric_limits<double>::infinity()), 0.0); double v605 = m[27u];
+          double v606 = fabs(v605);
+          double v609 = most(most(v606, -std::numeric_limits<double>::infinity()), v603); double v610 = r41;
+          double v611 = m[32u]; double v613 = fabs(v611) * v562; double v614 = m[0u];
+          double v615 = fabs(v614); bool v617 = v562 < (5.684341886080802e-14 * v615);
+          bool v625 = (v617 && ((copysign(1.0, v599) * v611) < 0.0)) && (v600 < (64.0 * v613));
+          double v627 = most(v600, r45); double v630 = v625 ? v627 : most(v600, r43); double v631 = r47;
+          bool v632 = v599 == 0.0;
+          bool v643 = ((v631 == 2.0) || ((v599 < (-1e-140)) && (1e-140 < v610))) || ((1e-140 < v599) && (v610 < (-1e-140)));
+          bool v644 = v643 || v625; bool v649 = v632 || ((v631 == 1.0) && (fabs(v610) <= v600));
+          r41 = v632 ? v610 : v599; r43 = v630; r45 = v627; r47 = v644 ? 2.0 : (v649 ? 1.0 : 0.0);
+          double v659 = v617 ? v627 : (v644 ? v630 : (v632 ? v613 : 0.0));
+          double v668 = fma(v667, v659, fma(((v649 || v617) ? 1.0 : 0.0) * 1e-30, v609, 1e-150));
+          bool v673 = ((v557 && v632) && (v659 <= 0.0)) && v672; double v674 = r49; double v675 = v674 * v562;
+          double v679 = 1e-09 * v609;
+          double v684 = fma(v600, v683, 10.0 * (fabs(v611 * v614) * 4.440892098500626e-16));
+          double v693 = v570 ? least(100.0 * v675, (v630 < v679) ? 1e+100 : v684) : v675;
+          double v696 = v695 ? v522 : v668; bool v700 = (0.01 * fma(v600, v396, v696)) < v675;
+          double v694 = most(v693, (v600 < (10.0 * v675)) ? v675 : 0.0); r49 = v700 ? v674 : 0.0;
+          r56 = v673 ? 1e+100 : (v696 + ((v700 || v570) ? v694 : 0.0)); double v713 = r42;
+          double v714 = m[33u]; double v716 = fabs(v714) * v562;
+          bool v723 = (v617 && ((copysign(1.0, v605) * v714) < 0.0)) && (v606 < (64.0 * v716));
+          double v725 = most(v606, r46); double v728 = v723 ? v725 : most(v606, r44); double v729 = r48;
+          bool v730 = v605 == 0.0;
+          bool v739 = ((v729 == 2.0) || ((v605 < (-1e-140)) && (1e-140 < v713))) || ((1e-140 < v605) && (v713 < (-1e-140)));
+          bool v740 = v739 || v723; bool v745 = v730 || ((v729 == 1.0) && (fabs(v713) <= v606));
+          double v712 = v673 ? 2.0 : ((v700 || (v632 && (0.0 < v613))) ? 1.0 : 0.0); r42 = v730 ? v713 : v605;
+          r44 = v728; r46 = v725; r48 = v740 ? 2.0 : (v745 ? 1.0 : 0.0);
+          double v755 = v617 ? v725 : (v740 ? v728 : (v730 ? v716 : 0.0));
+          double v760 = fma(v667, v755, fma(((v745 || v617) ? 1.0 : 0.0) * 1e-30, v609, 1e-150));
+          bool v764 = ((v557 && v730) && (v755 <= 0.0)) && v672; double v765 = r50; double v766 = v765 * v562;
+          double v772 = fma(v606, v683, 10.0 * (fabs(v714 * v614) * 4.440892098500626e-16));
+          double v779 = v570 ? least(100.0 * v766, (v728 < v679) ? 1e+100 : v772) : v766;
+          double v781 = v695 ? v522 : v760; bool v784 = (0.01 * fma(v606, v396, v781)) < v766;
+          double v780 = most(v779, (v606 < (10.0 * v766)) ? v766 : 0.0); r50 = v784 ? v765 : 0.0;
+          r57 = v764 ? 1e+100 : (v781 + ((v784 || v570) ? v780 : 0.0));
+          double v797 = most(v764 ? 2.0 : ((v784 || (v730 && (0.0 < v716))) ? 1.0 : 0.0), v712);
+          r51 = ((0.0 < v797) && (v797 < 2.0)) ? 4.0 : r51;
+          r53 = (1.0 < r53) ? 2.0 : ((1.0 < v797) ? 1.0 : 0.0);
+          double v819 = (v557 || v617) ? 1.0 : (((!v570) && (v797 <= 0.0)) ? least(4.0 * r52, 256.0) : 8.0);
+          r52 = v819; double v822 = r54;
+          double v828 = (1.0 < v822) ? (v822 - 1.0) : (v557 ? 0.0 : (-fabs(v822)));
+          bool v833 = (v828 == 0.0) && (v562 < (7.105427357601002e-15 * v615));
+          bool v835 = v833 || (0.0 < v828); r54 = v833 ? 12.0 : v828; r55 = most(v396, v835 ? 0.001 : 0.0);
+          r29 = v835 ? 1.0 : v819;
         }
-        r88 = -std::numeric_limits<double>::infinity(); bool v1413 = 0.0 < v1021; bool v1414 = !v1413;
-        bool v1415 = (0.0 < r90) && v1414;
-        if (v1415) {
-          r86 = v1039; r104 = 1.0; r72 = 5.0; r162 = r7; r163 = r8;
+        r21 = -std::numeric_limits<double>::infinity(); bool v847 = 0.0 < v497; bool v848 = !v847;
+        bool v849 = (0.0 < r23) && v848;
+        if (v849) {
+          r19 = v516; r37 = 1.0; r5 = 5.0; r71 = m[26u]; r72 = m[27u];
         }
-        r232 = v1413;
-        if ((!v1415) && v1414) {
-          double v1431 = least(v1080, v1430); bool v1434 = v1039 <= fma(v1431, 1.001, v858);
-          double v1436 = v1434 ? v1039 : (v858 + v1431); double v1437 = v1436 - v858; r83 = v1436; r2 = v1437;
-          double v1440 = r13; double v1441 = r7; r162 = v1441; double v1445 = v1437 * 0.2; double v1448 = r14;
-          double v1449 = r8; double v1446 = fma(v1445, v1440, v1441); r163 = v1449;
-          double v1458 = v495 * (v497 - fma(v1445, v1448, v1449));
-          double v1461 = fma(v503, v1458, fma(v505, v497, v1446)); bool v1464 = r26 < 0.0;
-          bool v1466 = r20 < 0.0; bool v1472 = r38 < 0.0; bool v1474 = r32 < 0.0;
-          double v1476 = fma(v495, (v1464 ? v552 : (v1466 ? v511 : v1461)) - v1461, v596);
-          double v1478 = v1472 ? v637 : (v1474 ? v600 : v1476); double v1486 = v1437 * 0.225;
-          double v1500 = v495 * (v497 - fma(v1486, v1458, fma(v1437, 0.075 * v1448, v1449)));
-          double v1502 = fma(v505, v497, fma(v1486, v1478, fma(v1437, 0.075 * v1440, v1441)));
-          double v1503 = fma(v503, v1500, v1502);
-          double v1509 = fma(v495, (v1464 ? v552 : (v1466 ? v511 : v1503)) - v1503, v596);
-          double v1511 = v1472 ? v637 : (v1474 ? v600 : v1509);
-          double v1519 = fma(v1437, fma(-3.7333333333333334, v1478, 0.9777777777777777 * v1440), v1441);
-          double v1521 = v1437 * 3.5555555555555554;
-          double v1527 = fma(v1437, fma(-3.7333333333333334, v1458, 0.9777777777777777 * v1448), v1449);
-          double v1536 = v495 * (v497 - fma(v1521, v1500, v1527));
-          double v1539 = fma(v503, v1536, fma(v505, v497, fma(v1521, v1511, v1519)));
-          double v1545 = fma(v495, (v1464 ? v552 : (v1466 ? v511 : v1539)) - v1539, v596);
-          double v1547 = v1472 ? v637 : (v1474 ? v600 : v1545);
-          double v1556 = fma(9.822892851699436, v1511, fma(-11.595793324188385, v1478, 2.9525986892242035 * v1440));
-          double v1559 = v1437 * (-0.2908093278463649);
-          double v1565 = fma(9.822892851699436, v1500, fma(-11.595793324188385, v1458, 2.9525986892242035 * v1448));
-          double v1575 = v495 * (v497 - fma(v1559, v1536, fma(v1437, v1565, v1449)));
-          double v1578 = fma(v503, v1575, fma(v505, v497, fma(v1559, v1547, fma(v1437, v1556, v1441))));
-          double v1584 = fma(v495, (v1464 ? v552 : (v1466 ? v511 : v1578)) - v1578, v596);
-          double v1586 = v1472 ? v637 : (v1474 ? v600 : v1584);
-          double v1595 = fma(8.906422717743473, v1511, fma(-10.757575757575758, v1478, 2.8462752525252526 * v1440));
-          double v1600 = v1437 * (-0.2735313036020583);
-          double v1601 = fma(v1600, v1586, fma(v1437, fma(0.2784090909090909, v1547, v1595), v1441));
-          double v1606 = fma(8.906422717743473, v1500, fma(-10.757575757575758, v1458, 2.8462752525252526 * v1448));
-          double v1609 = fma(v1600, v1575, fma(v1437, fma(0.2784090909090909, v1536, v1606), v1449));
-          double v1614 = v495 * (v497 - v1609); double v1617 = fma(v503, v1614, fma(v505, v497, v1601));
-          double v1623 = fma(v495, (v1464 ? v552 : (v1466 ? v511 : v1617)) - v1617, v596);
-          double v1625 = v1472 ? v637 : (v1474 ? v600 : v1623);
-          double v1634 = fma(0.6510416666666666, v1547, fma(0.44923629829290207, v1511, 0.09114583333333333 * v1440));
-          double v1639 = v1437 * 0.13095238095238096;
-          double v1640 = fma(v1639, v1625, fma(v1437, fma(-0.322376179245283, v1586, v1634), v1441));
-          r7 = v1640;
-          double v1645 = fma(0.6510416666666666, v1536, fma(0.44923629829290207, v1500, 0.09114583333333333 * v1448));
-          double v1648 = fma(v1639, v1614, fma(v1437, fma(-0.322376179245283, v1575, v1645), v1449));
-          r8 = v1648; r0 = v1436; double v1654 = v495 * (v497 - v1648);
-          double v1657 = fma(v503, v1654, fma(v505, v497, v1640));
-          double v1663 = fma(v495, (v1464 ? v552 : (v1466 ? v511 : v1657)) - v1657, v596);
-          double v1665 = v1472 ? v637 : (v1474 ? v600 : v1663); r13 = v1665; r14 = v1654; r186 = v1665;
-          r187 = v1654; double v1674 = r122; double v1675 = fma(most(fabs(v1441), fabs(v1640)), v1674, r123);
-          double v1681 = fma(0.004252770290506136, v1511, (-0.0012326388888888873) * v1440);
-          double v1685 = fma(0.05086379716981132, v1586, fma(-0.036979166666666674, v1547, v1681));
-          double v1690 = fabs(fma(0.025, v1665, fma(-0.04190476190476192, v1625, v1685)));
-          double v1698 = fma(most(fabs(v1449), fabs(v1648)), v1674, r124);
-          double v1702 = fma(0.004252770290506136, v1500, (-0.0012326388888888873) * v1448);
-          double v1704 = fma(0.05086379716981132, v1575, fma(-0.036979166666666674, v1536, v1702));
-          double v1707 = fabs(fma(0.025, v1654, fma(-0.04190476190476192, v1614, v1704)));
-          double v1710 = most(least(fma(v1707, v1437 / v1698, v1698 * 0.0), 1e+60), least(fma(v1690, v1437 / v1675, v1675 * 0.0), 1e+60));
-          double v1716 = from_bits(shift_down(bits(v1710 + 1e-30), 32u) | 4841369599423283200u);
-          double v1721 = fma(v1716 - 4503599627370496.0, 9.5367431640625e-07, -1022.957);
-          bool v1722 = v1721 <= 0.0; double v1723 = r100; double v1724 = v1722 ? v1723 : v1721;
-          double v1729 = fma(v1721, -0.22999999999999998, fma(v1724, 0.06, -0.2)); double v1732 = r101;
-          double v1737 = from_bits(shift_down(bits(v1437 / v1732), 32u) | 4841369599423283200u);
-          double v1739 = fma(v1737 - 4503599627370496.0, 9.5367431640625e-07, -1022.957);
-          double v1743 = fma(v1721, -0.2, fma(v1739 - ((v1721 - v1724) * 0.2), 0.8, -0.3));
-          double v1745 = v1722 ? least(v1743, v1729) : v1729; r100 = v1722 ? most(v1721, -10.0) : v1723;
-          r101 = v1722 ? v1437 : v1732;
-          double v1761 = fma(least((0.0 < r102) ? 0.0 : 3.0, most(-2.5, v1745)), 1048576.0, 4503600700018655.0);
-          double v1765 = v1437 * from_bits(shift_up(bits(v1761), 32u)); bool v1766 = !v1722;
-          r102 = v1766 ? 1.0 : 0.0; r85 = v1434 ? most(v1765, v1431) : v1765;
-          double v1777 = from_bits((bits(v1675) ^ 18446744073709551615u) + 9213909880891250407u);
-          double v1778 = fabs(v1777);
-          double v1784 = fma(-8.45718641945057, v1511, fma(10.757575757575758, v1478, (-2.755129419191919) * v1440));
-          double v1788 = fma(-0.048844875643224706, v1586, fma(0.37263257575757575, v1547, v1784));
-          double v1790 = fma(0.13095238095238096, v1625, v1788) * v1778;
-          double v1795 = from_bits((bits(v1698) ^ 18446744073709551615u) + 9213909880891250407u);
-          double v1796 = fabs(v1795);
-          double v1799 = fma(-8.45718641945057, v1500, fma(10.757575757575758, v1458, (-2.755129419191919) * v1448));
-          double v1801 = fma(-0.048844875643224706, v1575, fma(0.37263257575757575, v1536, v1799));
-          double v1803 = fma(0.13095238095238096, v1614, v1801) * v1796;
-          double v1810 = (v1665 + ((-1.0) * v1625)) * v1778;
-          double v1814 = (v1654 + ((-1.0) * v1614)) * v1796;
-          bool v1817 = (6.760000000000001 * ((v1803 * v1803) + (v1790 * v1790))) < ((v1814 * v1814) + (v1810 * v1810));
-          double v1823 = most(r103 + (v1722 ? (v1817 ? 1.0 : (-0.5)) : 0.0), 0.0); bool v1825 = 15.0 <= v1823;
-          r90 = v1825 ? 1.0 : 0.0; r103 = v1825 ? 0.0 : v1823; r89 = 1.0;
-          if (v1766) {
-            r0 = v858; r85 = v1765; r7 = v1441; r8 = v1449; r13 = v1440; r14 = v1448; r78 = r78 + 1.0;
-            double v1842 = r118 + 1.0; r118 = v1842; r96 = (4.0 <= v1842) ? 0.0 : r96;
+        r123 = v847;
+        if ((!v849) && v848) {
+          double v865 = least(v562, v864); bool v868 = v516 <= fma(v865, 1.001, v508);
+          double v870 = v868 ? v516 : (v508 + v865); double v871 = v870 - v508; r16 = v870; r1 = v871;
+          double v874 = m[0u]; double v875 = m[32u]; double v876 = m[26u]; r71 = v876;
+          double v880 = v871 * 0.2; m[26u] = fma(v880, v875, v876); double v883 = m[33u];
+          double v884 = m[27u]; r72 = v884; m[27u] = fma(v880, v883, v884); m[0u] = v874 + v880; piece4(m);
+          double v893 = m[32u]; double v899 = v871 * 0.225;
+          m[26u] = fma(v899, v893, fma(v871, 0.075 * v875, v876)); double v902 = m[33u];
+          m[27u] = fma(v899, v902, fma(v871, 0.075 * v883, v884)); m[0u] = v874 + (v871 * 0.3); piece4(m);
+          double v914 = m[32u];
+          double v920 = fma(v871, fma(-3.7333333333333334, v893, 0.9777777777777777 * v875), v876);
+          double v922 = v871 * 3.5555555555555554; m[26u] = fma(v922, v914, v920); double v925 = m[33u];
+          double v929 = fma(v871, fma(-3.7333333333333334, v902, 0.9777777777777777 * v883), v884);
+          m[27u] = fma(v922, v925, v929); m[0u] = v874 + (v871 * 0.8); piece4(m); double v938 = m[32u];
+          double v945 = fma(9.822892851699436, v914, fma(-11.595793324188385, v893, 2.9525986892242035 * v875));
+          double v948 = v871 * (-0.2908093278463649); m[26u] = fma(v948, v938, fma(v871, v945, v876));
+          double v951 = m[33u];
+          double v955 = fma(9.822892851699436, v925, fma(-11.595793324188385, v902, 2.9525986892242035 * v883));
+          m[27u] = fma(v948, v951, fma(v871, v955, v884)); m[0u] = v874 + (v871 * 0.8888888888888888);
+          piece4(m); double v965 = m[32u];
+          double v972 = fma(8.906422717743473, v914, fma(-10.757575757575758, v893, 2.8462752525252526 * v875));
+          double v977 = v871 * (-0.2735313036020583);
+          double v978 = fma(v977, v965, fma(v871, fma(0.2784090909090909, v938, v972), v876)); m[26u] = v978;
+          double v980 = m[33u];
+          double v984 = fma(8.906422717743473, v925, fma(-10.757575757575758, v902, 2.8462752525252526 * v883));
+          double v987 = fma(v977, v980, fma(v871, fma(0.2784090909090909, v951, v984), v884)); m[27u] = v987;
+          m[0u] = v870; piece4(m); double v992 = m[32u];
+          double v999 = fma(0.6510416666666666, v938, fma(0.44923629829290207, v914, 0.09114583333333333 * v875));
+          double v1004 = v871 * 0.13095238095238096;
+          double v1005 = fma(v1004, v992, fma(v871, fma(-0.322376179245283, v965, v999), v876));
+          m[26u] = v1005; double v1007 = m[33u];
+          double v1011 = fma(0.6510416666666666, v951, fma(0.44923629829290207, v925, 0.09114583333333333 * v883));
+          double v1014 = fma(v1004, v1007, fma(v871, fma(-0.322376179245283, v980, v1011), v884));
+          m[27u] = v1014; m[0u] = v870; m[0u] = v870; piece4(m); double v1020 = m[32u]; r95 = v1020;
+          double v1022 = m[33u]; r96 = v1022; double v1029 = r55;
+          double v1030 = fma(most(fabs(v876), fabs(m[26u])), v1029, r56);
+          double v1036 = fma(0.004252770290506136, v914, (-0.0012326388888888873) * v875);
+          double v1040 = fma(0.05086379716981132, v965, fma(-0.036979166666666674, v938, v1036));
+          double v1045 = fabs(fma(0.025, v1020, fma(-0.04190476190476192, v992, v1040)));
+          double v1054 = fma(most(fabs(v884), fabs(m[27u])), v1029, r57);
+          double v1058 = fma(0.004252770290506136, v925, (-0.0012326388888888873) * v883);
+          double v1060 = fma(0.05086379716981132, v980, fma(-0.036979166666666674, v951, v1058));
+          double v1063 = fabs(fma(0.025, v1022, fma(-0.04190476190476192, v1007, v1060)));
+          double v1066 = most(least(fma(v1063, v871 / v1054, v1054 * 0.0), 1e+60), least(fma(v1045, v871 / v1030, v1030 * 0.0), 1e+60));
+          double v1072 = from_bits(shift_down(bits(v1066 + 1e-30), 32u) | 4841369599423283200u);
+          double v1077 = fma(v1072 - 4503599627370496.0, 9.5367431640625e-07, -1022.957);
+          bool v1078 = v1077 <= 0.0; double v1079 = r33; double v1080 = v1078 ? v1079 : v1077;
+          double v1085 = fma(v1077, -0.22999999999999998, fma(v1080, 0.06, -0.2)); double v1088 = r34;
+          double v1093 = from_bits(shift_down(bits(v871 / v1088), 32u) | 4841369599423283200u);
+          double v1095 = fma(v1093 - 4503599627370496.0, 9.5367431640625e-07, -1022.957);
+          double v1099 = fma(v1077, -0.2, fma(v1095 - ((v1077 - v1080) * 0.2), 0.8, -0.3));
+          double v1101 = v1078 ? least(v1099, v1085) : v1085; r33 = v1078 ? most(v1077, -10.0) : v1079;
+          r34 = v1078 ? v871 : v1088;
+          double v1117 = fma(least((0.0 < r35) ? 0.0 : 3.0, most(-2.5, v1101)), 1048576.0, 4503600700018655.0);
+          double v1121 = v871 * from_bits(shift_up(bits(v1117), 32u)); bool v1122 = !v1078;
+          r35 = v1122 ? 1.0 : 0.0; r18 = v868 ? most(v1121, v865) : v1121;
+          double v1133 = from_bits((bits(v1030) ^ 18446744073709551615u) + 9213909880891250407u);
+          double v1134 = fabs(v1133);
+          double v1140 = fma(-8.45718641945057, v914, fma(10.757575757575758, v893, (-2.755129419191919) * v875));
+          double v1144 = fma(-0.048844875643224706, v965, fma(0.37263257575757575, v938, v1140));
+          double v1146 = fma(0.13095238095238096, v992, v1144) * v1134;
+          double v1151 = from_bits((bits(v1054) ^ 18446744073709551615u) + 9213909880891250407u);
+          double v1152 = fabs(v1151);
+          double v1155 = fma(-8.45718641945057, v925, fma(10.757575757575758, v902, (-2.755129419191919) * v883));
+          double v1157 = fma(-0.048844875643224706, v980, fma(0.37263257575757575, v951, v1155));
+          double v1159 = fma(0.13095238095238096, v1007, v1157) * v1152;
+          double v1167 = (v1020 + ((-1.0) * v992)) * v1134; double v1171 = (v1022 + ((-1.0) * v1007)) * v1152;
+          bool v1174 = (6.760000000000001 * ((v1159 * v1159) + (v1146 * v1146))) < ((v1171 * v1171) + (v1167 * v1167));
+          double v1180 = most(r36 + (v1078 ? (v1174 ? 1.0 : (-0.5)) : 0.0), 0.0); bool v1182 = 15.0 <= v1180;
+          r23 = v1182 ? 1.0 : 0.0; r36 = v1182 ? 0.0 : v1180; r22 = 1.0;
+          if (v1122) {
+            m[0u] = v508; r18 = v1121; m[26u] = v876; m[27u] = v884; m[32u] = v875; m[33u] = v883;
+            r11 = r11 + 1.0; double v1199 = r51 + 1.0; r51 = v1199; r29 = (4.0 <= v1199) ? 0.0 : r29;
           }
-          double v1854 = (!(fma(v859, 8.881784197001252e-16, 1e-200) < r85)) ? 3.0 : r72; r72 = v1854;
-          bool v1857 = v1722 && ((-std::numeric_limits<double>::infinity()) < v1436);
-          if (v1857) {
-            r164 = r7; r165 = r8; r166 = v1437 * v1440;
-            double v1870 = fma(-3.7324019615885042, v1547, fma(4.023133379230304, v1511, (-2.8535800653862835) * v1440));
-            double v1874 = fma(-1.3744241142186024, v1625, fma(2.5548038301849423, v1586, v1870));
-            r168 = v1437 * fma(1.3824689317781438, v1665, v1874);
-            double v1884 = fma(10.068970589843675, v1547, fma(-6.249321565289, v1511, 3.0717434641059005 * v1440));
-            double v1888 = fma(3.272657752246729, v1625, fma(-6.399112377351017, v1586, v1884));
-            r170 = v1437 * fma(-3.7649378635562876, v1665, v1888);
-            double v1898 = fma(-5.685526961588504, v1547, fma(2.675424484351598, v1511, (-1.1270175653862835) * v1440));
-            double v1902 = fma(-1.7672812570757455, v1625, fma(3.5219323679207912, v1586, v1898));
-            r172 = v1437 * fma(2.382468931778144, v1665, v1902); r167 = v1437 * v1448;
-            double v1911 = fma(-3.7324019615885042, v1536, fma(4.023133379230304, v1500, (-2.8535800653862835) * v1448));
-            double v1913 = fma(-1.3744241142186024, v1614, fma(2.5548038301849423, v1575, v1911));
-            r169 = v1437 * fma(1.3824689317781438, v1654, v1913);
-            double v1919 = fma(10.068970589843675, v1536, fma(-6.249321565289, v1500, 3.0717434641059005 * v1448));
-            double v1921 = fma(3.272657752246729, v1614, fma(-6.399112377351017, v1575, v1919));
-            r171 = v1437 * fma(-3.7649378635562876, v1654, v1921);
-            double v1927 = fma(-5.685526961588504, v1536, fma(2.675424484351598, v1500, (-1.1270175653862835) * v1448));
-            double v1929 = fma(-1.7672812570757455, v1614, fma(3.5219323679207912, v1575, v1927));
-            r173 = v1437 * fma(2.382468931778144, v1654, v1929);
+          double v1213 = (!(fma(fabs(v508), 8.881784197001252e-16, 1e-200) < r18)) ? 3.0 : r5; r5 = v1213;
+          if (v1078 && ((-std::numeric_limits<double>::infinity()) < v870)) {
+            r73 = m[26u]; r74 = m[27u]; r75 = v871 * v875;
+            double v1229 = fma(-3.7324019615885042, v938, fma(4.023133379230304, v914, (-2.8535800653862835) * v875));
+            double v1233 = fma(-1.3744241142186024, v992, fma(2.5548038301849423, v965, v1229));
+            r77 = v871 * fma(1.3824689317781438, v1020, v1233);
+            double v1243 = fma(10.068970589843675, v938, fma(-6.249321565289, v914, 3.0717434641059005 * v875));
+            double v1247 = fma(3.272657752246729, v992, fma(-6.399112377351017, v965, v1243));
+            r79 = v871 * fma(-3.7649378635562876, v1020, v1247);
+            double v1257 = fma(-5.685526961588504, v938, fma(2.675424484351598, v914, (-1.1270175653862835) * v875));
+            double v1261 = fma(-1.7672812570757455, v992, fma(3.5219323679207912, v965, v1257));
+            r81 = v871 * fma(2.382468931778144, v1020, v1261); r76 = v871 * v883;
+            double v1270 = fma(-3.7324019615885042, v951, fma(4.023133379230304, v925, (-2.8535800653862835) * v883));
+            double v1272 = fma(-1.3744241142186024, v1007, fma(2.5548038301849423, v980, v1270));
+            r78 = v871 * fma(1.3824689317781438, v1022, v1272);
+            double v1278 = fma(10.068970589843675, v951, fma(-6.249321565289, v925, 3.0717434641059005 * v883));
+            double v1280 = fma(3.272657752246729, v1007, fma(-6.399112377351017, v980, v1278));
+            r80 = v871 * fma(-3.7649378635562876, v1022, v1280);
+            double v1286 = fma(-5.685526961588504, v951, fma(2.675424484351598, v925, (-1.1270175653862835) * v883));
+            double v1288 = fma(-1.7672812570757455, v1007, fma(3.5219323679207912, v980, v1286));
+            r82 = v871 * fma(2.382468931778144, v1022, v1288);
           }
-          r232 = v1722;
+          r123 = v1078;
         }
-        if (v1413) {
-          double v1941 = m[223u];
-          double v1944 = most(((m[225u] <= (r193 + 1.0)) ? 0.001 : 1.0) * v1941, 3.552713678800501e-15 * v859);
-          double v1948 = (v1039 <= fma(v1944, 1.001, v858)) ? v1039 : (v858 + v1944); r83 = v1948;
-          double v1950 = v1948 - v858; r2 = v1950; r85 = 8.0 * v1941; double v1954 = r7;
-          double v1956 = v1950 * r13; r162 = v1954; r166 = v1956; r168 = 0.0; r170 = 0.0; r172 = 0.0;
-          double v1962 = v1954 + v1956; r164 = v1962; r7 = v1962; double v1965 = r8;
-          double v1967 = v1950 * r14; r163 = v1965; r167 = v1967; r169 = 0.0; r171 = 0.0; r173 = 0.0;
-          double v1973 = v1965 + v1967; r165 = v1973; r8 = v1973; r106 = 0.0;
+        if (v847) {
+          double v1301 = m[223u];
+          double v1304 = most(((m[225u] <= (r102 + 1.0)) ? 0.001 : 1.0) * v1301, 3.552713678800501e-15 * fabs(v508));
+          double v1308 = (v516 <= fma(v1304, 1.001, v508)) ? v516 : (v508 + v1304); r16 = v1308;
+          double v1310 = v1308 - v508; r1 = v1310; r18 = 8.0 * v1301; double v1314 = m[26u];
+          double v1316 = v1310 * m[32u]; r71 = v1314; r75 = v1316; r77 = 0.0; r79 = 0.0; r81 = 0.0;
+          double v1322 = v1314 + v1316; r73 = v1322; m[26u] = v1322; double v1325 = m[27u];
+          double v1327 = v1310 * m[33u]; r72 = v1325; r76 = v1327; r78 = 0.0; r80 = 0.0; r82 = 0.0;
+          double v1333 = v1325 + v1327; r74 = v1333; m[27u] = v1333; r39 = 0.0;
         }
-        r229 = r232;
+        r120 = r123;
       }
     }
-    if (r229) {
-      bool v1982 = 0.0 < r104; bool v1983 = !v1982;
-      if (v1982) {
-        r2 = r83 - r82; r164 = r7; r165 = r8; r186 = r13; r187 = r14; r104 = 0.0; r87 = 0.0;
+    if (r120) {
+      bool v1342 = 0.0 < r37; bool v1343 = !v1342;
+      if (v1342) {
+        r1 = r16 - r15; r73 = m[26u]; r74 = m[27u]; r95 = m[32u]; r96 = m[33u]; r37 = 0.0; r20 = 0.0;
       }
-      r233 = std::numeric_limits<double>::infinity(); bool v2001 = 0.0 < r191; bool v2002 = !v2001;
-      if (v2002) {
-        double v2009 = (64.0 * fma(fabs(r0), 1.4210854715202004e-14, 1e-190)) / r2;
-        double v2011 = most(v1983 ? 0.03125 : 0.001, v2009); r234 = false; double v2014 = r120;
-        if (0.0 < v2014) {
-          double v2018 = r7; bool v2029 = !(1.0 < v2014);
-          bool v2031 = ((1e+100 <= r123) && (1e-150 < fabs(v2018))) && (v2029 || (v1983 && ((copysign(1.0, v2018) * r13) < 0.0)));
-          double v2033 = r8;
-          bool v2045 = ((1e+100 <= r124) && (1e-150 < fabs(v2033))) && (v2029 || (v1983 && ((copysign(1.0, v2033) * r14) < 0.0)));
-          bool v2048 = 0.0 < most(v2045 ? 1.0 : 0.0, v2031 ? 1.0 : 0.0); r234 = v2048;
-          r120 = v2048 ? 2.0 : 0.0;
+      r124 = std::numeric_limits<double>::infinity(); bool v1362 = 0.0 < r100; bool v1363 = !v1362;
+      if (v1363) {
+        double v1370 = (64.0 * fma(fabs(m[0u]), 1.4210854715202004e-14, 1e-190)) / r1;
+        double v1372 = most(v1343 ? 0.03125 : 0.001, v1370); r125 = false; double v1375 = r53;
+        if (0.0 < v1375) {
+          double v1379 = m[26u]; bool v1390 = !(1.0 < v1375);
+          bool v1392 = ((1e+100 <= r56) && (1e-150 < fabs(v1379))) && (v1390 || (v1343 && ((copysign(1.0, v1379) * m[32u]) < 0.0)));
+          double v1394 = m[27u];
+          bool v1406 = ((1e+100 <= r57) && (1e-150 < fabs(v1394))) && (v1390 || (v1343 && ((copysign(1.0, v1394) * m[33u]) < 0.0)));
+          bool v1409 = 0.0 < most(v1406 ? 1.0 : 0.0, v1392 ? 1.0 : 0.0); r125 = v1409;
+          r53 = v1409 ? 2.0 : 0.0;
         }
-        double v2055 = (r234 && (v2009 < 0.5)) ? v2011 : std::numeric_limits<double>::infinity();
-        r233 = v2055;
+        double v1416 = (r125 && (v1370 < 0.5)) ? v1372 : std::numeric_limits<double>::infinity();
+        r124 = v1416;
       }
-      double v2057 = r233; double v2058 = r83; double v2059 = r82; double v2060 = v2058 - v2059;
-      bool v2066 = (2.0 * fma(fabs(r0), 1.4210854715202004e-14, 1e-190)) < v2060;
-      bool v2068 = !((v2057 < 1.0) && v2066);
-      if (!v2068) {
-        double v2071 = r74;
-        bool v2077 = (((v2071 + v1036) < v1034) ? v2071 : v1034) <= fma(v2060 * v2057, 1.001, v2059);
-        double v2079 = v2077 ? 0.99 : v2057; r7 = r162; r8 = r163; r0 = v2059;
-        double v2089 = most(v2060 * v2079, 0.5 * fma(fabs(v2059), 1.4210854715202004e-14, 1e-190));
-        r85 = least(v2089, v2089); double v2093 = r87;
-        double v2099 = (0.0 < r90) ? ((0.0 < v2093) ? least(v2089, v2093) : v2089) : 0.0; r87 = v2099;
-        r78 = r78 + 1.0; r70 = 1.0;
+      double v1418 = r124; double v1419 = r16; double v1420 = r15; double v1421 = v1419 - v1420;
+      bool v1427 = (2.0 * fma(fabs(m[0u]), 1.4210854715202004e-14, 1e-190)) < v1421;
+      bool v1429 = !((v1418 < 1.0) && v1427);
+      if (!v1429) {
+        double v1432 = r7;
+        bool v1438 = (((v1432 + v513) < v511) ? v1432 : v511) <= fma(v1421 * v1418, 1.001, v1420);
+        double v1440 = v1438 ? 0.99 : v1418; m[26u] = r71; m[27u] = r72; m[0u] = v1420;
+        double v1450 = most(v1421 * v1440, 0.5 * fma(fabs(v1420), 1.4210854715202004e-14, 1e-190));
+        r18 = least(v1450, v1450); double v1454 = r20;
+        double v1460 = (0.0 < r23) ? ((0.0 < v1454) ? least(v1450, v1454) : v1450) : 0.0; r20 = v1460;
+        r11 = r11 + 1.0; r3 = 1.0;
       }
-      if (v2068) {
-        r77 = r77 + 1.0; r96 = r96 + (-1.0); bool v2116 = !(0.0 < r105); r105 = 1.0; r1 = v2060; r0 = v2058;
-        bool v2124 = least(v1034, r74) <= (v2058 + v1036); r235 = std::numeric_limits<double>::infinity();
-        if (v2002) {
-          r236 = 2.0; double v2128 = r162; double v2129 = r164; double v2132 = r166;
-          double v2134 = fma(0.25, v2132, v2128); double v2138 = r168;
-          double v2140 = fma(0.16666666666666666, v2138, fma(0.5, v2132, v2128));
-          double v2146 = fma(0.25, r170, fma(0.5, v2138, fma(0.75, v2132, v2128)));
-          double v2147 = least(least(least(least(v2128, v2129), v2134), v2140), v2146); double v2151 = r163;
-          double v2152 = r165; double v2155 = r167; double v2156 = fma(0.25, v2155, v2151);
-          double v2160 = r169; double v2161 = fma(0.16666666666666666, v2160, fma(0.5, v2155, v2151));
-          double v2167 = fma(0.25, r171, fma(0.5, v2160, fma(0.75, v2155, v2151)));
-          double v2168 = least(least(least(least(v2151, v2152), v2156), v2161), v2167);
-          double v2173 = v497 + (-most(most(most(most(v2151, v2152), v2156), v2161), v2167));
-          double v2174 = v495 * v2173; double v2177 = v495 * (v497 + (-v2168));
-          double v2182 = v503 * least(v2174, v2177); double v2183 = v503 * most(v2174, v2177);
-          double v2187 = least(v2182, v2183) + (v2185 + v2147);
-          double v2190 = v2185 + most(most(most(most(v2128, v2129), v2134), v2140), v2146);
-          double v2191 = most(v2182, v2183) + v2190; bool v2199 = r20 < 0.0;
-          double v2200 = v2199 ? v511 : v2191; double v2204 = v2199 ? v511 : v2187; bool v2209 = r26 < 0.0;
-          double v2217 = v495 * ((v2209 ? v552 : v2204) + (-v2191));
-          double v2220 = v495 * ((v2209 ? v552 : v2200) + (-v2187));
-          double v2222 = least(v2217, v2220) + v596; double v2227 = most(v2217, v2220) + v596;
-          bool v2231 = r32 < 0.0; double v2241 = r21; double v2242 = r22;
-          bool v2248 = (v2241 < v2242) && (!((v2241 <= (v2187 + v2193)) && ((v2191 + v2193) <= v2242)));
-          double v2250 = most(v2248 ? 1.0 : 0.0, -std::numeric_limits<double>::infinity());
-          double v2254 = r27; double v2255 = r28;
-          bool v2260 = !((v2254 <= (v552 + (-v2200))) && ((v552 + (-v2204)) <= v2255));
-          double v2263 = most(((v2254 < v2255) && v2260) ? 1.0 : 0.0, -std::numeric_limits<double>::infinity());
-          double v2267 = r33; double v2268 = r34;
-          bool v2274 = (v2267 < v2268) && (!((v2267 <= (v2222 + v2223)) && ((v2227 + v2223) <= v2268)));
-          double v2276 = most(v2274 ? 1.0 : 0.0, -std::numeric_limits<double>::infinity());
-          double v2280 = r39; double v2281 = r40;
-          bool v2285 = (v2280 <= (v637 + (-(v2231 ? v600 : v2227)))) && ((v637 + (-(v2231 ? v600 : v2222))) <= v2281);
-          double v2289 = most(((v2280 < v2281) && (!v2285)) ? 1.0 : 0.0, -std::numeric_limits<double>::infinity());
-          bool v2292 = most(most(most(most(v866, v2250), v2263), v2276), v2289) <= 0.0;
-          if (!v2292) {
-            m[305u] = v2241; m[306u] = v2254; m[307u] = v2267; m[308u] = v2280; m[309u] = v2242;
-            m[310u] = v2255; m[311u] = v2268; m[312u] = v2281;
-            double v2309 = 4.440892098500626e-16 * most(1.0, most(fabs(v2059), fabs(v2058)) / v2060);
-            double v2310 = least(v2309, 1.0); r241 = v2310; r242 = 1.0; r243 = v2310; r244 = 1.0;
-            r245 = 1e-09; r246 = 0.0; double v2678 = 0.75 * v2309;
+      if (v1429) {
+        r10 = r10 + 1.0; r29 = r29 + (-1.0); bool v1477 = !(0.0 < r38); r38 = 1.0; r0 = v1421; m[0u] = v1419;
+        bool v1485 = least(v511, r7) <= (v1419 + v513); r126 = std::numeric_limits<double>::infinity();
+        if (v1363) {
+          r127 = 2.0; double v1489 = r71; double v1490 = r73; double v1493 = r75;
+          double v1495 = fma(0.25, v1493, v1489); double v1499 = r77;
+          double v1501 = fma(0.16666666666666666, v1499, fma(0.5, v1493, v1489));
+          double v1507 = fma(0.25, r79, fma(0.5, v1499, fma(0.75, v1493, v1489)));
+          double v1508 = least(least(least(least(v1489, v1490), v1495), v1501), v1507);
+          double v1509 = most(most(most(most(v1489, v1490), v1495), v1501), v1507); m[232u] = v1508;
+          m[233u] = v1509; double v1514 = r72; double v1515 = r74; double v1518 = r76;
+          double v1519 = fma(0.25, v1518, v1514); double v1523 = r78;
+          double v1524 = fma(0.16666666666666666, v1523, fma(0.5, v1518, v1514));
+          double v1530 = fma(0.25, r80, fma(0.5, v1523, fma(0.75, v1518, v1514)));
+          double v1531 = least(least(least(least(v1514, v1515), v1519), v1524), v1530);
+          double v1532 = most(most(most(most(v1514, v1515), v1519), v1524), v1530); m[234u] = v1531;
+          m[235u] = v1532; piece5(m); double v1540 = m[40u]; double v1542 = m[41u];
+          bool v1552 = (v1540 < v1542) && (!((v1540 <= m[244u]) && (m[245u] <= v1542)));
+          double v1554 = most(v1552 ? 1.0 : 0.0, -std::numeric_limits<double>::infinity());
+          double v1559 = m[46u]; double v1561 = m[47u];
+          bool v1571 = (v1559 < v1561) && (!((v1559 <= m[248u]) && (m[249u] <= v1561)));
+          double v1573 = most(v1571 ? 1.0 : 0.0, -std::numeric_limits<double>::infinity());
+          double v1578 = m[52u]; double v1580 = m[53u];
+          bool v1590 = (v1578 < v1580) && (!((v1578 <= m[256u]) && (m[257u] <= v1580)));
+          double v1592 = most(v1590 ? 1.0 : 0.0, -std::numeric_limits<double>::infinity());
+          double v1597 = m[58u]; double v1599 = m[59u];
+          bool v1609 = (v1597 < v1599) && (!((v1597 <= m[260u]) && (m[261u] <= v1599)));
+          double v1611 = most(v1609 ? 1.0 : 0.0, -std::numeric_limits<double>::infinity());
+          bool v1614 = most(most(most(most(v319, v1554), v1573), v1592), v1611) <= 0.0;
+          if (!v1614) {
+            m[306u] = m[40u]; m[307u] = m[46u]; m[308u] = m[52u]; m[309u] = m[58u]; m[310u] = m[41u];
+            m[311u] = m[47u]; m[312u] = m[53u]; m[313u] = m[59u];
+            double v1639 = 4.440892098500626e-16 * most(1.0, most(fabs(v1420), fabs(v1419)) / v1421);
+            double v1640 = least(v1639, 1.0); r132 = v1640; r133 = 1.0; r134 = v1640; r135 = 1.0;
+            r136 = 1e-09; r137 = 0.0; double v1991 = 0.75 * v1639;
             for (;;) {
-              double v2318 = r241; double v2319 = r242; double v2322 = v2319 - v2318;
-              for (Int v2320 = 0; v2320 < 6; ++v2320) {
-                double v2321 = m[275 + v2320];
-                double v2325 = (v2321 < 1.0) ? fma(v2321, v2322, v2318) : v2319; double v2326 = r82;
-                double v2327 = r83; bool v2328 = v2325 < 1.0;
-                r0 = v2328 ? fma(v2325, v2327 - v2326, v2326) : v2327;
-                double v2341 = fma(fma(fma(fma(r172, v2325, r170), v2325, r168), v2325, r166), v2325, r162);
-                double v2343 = v2328 ? v2341 : r164; r7 = v2343;
-                double v2353 = fma(fma(fma(fma(r173, v2325, r171), v2325, r169), v2325, r167), v2325, r163);
-                double v2355 = v2328 ? v2353 : r165; r8 = v2355;
-                double v2361 = fma(v503, v495 * (v497 - v2355), fma(v505, v497, v2343));
-                double v2363 = v2361 - v511; r19 = v2363; double v2367 = (r20 < 0.0) ? v511 : v2361;
-                double v2368 = v552 - v2367; r25 = v2368;
-                double v2376 = fma(v495, ((r26 < 0.0) ? v552 : v2367) - v2361, v596);
-                double v2377 = v2376 - v600; r31 = v2377; double v2382 = v637 - ((r32 < 0.0) ? v600 : v2376);
-                r37 = v2382; Int v2384 = v2320 * 4u; m[281 + v2384] = v2363; Int v2386 = v2384 + 1u;
-                m[281 + v2386] = v2368; Int v2388 = v2386 + 1u; m[281 + v2388] = v2377;
-                m[281 + (v2388 + 1u)] = v2382;
+              double v1648 = r132; double v1649 = r133; double v1652 = v1649 - v1648;
+              for (Int v1650 = 0; v1650 < 6; ++v1650) {
+                double v1651 = m[276 + v1650];
+                double v1655 = (v1651 < 1.0) ? fma(v1651, v1652, v1648) : v1649; double v1656 = r15;
+                double v1657 = r16; bool v1658 = v1655 < 1.0;
+                m[0u] = v1658 ? fma(v1655, v1657 - v1656, v1656) : v1657;
+                double v1671 = fma(fma(fma(fma(r81, v1655, r79), v1655, r77), v1655, r75), v1655, r71);
+                m[26u] = v1658 ? v1671 : r73;
+                double v1683 = fma(fma(fma(fma(r82, v1655, r80), v1655, r78), v1655, r76), v1655, r72);
+                m[27u] = v1658 ? v1683 : r74; piece6(m); Int v1688 = v1650 * 4u; m[282 + v1688] = m[38u];
+                Int v1692 = v1688 + 1u; m[282 + v1692] = m[44u]; Int v1696 = v1692 + 1u;
+                m[282 + v1696] = m[50u]; m[282 + (v1696 + 1u)] = m[56u];
               }
-              double v2393 = r246; bool v2394 = v2393 == 0.0; r247 = -std::numeric_limits<double>::infinity();
-              std::array<double, 8> v2441; v2441.fill(-std::numeric_limits<double>::infinity());
-              for (Int v2396 = 0; v2396 < 4; ++v2396) {
-                double v2398 = m[301u + v2396]; double v2399 = m[305u + v2396];
-                double v2401 = m[309u + v2396]; double v2408 = m[297u + v2396];
-                double v2412 = ((v2408 < v2399) || (v2401 < v2408)) ? 4.0 : (((v2398 < v2399) || (v2401 < v2398)) ? 5.0 : 6.0);
-                double v2415 = m[293u + v2396]; double v2422 = m[289u + v2396];
-                double v2426 = ((v2422 < v2399) || (v2401 < v2422)) ? 2.0 : (((v2415 < v2399) || (v2401 < v2415)) ? 3.0 : v2412);
-                double v2428 = m[285u + v2396]; double v2433 = m[281u + v2396];
-                double v2437 = ((v2433 < v2399) || (v2401 < v2433)) ? 0.0 : (((v2428 < v2399) || (v2401 < v2428)) ? 1.0 : v2426);
-                v2441[v2396 % 8] = most(-((v2399 < v2401) ? v2437 : 6.0), v2441[v2396 % 8]);
+              double v1705 = r137; bool v1706 = v1705 == 0.0; r138 = -std::numeric_limits<double>::infinity();
+              std::array<double, 8> v1754; v1754.fill(-std::numeric_limits<double>::infinity());
+              for (Int v1708 = 0; v1708 < 4; ++v1708) {
+                double v1711 = m[302u + v1708]; double v1712 = m[306u + v1708];
+                double v1714 = m[310u + v1708]; double v1721 = m[298u + v1708];
+                double v1725 = ((v1721 < v1712) || (v1714 < v1721)) ? 4.0 : (((v1711 < v1712) || (v1714 < v1711)) ? 5.0 : 6.0);
+                double v1728 = m[294u + v1708]; double v1735 = m[290u + v1708];
+                double v1739 = ((v1735 < v1712) || (v1714 < v1735)) ? 2.0 : (((v1728 < v1712) || (v1714 < v1728)) ? 3.0 : v1725);
+                double v1741 = m[286u + v1708]; double v1746 = m[282u + v1708];
+                double v1750 = ((v1746 < v1712) || (v1714 < v1746)) ? 0.0 : (((v1741 < v1712) || (v1714 < v1741)) ? 1.0 : v1739);
+                v1754[v1708 % 8] = most(-((v1712 < v1714) ? v1750 : 6.0), v1754[v1708 % 8]);
               }
-              r247 = most(most(most(v2441[0], v2441[4]), most(v2441[2], v2441[6])), most(most(v2441[1], v2441[5]), most(v2441[3], v2441[7])));
-              double v2443 = -r247; r248 = -std::numeric_limits<double>::infinity();
-              std::array<double, 8> v2567; v2567.fill(-std::numeric_limits<double>::infinity());
-              for (Int v2445 = 0; v2445 < 4; ++v2445) {
-                double v2446 = m[281u + v2445]; double v2449 = m[285u + v2445] - v2446;
-                double v2454 = m[289u + v2445] - v2446; double v2459 = m[293u + v2445] - v2446;
-                double v2461 = fma(0.611145618000168, v2459, fma(-1.1577708763999661, v2454, 4.188854381999832 * v2449));
-                double v2464 = m[297u + v2445] - v2446; double v2469 = m[301u + v2445] - v2446;
-                double v2471 = fma(0.19999999999999998, v2469, fma(-0.44222912360003364, v2464, v2461));
-                double v2473 = most(0.0, v2471);
-                double v2481 = fma(-3.5055728090000833, v2459, fma(5.849968943799848, v2454, (-5.294427190999915) * v2449));
-                double v2485 = fma(-1.2000000000000002, v2469, fma(2.630031056200152, v2464, v2481));
-                double v2495 = fma(5.849968943799848, v2459, fma(-3.505572809000084, v2454, 2.630031056200152 * v2449));
-                double v2499 = fma(2.5200000000000005, v2469, fma(-5.294427190999916, v2464, v2495));
-                double v2505 = most(most(most(0.0, 0.0 - v2471), v2471 - v2485), v2485 - v2499);
-                double v2508 = fma(0.6111456180001682, v2454, (-0.44222912360003364) * v2449);
-                double v2511 = fma(4.188854381999832, v2464, fma(-1.157770876399966, v2459, v2508));
-                double v2513 = fma(-2.3999999999999995, v2469, v2511);
-                double v2517 = most(most(most(v2473, v2485 - v2471), v2499 - v2485), v2513 - v2499);
-                double v2523 = fma(0.0, v2464, fma(0.0, v2459, fma(0.0, v2454, 0.0 * v2449)));
-                double v2525 = fma(0.9999999999999997, v2469, v2523);
-                double v2526 = least(least(least(least(least(0.0, v2471), v2485), v2499), v2513), v2525);
-                double v2527 = most(most(most(most(v2473, v2485), v2499), v2513), v2525);
-                double v2529 = most(v2517, v2525 - v2513);
-                double v2531 = most(most(v2505, v2499 - v2513), v2513 - v2525); double v2533 = v2527 - v2526;
-                double v2535 = v2394 ? (1e-12 * v2533) : m[313u + v2445]; m[313u + v2445] = v2535;
-                double v2537 = m[305u + v2445]; double v2538 = v2446 - v2537; double v2539 = m[309u + v2445];
-                double v2540 = v2539 - v2446; double v2541 = v2540 - v2527; double v2542 = v2538 + v2526;
-                bool v2546 = v2537 < v2539; bool v2547 = (least(v2542, v2541) <= v2535) && v2546;
-                m[321u + v2445] = v2547 ? least(v2529, v2531) : 0.0; m[325u + v2445] = v2547 ? v2533 : 0.0;
-                double v2552 = -v2535; bool v2553 = v2542 < v2552; bool v2554 = v2541 < v2552;
-                double v2560 = (v2553 ? (v2554 ? least(v2538, v2540) : v2538) : v2540) / (5.0 * most(v2529, v2531));
-                double v2565 = ((v2553 || v2554) && v2546) ? least(most(v2560, 0.0), 1.0) : 2.0;
-                v2567[v2445 % 8] = most(-v2565, v2567[v2445 % 8]);
+              r138 = most(most(most(v1754[0], v1754[4]), most(v1754[2], v1754[6])), most(most(v1754[1], v1754[5]), most(v1754[3], v1754[7])));
+              double v1756 = -r138; r139 = -std::numeric_limits<double>::infinity();
+              std::array<double, 8> v1880; v1880.fill(-std::numeric_limits<double>::infinity());
+              for (Int v1758 = 0; v1758 < 4; ++v1758) {
+                double v1759 = m[282u + v1758]; double v1762 = m[286u + v1758] - v1759;
+                double v1767 = m[290u + v1758] - v1759; double v1772 = m[294u + v1758] - v1759;
+                double v1774 = fma(0.611145618000168, v1772, fma(-1.1577708763999661, v1767, 4.188854381999832 * v1762));
+                double v1777 = m[298u + v1758] - v1759; double v1782 = m[302u + v1758] - v1759;
+                double v1784 = fma(0.19999999999999998, v1782, fma(-0.44222912360003364, v1777, v1774));
+                double v1786 = most(0.0, v1784);
+                double v1794 = fma(-3.5055728090000833, v1772, fma(5.849968943799848, v1767, (-5.294427190999915) * v1762));
+                double v1798 = fma(-1.2000000000000002, v1782, fma(2.630031056200152, v1777, v1794));
+                double v1808 = fma(5.849968943799848, v1772, fma(-3.505572809000084, v1767, 2.630031056200152 * v1762));
+                double v1812 = fma(2.5200000000000005, v1782, fma(-5.294427190999916, v1777, v1808));
+                double v1818 = most(most(most(0.0, 0.0 - v1784), v1784 - v1798), v1798 - v1812);
+                double v1821 = fma(0.6111456180001682, v1767, (-0.44222912360003364) * v1762);
+                double v1824 = fma(4.188854381999832, v1777, fma(-1.157770876399966, v1772, v1821));
+                double v1826 = fma(-2.3999999999999995, v1782, v1824);
+                double v1830 = most(most(most(v1786, v1798 - v1784), v1812 - v1798), v1826 - v1812);
+                double v1836 = fma(0.0, v1777, fma(0.0, v1772, fma(0.0, v1767, 0.0 * v1762)));
+                double v1838 = fma(0.9999999999999997, v1782, v1836);
+                double v1839 = least(least(least(least(least(0.0, v1784), v1798), v1812), v1826), v1838);
+                double v1840 = most(most(most(most(v1786, v1798), v1812), v1826), v1838);
+                double v1842 = most(v1830, v1838 - v1826);
+                double v1844 = most(most(v1818, v1812 - v1826), v1826 - v1838); double v1846 = v1840 - v1839;
+                double v1848 = v1706 ? (1e-12 * v1846) : m[314u + v1758]; m[314u + v1758] = v1848;
+                double v1850 = m[306u + v1758]; double v1851 = v1759 - v1850; double v1852 = m[310u + v1758];
+                double v1853 = v1852 - v1759; double v1854 = v1853 - v1840; double v1855 = v1851 + v1839;
+                bool v1859 = v1850 < v1852; bool v1860 = (least(v1855, v1854) <= v1848) && v1859;
+                m[322u + v1758] = v1860 ? least(v1842, v1844) : 0.0; m[326u + v1758] = v1860 ? v1846 : 0.0;
+                double v1865 = -v1848; bool v1866 = v1855 < v1865; bool v1867 = v1854 < v1865;
+                double v1873 = (v1866 ? (v1867 ? least(v1851, v1853) : v1851) : v1853) / (5.0 * most(v1842, v1844));
+                double v1878 = ((v1866 || v1867) && v1859) ? least(most(v1873, 0.0), 1.0) : 2.0;
+                v1880[v1758 % 8] = most(-v1878, v1880[v1758 % 8]);
               }
-              r248 = most(most(most(v2567[0], v2567[4]), most(v2567[2], v2567[6])), most(most(v2567[1], v2567[5]), most(v2567[3], v2567[7])));
-              double v2569 = -r248; r249 = -std::numeric_limits<double>::infinity();
-              std::array<double, 8> v2573; v2573.fill(-std::numeric_limits<double>::infinity());
-              for (Int v2571 = 0; v2571 < 4; ++v2571) {
-                v2573[v2571 % 8] = most(m[321u + v2571], v2573[v2571 % 8]);
+              r139 = most(most(most(v1880[0], v1880[4]), most(v1880[2], v1880[6])), most(most(v1880[1], v1880[5]), most(v1880[3], v1880[7])));
+              double v1882 = -r139; r140 = -std::numeric_limits<double>::infinity();
+              std::array<double, 8> v1886; v1886.fill(-std::numeric_limits<double>::infinity());
+              for (Int v1884 = 0; v1884 < 4; ++v1884) {
+                v1886[v1884 % 8] = most(m[322u + v1884], v1886[v1884 % 8]);
               }
-              r249 = most(most(most(v2573[0], v2573[4]), most(v2573[2], v2573[6])), most(most(v2573[1], v2573[5]), most(v2573[3], v2573[7])));
-              bool v2576 = v2443 <= 5.0; bool v2577 = v2443 == 0.0; bool v2575 = r249 <= 0.0;
-              r236 = v2577 ? v2318 : r236; r244 = v2577 ? v2318 : r244;
-              if (v2576 && (!v2577)) {
-                Int v2592 = bits(least(5.0, most(1.0, v2443)) + 4503599627370496.0) & 4503599627370495u;
-                Int v2593 = v2592 + 18446744073709551615u; double v2594 = m[275 + v2592];
-                r250 = (v2594 < 1.0) ? fma(v2594, v2322, v2318) : v2319;
-                r251 = -std::numeric_limits<double>::infinity(); Int v2601 = v2592 * 4u;
-                std::array<double, 8> v2623; v2623.fill(-std::numeric_limits<double>::infinity());
-                for (Int v2600 = 0; v2600 < 4; ++v2600) {
-                  double v2603 = m[281 + v2601 + v2600]; double v2604 = m[325u + v2600];
-                  double v2605 = m[309u + v2600]; double v2607 = m[305u + v2600];
-                  double v2610 = most(v2607 - v2603, v2603 - v2605) / v2604;
-                  double v2622 = (((v2603 < v2607) || (v2605 < v2603)) && (v2607 < v2605)) ? most(v2610, 1e-100) : ((0.0 < v2604) ? least(v2610, -1e-100) : (-1.0));
-                  v2623[v2600 % 8] = most(v2622, v2623[v2600 % 8]);
+              r140 = most(most(most(v1886[0], v1886[4]), most(v1886[2], v1886[6])), most(most(v1886[1], v1886[5]), most(v1886[3], v1886[7])));
+              bool v1889 = v1756 <= 5.0; bool v1890 = v1756 == 0.0; bool v1888 = r140 <= 0.0;
+              r127 = v1890 ? v1648 : r127; r135 = v1890 ? v1648 : r135;
+              if (v1889 && (!v1890)) {
+                Int v1905 = bits(least(5.0, most(1.0, v1756)) + 4503599627370496.0) & 4503599627370495u;
+                Int v1906 = v1905 + 18446744073709551615u; double v1907 = m[276 + v1905];
+                r141 = (v1907 < 1.0) ? fma(v1907, v1652, v1648) : v1649;
+                r142 = -std::numeric_limits<double>::infinity(); Int v1914 = v1905 * 4u;
+                std::array<double, 8> v1936; v1936.fill(-std::numeric_limits<double>::infinity());
+                for (Int v1913 = 0; v1913 < 4; ++v1913) {
+                  double v1916 = m[282 + v1914 + v1913]; double v1917 = m[326u + v1913];
+                  double v1918 = m[310u + v1913]; double v1920 = m[306u + v1913];
+                  double v1923 = most(v1920 - v1916, v1916 - v1918) / v1917;
+                  double v1935 = (((v1916 < v1920) || (v1918 < v1916)) && (v1920 < v1918)) ? most(v1923, 1e-100) : ((0.0 < v1917) ? least(v1923, -1e-100) : (-1.0));
+                  v1936[v1913 % 8] = most(v1935, v1936[v1913 % 8]);
                 }
-                r251 = most(most(most(v2623[0], v2623[4]), most(v2623[2], v2623[6])), most(most(v2623[1], v2623[5]), most(v2623[3], v2623[7])));
-                r252 = r251; double v2626 = m[275 + v2593];
-                r253 = (v2626 < 1.0) ? fma(v2626, v2322, v2318) : v2319;
-                r254 = -std::numeric_limits<double>::infinity(); Int v2633 = v2593 * 4u;
-                std::array<double, 8> v2653; v2653.fill(-std::numeric_limits<double>::infinity());
-                for (Int v2632 = 0; v2632 < 4; ++v2632) {
-                  double v2635 = m[281 + v2633 + v2632]; double v2636 = m[325u + v2632];
-                  double v2637 = m[309u + v2632]; double v2639 = m[305u + v2632];
-                  double v2642 = most(v2639 - v2635, v2635 - v2637) / v2636;
-                  double v2652 = (((v2635 < v2639) || (v2637 < v2635)) && (v2639 < v2637)) ? most(v2642, 1e-100) : ((0.0 < v2636) ? least(v2642, -1e-100) : (-1.0));
-                  v2653[v2632 % 8] = most(v2652, v2653[v2632 % 8]);
+                r142 = most(most(most(v1936[0], v1936[4]), most(v1936[2], v1936[6])), most(most(v1936[1], v1936[5]), most(v1936[3], v1936[7])));
+                r143 = r142; double v1939 = m[276 + v1906];
+                r144 = (v1939 < 1.0) ? fma(v1939, v1652, v1648) : v1649;
+                r145 = -std::numeric_limits<double>::infinity(); Int v1946 = v1906 * 4u;
+                std::array<double, 8> v1966; v1966.fill(-std::numeric_limits<double>::infinity());
+                for (Int v1945 = 0; v1945 < 4; ++v1945) {
+                  double v1948 = m[282 + v1946 + v1945]; double v1949 = m[326u + v1945];
+                  double v1950 = m[310u + v1945]; double v1952 = m[306u + v1945];
+                  double v1955 = most(v1952 - v1948, v1948 - v1950) / v1949;
+                  double v1965 = (((v1948 < v1952) || (v1950 < v1948)) && (v1952 < v1950)) ? most(v1955, 1e-100) : ((0.0 < v1949) ? least(v1955, -1e-100) : (-1.0));
+                  v1966[v1945 % 8] = most(v1965, v1966[v1945 % 8]);
                 }
-                r254 = most(most(most(v2653[0], v2653[4]), most(v2653[2], v2653[6])), most(most(v2653[1], v2653[5]), most(v2653[3], v2653[7])));
-                r255 = r254; r256 = -std::numeric_limits<double>::infinity();
-                std::array<double, 8> v2671; v2671.fill(-std::numeric_limits<double>::infinity());
-                for (Int v2657 = 0; v2657 < 4; ++v2657) {
-                  double v2659 = m[281 + v2601 + v2657]; double v2660 = m[309u + v2657];
-                  double v2661 = m[305u + v2657]; bool v2662 = v2659 < v2661;
-                  double v2670 = ((v2662 || (v2660 < v2659)) && (v2661 < v2660)) ? (((v2662 ? v2661 : v2660) == 0.0) ? 1.0 : 2.0) : 0.0;
-                  v2671[v2657 % 8] = most(v2670, v2671[v2657 % 8]);
+                r145 = most(most(most(v1966[0], v1966[4]), most(v1966[2], v1966[6])), most(most(v1966[1], v1966[5]), most(v1966[3], v1966[7])));
+                r146 = r145; r147 = -std::numeric_limits<double>::infinity();
+                std::array<double, 8> v1984; v1984.fill(-std::numeric_limits<double>::infinity());
+                for (Int v1970 = 0; v1970 < 4; ++v1970) {
+                  double v1972 = m[282 + v1914 + v1970]; double v1973 = m[310u + v1970];
+                  double v1974 = m[306u + v1970]; bool v1975 = v1972 < v1974;
+                  double v1983 = ((v1975 || (v1973 < v1972)) && (v1974 < v1973)) ? (((v1975 ? v1974 : v1973) == 0.0) ? 1.0 : 2.0) : 0.0;
+                  v1984[v1970 % 8] = most(v1983, v1984[v1970 % 8]);
                 }
-                r256 = most(most(most(v2671[0], v2671[4]), most(v2671[2], v2671[6])), most(most(v2671[1], v2671[5]), most(v2671[3], v2671[7])));
-                double v2672 = r256; r195 = (0.0 < v2672) ? (2.0 - v2672) : r195; r257 = v2678; r258 = 0.0;
+                r147 = most(most(most(v1984[0], v1984[4]), most(v1984[2], v1984[6])), most(most(v1984[1], v1984[5]), most(v1984[3], v1984[7])));
+                double v1985 = r147; r104 = (0.0 < v1985) ? (2.0 - v1985) : r104; r148 = v1991; r149 = 0.0;
                 for (;;) {
-                  double v2682 = r250; double v2683 = r252; double v2684 = r253;
-                  double v2685 = least(v2682, v2684); double v2686 = most(v2682, v2684); double v2687 = r255;
-                  double v2691 = fma(v2684 - v2682, v2683 / (v2683 - v2687), v2682); double v2694 = r257;
-                  double v2695 = least(v2694, 0.5 * (v2686 - v2685));
-                  double v2699 = least(most(v2691, v2685 + v2695), v2686 - v2695); double v2700 = r82;
-                  double v2701 = r83; bool v2702 = v2699 < 1.0;
-                  r0 = v2702 ? fma(v2699, v2701 - v2700, v2700) : v2701;
-                  double v2715 = fma(fma(fma(fma(r172, v2699, r170), v2699, r168), v2699, r166), v2699, r162);
-                  double v2717 = v2702 ? v2715 : r164; r7 = v2717;
-                  double v2727 = fma(fma(fma(fma(r173, v2699, r171), v2699, r169), v2699, r167), v2699, r163);
-                  double v2729 = v2702 ? v2727 : r165; r8 = v2729;
-                  double v2735 = fma(v503, v495 * (v497 - v2729), fma(v505, v497, v2717));
-                  double v2737 = v2735 - v511; r19 = v2737; double v2741 = (r20 < 0.0) ? v511 : v2735;
-                  double v2742 = v552 - v2741; r25 = v2742;
-                  double v2750 = fma(v495, ((r26 < 0.0) ? v552 : v2741) - v2735, v596);
-                  double v2751 = v2750 - v600; r31 = v2751;
-                  double v2756 = v637 - ((r32 < 0.0) ? v600 : v2750); r37 = v2756; m[281u] = v2737;
-                  m[282u] = v2742; m[283u] = v2751; m[284u] = v2756;
-                  r259 = -std::numeric_limits<double>::infinity();
-                  std::array<double, 8> v2782; v2782.fill(-std::numeric_limits<double>::infinity());
-                  for (Int v2763 = 0; v2763 < 4; ++v2763) {
-                    double v2764 = m[281u + v2763]; double v2765 = m[325u + v2763];
-                    double v2766 = m[309u + v2763]; double v2768 = m[305u + v2763];
-                    double v2771 = most(v2768 - v2764, v2764 - v2766) / v2765;
-                    double v2781 = (((v2764 < v2768) || (v2766 < v2764)) && (v2768 < v2766)) ? most(v2771, 1e-100) : ((0.0 < v2765) ? least(v2771, -1e-100) : (-1.0));
-                    v2782[v2763 % 8] = most(v2781, v2782[v2763 % 8]);
+                  double v1995 = r141; double v1996 = r143; double v1997 = r144;
+                  double v1998 = least(v1995, v1997); double v1999 = most(v1995, v1997); double v2000 = r146;
+                  double v2004 = fma(v1997 - v1995, v1996 / (v1996 - v2000), v1995); double v2007 = r148;
+                  double v2008 = least(v2007, 0.5 * (v1999 - v1998));
+                  double v2012 = least(most(v2004, v1998 + v2008), v1999 - v2008); double v2013 = r15;
+                  double v2014 = r16; bool v2015 = v2012 < 1.0;
+                  m[0u] = v2015 ? fma(v2012, v2014 - v2013, v2013) : v2014;
+                  double v2028 = fma(fma(fma(fma(r81, v2012, r79), v2012, r77), v2012, r75), v2012, r71);
+                  m[26u] = v2015 ? v2028 : r73;
+                  double v2040 = fma(fma(fma(fma(r82, v2012, r80), v2012, r78), v2012, r76), v2012, r72);
+                  m[27u] = v2015 ? v2040 : r74; piece6(m); m[282u] = m[38u]; m[283u] = m[44u];
+                  m[284u] = m[50u]; m[285u] = m[56u]; r150 = -std::numeric_limits<double>::infinity();
+                  std::array<double, 8> v2073; v2073.fill(-std::numeric_limits<double>::infinity());
+                  for (Int v2054 = 0; v2054 < 4; ++v2054) {
+                    double v2055 = m[282u + v2054]; double v2056 = m[326u + v2054];
+                    double v2057 = m[310u + v2054]; double v2059 = m[306u + v2054];
+                    double v2062 = most(v2059 - v2055, v2055 - v2057) / v2056;
+                    double v2072 = (((v2055 < v2059) || (v2057 < v2055)) && (v2059 < v2057)) ? most(v2062, 1e-100) : ((0.0 < v2056) ? least(v2062, -1e-100) : (-1.0));
+                    v2073[v2054 % 8] = most(v2072, v2073[v2054 % 8]);
                   }
-                  r259 = most(most(most(v2782[0], v2782[4]), most(v2782[2], v2782[6])), most(most(v2782[1], v2782[5]), most(v2782[3], v2782[7])));
-                  double v2783 = r259; r260 = -std::numeric_limits<double>::infinity();
-                  std::array<double, 8> v2798; v2798.fill(-std::numeric_limits<double>::infinity());
-                  for (Int v2785 = 0; v2785 < 4; ++v2785) {
-                    double v2786 = m[281u + v2785]; double v2787 = m[309u + v2785];
-                    double v2788 = m[305u + v2785]; bool v2789 = v2786 < v2788;
-                    double v2797 = ((v2789 || (v2787 < v2786)) && (v2788 < v2787)) ? (((v2789 ? v2788 : v2787) == 0.0) ? 1.0 : 2.0) : 0.0;
-                    v2798[v2785 % 8] = most(v2797, v2798[v2785 % 8]);
+                  r150 = most(most(most(v2073[0], v2073[4]), most(v2073[2], v2073[6])), most(most(v2073[1], v2073[5]), most(v2073[3], v2073[7])));
+                  double v2074 = r150; r151 = -std::numeric_limits<double>::infinity();
+                  std::array<double, 8> v2089; v2089.fill(-std::numeric_limits<double>::infinity());
+                  for (Int v2076 = 0; v2076 < 4; ++v2076) {
+                    double v2077 = m[282u + v2076]; double v2078 = m[310u + v2076];
+                    double v2079 = m[306u + v2076]; bool v2080 = v2077 < v2079;
+                    double v2088 = ((v2080 || (v2078 < v2077)) && (v2079 < v2078)) ? (((v2080 ? v2079 : v2078) == 0.0) ? 1.0 : 2.0) : 0.0;
+                    v2089[v2076 % 8] = most(v2088, v2089[v2076 % 8]);
                   }
-                  r260 = most(most(most(v2798[0], v2798[4]), most(v2798[2], v2798[6])), most(most(v2798[1], v2798[5]), most(v2798[3], v2798[7])));
-                  double v2799 = r260; r195 = (0.0 < v2799) ? (2.0 - v2799) : r195;
-                  bool v2811 = ((0.0 < v2783) && (0.0 < v2683)) || ((v2783 <= 0.0) && (v2683 <= 0.0));
-                  double v2813 = 1.0 - (v2783 / v2683); double v2814 = v2811 ? v2684 : v2682;
-                  r255 = v2811 ? (v2687 * ((0.0 < v2813) ? v2813 : 0.5)) : v2683; r253 = v2814; r250 = v2699;
-                  r252 = v2783; double v2824 = r258;
-                  r257 = v2694 * (((v2699 == v2691) && (v2824 < 12.0)) ? 1.0 : 4.0); r258 = v2824 + 1.0;
-                  if (!(v2309 < fabs(v2699 - v2814))) { break; }
+                  r151 = most(most(most(v2089[0], v2089[4]), most(v2089[2], v2089[6])), most(most(v2089[1], v2089[5]), most(v2089[3], v2089[7])));
+                  double v2090 = r151; r104 = (0.0 < v2090) ? (2.0 - v2090) : r104;
+                  bool v2102 = ((0.0 < v2074) && (0.0 < v1996)) || ((v2074 <= 0.0) && (v1996 <= 0.0));
+                  double v2104 = 1.0 - (v2074 / v1996); double v2105 = v2102 ? v1997 : v1995;
+                  r146 = v2102 ? (v2000 * ((0.0 < v2104) ? v2104 : 0.5)) : v1996; r144 = v2105; r141 = v2012;
+                  r143 = v2074; double v2115 = r149;
+                  r148 = v2007 * (((v2012 == v2004) && (v2115 < 12.0)) ? 1.0 : 4.0); r149 = v2115 + 1.0;
+                  if (!(v1639 < fabs(v2012 - v2105))) { break; }
                 }
-                double v2835 = r253; double v2836 = r250; double v2838 = most(v2836, v2835);
-                r244 = v2575 ? v2318 : least(v2836, v2835); r236 = v2838;
+                double v2126 = r144; double v2127 = r141; double v2129 = most(v2127, v2126);
+                r135 = v1888 ? v1648 : least(v2127, v2126); r127 = v2129;
               }
-              double v2842 = r244; bool v2844 = 1.0 < v2569; double v2845 = r245;
-              bool v2848 = (!v2576) && (v2844 || (v2322 < v2845));
-              r245 = v2844 ? 1e-09 : ((v2848 ? 4.0 : 1.0) * v2845);
-              double v2857 = (v2576 || v2844) ? 0.0 : ((0.999 * v2569) * v2322); double v2859 = r243;
-              double v2861 = v2848 ? v2319 : (v2577 ? v2859 : (v2318 + v2857));
-              double v2870 = ((0.05 * (v2842 - v2318)) < v2857) ? (v2861 + (0.25 * v2857)) : (0.5 * (v2861 + v2319));
-              r243 = v2577 ? v2859 : v2318; r241 = v2861;
-              double v2877 = least(v2842, (v2848 ? fma(v2322, 4.0, v2319) : v2870) + v2309);
-              r242 = v2576 ? v2842 : v2877; double v2880 = v2393 + 1.0; r246 = v2880;
-              if (!((v2309 < (v2842 - v2861)) && (v2880 < 1000.0))) { break; }
+              double v2133 = r135; bool v2135 = 1.0 < v1882; double v2136 = r136;
+              bool v2139 = (!v1889) && (v2135 || (v1652 < v2136));
+              r136 = v2135 ? 1e-09 : ((v2139 ? 4.0 : 1.0) * v2136);
+              double v2148 = (v1889 || v2135) ? 0.0 : ((0.999 * v1882) * v1652); double v2150 = r134;
+              double v2152 = v2139 ? v1649 : (v1890 ? v2150 : (v1648 + v2148));
+              double v2161 = ((0.05 * (v2133 - v1648)) < v2148) ? (v2152 + (0.25 * v2148)) : (0.5 * (v2152 + v1649));
+              r134 = v1890 ? v2150 : v1648; r132 = v2152;
+              double v2168 = least(v2133, (v2139 ? fma(v1652, 4.0, v1649) : v2161) + v1639);
+              r133 = v1889 ? v2133 : v2168; double v2171 = v1705 + 1.0; r137 = v2171;
+              if (!((v1639 < (v2133 - v2152)) && (v2171 < 1000.0))) { break; }
             }
-            double v2886 = r236; r236 = (r246 < 1000.0) ? v2886 : least(r241, v2886);
+            double v2177 = r127; r127 = (r137 < 1000.0) ? v2177 : least(r132, v2177);
           }
-          r235 = r236;
+          r126 = r127;
         }
-        double v2895 = r235; bool v2899 = v2895 < 1.0;
-        bool v2900 = v2899 && (v1034 <= (fma(v2895, v2060, v2059) + v1036));
-        double v2901 = v2900 ? 1.0 : v2895; bool v2904 = r99 <= 1e-06; r99 = v2901;
-        double v2909 = ((!v2900) && v2899) ? fma(v2901, v2060, v2059) : v2058; r98 = v2909;
-        bool v2912 = v2900 || (v2895 <= 1.0); double v2913 = v2912 ? 1.0 : 0.0; r79 = r79 + v2913;
-        bool v2922 = v2900 || (1e-06 < v2895);
-        double v2927 = 64.0 * fma(fabs(r0), 1.4210854715202004e-14, 1e-190);
-        double v2928 = v2060 * (v2922 ? most(8.0 * v2901, 0.01) : (v2904 ? 0.5 : 1.0)); double v2930 = r85;
-        double v2932 = v2912 ? least(most(v2928, v2927), v2930) : v2930; bool v2917 = v2124 || v2912;
-        r85 = v2932; bool v2935 = 0.0 < r90;
-        if (((v2116 && v2935) && v2922) && v2912) {
-          double v2943 = most(v2060 * most(0.5 * v2901, 0.01), v2927); r85 = least(v2943, v2932);
-          double v2946 = r87; r87 = v2935 ? ((0.0 < v2946) ? least(v2943, v2946) : v2943) : 0.0;
+        double v2186 = r126; bool v2190 = v2186 < 1.0;
+        bool v2191 = v2190 && (v511 <= (fma(v2186, v1421, v1420) + v513)); double v2192 = v2191 ? 1.0 : v2186;
+        bool v2195 = r32 <= 1e-06; r32 = v2192;
+        double v2200 = ((!v2191) && v2190) ? fma(v2192, v1421, v1420) : v1419; r31 = v2200;
+        bool v2203 = v2191 || (v2186 <= 1.0); double v2204 = v2203 ? 1.0 : 0.0; r12 = r12 + v2204;
+        bool v2213 = v2191 || (1e-06 < v2186);
+        double v2219 = v1421 * (v2213 ? most(8.0 * v2192, 0.01) : (v2195 ? 0.5 : 1.0));
+        double v2220 = most(v2219, 64.0 * fma(fabs(m[0u]), 1.4210854715202004e-14, 1e-190));
+        double v2221 = r18; double v2223 = v2203 ? least(v2220, v2221) : v2221; bool v2208 = v1485 || v2203;
+        r18 = v2223; bool v2226 = 0.0 < r23;
+        if (((v1477 && v2226) && v2213) && v2203) {
+          double v2238 = most(v1421 * most(0.5 * v2192, 0.01), 64.0 * fma(fabs(m[0u]), 1.4210854715202004e-14, 1e-190));
+          r18 = least(v2238, v2223); double v2241 = r20;
+          r20 = v2226 ? ((0.0 < v2241) ? least(v2238, v2241) : v2238) : 0.0;
         }
-        double v2952 = v2909 - v2059; r192 = most(r192, v2952); r194 = r194 + v2913;
-        bool v2959 = v2917 || v2001; double v2961 = r188 + 1.0; r188 = v2961; double v2964 = r189 + v2952;
-        r189 = v2964; double v2967 = most(r190, v2952); r190 = v2967;
-        if (1000000.0 <= v2961) {
-          bool v2979 = v2964 < (1000000.0 * least(most(0.0001 * v2967, v2973), v1070));
-          r72 = v2979 ? 3.0 : r72; r188 = 0.0; r189 = 0.0;
+        double v2247 = v2200 - v1420; r101 = most(r101, v2247); r103 = r103 + v2204;
+        bool v2254 = v2208 || v1362; double v2256 = r97 + 1.0; r97 = v2256; double v2259 = r98 + v2247;
+        r98 = v2259; double v2262 = most(r99, v2247); r99 = v2262;
+        if (1000000.0 <= v2256) {
+          bool v2274 = v2259 < (1000000.0 * least(most(0.0001 * v2262, v2268), v550)); r5 = v2274 ? 3.0 : r5;
+          r97 = 0.0; r98 = 0.0;
         }
-        if (!v2959) {
-          r0 = v2058; r7 = r164; r8 = r165; r13 = r186; r14 = r187;
+        if (!v2254) {
+          m[0u] = v1419; m[26u] = r73; m[27u] = r74; m[32u] = r95; m[33u] = r96;
         }
-        r84 = v2959 ? 1.0 : 0.0;
+        r17 = v2254 ? 1.0 : 0.0;
       }
     }
-    bool v2999 = 0.0 < r84; bool v3000 = v458 || v2999;
-    if (v3000) {
-      double v3004 = r99; bool v3005 = v3004 < 1.0; double v3002 = r98; double v3003 = r74;
-      if (v2999 && (r88 < r83)) {
-        double v3030 = fma(fma(fma(fma(r172, v3004, r170), v3004, r168), v3004, r166), v3004, r162);
-        r7 = v3005 ? v3030 : r164;
-        double v3042 = fma(fma(fma(fma(r173, v3004, r171), v3004, r169), v3004, r167), v3004, r163);
-        r8 = v3005 ? v3042 : r165; r0 = v3002;
+    bool v2294 = 0.0 < r17; bool v2295 = v278 || v2294;
+    if (v2295) {
+      double v2299 = r32; bool v2300 = v2299 < 1.0; double v2304 = r15; double v2306 = r16;
+      double v2297 = r31; double v2298 = r7;
+      if (v2294 && (r21 < v2306)) {
+        m[0u] = v2300 ? fma(v2299, v2306 - v2304, v2304) : v2306;
+        double v2325 = fma(fma(fma(fma(r81, v2299, r79), v2299, r77), v2299, r75), v2299, r71);
+        m[26u] = v2300 ? v2325 : r73;
+        double v2337 = fma(fma(fma(fma(r82, v2299, r80), v2299, r78), v2299, r76), v2299, r72);
+        m[27u] = v2300 ? v2337 : r74; m[0u] = v2297;
       }
-      double v3047 = r0; double v3052 = r4;
-      double v3053 = v458 ? v3052 : ((v2999 && (v3003 <= (v3047 + v1036))) ? 1.0 : 0.0);
-      bool v3057 = v1034 <= v3047; bool v3054 = 0.0 < v3053;
-      if (!(v462 && v3057)) {
-        bool v3065 = (v3047 == r43) || v458; r43 = v3047; double v3070 = r15;
-        bool v3074 = ((0.0 < v3052) || (v3070 == 0.0)) && v3000; r17 = v3074 ? 1.0 : 0.0;
-        double v3077 = 1.0 - v3070; r16 = v3077; r15 = 1.0;
-        if (v3074 && (0.0 < v3077)) {
-          r7 = 0.0; r8 = v497;
-        }
-        double v3086 = r8; double v3087 = v497 - v3086; double v3088 = v495 * v3087; double v3090 = r7;
-        double v3091 = fma(v505, v497, v3090); double v3092 = fma(v503, v3088, v3091);
-        double v3094 = v3092 - v511; r19 = v3094; double v3096 = r21; double v3097 = r22;
-        double v3099 = fabs(v3094); bool v3102 = (0.0 < v3099) && (v3099 < 1e-130);
-        double v3103 = v3102 ? 1e-130 : 0.0;
-        bool v3109 = ((v3096 < v3097) && ((v3096 - v3103) <= v3094)) && (v3094 <= (v3097 + v3103));
-        bool v3110 = !v3065; bool v3114 = v3109 && (v3110 || (v3094 == r23)); double v3115 = r24;
-        double v3125 = (0.0 < v3094) ? 1.0 : ((v3094 < 0.0) ? (-1.0) : (v3094 + 1.0));
-        double v3126 = v3114 ? r20 : v3125; bool v3116 = 0.0 < v3115; bool v3119 = !v3114; r20 = v3126;
-        double v3128 = v3114 ? v3115 : 1.0; r23 = v3094; bool v3131 = v3126 < 0.0;
-        double v3132 = v3131 ? v511 : v3092; double v3133 = v552 - v3132; r25 = v3133; double v3135 = r27;
-        double v3136 = r28; double v3138 = fabs(v3133); bool v3141 = (0.0 < v3138) && (v3138 < 1e-130);
-        double v3142 = v3141 ? 1e-130 : 0.0;
-        bool v3148 = ((v3135 < v3136) && ((v3135 - v3142) <= v3133)) && (v3133 <= (v3136 + v3142));
-        bool v3152 = v3148 && (v3110 || (v3133 == r29)); double v3153 = r30;
-        double v3163 = (0.0 < v3133) ? 1.0 : ((v3133 < 0.0) ? (-1.0) : (v3133 + 1.0));
-        double v3164 = v3152 ? r26 : v3163; bool v3154 = 0.0 < v3153; bool v3157 = !v3152; r26 = v3164;
-        double v3166 = v3152 ? v3153 : 1.0; r29 = v3133; bool v3169 = v3164 < 0.0;
-        double v3170 = v3169 ? v552 : v3132; double v3173 = v3170 - v3092;
-        double v3174 = fma(v495, v3173, v596); double v3175 = v3174 - v600; r31 = v3175; double v3177 = r33;
-        double v3178 = r34; double v3180 = fabs(v3175); bool v3183 = (0.0 < v3180) && (v3180 < 1e-130);
-        double v3184 = v3183 ? 1e-130 : 0.0;
-        bool v3190 = ((v3177 < v3178) && ((v3177 - v3184) <= v3175)) && (v3175 <= (v3178 + v3184));
-        bool v3194 = v3190 && (v3110 || (v3175 == r35)); double v3195 = r36;
-        double v3205 = (0.0 < v3175) ? 1.0 : ((v3175 < 0.0) ? (-1.0) : (v3175 + 1.0));
-        double v3206 = v3194 ? r32 : v3205; bool v3196 = 0.0 < v3195; bool v3199 = !v3194; r32 = v3206;
-        double v3208 = v3194 ? v3195 : 1.0; r35 = v3175; bool v3211 = v3206 < 0.0;
-        double v3212 = v3211 ? v600 : v3174; double v3213 = v637 - v3212; r37 = v3213; double v3215 = r39;
-        double v3216 = r40; double v3218 = fabs(v3213); bool v3221 = (0.0 < v3218) && (v3218 < 1e-130);
-        double v3222 = v3221 ? 1e-130 : 0.0;
-        bool v3228 = ((v3215 < v3216) && ((v3215 - v3222) <= v3213)) && (v3213 <= (v3216 + v3222));
-        bool v3232 = v3228 && (v3110 || (v3213 == r41)); double v3233 = r42;
-        double v3243 = (0.0 < v3213) ? 1.0 : ((v3213 < 0.0) ? (-1.0) : (v3213 + 1.0));
-        double v3244 = v3232 ? r38 : v3243; bool v3234 = 0.0 < v3233; bool v3237 = !v3232; r38 = v3244;
-        double v3246 = v3232 ? v3233 : 1.0; r41 = v3213; bool v3249 = v3244 < 0.0; r13 = v3249 ? v637 : v3212;
-        r14 = v3088; r18 = v3170;
-        double v3267 = fabs(v3088) + fabs(v495 * (fabs(v3087) + (64.0 * fabs(v3086))));
-        double v3276 = (fabs(v3092) + (fabs(v3091) + (64.0 * fabs(v3090)))) + fabs(v503 * v3267);
-        double v3279 = v3099 + v3276; double v3284 = fabs(v3132) + (v3131 ? 0.0 : v3276);
-        double v3285 = v3138 + v3284;
-        double v3296 = (fabs(v3173) + v3276) + (fabs(v3170) + (v3169 ? 0.0 : v3284));
-        double v3299 = fabs(v3174) + fabs(v495 * v3296); double v3300 = v3180 + v3299;
-        double v3306 = v3218 + (fabs(v3212) + (v3211 ? 0.0 : v3299));
-        double v3310 = v3131 ? (-std::numeric_limits<double>::infinity()) : 0.0;
-        double v3314 = fma((v3279 < 1e+300) ? v3279 : 0.0, 8.881784197001252e-16, 1e-130);
-        double v3318 = v3102 ? most(v3314, 2e-300) : ((v3119 || v3116) ? v3314 : 0.0);
-        bool v3319 = (v3094 - v3310) <= v3318; bool v3309 = 0.0 < v3126;
-        r21 = v3319 ? least(v3310 - v3318, v3094 - v3318) : v3310;
-        double v3326 = v3309 ? std::numeric_limits<double>::infinity() : (v3131 ? (-1e-300) : 1e-300);
-        bool v3328 = (v3326 - v3094) <= v3318; r22 = v3328 ? most(v3326 + v3318, v3094 + v3318) : v3326;
-        r24 = v3128 * ((v3319 || v3328) ? 1.0 : 0.0);
-        double v3340 = v3169 ? (-std::numeric_limits<double>::infinity()) : 0.0;
-        double v3344 = fma((v3285 < 1e+300) ? v3285 : 0.0, 8.881784197001252e-16, 1e-130);
-        double v3348 = v3141 ? most(v3344, 2e-300) : ((v3157 || v3154) ? v3344 : 0.0);
-        bool v3349 = (v3133 - v3340) <= v3348; bool v3339 = 0.0 < v3164;
-        r27 = v3349 ? least(v3340 - v3348, v3133 - v3348) : v3340;
-        double v3356 = v3339 ? std::numeric_limits<double>::infinity() : (v3169 ? (-1e-300) : 1e-300);
-        bool v3358 = (v3356 - v3133) <= v3348; r28 = v3358 ? most(v3356 + v3348, v3133 + v3348) : v3356;
-        r30 = v3166 * ((v3349 || v3358) ? 1.0 : 0.0);
-        double v3370 = v3211 ? (-std::numeric_limits<double>::infinity()) : 0.0;
-        double v3374 = fma((v3300 < 1e+300) ? v3300 : 0.0, 8.881784197001252e-16, 1e-130);
-        double v3378 = v3183 ? most(v3374, 2e-300) : ((v3199 || v3196) ? v3374 : 0.0);
-        bool v3379 = (v3175 - v3370) <= v3378; bool v3369 = 0.0 < v3206;
-        r33 = v3379 ? least(v3370 - v3378, v3175 - v3378) : v3370;
-        double v3386 = v3369 ? std::numeric_limits<double>::infinity() : (v3211 ? (-1e-300) : 1e-300);
-        bool v3388 = (v3386 - v3175) <= v3378; r34 = v3388 ? most(v3386 + v3378, v3175 + v3378) : v3386;
-        r36 = v3208 * ((v3379 || v3388) ? 1.0 : 0.0);
-        double v3400 = v3249 ? (-std::numeric_limits<double>::infinity()) : 0.0;
-        double v3404 = fma((v3306 < 1e+300) ? v3306 : 0.0, 8.881784197001252e-16, 1e-130);
-        double v3408 = v3221 ? most(v3404, 2e-300) : ((v3237 || v3234) ? v3404 : 0.0);
-        bool v3409 = (v3213 - v3400) <= v3408; bool v3399 = 0.0 < v3244;
-        r39 = v3409 ? least(v3400 - v3408, v3213 - v3408) : v3400;
-        double v3416 = v3399 ? std::numeric_limits<double>::infinity() : (v3249 ? (-1e-300) : 1e-300);
-        bool v3418 = (v3416 - v3213) <= v3408; r40 = v3418 ? most(v3416 + v3408, v3213 + v3408) : v3416;
-        r42 = v3246 * ((v3409 || v3418) ? 1.0 : 0.0);
+      double v2349 = v278 ? m[15u] : ((v2294 && (v2298 <= (m[0u] + v513))) ? 1.0 : 0.0);
+      bool v2350 = 0.0 < v2349; m[17u] = v2295 ? 1.0 : 0.0;
+      if (!((!(0.0 < m[9u])) && (v511 <= m[0u]))) {
+        piece7(m); piece8(m);
       }
-      bool v3434 = !(fabs(r8 + r7) < std::numeric_limits<double>::infinity()); double v3435 = r73;
-      if ((v3054 || (v458 && (v3435 == 0.0))) && (!v3434)) {
-        double v3443 = v3435 + 1.0; r73 = v3443;
-        r74 = v880 + ((v3443 < v3446) ? ((v3443 * v883) / v3446) : v883);
+      bool v2367 = v511 <= m[0u];
+      bool v2372 = fabs(m[27u] + m[26u]) < std::numeric_limits<double>::infinity(); bool v2373 = !v2372;
+      double v2376 = r6;
+      if ((v2350 || ((0.0 < m[9u]) && (v2376 == 0.0))) && (!v2373)) {
+        double v2384 = v2376 + 1.0; r6 = v2384;
+        r7 = v333 + ((v2384 < v2387) ? ((v2384 * v337) / v2387) : v337);
       }
-      r3 = 0.0; r4 = 1.0;
-      if (v3057 || v3434) {
-        r72 = v3434 ? 2.0 : (v3057 ? 1.0 : r72);
+      m[9u] = 0.0; m[15u] = 1.0;
+      if (v2367 || v2373) {
+        r5 = v2373 ? 2.0 : (v2367 ? 1.0 : r5);
       }
-      r70 = ((0.0 < r70) || (v2999 && (v3004 <= 1.0))) ? 1.0 : 0.0; r84 = 0.0;
+      r3 = ((0.0 < r3) || (v2294 && (v2299 <= 1.0))) ? 1.0 : 0.0; r17 = 0.0;
     }
-    double v3474 = r228 - 1.0; r228 = v3474;
-    if (!((0.0 < v3474) && (v3478 < ((r72 == 0.0) ? 1.0 : 0.0)))) { break; }
+    double v2415 = r119 - 1.0; r119 = v2415;
+    if (!((0.0 < v2415) && (v2419 < ((r5 == 0.0) ? 1.0 : 0.0)))) { break; }
   }
-  double v3486 = v178 + (v454 - r228); m[0u] = r0; m[1u] = r1; m[2u] = r2; m[9u] = r3; m[15u] = r4;
-  m[26u] = r7; m[27u] = r8; m[32u] = r13; m[33u] = r14; m[34u] = r15; m[35u] = r16; m[36u] = r17;
-  m[37u] = r18; m[38u] = r19; m[39u] = r20; m[40u] = r21; m[41u] = r22; m[42u] = r23; m[43u] = r24;
-  m[44u] = r25; m[45u] = r26; m[46u] = r27; m[47u] = r28; m[48u] = r29; m[49u] = r30; m[50u] = r31;
-  m[51u] = r32; m[52u] = r33; m[53u] = r34; m[54u] = r35; m[55u] = r36; m[56u] = r37; m[57u] = r38;
-  m[58u] = r39; m[59u] = r40; m[60u] = r41; m[61u] = r42; m[62u] = r43; m[89u] = r70; m[100u] = r72;
-  m[101u] = r73; m[102u] = r74; m[105u] = r77; m[106u] = r78; m[107u] = r79; m[108u] = v3486; m[110u] = r82;
-  m[111u] = r83; m[112u] = r84; m[113u] = r85; m[114u] = r86; m[115u] = r87; m[116u] = r88; m[117u] = r89;
-  m[118u] = r90; m[124u] = r96; m[126u] = r98; m[127u] = r99; m[128u] = r100; m[129u] = r101; m[130u] = r102;
-  m[131u] = r103; m[132u] = r104; m[133u] = r105; m[134u] = r106; m[136u] = r108; m[137u] = r109;
-  m[138u] = r110; m[139u] = r111; m[140u] = r112; m[141u] = r113; m[142u] = r114; m[143u] = r115;
-  m[144u] = r116; m[145u] = r117; m[146u] = r118; m[147u] = r119; m[148u] = r120; m[149u] = r121;
-  m[150u] = r122; m[151u] = r123; m[152u] = r124; m[191u] = r162; m[192u] = r163; m[193u] = r164;
-  m[194u] = r165; m[195u] = r166; m[196u] = r167; m[197u] = r168; m[198u] = r169; m[199u] = r170;
-  m[200u] = r171; m[201u] = r172; m[202u] = r173; m[217u] = r188; m[218u] = r189; m[219u] = r190;
-  m[220u] = r191; m[224u] = r192; m[226u] = r193; m[229u] = r194; m[231u] = r195;
+  double v2427 = v39 + (v273 - r119); m[1u] = r0; m[2u] = r1; m[89u] = r3; m[100u] = r5; m[101u] = r6;
+  m[102u] = r7; m[105u] = r10; m[106u] = r11; m[107u] = r12; m[108u] = v2427; m[110u] = r15; m[111u] = r16;
+  m[112u] = r17; m[113u] = r18; m[114u] = r19; m[115u] = r20; m[116u] = r21; m[117u] = r22; m[118u] = r23;
+  m[124u] = r29; m[126u] = r31; m[127u] = r32; m[128u] = r33; m[129u] = r34; m[130u] = r35; m[131u] = r36;
+  m[132u] = r37; m[133u] = r38; m[134u] = r39; m[136u] = r41; m[137u] = r42; m[138u] = r43; m[139u] = r44;
+  m[140u] = r45; m[141u] = r46; m[142u] = r47; m[143u] = r48; m[144u] = r49; m[145u] = r50; m[146u] = r51;
+  m[147u] = r52; m[148u] = r53; m[149u] = r54; m[150u] = r55; m[151u] = r56; m[152u] = r57; m[191u] = r71;
+  m[192u] = r72; m[193u] = r73; m[194u] = r74; m[195u] = r75; m[196u] = r76; m[197u] = r77; m[198u] = r78;
+  m[199u] = r79; m[200u] = r80; m[201u] = r81; m[202u] = r82; m[217u] = r97; m[218u] = r98; m[219u] = r99;
+  m[220u] = r100; m[224u] = r101; m[226u] = r102; m[229u] = r103; m[231u] = r104;
+}
+
+inline void piece([[maybe_unused]] double* m) {
+  m[63u] = ((m[0u] == m[62u]) || (0.0 < m[9u])) ? 1.0 : 0.0; m[62u] = m[0u]; double v17 = m[23u];
+  double v19 = m[19u]; double v23 = v17 * (v19 - m[27u]); m[28u] = v23; double v27 = m[22u];
+  double v29 = m[20u]; double v33 = fma(v27, v23, fma(v29, v19, m[26u])); m[29u] = v33; double v37 = m[24u];
+  double v38 = v33 - v37; m[38u] = v38; double v42 = m[40u]; double v44 = m[41u]; double v46 = fabs(v38);
+  double v51 = ((0.0 < v46) && (v46 < 1e-130)) ? 1e-130 : 0.0;
+  bool v57 = ((v42 < v44) && ((v42 - v51) <= v38)) && (v38 <= (v44 + v51));
+  bool v65 = v57 && ((!(0.0 < m[63u])) || (v38 == m[42u])); m[64u] = v65 ? 1.0 : 0.0; double v75 = m[38u];
+  double v82 = v65 ? m[39u] : ((0.0 < v75) ? 1.0 : ((v75 < 0.0) ? (-1.0) : (v75 + 1.0))); m[39u] = v82;
+  m[43u] = (0.0 < m[64u]) ? m[43u] : 1.0; m[42u] = m[38u]; double v92 = m[25u];
+  double v97 = v92 - ((m[39u] < 0.0) ? v37 : m[29u]); m[44u] = v97; double v101 = m[46u];
+  double v103 = m[47u]; double v105 = fabs(v97);
+  double v109 = ((0.0 < v105) && (v105 < 1e-130)) ? 1e-130 : 0.0;
+  bool v115 = ((v101 < v103) && ((v101 - v109) <= v97)) && (v97 <= (v103 + v109));
+  bool v123 = v115 && ((!(0.0 < m[63u])) || (v97 == m[48u])); m[65u] = v123 ? 1.0 : 0.0; double v133 = m[44u];
+  double v139 = v123 ? m[45u] : ((0.0 < v133) ? 1.0 : ((v133 < 0.0) ? (-1.0) : (v133 + 1.0))); m[45u] = v139;
+  m[49u] = (0.0 < m[65u]) ? m[49u] : 1.0; m[48u] = m[44u];
+  m[30u] = (m[45u] < 0.0) ? v92 : ((m[39u] < 0.0) ? v37 : m[29u]); double v159 = m[21u] * v19; m[31u] = v159;
+  double v167 = fma(v17, m[30u] - m[29u], v159) - least(v159, 0.0); m[50u] = v167; double v171 = m[52u];
+  double v173 = m[53u]; double v175 = fabs(v167);
+  double v179 = ((0.0 < v175) && (v175 < 1e-130)) ? 1e-130 : 0.0;
+  bool v185 = ((v171 < v173) && ((v171 - v179) <= v167)) && (v167 <= (v173 + v179));
+  bool v193 = v185 && ((!(0.0 < m[63u])) || (v167 == m[54u])); m[66u] = v193 ? 1.0 : 0.0;
+  double v203 = m[50u];
+  double v209 = v193 ? m[51u] : ((0.0 < v203) ? 1.0 : ((v203 < 0.0) ? (-1.0) : (v203 + 1.0))); m[51u] = v209;
+  m[55u] = (0.0 < m[66u]) ? m[55u] : 1.0; m[54u] = m[50u]; double v218 = m[31u];
+  double v227 = (m[51u] < 0.0) ? least(v218, 0.0) : fma(v17, m[30u] - m[29u], v218);
+  double v228 = most(v218, 0.0) - v227; m[56u] = v228; double v232 = m[58u]; double v234 = m[59u];
+  double v236 = fabs(v228); double v240 = ((0.0 < v236) && (v236 < 1e-130)) ? 1e-130 : 0.0;
+  bool v246 = ((v232 < v234) && ((v232 - v240) <= v228)) && (v228 <= (v234 + v240));
+  bool v254 = v246 && ((!(0.0 < m[63u])) || (v228 == m[60u])); m[67u] = v254 ? 1.0 : 0.0;
+  double v264 = m[56u];
+  double v270 = v254 ? m[57u] : ((0.0 < v264) ? 1.0 : ((v264 < 0.0) ? (-1.0) : (v264 + 1.0))); m[57u] = v270;
+  m[61u] = (0.0 < m[67u]) ? m[61u] : 1.0; m[60u] = m[56u]; double v281 = m[31u];
+  double v290 = (m[51u] < 0.0) ? least(v281, 0.0) : fma(v17, m[30u] - m[29u], v281);
+  m[32u] = (m[57u] < 0.0) ? most(v281, 0.0) : v290; m[33u] = m[28u]; m[76u] = 64.0 * fabs(m[26u]);
+  double v305 = 64.0 * fabs(m[27u]); m[77u] = v305; double v309 = v19 - m[27u];
+  m[78u] = fabs(v17 * v309) + fabs(v17 * (fabs(v309) + v305)); double v321 = v17 * (v19 - m[27u]);
+  m[68u] = v321; double v325 = fma(v29, v19, m[26u]);
+  double v335 = (fabs(fma(v27, v321, v325)) + (fabs(v325) + m[76u])) + fabs(v27 * m[78u]); m[79u] = v335;
+  double v341 = fma(v27, m[68u], fma(v29, v19, m[26u])); m[69u] = v341; m[80u] = fabs(v341 - v37) + m[79u];
+  bool v351 = m[39u] < 0.0; double v353 = v351 ? v37 : m[69u];
+  m[81u] = fabs(v92 - v353) + (fabs(v353) + (v351 ? 0.0 : m[79u])); bool v364 = m[45u] < 0.0;
+  bool v366 = m[39u] < 0.0; double v368 = v366 ? v37 : m[69u];
+  double v376 = fabs(v364 ? v92 : v368) + (v364 ? 0.0 : (fabs(v368) + (v366 ? 0.0 : m[79u]))); m[82u] = v376;
+  double v385 = (m[45u] < 0.0) ? v92 : ((m[39u] < 0.0) ? v37 : m[69u]); m[72u] = v385;
+  double v389 = v385 - m[69u]; double v390 = m[31u]; double v391 = fma(v17, v389, v390);
+  double v404 = fabs(v391 - least(v390, 0.0)) + (fabs(v391) + fabs(v17 * ((fabs(v389) + m[79u]) + m[82u])));
+  m[83u] = v404; double v407 = m[31u]; bool v410 = m[51u] < 0.0; double v414 = m[72u] - m[69u];
+  double v415 = fma(v17, v414, v407); double v416 = v410 ? least(v407, 0.0) : v415;
+  double v429 = v410 ? 0.0 : (fabs(v415) + fabs(v17 * ((fabs(v414) + m[79u]) + m[82u])));
+  m[84u] = fabs(most(v407, 0.0) - v416) + (fabs(v416) + v429); double v434 = m[38u];
+  double v439 = (m[39u] < 0.0) ? (-std::numeric_limits<double>::infinity()) : 0.0; double v441 = fabs(v434);
+  double v445 = m[80u]; double v450 = fma((v445 < 1e+300) ? v445 : 0.0, 8.881784197001252e-16, 1e-130);
+  double v456 = ((0.0 < v441) && (v441 < 1e-130)) ? most(v450, 2e-300) : ((0.0 < m[43u]) ? v450 : 0.0);
+  double v461 = ((v434 - v439) <= v456) ? least(v439 - v456, v434 - v456) : v439; m[40u] = v461;
+  double v463 = m[39u];
+  double v470 = (0.0 < v463) ? std::numeric_limits<double>::infinity() : ((v463 < 0.0) ? (-1e-300) : 1e-300);
+  double v471 = m[38u]; double v473 = fabs(v471); double v477 = m[80u];
+  double v480 = fma((v477 < 1e+300) ? v477 : 0.0, 8.881784197001252e-16, 1e-130);
+  double v485 = ((0.0 < v473) && (v473 < 1e-130)) ? most(v480, 2e-300) : ((0.0 < m[43u]) ? v480 : 0.0);
+  double v490 = ((v470 - v471) <= v485) ? most(v470 + v485, v471 + v485) : v470; m[41u] = v490;
+  double v492 = m[38u]; double v493 = m[39u]; bool v494 = v493 < 0.0;
+  double v497 = v492 - (v494 ? (-std::numeric_limits<double>::infinity()) : 0.0); double v498 = fabs(v492);
+  double v502 = m[80u]; double v505 = fma((v502 < 1e+300) ? v502 : 0.0, 8.881784197001252e-16, 1e-130);
+  double v510 = ((0.0 < v498) && (v498 < 1e-130)) ? most(v505, 2e-300) : ((0.0 < m[43u]) ? v505 : 0.0);
+  double v513 = (0.0 < v493) ? std::numeric_limits<double>::infinity() : (v494 ? (-1e-300) : 1e-300);
+  double v517 = ((v497 <= v510) || ((v513 - v492) <= v510)) ? 1.0 : 0.0; m[85u] = v517;
+  m[43u] = m[43u] * v517; double v523 = m[44u];
+  double v527 = (m[45u] < 0.0) ? (-std::numeric_limits<double>::infinity()) : 0.0; double v529 = fabs(v523);
+  double v533 = m[81u]; double v536 = fma((v533 < 1e+300) ? v533 : 0.0, 8.881784197001252e-16, 1e-130);
+  double v541 = ((0.0 < v529) && (v529 < 1e-130)) ? most(v536, 2e-300) : ((0.0 < m[49u]) ? v536 : 0.0);
+  double v546 = ((v523 - v527) <= v541) ? least(v527 - v541, v523 - v541) : v527; m[46u] = v546;
+}
+
+inline void piece2([[maybe_unused]] double* m) {
+  double v1 = m[45u];
+  double v9 = (0.0 < v1) ? std::numeric_limits<double>::infinity() : ((v1 < 0.0) ? (-1e-300) : 1e-300);
+  double v11 = m[44u]; double v13 = fabs(v11); double v19 = m[81u];
+  double v24 = fma((v19 < 1e+300) ? v19 : 0.0, 8.881784197001252e-16, 1e-130);
+  double v31 = ((0.0 < v13) && (v13 < 1e-130)) ? most(v24, 2e-300) : ((0.0 < m[49u]) ? v24 : 0.0);
+  m[47u] = ((v9 - v11) <= v31) ? most(v9 + v31, v11 + v31) : v9; double v39 = m[44u]; double v40 = m[45u];
+  bool v41 = v40 < 0.0; double v45 = v39 - (v41 ? (-std::numeric_limits<double>::infinity()) : 0.0);
+  double v46 = fabs(v39); double v50 = m[81u];
+  double v53 = fma((v50 < 1e+300) ? v50 : 0.0, 8.881784197001252e-16, 1e-130);
+  double v58 = ((0.0 < v46) && (v46 < 1e-130)) ? most(v53, 2e-300) : ((0.0 < m[49u]) ? v53 : 0.0);
+  double v61 = (0.0 < v40) ? std::numeric_limits<double>::infinity() : (v41 ? (-1e-300) : 1e-300);
+  double v66 = ((v45 <= v58) || ((v61 - v39) <= v58)) ? 1.0 : 0.0; m[86u] = v66; m[49u] = m[49u] * v66;
+  double v73 = m[50u]; double v78 = (m[51u] < 0.0) ? (-std::numeric_limits<double>::infinity()) : 0.0;
+  double v80 = fabs(v73); double v85 = m[83u];
+  double v88 = fma((v85 < 1e+300) ? v85 : 0.0, 8.881784197001252e-16, 1e-130);
+  double v94 = ((0.0 < v80) && (v80 < 1e-130)) ? most(v88, 2e-300) : ((0.0 < m[55u]) ? v88 : 0.0);
+  m[52u] = ((v73 - v78) <= v94) ? least(v78 - v94, v73 - v94) : v78; double v102 = m[51u];
+  double v106 = (0.0 < v102) ? std::numeric_limits<double>::infinity() : ((v102 < 0.0) ? (-1e-300) : 1e-300);
+  double v107 = m[50u]; double v109 = fabs(v107); double v113 = m[83u];
+  double v116 = fma((v113 < 1e+300) ? v113 : 0.0, 8.881784197001252e-16, 1e-130);
+  double v121 = ((0.0 < v109) && (v109 < 1e-130)) ? most(v116, 2e-300) : ((0.0 < m[55u]) ? v116 : 0.0);
+  double v126 = ((v106 - v107) <= v121) ? most(v106 + v121, v107 + v121) : v106; m[53u] = v126;
+  double v129 = m[50u]; double v130 = m[51u]; bool v131 = v130 < 0.0;
+  double v134 = v129 - (v131 ? (-std::numeric_limits<double>::infinity()) : 0.0); double v135 = fabs(v129);
+  double v139 = m[83u]; double v142 = fma((v139 < 1e+300) ? v139 : 0.0, 8.881784197001252e-16, 1e-130);
+  double v147 = ((0.0 < v135) && (v135 < 1e-130)) ? most(v142, 2e-300) : ((0.0 < m[55u]) ? v142 : 0.0);
+  double v150 = (0.0 < v130) ? std::numeric_limits<double>::infinity() : (v131 ? (-1e-300) : 1e-300);
+  double v154 = ((v134 <= v147) || ((v150 - v129) <= v147)) ? 1.0 : 0.0; m[87u] = v154;
+  m[55u] = m[55u] * v154; double v161 = m[56u];
+  double v166 = (m[57u] < 0.0) ? (-std::numeric_limits<double>::infinity()) : 0.0; double v168 = fabs(v161);
+  double v173 = m[84u]; double v176 = fma((v173 < 1e+300) ? v173 : 0.0, 8.881784197001252e-16, 1e-130);
+  double v182 = ((0.0 < v168) && (v168 < 1e-130)) ? most(v176, 2e-300) : ((0.0 < m[61u]) ? v176 : 0.0);
+  double v187 = ((v161 - v166) <= v182) ? least(v166 - v182, v161 - v182) : v166; m[58u] = v187;
+  double v190 = m[57u];
+  double v194 = (0.0 < v190) ? std::numeric_limits<double>::infinity() : ((v190 < 0.0) ? (-1e-300) : 1e-300);
+  double v195 = m[56u]; double v197 = fabs(v195); double v201 = m[84u];
+  double v204 = fma((v201 < 1e+300) ? v201 : 0.0, 8.881784197001252e-16, 1e-130);
+  double v209 = ((0.0 < v197) && (v197 < 1e-130)) ? most(v204, 2e-300) : ((0.0 < m[61u]) ? v204 : 0.0);
+  double v214 = ((v194 - v195) <= v209) ? most(v194 + v209, v195 + v209) : v194; m[59u] = v214;
+  double v217 = m[56u]; double v218 = m[57u]; bool v219 = v218 < 0.0;
+  double v222 = v217 - (v219 ? (-std::numeric_limits<double>::infinity()) : 0.0); double v223 = fabs(v217);
+  double v227 = m[84u]; double v230 = fma((v227 < 1e+300) ? v227 : 0.0, 8.881784197001252e-16, 1e-130);
+  double v235 = ((0.0 < v223) && (v223 < 1e-130)) ? most(v230, 2e-300) : ((0.0 < m[61u]) ? v230 : 0.0);
+  double v238 = (0.0 < v218) ? std::numeric_limits<double>::infinity() : (v219 ? (-1e-300) : 1e-300);
+  double v242 = ((v222 <= v235) || ((v238 - v217) <= v235)) ? 1.0 : 0.0; m[88u] = v242;
+  m[61u] = m[61u] * v242;
+}
+
+inline void piece3([[maybe_unused]] double* m) {
+  double v3 = m[19u]; m[31u] = m[21u] * v3; m[159u] = fabs(m[26u]); double v14 = fabs(m[27u]); m[160u] = v14;
+  double v18 = m[23u]; double v20 = v3 - m[27u]; m[161u] = fabs(v18 * v20) + fabs(v18 * (fabs(v20) + v14));
+  double v32 = v18 * (v3 - m[27u]); m[153u] = v32; double v36 = m[22u]; double v38 = m[20u];
+  double v40 = fma(v38, v3, m[26u]);
+  double v50 = (fabs(fma(v36, v32, v40)) + (fabs(v40) + m[159u])) + fabs(v36 * m[161u]); m[162u] = v50;
+  double v56 = fma(v36, m[153u], fma(v38, v3, m[26u])); m[154u] = v56; bool v62 = m[45u] < 0.0;
+  double v64 = m[25u]; bool v67 = m[39u] < 0.0; double v69 = m[24u]; double v70 = v67 ? v69 : v56;
+  double v78 = fabs(v62 ? v64 : v70) + (v62 ? 0.0 : (fabs(v70) + (v67 ? 0.0 : m[162u]))); m[163u] = v78;
+  double v87 = (m[45u] < 0.0) ? v64 : ((m[39u] < 0.0) ? v69 : m[154u]); m[155u] = v87;
+  bool v92 = m[57u] < 0.0; double v93 = m[31u]; bool v97 = m[51u] < 0.0; double v100 = v87 - m[154u];
+  double v101 = fma(v18, v100, v93); double v102 = v97 ? least(v93, 0.0) : v101;
+  double v115 = v97 ? 0.0 : (fabs(v101) + fabs(v18 * ((fabs(v100) + m[162u]) + m[163u])));
+  double v118 = fabs(v92 ? most(v93, 0.0) : v102) + (v92 ? 0.0 : (fabs(v102) + v115)); m[164u] = v118;
+  m[165u] = m[161u];
+}
+
+inline void piece4([[maybe_unused]] double* m) {
+  double v1 = m[23u]; double v3 = m[19u]; double v7 = v1 * (v3 - m[27u]); m[28u] = v7;
+  double v17 = fma(m[22u], v7, fma(m[20u], v3, m[26u])); m[29u] = v17;
+  m[30u] = (m[45u] < 0.0) ? m[25u] : ((m[39u] < 0.0) ? m[24u] : v17); double v37 = m[21u] * v3; m[31u] = v37;
+  double v52 = (m[51u] < 0.0) ? least(v37, 0.0) : fma(v1, m[30u] - m[29u], v37);
+  m[32u] = (m[57u] < 0.0) ? most(v37, 0.0) : v52; m[33u] = m[28u];
+}
+
+inline void piece5([[maybe_unused]] double* m) {
+  double v1 = m[23u]; double v3 = m[19u]; m[236u] = least(v1 * (v3 + (-m[235u])), v1 * (v3 + (-m[234u])));
+  double v25 = most(v1 * (v3 + (-m[235u])), v1 * (v3 + (-m[234u]))); m[237u] = v25; double v29 = m[22u];
+  double v36 = m[20u] * v3; m[240u] = least(v29 * m[236u], v29 * v25) + (v36 + m[232u]);
+  m[241u] = most(v29 * m[236u], v29 * m[237u]) + (v36 + m[233u]); double v56 = m[24u]; double v57 = -v56;
+  m[244u] = m[240u] + v57; m[245u] = m[241u] + v57; double v66 = m[25u];
+  m[248u] = v66 + (-((m[39u] < 0.0) ? v56 : m[241u])); m[249u] = v66 + (-((m[39u] < 0.0) ? v56 : m[240u]));
+  m[252u] = (m[45u] < 0.0) ? v66 : ((m[39u] < 0.0) ? v56 : m[240u]);
+  m[253u] = (m[45u] < 0.0) ? v66 : ((m[39u] < 0.0) ? v56 : m[241u]); double v106 = m[21u] * v3; m[31u] = v106;
+  double v119 = least(v1 * (m[252u] + (-m[241u])), v1 * (m[253u] + (-m[240u])));
+  m[256u] = (v119 + v106) + (-least(v106, 0.0));
+  double v136 = most(v1 * (m[252u] + (-m[241u])), v1 * (m[253u] + (-m[240u]))); double v137 = m[31u];
+  m[257u] = (v136 + v137) + (-least(v137, 0.0)); double v144 = m[31u];
+  double v160 = most(v1 * (m[252u] + (-m[241u])), v1 * (m[253u] + (-m[240u])));
+  double v164 = most(v144, 0.0) + (-((m[51u] < 0.0) ? least(v144, 0.0) : (v160 + v144))); m[260u] = v164;
+  double v167 = m[31u]; double v182 = least(v1 * (m[252u] + (-m[241u])), v1 * (m[253u] + (-m[240u])));
+  double v186 = most(v167, 0.0) + (-((m[51u] < 0.0) ? least(v167, 0.0) : (v182 + v167))); m[261u] = v186;
+}
+
+inline void piece6([[maybe_unused]] double* m) {
+  double v1 = m[23u]; double v3 = m[19u]; double v7 = v1 * (v3 - m[27u]); m[28u] = v7;
+  double v17 = fma(m[22u], v7, fma(m[20u], v3, m[26u])); m[29u] = v17; double v21 = m[24u];
+  m[38u] = v17 - v21; double v26 = m[25u]; m[44u] = v26 - ((m[39u] < 0.0) ? v21 : m[29u]);
+  m[30u] = (m[45u] < 0.0) ? v26 : ((m[39u] < 0.0) ? v21 : m[29u]); double v48 = m[21u] * v3; m[31u] = v48;
+  m[50u] = fma(v1, m[30u] - m[29u], v48) - least(v48, 0.0); double v59 = m[31u];
+  double v69 = (m[51u] < 0.0) ? least(v59, 0.0) : fma(v1, m[30u] - m[29u], v59);
+  m[56u] = most(v59, 0.0) - v69;
+}
+
+inline void piece7([[maybe_unused]] double* m) {
+  m[63u] = ((m[0u] == m[62u]) || (0.0 < m[9u])) ? 1.0 : 0.0; m[62u] = m[0u];
+  double v27 = (((0.0 < m[15u]) || (m[34u] == 0.0)) && (0.0 < m[17u])) ? 1.0 : 0.0; m[36u] = v27;
+  m[35u] = 1.0 - m[34u]; m[34u] = 1.0;
+  if ((0.0 < m[36u]) && (0.0 < m[35u])) {
+    m[26u] = 0.0; m[27u] = m[19u];
+  }
+  double v48 = m[23u]; double v49 = m[19u]; double v52 = v48 * (v49 - m[27u]); m[28u] = v52;
+  double v56 = m[22u]; double v58 = m[20u]; double v61 = fma(v56, v52, fma(v58, v49, m[26u])); m[29u] = v61;
+  double v65 = m[24u]; double v66 = v61 - v65; m[38u] = v66; double v70 = m[40u]; double v72 = m[41u];
+  double v74 = fabs(v66); double v79 = ((0.0 < v74) && (v74 < 1e-130)) ? 1e-130 : 0.0;
+  bool v85 = ((v70 < v72) && ((v70 - v79) <= v66)) && (v66 <= (v72 + v79));
+  bool v93 = v85 && ((!(0.0 < m[63u])) || (v66 == m[42u])); m[64u] = v93 ? 1.0 : 0.0; double v103 = m[38u];
+  double v110 = v93 ? m[39u] : ((0.0 < v103) ? 1.0 : ((v103 < 0.0) ? (-1.0) : (v103 + 1.0))); m[39u] = v110;
+  m[43u] = (0.0 < m[64u]) ? m[43u] : 1.0; m[42u] = m[38u]; double v120 = m[25u];
+  double v125 = v120 - ((m[39u] < 0.0) ? v65 : m[29u]); m[44u] = v125; double v129 = m[46u];
+  double v131 = m[47u]; double v133 = fabs(v125);
+  double v137 = ((0.0 < v133) && (v133 < 1e-130)) ? 1e-130 : 0.0;
+  bool v143 = ((v129 < v131) && ((v129 - v137) <= v125)) && (v125 <= (v131 + v137));
+  bool v151 = v143 && ((!(0.0 < m[63u])) || (v125 == m[48u])); m[65u] = v151 ? 1.0 : 0.0;
+  double v161 = m[44u];
+  double v167 = v151 ? m[45u] : ((0.0 < v161) ? 1.0 : ((v161 < 0.0) ? (-1.0) : (v161 + 1.0))); m[45u] = v167;
+  m[49u] = (0.0 < m[65u]) ? m[49u] : 1.0; m[48u] = m[44u];
+  m[30u] = (m[45u] < 0.0) ? v120 : ((m[39u] < 0.0) ? v65 : m[29u]); double v187 = m[21u] * v49; m[31u] = v187;
+  double v195 = fma(v48, m[30u] - m[29u], v187) - least(v187, 0.0); m[50u] = v195; double v199 = m[52u];
+  double v201 = m[53u]; double v203 = fabs(v195);
+  double v207 = ((0.0 < v203) && (v203 < 1e-130)) ? 1e-130 : 0.0;
+  bool v213 = ((v199 < v201) && ((v199 - v207) <= v195)) && (v195 <= (v201 + v207));
+  bool v221 = v213 && ((!(0.0 < m[63u])) || (v195 == m[54u])); m[66u] = v221 ? 1.0 : 0.0;
+  double v231 = m[50u];
+  double v237 = v221 ? m[51u] : ((0.0 < v231) ? 1.0 : ((v231 < 0.0) ? (-1.0) : (v231 + 1.0))); m[51u] = v237;
+  m[55u] = (0.0 < m[66u]) ? m[55u] : 1.0; m[54u] = m[50u]; double v246 = m[31u];
+  double v255 = (m[51u] < 0.0) ? least(v246, 0.0) : fma(v48, m[30u] - m[29u], v246);
+  double v256 = most(v246, 0.0) - v255; m[56u] = v256; double v260 = m[58u]; double v262 = m[59u];
+  double v264 = fabs(v256); double v268 = ((0.0 < v264) && (v264 < 1e-130)) ? 1e-130 : 0.0;
+  bool v274 = ((v260 < v262) && ((v260 - v268) <= v256)) && (v256 <= (v262 + v268));
+  bool v282 = v274 && ((!(0.0 < m[63u])) || (v256 == m[60u])); m[67u] = v282 ? 1.0 : 0.0;
+  double v292 = m[56u];
+  double v298 = v282 ? m[57u] : ((0.0 < v292) ? 1.0 : ((v292 < 0.0) ? (-1.0) : (v292 + 1.0))); m[57u] = v298;
+  m[61u] = (0.0 < m[67u]) ? m[61u] : 1.0; m[60u] = m[56u]; double v309 = m[31u];
+  double v318 = (m[51u] < 0.0) ? least(v309, 0.0) : fma(v48, m[30u] - m[29u], v309);
+  m[32u] = (m[57u] < 0.0) ? most(v309, 0.0) : v318; m[33u] = m[28u]; m[37u] = m[30u]; m[75u] = fabs(m[0u]);
+  m[76u] = 64.0 * fabs(m[26u]); double v340 = 64.0 * fabs(m[27u]); m[77u] = v340; double v344 = v49 - m[27u];
+  m[78u] = fabs(v48 * v344) + fabs(v48 * (fabs(v344) + v340)); double v356 = v48 * (v49 - m[27u]);
+  m[68u] = v356; double v360 = fma(v58, v49, m[26u]);
+  double v370 = (fabs(fma(v56, v356, v360)) + (fabs(v360) + m[76u])) + fabs(v56 * m[78u]); m[79u] = v370;
+  double v376 = fma(v56, m[68u], fma(v58, v49, m[26u])); m[69u] = v376; m[80u] = fabs(v376 - v65) + m[79u];
+  m[70u] = m[69u] - v65; bool v390 = m[39u] < 0.0; double v392 = v390 ? v65 : m[69u];
+  m[81u] = fabs(v120 - v392) + (fabs(v392) + (v390 ? 0.0 : m[79u]));
+  m[71u] = v120 - ((m[39u] < 0.0) ? v65 : m[69u]); bool v410 = m[45u] < 0.0; bool v412 = m[39u] < 0.0;
+  double v414 = v412 ? v65 : m[69u];
+  double v422 = fabs(v410 ? v120 : v414) + (v410 ? 0.0 : (fabs(v414) + (v412 ? 0.0 : m[79u]))); m[82u] = v422;
+  double v431 = (m[45u] < 0.0) ? v120 : ((m[39u] < 0.0) ? v65 : m[69u]); m[72u] = v431;
+  double v435 = v431 - m[69u]; double v436 = m[31u]; double v437 = fma(v48, v435, v436);
+  double v450 = fabs(v437 - least(v436, 0.0)) + (fabs(v437) + fabs(v48 * ((fabs(v435) + m[79u]) + m[82u])));
+  m[83u] = v450; double v456 = m[31u]; m[73u] = fma(v48, m[72u] - m[69u], v456) - least(v456, 0.0);
+  double v462 = m[31u]; bool v465 = m[51u] < 0.0; double v469 = m[72u] - m[69u];
+  double v470 = fma(v48, v469, v462); double v471 = v465 ? least(v462, 0.0) : v470;
+  double v484 = v465 ? 0.0 : (fabs(v470) + fabs(v48 * ((fabs(v469) + m[79u]) + m[82u])));
+  m[84u] = fabs(most(v462, 0.0) - v471) + (fabs(v471) + v484); double v489 = m[31u];
+  double v498 = (m[51u] < 0.0) ? least(v489, 0.0) : fma(v48, m[72u] - m[69u], v489);
+  m[74u] = most(v489, 0.0) - v498; double v502 = m[38u];
+  double v507 = (m[39u] < 0.0) ? (-std::numeric_limits<double>::infinity()) : 0.0; double v509 = fabs(v502);
+  double v513 = m[80u]; double v518 = fma((v513 < 1e+300) ? v513 : 0.0, 8.881784197001252e-16, 1e-130);
+  double v524 = ((0.0 < v509) && (v509 < 1e-130)) ? most(v518, 2e-300) : ((0.0 < m[43u]) ? v518 : 0.0);
+  double v529 = ((v502 - v507) <= v524) ? least(v507 - v524, v502 - v524) : v507; m[40u] = v529;
+  double v531 = m[39u];
+  double v538 = (0.0 < v531) ? std::numeric_limits<double>::infinity() : ((v531 < 0.0) ? (-1e-300) : 1e-300);
+  double v539 = m[38u]; double v541 = fabs(v539); double v545 = m[80u];
+  double v548 = fma((v545 < 1e+300) ? v545 : 0.0, 8.881784197001252e-16, 1e-130);
+  double v553 = ((0.0 < v541) && (v541 < 1e-130)) ? most(v548, 2e-300) : ((0.0 < m[43u]) ? v548 : 0.0);
+  double v558 = ((v538 - v539) <= v553) ? most(v538 + v553, v539 + v553) : v538; m[41u] = v558;
+  double v560 = m[38u]; double v561 = m[39u]; bool v562 = v561 < 0.0;
+  double v565 = v560 - (v562 ? (-std::numeric_limits<double>::infinity()) : 0.0); double v566 = fabs(v560);
+  double v570 = m[80u]; double v573 = fma((v570 < 1e+300) ? v570 : 0.0, 8.881784197001252e-16, 1e-130);
+  double v578 = ((0.0 < v566) && (v566 < 1e-130)) ? most(v573, 2e-300) : ((0.0 < m[43u]) ? v573 : 0.0);
+  double v581 = (0.0 < v561) ? std::numeric_limits<double>::infinity() : (v562 ? (-1e-300) : 1e-300);
+  m[85u] = ((v565 <= v578) || ((v581 - v560) <= v578)) ? 1.0 : 0.0;
+}
+
+inline void piece8([[maybe_unused]] double* m) {
+  m[43u] = m[43u] * m[85u]; double v7 = m[44u];
+  double v14 = (m[45u] < 0.0) ? (-std::numeric_limits<double>::infinity()) : 0.0; double v16 = fabs(v7);
+  double v22 = m[81u]; double v27 = fma((v22 < 1e+300) ? v22 : 0.0, 8.881784197001252e-16, 1e-130);
+  double v34 = ((0.0 < v16) && (v16 < 1e-130)) ? most(v27, 2e-300) : ((0.0 < m[49u]) ? v27 : 0.0);
+  m[46u] = ((v7 - v14) <= v34) ? least(v14 - v34, v7 - v34) : v14; double v42 = m[45u];
+  double v49 = (0.0 < v42) ? std::numeric_limits<double>::infinity() : ((v42 < 0.0) ? (-1e-300) : 1e-300);
+  double v50 = m[44u]; double v52 = fabs(v50); double v56 = m[81u];
+  double v59 = fma((v56 < 1e+300) ? v56 : 0.0, 8.881784197001252e-16, 1e-130);
+  double v64 = ((0.0 < v52) && (v52 < 1e-130)) ? most(v59, 2e-300) : ((0.0 < m[49u]) ? v59 : 0.0);
+  m[47u] = ((v49 - v50) <= v64) ? most(v49 + v64, v50 + v64) : v49; double v72 = m[44u]; double v73 = m[45u];
+  bool v74 = v73 < 0.0; double v77 = v72 - (v74 ? (-std::numeric_limits<double>::infinity()) : 0.0);
+  double v78 = fabs(v72); double v82 = m[81u];
+  double v85 = fma((v82 < 1e+300) ? v82 : 0.0, 8.881784197001252e-16, 1e-130);
+  double v90 = ((0.0 < v78) && (v78 < 1e-130)) ? most(v85, 2e-300) : ((0.0 < m[49u]) ? v85 : 0.0);
+  double v93 = (0.0 < v73) ? std::numeric_limits<double>::infinity() : (v74 ? (-1e-300) : 1e-300);
+  double v98 = ((v77 <= v90) || ((v93 - v72) <= v90)) ? 1.0 : 0.0; m[86u] = v98; m[49u] = m[49u] * v98;
+  double v105 = m[50u]; double v110 = (m[51u] < 0.0) ? (-std::numeric_limits<double>::infinity()) : 0.0;
+  double v112 = fabs(v105); double v117 = m[83u];
+  double v120 = fma((v117 < 1e+300) ? v117 : 0.0, 8.881784197001252e-16, 1e-130);
+  double v126 = ((0.0 < v112) && (v112 < 1e-130)) ? most(v120, 2e-300) : ((0.0 < m[55u]) ? v120 : 0.0);
+  double v131 = ((v105 - v110) <= v126) ? least(v110 - v126, v105 - v126) : v110; m[52u] = v131;
+  double v134 = m[51u];
+  double v138 = (0.0 < v134) ? std::numeric_limits<double>::infinity() : ((v134 < 0.0) ? (-1e-300) : 1e-300);
+  double v139 = m[50u]; double v141 = fabs(v139); double v145 = m[83u];
+  double v148 = fma((v145 < 1e+300) ? v145 : 0.0, 8.881784197001252e-16, 1e-130);
+  double v153 = ((0.0 < v141) && (v141 < 1e-130)) ? most(v148, 2e-300) : ((0.0 < m[55u]) ? v148 : 0.0);
+  double v158 = ((v138 - v139) <= v153) ? most(v138 + v153, v139 + v153) : v138; m[53u] = v158;
+  double v161 = m[50u]; double v162 = m[51u]; bool v163 = v162 < 0.0;
+  double v166 = v161 - (v163 ? (-std::numeric_limits<double>::infinity()) : 0.0); double v167 = fabs(v161);
+  double v171 = m[83u]; double v174 = fma((v171 < 1e+300) ? v171 : 0.0, 8.881784197001252e-16, 1e-130);
+  double v179 = ((0.0 < v167) && (v167 < 1e-130)) ? most(v174, 2e-300) : ((0.0 < m[55u]) ? v174 : 0.0);
+  double v182 = (0.0 < v162) ? std::numeric_limits<double>::infinity() : (v163 ? (-1e-300) : 1e-300);
+  double v186 = ((v166 <= v179) || ((v182 - v161) <= v179)) ? 1.0 : 0.0; m[87u] = v186;
+  m[55u] = m[55u] * v186; double v193 = m[56u];
+  double v198 = (m[57u] < 0.0) ? (-std::numeric_limits<double>::infinity()) : 0.0; double v200 = fabs(v193);
+  double v205 = m[84u]; double v208 = fma((v205 < 1e+300) ? v205 : 0.0, 8.881784197001252e-16, 1e-130);
+  double v214 = ((0.0 < v200) && (v200 < 1e-130)) ? most(v208, 2e-300) : ((0.0 < m[61u]) ? v208 : 0.0);
+  double v219 = ((v193 - v198) <= v214) ? least(v198 - v214, v193 - v214) : v198; m[58u] = v219;
+  double v222 = m[57u];
+  double v226 = (0.0 < v222) ? std::numeric_limits<double>::infinity() : ((v222 < 0.0) ? (-1e-300) : 1e-300);
+  double v227 = m[56u]; double v229 = fabs(v227); double v233 = m[84u];
+  double v236 = fma((v233 < 1e+300) ? v233 : 0.0, 8.881784197001252e-16, 1e-130);
+  double v241 = ((0.0 < v229) && (v229 < 1e-130)) ? most(v236, 2e-300) : ((0.0 < m[61u]) ? v236 : 0.0);
+  double v246 = ((v226 - v227) <= v241) ? most(v226 + v241, v227 + v241) : v226; m[59u] = v246;
+  double v249 = m[56u]; double v250 = m[57u]; bool v251 = v250 < 0.0;
+  double v254 = v249 - (v251 ? (-std::numeric_limits<double>::infinity()) : 0.0); double v255 = fabs(v249);
+  double v259 = m[84u]; double v262 = fma((v259 < 1e+300) ? v259 : 0.0, 8.881784197001252e-16, 1e-130);
+  double v267 = ((0.0 < v255) && (v255 < 1e-130)) ? most(v262, 2e-300) : ((0.0 < m[61u]) ? v262 : 0.0);
+  double v270 = (0.0 < v250) ? std::numeric_limits<double>::infinity() : (v251 ? (-1e-300) : 1e-300);
+  double v274 = ((v254 <= v267) || ((v270 - v249) <= v267)) ? 1.0 : 0.0; m[88u] = v274;
+  m[61u] = m[61u] * v274;
 }
 
 inline void implicit_step([[maybe_unused]] double* m) {
@@ -1909,23 +2026,23 @@ inline void implicit_step([[maybe_unused]] double* m) {
       double v50 = m[110u]; bool v62 = r1;
       double v65 = least((v46 <= 0.0) ? (0.0001 * (v49 - v50)) : v46, m[97u]);
       bool v68 = v49 <= fma(v65, 1.001, v50); double v70 = v68 ? v49 : (v50 + v65); double v72 = m[150u];
-      m[368u] = m[151u]; m[369u] = m[152u]; m[362u] = m[26u]; m[363u] = m[27u];
+      m[370u] = m[151u]; m[371u] = m[152u]; m[364u] = m[26u]; m[365u] = m[27u];
       if (!v62) {
-        m[335u] = 0.0; m[336u] = 0.0; m[337u] = 0.0; m[335u] = 1.0; m[339u] = 1.0; m[343u] = 1.0;
-        m[329u] = v50; m[330u] = 3.0; m[331u] = m[362u]; m[332u] = m[363u]; tangents(m); m[398u] = m[333u];
-        m[399u] = m[334u];
+        m[337u] = 0.0; m[338u] = 0.0; m[339u] = 0.0; m[337u] = 1.0; m[341u] = 1.0; m[345u] = 1.0;
+        m[331u] = v50; m[332u] = 3.0; m[333u] = m[364u]; m[334u] = m[365u]; tangents(m); m[400u] = m[335u];
+        m[401u] = m[336u];
       }
       double v116 = v70 - v50; r2 = 10000000000.0; double v120 = 0.21193756319429014 * v116;
       double v123 = -v120;
       for (Int v121 = 0; v121 < 4; ++v121) {
-        m[402u + v121] = v123 * m[344u + v121];
+        m[404u + v121] = v123 * m[346u + v121];
       }
-      m[402u] = m[402u] + 1.0; m[406u] = 0.0; m[405u] = m[405u] + 1.0; m[407u] = 1.0; r4 = 0u;
-      double v139 = fabs(m[402u]); r5 = v139;
+      m[404u] = m[404u] + 1.0; m[408u] = 0.0; m[407u] = m[407u] + 1.0; m[409u] = 1.0; r4 = 0u;
+      double v139 = fabs(m[404u]); r5 = v139;
       if (v139 < 0.001) {
         r6 = 1u;
         for (;;) {
-          Int v146 = r6; double v148 = fabs(m[402 + v146]);
+          Int v146 = r6; double v148 = fabs(m[404 + v146]);
           if (r5 < v148) {
             r4 = v146; r5 = v148;
           }
@@ -1934,286 +2051,286 @@ inline void implicit_step([[maybe_unused]] double* m) {
       }
       Int v157 = r4;
       if (0u < v157) {
-        double v160 = m[406u]; m[406u] = m[406 + v157]; m[406 + v157] = v160; double v164 = m[402u];
-        m[402u] = m[402 + v157]; m[402 + v157] = v164; Int v168 = v157 + 2u; double v169 = m[404u];
-        m[404u] = m[402 + v168]; m[402 + v168] = v169;
+        double v160 = m[408u]; m[408u] = m[408 + v157]; m[408 + v157] = v160; double v164 = m[404u];
+        m[404u] = m[404 + v157]; m[404 + v157] = v164; Int v168 = v157 + 2u; double v169 = m[406u];
+        m[406u] = m[404 + v168]; m[404 + v168] = v169;
       }
-      double v173 = m[402u]; double v177 = 1.0 / v173; bool v175 = !(v173 == 0.0); m[402u] = v177; r7 = 1u;
+      double v173 = m[404u]; double v177 = 1.0 / v173; bool v175 = !(v173 == 0.0); m[404u] = v177; r7 = 1u;
       for (;;) {
-        Int v181 = r7; m[402 + v181] = m[402 + v181] * v177; Int v185 = v181 + 1u; r7 = v185;
+        Int v181 = r7; m[404 + v181] = m[404 + v181] * v177; Int v185 = v181 + 1u; r7 = v185;
         if (!(v185 < 2u)) { break; }
       }
       r8 = 1u;
       for (;;) {
-        Int v190 = r8; Int v191 = v190 * 2u; double v192 = m[402 + v191];
+        Int v190 = r8; Int v191 = v190 * 2u; double v192 = m[404 + v191];
         if (!(v192 == 0.0)) {
           r9 = 1u; double v202 = -v192;
           for (;;) {
-            Int v198 = r9; Int v199 = v198 + v191; m[402 + v199] = fma(v202, m[402 + v198], m[402 + v199]);
+            Int v198 = r9; Int v199 = v198 + v191; m[404 + v199] = fma(v202, m[404 + v198], m[404 + v199]);
             Int v205 = v198 + 1u; r9 = v205; if (!(v205 < 2u)) { break; }
           }
         }
         Int v208 = v190 + 1u; r8 = v208; if (!(v208 < 2u)) { break; }
       }
-      double v217 = m[405u]; bool v220 = v175 && (!(v217 == 0.0)); m[405u] = 1.0 / v217;
+      double v217 = m[407u]; bool v220 = v175 && (!(v217 == 0.0)); m[407u] = 1.0 / v217;
       if (v220) {
-        double v226 = v120 * v120; m[382u] = fma(v120, m[398u], v226 * m[348u]);
-        m[383u] = fma(v120, m[399u], v226 * m[349u]);
-        Int v245 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 31u; m[408u] = m[351 + v245];
-        Int v252 = (bits(m[407u] + 4503599627370496.0) & 4503599627370495u) + 31u; m[409u] = m[351 + v252];
-        double v255 = m[408u]; r12 = 1u; double v261 = -v255;
+        double v226 = v120 * v120; m[384u] = fma(v120, m[400u], v226 * m[350u]);
+        m[385u] = fma(v120, m[401u], v226 * m[351u]);
+        Int v245 = (bits(m[408u] + 4503599627370496.0) & 4503599627370495u) + 31u; m[410u] = m[353 + v245];
+        Int v252 = (bits(m[409u] + 4503599627370496.0) & 4503599627370495u) + 31u; m[411u] = m[353 + v252];
+        double v255 = m[410u]; r12 = 1u; double v261 = -v255;
         for (;;) {
-          Int v258 = r12; m[408 + v258] = fma(v261, m[402 + v258], m[408 + v258]); Int v264 = v258 + 1u;
+          Int v258 = r12; m[410 + v258] = fma(v261, m[404 + v258], m[410 + v258]); Int v264 = v258 + 1u;
           r12 = v264; if (!(v264 < 2u)) { break; }
         }
-        double v269 = m[409u] * m[405u]; m[383u] = v269; r13 = 0u; double v277 = -v269;
+        double v269 = m[411u] * m[407u]; m[385u] = v269; r13 = 0u; double v277 = -v269;
         for (;;) {
-          Int v273 = r13; m[408 + v273] = fma(v277, m[402 + (v273 + 2u)], m[408 + v273]);
+          Int v273 = r13; m[410 + v273] = fma(v277, m[404 + (v273 + 2u)], m[410 + v273]);
           Int v280 = v273 + 1u; r13 = v280; if (!(v280 < 1u)) { break; }
         }
-        double v285 = m[408u] * m[402u]; m[382u] = v285; m[364u] = fma(3.0, v285, m[362u]);
-        double v293 = fma(3.0, m[383u], m[363u]); m[365u] = v293; m[329u] = v50 + (0.6358126895828704 * v116);
-        m[330u] = 0.0; m[331u] = m[364u]; m[332u] = v293; rates(m); m[366u] = m[333u]; m[367u] = m[334u];
+        double v285 = m[410u] * m[404u]; m[384u] = v285; m[366u] = fma(3.0, v285, m[364u]);
+        double v293 = fma(3.0, m[385u], m[365u]); m[367u] = v293; m[331u] = v50 + (0.6358126895828704 * v116);
+        m[332u] = 0.0; m[333u] = m[366u]; m[334u] = v293; rates(m); m[368u] = m[335u]; m[369u] = m[336u];
         double v317 = ((-0.42387512638858027) * v116) * v120;
-        double v320 = fma(v120, m[366u], fma(v317, m[348u], (-2.9999999999999996) * m[382u])); m[384u] = v320;
-        double v328 = fma(v120, m[367u], fma(v317, m[349u], (-2.9999999999999996) * m[383u])); m[385u] = v328;
-        Int v335 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 33u; m[408u] = m[351 + v335];
-        Int v342 = (bits(m[407u] + 4503599627370496.0) & 4503599627370495u) + 33u; m[409u] = m[351 + v342];
-        double v345 = m[408u]; r14 = 1u; double v351 = -v345;
+        double v320 = fma(v120, m[368u], fma(v317, m[350u], (-2.9999999999999996) * m[384u])); m[386u] = v320;
+        double v328 = fma(v120, m[369u], fma(v317, m[351u], (-2.9999999999999996) * m[385u])); m[387u] = v328;
+        Int v335 = (bits(m[408u] + 4503599627370496.0) & 4503599627370495u) + 33u; m[410u] = m[353 + v335];
+        Int v342 = (bits(m[409u] + 4503599627370496.0) & 4503599627370495u) + 33u; m[411u] = m[353 + v342];
+        double v345 = m[410u]; r14 = 1u; double v351 = -v345;
         for (;;) {
-          Int v348 = r14; m[408 + v348] = fma(v351, m[402 + v348], m[408 + v348]); Int v354 = v348 + 1u;
+          Int v348 = r14; m[410 + v348] = fma(v351, m[404 + v348], m[410 + v348]); Int v354 = v348 + 1u;
           r14 = v354; if (!(v354 < 2u)) { break; }
         }
-        double v359 = m[409u] * m[405u]; m[385u] = v359; r15 = 0u; double v367 = -v359;
+        double v359 = m[411u] * m[407u]; m[387u] = v359; r15 = 0u; double v367 = -v359;
         for (;;) {
-          Int v363 = r15; m[408 + v363] = fma(v367, m[402 + (v363 + 2u)], m[408 + v363]);
+          Int v363 = r15; m[410 + v363] = fma(v367, m[404 + (v363 + 2u)], m[410 + v363]);
           Int v370 = v363 + 1u; r15 = v370; if (!(v370 < 1u)) { break; }
         }
-        double v375 = m[408u] * m[402u]; m[384u] = v375;
-        double v383 = fma(0.45842242204463923, v375, m[362u] + (2.849394379747939 * m[382u])); m[364u] = v383;
-        double v390 = fma(0.45842242204463923, m[385u], m[363u] + (2.849394379747939 * m[383u]));
-        m[365u] = v390; m[329u] = v50 + (0.4095798393397535 * v116); m[330u] = 0.0; m[331u] = m[364u];
-        m[332u] = v390; rates(m); m[366u] = m[333u]; m[367u] = m[334u];
-        double v410 = fma(-0.6060764285209964, m[384u], (-3.8091454218442613) * m[382u]);
+        double v375 = m[410u] * m[404u]; m[386u] = v375;
+        double v383 = fma(0.45842242204463923, v375, m[364u] + (2.849394379747939 * m[384u])); m[366u] = v383;
+        double v390 = fma(0.45842242204463923, m[387u], m[365u] + (2.849394379747939 * m[385u]));
+        m[367u] = v390; m[331u] = v50 + (0.4095798393397535 * v116); m[332u] = 0.0; m[333u] = m[366u];
+        m[334u] = v390; rates(m); m[368u] = m[335u]; m[369u] = m[336u];
+        double v410 = fma(-0.6060764285209964, m[386u], (-3.8091454218442613) * m[384u]);
         double v414 = ((-0.3384627126235924) * v116) * v120;
-        m[386u] = fma(v120, m[366u], fma(v414, m[348u], v410));
-        double v423 = fma(-0.6060764285209964, m[385u], (-3.8091454218442613) * m[383u]);
-        m[387u] = fma(v120, m[367u], fma(v414, m[349u], v423));
-        Int v434 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 35u; m[408u] = m[351 + v434];
-        Int v441 = (bits(m[407u] + 4503599627370496.0) & 4503599627370495u) + 35u; m[409u] = m[351 + v441];
-        double v444 = m[408u]; r16 = 1u; double v450 = -v444;
+        m[388u] = fma(v120, m[368u], fma(v414, m[350u], v410));
+        double v423 = fma(-0.6060764285209964, m[387u], (-3.8091454218442613) * m[385u]);
+        m[389u] = fma(v120, m[369u], fma(v414, m[351u], v423));
+        Int v434 = (bits(m[408u] + 4503599627370496.0) & 4503599627370495u) + 35u; m[410u] = m[353 + v434];
+        Int v441 = (bits(m[409u] + 4503599627370496.0) & 4503599627370495u) + 35u; m[411u] = m[353 + v441];
+        double v444 = m[410u]; r16 = 1u; double v450 = -v444;
         for (;;) {
-          Int v447 = r16; m[408 + v447] = fma(v450, m[402 + v447], m[408 + v447]); Int v453 = v447 + 1u;
+          Int v447 = r16; m[410 + v447] = fma(v450, m[404 + v447], m[410 + v447]); Int v453 = v447 + 1u;
           r16 = v453; if (!(v453 < 2u)) { break; }
         }
-        double v458 = m[409u] * m[405u]; m[387u] = v458; r17 = 0u; double v466 = -v458;
+        double v458 = m[411u] * m[407u]; m[389u] = v458; r17 = 0u; double v466 = -v458;
         for (;;) {
-          Int v462 = r17; m[408 + v462] = fma(v466, m[402 + (v462 + 2u)], m[408 + v462]);
+          Int v462 = r17; m[410 + v462] = fma(v466, m[404 + (v462 + 2u)], m[410 + v462]);
           Int v469 = v462 + 1u; r17 = v469; if (!(v469 < 1u)) { break; }
         }
-        double v474 = m[408u] * m[402u]; m[386u] = v474;
-        double v481 = fma(2.489845061869568, m[384u], (-6.954028509809101) * m[382u]);
-        m[364u] = fma(-10.358996098473584, v474, m[362u] + v481);
-        double v490 = fma(2.489845061869568, m[385u], (-6.954028509809101) * m[383u]);
-        double v494 = fma(-10.358996098473584, m[387u], m[363u] + v490); m[365u] = v494;
-        m[329u] = v50 + (0.9769306725060716 * v116); m[330u] = 0.0; m[331u] = m[364u]; m[332u] = v494;
-        rates(m); m[366u] = m[333u]; m[367u] = m[334u];
-        double v514 = fma(-0.29930119962977564, m[384u], 31.180572787825447 * m[382u]);
+        double v474 = m[410u] * m[404u]; m[388u] = v474;
+        double v481 = fma(2.489845061869568, m[386u], (-6.954028509809101) * m[384u]);
+        m[366u] = fma(-10.358996098473584, v474, m[364u] + v481);
+        double v490 = fma(2.489845061869568, m[387u], (-6.954028509809101) * m[385u]);
+        double v494 = fma(-10.358996098473584, m[389u], m[365u] + v490); m[367u] = v494;
+        m[331u] = v50 + (0.9769306725060716 * v116); m[332u] = 0.0; m[333u] = m[366u]; m[334u] = v494;
+        rates(m); m[368u] = m[335u]; m[369u] = m[336u];
+        double v514 = fma(-0.29930119962977564, m[386u], 31.180572787825447 * m[384u]);
         double v521 = (1.8046452872882734 * v116) * v120;
-        double v524 = fma(v120, m[366u], fma(v521, m[348u], fma(15.193677275464838, m[386u], v514)));
-        m[388u] = v524; double v530 = fma(-0.29930119962977564, m[385u], 31.180572787825447 * m[383u]);
-        double v536 = fma(v120, m[367u], fma(v521, m[349u], fma(15.193677275464838, m[387u], v530)));
-        m[389u] = v536; Int v543 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 37u;
-        m[408u] = m[351 + v543]; Int v550 = (bits(m[407u] + 4503599627370496.0) & 4503599627370495u) + 37u;
-        m[409u] = m[351 + v550]; double v553 = m[408u]; r18 = 1u; double v559 = -v553;
+        double v524 = fma(v120, m[368u], fma(v521, m[350u], fma(15.193677275464838, m[388u], v514)));
+        m[390u] = v524; double v530 = fma(-0.29930119962977564, m[387u], 31.180572787825447 * m[385u]);
+        double v536 = fma(v120, m[369u], fma(v521, m[351u], fma(15.193677275464838, m[389u], v530)));
+        m[391u] = v536; Int v543 = (bits(m[408u] + 4503599627370496.0) & 4503599627370495u) + 37u;
+        m[410u] = m[353 + v543]; Int v550 = (bits(m[409u] + 4503599627370496.0) & 4503599627370495u) + 37u;
+        m[411u] = m[353 + v550]; double v553 = m[410u]; r18 = 1u; double v559 = -v553;
         for (;;) {
-          Int v556 = r18; m[408 + v556] = fma(v559, m[402 + v556], m[408 + v556]); Int v562 = v556 + 1u;
+          Int v556 = r18; m[410 + v556] = fma(v559, m[404 + v556], m[410 + v556]); Int v562 = v556 + 1u;
           r18 = v562; if (!(v562 < 2u)) { break; }
         }
-        double v567 = m[409u] * m[405u]; m[389u] = v567; r19 = 0u; double v575 = -v567;
+        double v567 = m[411u] * m[407u]; m[391u] = v567; r19 = 0u; double v575 = -v567;
         for (;;) {
-          Int v571 = r19; m[408 + v571] = fma(v575, m[402 + (v571 + 2u)], m[408 + v571]);
+          Int v571 = r19; m[410 + v571] = fma(v575, m[404 + (v571 + 2u)], m[410 + v571]);
           Int v578 = v571 + 1u; r19 = v578; if (!(v578 < 1u)) { break; }
         }
-        double v583 = m[408u] * m[402u]; m[388u] = v583;
-        double v590 = fma(0.5072464736228206, m[384u], 2.8029986275628964 * m[382u]);
-        double v597 = fma(-0.04721187230404641, v583, m[362u] + fma(-0.3988312541770524, m[386u], v590));
-        m[364u] = v597; double v602 = fma(0.5072464736228206, m[385u], 2.8029986275628964 * m[383u]);
-        double v608 = fma(-0.04721187230404641, m[389u], m[363u] + fma(-0.3988312541770524, m[387u], v602));
-        m[365u] = v608; m[329u] = v50 + (0.4288403609558664 * v116); m[330u] = 0.0; m[331u] = m[364u];
-        m[332u] = v608; rates(m); m[366u] = m[333u]; m[367u] = m[334u];
-        double v628 = fma(-0.0973391811550306, m[384u], 35.06192684914556 * m[382u]);
-        double v634 = fma(-1.2635689375669612, m[388u], fma(9.094110149519661, m[386u], v628));
+        double v583 = m[410u] * m[404u]; m[390u] = v583;
+        double v590 = fma(0.5072464736228206, m[386u], 2.8029986275628964 * m[384u]);
+        double v597 = fma(-0.04721187230404641, v583, m[364u] + fma(-0.3988312541770524, m[388u], v590));
+        m[366u] = v597; double v602 = fma(0.5072464736228206, m[387u], 2.8029986275628964 * m[385u]);
+        double v608 = fma(-0.04721187230404641, m[391u], m[365u] + fma(-0.3988312541770524, m[389u], v602));
+        m[367u] = v608; m[331u] = v50 + (0.4288403609558664 * v116); m[332u] = 0.0; m[333u] = m[366u];
+        m[334u] = v608; rates(m); m[368u] = m[335u]; m[369u] = m[336u];
+        double v628 = fma(-0.0973391811550306, m[386u], 35.06192684914556 * m[384u]);
+        double v634 = fma(-1.2635689375669612, m[390u], fma(9.094110149519661, m[388u], v628));
         double v638 = (2.325825639765069 * v116) * v120;
-        m[390u] = fma(v120, m[366u], fma(v638, m[348u], v634));
-        double v647 = fma(-0.0973391811550306, m[385u], 35.06192684914556 * m[383u]);
-        double v651 = fma(-1.2635689375669612, m[389u], fma(9.094110149519661, m[387u], v647));
-        m[391u] = fma(v120, m[367u], fma(v638, m[349u], v651));
-        Int v662 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 39u; m[408u] = m[351 + v662];
-        Int v669 = (bits(m[407u] + 4503599627370496.0) & 4503599627370495u) + 39u; m[409u] = m[351 + v669];
-        double v672 = m[408u]; r20 = 1u; double v678 = -v672;
+        m[392u] = fma(v120, m[368u], fma(v638, m[350u], v634));
+        double v647 = fma(-0.0973391811550306, m[387u], 35.06192684914556 * m[385u]);
+        double v651 = fma(-1.2635689375669612, m[391u], fma(9.094110149519661, m[389u], v647));
+        m[393u] = fma(v120, m[369u], fma(v638, m[351u], v651));
+        Int v662 = (bits(m[408u] + 4503599627370496.0) & 4503599627370495u) + 39u; m[410u] = m[353 + v662];
+        Int v669 = (bits(m[409u] + 4503599627370496.0) & 4503599627370495u) + 39u; m[411u] = m[353 + v669];
+        double v672 = m[410u]; r20 = 1u; double v678 = -v672;
         for (;;) {
-          Int v675 = r20; m[408 + v675] = fma(v678, m[402 + v675], m[408 + v675]); Int v681 = v675 + 1u;
+          Int v675 = r20; m[410 + v675] = fma(v678, m[404 + v675], m[410 + v675]); Int v681 = v675 + 1u;
           r20 = v681; if (!(v681 < 2u)) { break; }
         }
-        double v686 = m[409u] * m[405u]; m[391u] = v686; r21 = 0u; double v694 = -v686;
+        double v686 = m[411u] * m[407u]; m[393u] = v686; r21 = 0u; double v694 = -v686;
         for (;;) {
-          Int v690 = r21; m[408 + v690] = fma(v694, m[402 + (v690 + 2u)], m[408 + v690]);
+          Int v690 = r21; m[410 + v690] = fma(v694, m[404 + (v690 + 2u)], m[410 + v690]);
           Int v697 = v690 + 1u; r21 = v697; if (!(v697 < 1u)) { break; }
         }
-        double v702 = m[408u] * m[402u]; m[390u] = v702;
-        double v709 = fma(2.561846144803919, m[384u], (-7.502846399306121) * m[382u]);
-        double v715 = fma(-0.18268767659942256, m[388u], fma(-11.627539656261098, m[386u], v709));
-        m[364u] = fma(0.030198172008377946, v702, m[362u] + v715);
-        double v724 = fma(2.561846144803919, m[385u], (-7.502846399306121) * m[383u]);
-        double v728 = fma(-0.18268767659942256, m[389u], fma(-11.627539656261098, m[387u], v724));
-        double v732 = fma(0.030198172008377946, m[391u], m[363u] + v728); m[365u] = v732; m[329u] = v70;
-        m[330u] = 0.0; m[331u] = m[364u]; m[332u] = v732; rates(m); m[366u] = m[333u]; m[367u] = m[334u];
-        double v749 = fma(-0.6360082444324544, m[384u], 5.267679439961403 * m[382u]);
-        double v755 = fma(1.1829125077945086, m[388u], fma(10.065574214296088, m[386u], v749));
-        m[392u] = fma(v120, m[366u], fma(-0.1401053916471787, m[390u], v755));
-        double v766 = fma(-0.6360082444324544, m[385u], 5.267679439961403 * m[383u]);
-        double v770 = fma(1.1829125077945086, m[389u], fma(10.065574214296088, m[387u], v766));
-        m[393u] = fma(v120, m[367u], fma(-0.1401053916471787, m[391u], v770));
-        Int v781 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 41u; m[408u] = m[351 + v781];
-        Int v788 = (bits(m[407u] + 4503599627370496.0) & 4503599627370495u) + 41u; m[409u] = m[351 + v788];
-        double v791 = m[408u]; r22 = 1u; double v797 = -v791;
+        double v702 = m[410u] * m[404u]; m[392u] = v702;
+        double v709 = fma(2.561846144803919, m[386u], (-7.502846399306121) * m[384u]);
+        double v715 = fma(-0.18268767659942256, m[390u], fma(-11.627539656261098, m[388u], v709));
+        m[366u] = fma(0.030198172008377946, v702, m[364u] + v715);
+        double v724 = fma(2.561846144803919, m[387u], (-7.502846399306121) * m[385u]);
+        double v728 = fma(-0.18268767659942256, m[391u], fma(-11.627539656261098, m[389u], v724));
+        double v732 = fma(0.030198172008377946, m[393u], m[365u] + v728); m[367u] = v732; m[331u] = v70;
+        m[332u] = 0.0; m[333u] = m[366u]; m[334u] = v732; rates(m); m[368u] = m[335u]; m[369u] = m[336u];
+        double v749 = fma(-0.6360082444324544, m[386u], 5.267679439961403 * m[384u]);
+        double v755 = fma(1.1829125077945086, m[390u], fma(10.065574214296088, m[388u], v749));
+        m[394u] = fma(v120, m[368u], fma(-0.1401053916471787, m[392u], v755));
+        double v766 = fma(-0.6360082444324544, m[387u], 5.267679439961403 * m[385u]);
+        double v770 = fma(1.1829125077945086, m[391u], fma(10.065574214296088, m[389u], v766));
+        m[395u] = fma(v120, m[369u], fma(-0.1401053916471787, m[393u], v770));
+        Int v781 = (bits(m[408u] + 4503599627370496.0) & 4503599627370495u) + 41u; m[410u] = m[353 + v781];
+        Int v788 = (bits(m[409u] + 4503599627370496.0) & 4503599627370495u) + 41u; m[411u] = m[353 + v788];
+        double v791 = m[410u]; r22 = 1u; double v797 = -v791;
         for (;;) {
-          Int v794 = r22; m[408 + v794] = fma(v797, m[402 + v794], m[408 + v794]); Int v800 = v794 + 1u;
+          Int v794 = r22; m[410 + v794] = fma(v797, m[404 + v794], m[410 + v794]); Int v800 = v794 + 1u;
           r22 = v800; if (!(v800 < 2u)) { break; }
         }
-        double v805 = m[409u] * m[405u]; m[393u] = v805; r23 = 0u; double v813 = -v805;
+        double v805 = m[411u] * m[407u]; m[395u] = v805; r23 = 0u; double v813 = -v805;
         for (;;) {
-          Int v809 = r23; m[408 + v809] = fma(v813, m[402 + (v809 + 2u)], m[408 + v809]);
+          Int v809 = r23; m[410 + v809] = fma(v813, m[404 + (v809 + 2u)], m[410 + v809]);
           Int v816 = v809 + 1u; r23 = v816; if (!(v816 < 1u)) { break; }
         }
-        double v821 = m[408u] * m[402u]; m[392u] = v821; m[364u] = v821 + m[364u];
-        double v828 = m[393u] + m[365u]; m[365u] = v828; m[329u] = v70; m[330u] = 0.0; m[331u] = m[364u];
-        m[332u] = v828; rates(m); m[366u] = m[333u]; m[367u] = m[334u];
-        double v845 = fma(-0.6614199047160264, m[384u], 6.551569121490026 * m[382u]);
-        double v851 = fma(7.266588842925774, m[388u], fma(16.48864629450361, m[386u], v845));
-        double v857 = fma(-5.952890229078954, m[392u], fma(-4.0474418203933205, m[390u], v851));
-        m[394u] = fma(v120, m[366u], v857);
-        double v865 = fma(-0.6614199047160264, m[385u], 6.551569121490026 * m[383u]);
-        double v869 = fma(7.266588842925774, m[389u], fma(16.48864629450361, m[387u], v865));
-        double v873 = fma(-5.952890229078954, m[393u], fma(-4.0474418203933205, m[391u], v869));
-        m[395u] = fma(v120, m[367u], v873);
-        Int v882 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 43u; m[408u] = m[351 + v882];
-        Int v889 = (bits(m[407u] + 4503599627370496.0) & 4503599627370495u) + 43u; m[409u] = m[351 + v889];
-        double v892 = m[408u]; r24 = 1u; double v898 = -v892;
+        double v821 = m[410u] * m[404u]; m[394u] = v821; m[366u] = v821 + m[366u];
+        double v828 = m[395u] + m[367u]; m[367u] = v828; m[331u] = v70; m[332u] = 0.0; m[333u] = m[366u];
+        m[334u] = v828; rates(m); m[368u] = m[335u]; m[369u] = m[336u];
+        double v845 = fma(-0.6614199047160264, m[386u], 6.551569121490026 * m[384u]);
+        double v851 = fma(7.266588842925774, m[390u], fma(16.48864629450361, m[388u], v845));
+        double v857 = fma(-5.952890229078954, m[394u], fma(-4.0474418203933205, m[392u], v851));
+        m[396u] = fma(v120, m[368u], v857);
+        double v865 = fma(-0.6614199047160264, m[387u], 6.551569121490026 * m[385u]);
+        double v869 = fma(7.266588842925774, m[391u], fma(16.48864629450361, m[389u], v865));
+        double v873 = fma(-5.952890229078954, m[395u], fma(-4.0474418203933205, m[393u], v869));
+        m[397u] = fma(v120, m[369u], v873);
+        Int v882 = (bits(m[408u] + 4503599627370496.0) & 4503599627370495u) + 43u; m[410u] = m[353 + v882];
+        Int v889 = (bits(m[409u] + 4503599627370496.0) & 4503599627370495u) + 43u; m[411u] = m[353 + v889];
+        double v892 = m[410u]; r24 = 1u; double v898 = -v892;
         for (;;) {
-          Int v895 = r24; m[408 + v895] = fma(v898, m[402 + v895], m[408 + v895]); Int v901 = v895 + 1u;
+          Int v895 = r24; m[410 + v895] = fma(v898, m[404 + v895], m[410 + v895]); Int v901 = v895 + 1u;
           r24 = v901; if (!(v901 < 2u)) { break; }
         }
-        double v906 = m[409u] * m[405u]; m[395u] = v906; r25 = 0u; double v914 = -v906;
+        double v906 = m[411u] * m[407u]; m[397u] = v906; r25 = 0u; double v914 = -v906;
         for (;;) {
-          Int v910 = r25; m[408 + v910] = fma(v914, m[402 + (v910 + 2u)], m[408 + v910]);
+          Int v910 = r25; m[410 + v910] = fma(v914, m[404 + (v910 + 2u)], m[410 + v910]);
           Int v917 = v910 + 1u; r25 = v917; if (!(v917 < 1u)) { break; }
         }
-        double v922 = m[408u] * m[402u]; m[394u] = v922; m[364u] = v922 + m[364u];
-        double v929 = m[395u] + m[365u]; m[365u] = v929; m[329u] = v70; m[330u] = 0.0; m[331u] = m[364u];
-        m[332u] = v929; rates(m); m[366u] = m[333u]; m[367u] = m[334u];
-        double v946 = fma(-0.6903223744461466, m[384u], 8.011827217305168 * m[382u]);
-        double v952 = fma(14.185982112070834, m[388u], fma(23.794058231422948, m[386u], v946));
-        double v958 = fma(-11.586160874329975, m[392u], fma(-8.491530541751638, m[390u], v952));
-        m[396u] = fma(v120, m[366u], fma(-2.0109942639901015, m[394u], v958));
-        double v969 = fma(-0.6903223744461466, m[385u], 8.011827217305168 * m[383u]);
-        double v973 = fma(14.185982112070834, m[389u], fma(23.794058231422948, m[387u], v969));
-        double v977 = fma(-11.586160874329975, m[393u], fma(-8.491530541751638, m[391u], v973));
-        m[397u] = fma(v120, m[367u], fma(-2.0109942639901015, m[395u], v977));
-        Int v988 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 45u; m[408u] = m[351 + v988];
-        Int v995 = (bits(m[407u] + 4503599627370496.0) & 4503599627370495u) + 45u; m[409u] = m[351 + v995];
-        double v998 = m[408u]; r26 = 1u; double v1004 = -v998;
+        double v922 = m[410u] * m[404u]; m[396u] = v922; m[366u] = v922 + m[366u];
+        double v929 = m[397u] + m[367u]; m[367u] = v929; m[331u] = v70; m[332u] = 0.0; m[333u] = m[366u];
+        m[334u] = v929; rates(m); m[368u] = m[335u]; m[369u] = m[336u];
+        double v946 = fma(-0.6903223744461466, m[386u], 8.011827217305168 * m[384u]);
+        double v952 = fma(14.185982112070834, m[390u], fma(23.794058231422948, m[388u], v946));
+        double v958 = fma(-11.586160874329975, m[394u], fma(-8.491530541751638, m[392u], v952));
+        m[398u] = fma(v120, m[368u], fma(-2.0109942639901015, m[396u], v958));
+        double v969 = fma(-0.6903223744461466, m[387u], 8.011827217305168 * m[385u]);
+        double v973 = fma(14.185982112070834, m[391u], fma(23.794058231422948, m[389u], v969));
+        double v977 = fma(-11.586160874329975, m[395u], fma(-8.491530541751638, m[393u], v973));
+        m[399u] = fma(v120, m[369u], fma(-2.0109942639901015, m[397u], v977));
+        Int v988 = (bits(m[408u] + 4503599627370496.0) & 4503599627370495u) + 45u; m[410u] = m[353 + v988];
+        Int v995 = (bits(m[409u] + 4503599627370496.0) & 4503599627370495u) + 45u; m[411u] = m[353 + v995];
+        double v998 = m[410u]; r26 = 1u; double v1004 = -v998;
         for (;;) {
-          Int v1001 = r26; m[408 + v1001] = fma(v1004, m[402 + v1001], m[408 + v1001]);
+          Int v1001 = r26; m[410 + v1001] = fma(v1004, m[404 + v1001], m[410 + v1001]);
           Int v1007 = v1001 + 1u; r26 = v1007; if (!(v1007 < 2u)) { break; }
         }
-        double v1012 = m[409u] * m[405u]; m[397u] = v1012; r27 = 0u; double v1020 = -v1012;
+        double v1012 = m[411u] * m[407u]; m[399u] = v1012; r27 = 0u; double v1020 = -v1012;
         for (;;) {
-          Int v1016 = r27; m[408 + v1016] = fma(v1020, m[402 + (v1016 + 2u)], m[408 + v1016]);
+          Int v1016 = r27; m[410 + v1016] = fma(v1020, m[404 + (v1016 + 2u)], m[410 + v1016]);
           Int v1023 = v1016 + 1u; r27 = v1023; if (!(v1023 < 1u)) { break; }
         }
-        double v1028 = m[408u] * m[402u]; m[396u] = v1028; m[364u] = v1028 + m[364u];
-        double v1035 = m[397u] + m[365u]; m[365u] = v1035;
-        double v1047 = fabs(m[396u]) / fma(most(fabs(m[364u]), fabs(m[362u])), v72, m[368u]);
-        double v1060 = fabs(m[397u]) / fma(most(fabs(v1035), fabs(m[363u])), v72, m[369u]);
+        double v1028 = m[410u] * m[404u]; m[398u] = v1028; m[366u] = v1028 + m[366u];
+        double v1035 = m[399u] + m[367u]; m[367u] = v1035;
+        double v1047 = fabs(m[398u]) / fma(most(fabs(m[366u]), fabs(m[364u])), v72, m[370u]);
+        double v1060 = fabs(m[399u]) / fma(most(fabs(v1035), fabs(m[365u])), v72, m[371u]);
         double v1063 = most(most(0.0, (v1047 < 10000000000.0) ? v1047 : 10000000000.0), (v1060 < 10000000000.0) ? v1060 : 10000000000.0);
         r2 = v1063; bool v1068 = m[116u] < v70;
         if ((v1063 <= 1.0) && v1068) {
-          double v1080 = fma(-2.5579724845846235, m[384u], 25.948786856663858 * m[382u]);
-          double v1086 = fma(-2.3679251022685204, m[388u], fma(10.433815404888879, m[386u], v1080));
-          double v1092 = fma(1.1241088310450404, m[392u], fma(0.524948541321073, m[390u], v1086));
-          double v1098 = fma(-0.17202221070155493, m[396u], fma(0.4272876194431874, m[394u], v1092));
-          m[374u] = v1098 - (m[362u] - m[364u]);
-          double v1107 = fma(-0.9689944594115154, m[384u], (-9.91568850695171) * m[382u]);
-          double v1113 = fma(-24.495224566215796, m[388u], fma(3.0438037242978453, m[386u], v1107));
-          double v1119 = fma(15.98066361424651, m[392u], fma(20.176138334709044, m[390u], v1113));
-          double v1125 = fma(-6.710236069923372, m[396u], fma(-6.789040303419874, m[394u], v1119));
-          m[376u] = v1125 - v1098;
-          double v1134 = fma(2.8879645146136994, m[384u], 11.419903575922262 * m[382u]);
-          double v1140 = fma(80.12511834622643, m[388u], fma(72.92137995996029, m[386u], v1134));
-          double v1146 = fma(-59.78993625266729, m[392u], fma(-52.072871366152654, m[390u], v1140));
-          double v1152 = fma(4.883087185713722, m[396u], fma(-0.15582684282751913, m[394u], v1146));
-          m[378u] = v1152 - v1125; m[380u] = 0.0 - v1152;
-          double v1164 = fma(-2.5579724845846235, m[385u], 25.948786856663858 * m[383u]);
-          double v1168 = fma(-2.3679251022685204, m[389u], fma(10.433815404888879, m[387u], v1164));
-          double v1172 = fma(1.1241088310450404, m[393u], fma(0.524948541321073, m[391u], v1168));
-          double v1176 = fma(-0.17202221070155493, m[397u], fma(0.4272876194431874, m[395u], v1172));
-          m[375u] = v1176 - (m[363u] - m[365u]);
-          double v1183 = fma(-0.9689944594115154, m[385u], (-9.91568850695171) * m[383u]);
-          double v1187 = fma(-24.495224566215796, m[389u], fma(3.0438037242978453, m[387u], v1183));
-          double v1191 = fma(15.98066361424651, m[393u], fma(20.176138334709044, m[391u], v1187));
-          double v1195 = fma(-6.710236069923372, m[397u], fma(-6.789040303419874, m[395u], v1191));
-          m[377u] = v1195 - v1176;
-          double v1201 = fma(2.8879645146136994, m[385u], 11.419903575922262 * m[383u]);
-          double v1205 = fma(80.12511834622643, m[389u], fma(72.92137995996029, m[387u], v1201));
-          double v1209 = fma(-59.78993625266729, m[393u], fma(-52.072871366152654, m[391u], v1205));
-          double v1213 = fma(4.883087185713722, m[397u], fma(-0.15582684282751913, m[395u], v1209));
-          m[379u] = v1213 - v1195; double v1217 = 0.0 - v1213; m[381u] = v1217; m[191u] = m[362u];
-          m[192u] = m[363u]; m[195u] = m[374u]; m[196u] = m[375u]; m[197u] = m[376u]; m[198u] = m[377u];
-          m[199u] = m[378u]; m[200u] = m[379u]; m[201u] = m[380u]; m[202u] = v1217;
+          double v1080 = fma(-2.5579724845846235, m[386u], 25.948786856663858 * m[384u]);
+          double v1086 = fma(-2.3679251022685204, m[390u], fma(10.433815404888879, m[388u], v1080));
+          double v1092 = fma(1.1241088310450404, m[394u], fma(0.524948541321073, m[392u], v1086));
+          double v1098 = fma(-0.17202221070155493, m[398u], fma(0.4272876194431874, m[396u], v1092));
+          m[376u] = v1098 - (m[364u] - m[366u]);
+          double v1107 = fma(-0.9689944594115154, m[386u], (-9.91568850695171) * m[384u]);
+          double v1113 = fma(-24.495224566215796, m[390u], fma(3.0438037242978453, m[388u], v1107));
+          double v1119 = fma(15.98066361424651, m[394u], fma(20.176138334709044, m[392u], v1113));
+          double v1125 = fma(-6.710236069923372, m[398u], fma(-6.789040303419874, m[396u], v1119));
+          m[378u] = v1125 - v1098;
+          double v1134 = fma(2.8879645146136994, m[386u], 11.419903575922262 * m[384u]);
+          double v1140 = fma(80.12511834622643, m[390u], fma(72.92137995996029, m[388u], v1134));
+          double v1146 = fma(-59.78993625266729, m[394u], fma(-52.072871366152654, m[392u], v1140));
+          double v1152 = fma(4.883087185713722, m[398u], fma(-0.15582684282751913, m[396u], v1146));
+          m[380u] = v1152 - v1125; m[382u] = 0.0 - v1152;
+          double v1164 = fma(-2.5579724845846235, m[387u], 25.948786856663858 * m[385u]);
+          double v1168 = fma(-2.3679251022685204, m[391u], fma(10.433815404888879, m[389u], v1164));
+          double v1172 = fma(1.1241088310450404, m[395u], fma(0.524948541321073, m[393u], v1168));
+          double v1176 = fma(-0.17202221070155493, m[399u], fma(0.4272876194431874, m[397u], v1172));
+          m[377u] = v1176 - (m[365u] - m[367u]);
+          double v1183 = fma(-0.9689944594115154, m[387u], (-9.91568850695171) * m[385u]);
+          double v1187 = fma(-24.495224566215796, m[391u], fma(3.0438037242978453, m[389u], v1183));
+          double v1191 = fma(15.98066361424651, m[395u], fma(20.176138334709044, m[393u], v1187));
+          double v1195 = fma(-6.710236069923372, m[399u], fma(-6.789040303419874, m[397u], v1191));
+          m[379u] = v1195 - v1176;
+          double v1201 = fma(2.8879645146136994, m[387u], 11.419903575922262 * m[385u]);
+          double v1205 = fma(80.12511834622643, m[391u], fma(72.92137995996029, m[389u], v1201));
+          double v1209 = fma(-59.78993625266729, m[395u], fma(-52.072871366152654, m[393u], v1205));
+          double v1213 = fma(4.883087185713722, m[399u], fma(-0.15582684282751913, m[397u], v1209));
+          m[381u] = v1213 - v1195; double v1217 = 0.0 - v1213; m[383u] = v1217; m[191u] = m[364u];
+          m[192u] = m[365u]; m[195u] = m[376u]; m[196u] = m[377u]; m[197u] = m[378u]; m[198u] = m[379u];
+          m[199u] = m[380u]; m[200u] = m[381u]; m[201u] = m[382u]; m[202u] = v1217;
           if (v1068) {
             r29 = 0.0;
             for (;;) {
-              double v1252 = r29; double v1255 = fma(v1252, 0.35, 0.15); double v1256 = m[380u];
-              double v1259 = m[378u]; double v1263 = m[376u];
+              double v1252 = r29; double v1255 = fma(v1252, 0.35, 0.15); double v1256 = m[382u];
+              double v1259 = m[380u]; double v1263 = m[378u];
               double v1267 = fma(fma(4.0 * v1256, v1255, 3.0 * v1259), v1255, 2.0 * v1263);
-              double v1268 = m[374u];
+              double v1268 = m[376u];
               double v1269 = fma(fma(fma(v1256, v1255, v1259), v1255, v1263), v1255, v1268);
-              double v1270 = fma(v1267, v1255, v1268); m[370u] = fma(v1269, v1255, m[362u]); m[372u] = v1270;
-              double v1277 = m[381u]; double v1279 = m[379u]; double v1283 = m[377u];
+              double v1270 = fma(v1267, v1255, v1268); m[372u] = fma(v1269, v1255, m[364u]); m[374u] = v1270;
+              double v1277 = m[383u]; double v1279 = m[381u]; double v1283 = m[379u];
               double v1286 = fma(fma(4.0 * v1277, v1255, 3.0 * v1279), v1255, 2.0 * v1283);
-              double v1287 = m[375u];
+              double v1287 = m[377u];
               double v1288 = fma(fma(fma(v1277, v1255, v1279), v1255, v1283), v1255, v1287);
-              double v1289 = fma(v1286, v1255, v1287); m[371u] = fma(v1288, v1255, m[363u]); m[373u] = v1289;
-              m[329u] = fma(v1255, v116, v50); m[330u] = 0.0; m[331u] = m[370u]; m[332u] = m[371u]; rates(m);
-              m[366u] = m[333u]; m[367u] = m[334u];
-              m[372u] = 0.21193756319429014 * fma(v116, m[366u], -m[372u]);
-              m[373u] = 0.21193756319429014 * fma(v116, m[367u], -m[373u]);
-              Int v1324 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 21u;
-              m[408u] = m[351 + v1324];
-              Int v1331 = (bits(m[407u] + 4503599627370496.0) & 4503599627370495u) + 21u;
-              m[409u] = m[351 + v1331]; double v1334 = m[408u]; r30 = 1u; double v1340 = -v1334;
+              double v1289 = fma(v1286, v1255, v1287); m[373u] = fma(v1288, v1255, m[365u]); m[375u] = v1289;
+              m[331u] = fma(v1255, v116, v50); m[332u] = 0.0; m[333u] = m[372u]; m[334u] = m[373u]; rates(m);
+              m[368u] = m[335u]; m[369u] = m[336u];
+              m[374u] = 0.21193756319429014 * fma(v116, m[368u], -m[374u]);
+              m[375u] = 0.21193756319429014 * fma(v116, m[369u], -m[375u]);
+              Int v1324 = (bits(m[408u] + 4503599627370496.0) & 4503599627370495u) + 21u;
+              m[410u] = m[353 + v1324];
+              Int v1331 = (bits(m[409u] + 4503599627370496.0) & 4503599627370495u) + 21u;
+              m[411u] = m[353 + v1331]; double v1334 = m[410u]; r30 = 1u; double v1340 = -v1334;
               for (;;) {
-                Int v1337 = r30; m[408 + v1337] = fma(v1340, m[402 + v1337], m[408 + v1337]);
+                Int v1337 = r30; m[410 + v1337] = fma(v1340, m[404 + v1337], m[410 + v1337]);
                 Int v1343 = v1337 + 1u; r30 = v1343; if (!(v1343 < 2u)) { break; }
               }
-              double v1348 = m[409u] * m[405u]; m[373u] = v1348; r31 = 0u; double v1356 = -v1348;
+              double v1348 = m[411u] * m[407u]; m[375u] = v1348; r31 = 0u; double v1356 = -v1348;
               for (;;) {
-                Int v1352 = r31; m[408 + v1352] = fma(v1356, m[402 + (v1352 + 2u)], m[408 + v1352]);
+                Int v1352 = r31; m[410 + v1352] = fma(v1356, m[404 + (v1352 + 2u)], m[410 + v1352]);
                 Int v1359 = v1352 + 1u; r31 = v1359; if (!(v1359 < 1u)) { break; }
               }
-              double v1364 = m[408u] * m[402u]; m[372u] = v1364;
-              double v1375 = fabs(v1364) / fma(most(fabs(m[364u]), fabs(m[362u])), v72, m[368u]);
-              double v1389 = fabs(m[373u]) / fma(most(fabs(m[365u]), fabs(m[363u])), v72, m[369u]);
+              double v1364 = m[410u] * m[404u]; m[374u] = v1364;
+              double v1375 = fabs(v1364) / fma(most(fabs(m[366u]), fabs(m[364u])), v72, m[370u]);
+              double v1389 = fabs(m[375u]) / fma(most(fabs(m[367u]), fabs(m[365u])), v72, m[371u]);
               double v1392 = most(most(0.0, (v1375 < 10000000000.0) ? v1375 : 10000000000.0), (v1389 < 10000000000.0) ? v1389 : 10000000000.0);
               r2 = most(r2, v1392); double v1397 = v1252 + 1.0; r29 = v1397; if (!(v1397 < 3.0)) { break; }
             }
           }
         }
-        m[329u] = v70; m[330u] = 0.0; m[331u] = m[364u]; m[332u] = m[365u]; rates(m); m[366u] = m[333u];
-        double v1409 = m[334u]; m[367u] = v1409;
-        bool v1419 = (fabs(m[366u]) < std::numeric_limits<double>::infinity()) && (fabs(v1409) < std::numeric_limits<double>::infinity());
+        m[331u] = v70; m[332u] = 0.0; m[333u] = m[366u]; m[334u] = m[367u]; rates(m); m[368u] = m[335u];
+        double v1409 = m[336u]; m[369u] = v1409;
+        bool v1419 = (fabs(m[368u]) < std::numeric_limits<double>::infinity()) && (fabs(v1409) < std::numeric_limits<double>::infinity());
         r2 = v1419 ? r2 : 10000000000.0;
       }
       double v1424 = r2; bool v1425 = v1424 <= 1.0;
@@ -2232,16 +2349,16 @@ inline void implicit_step([[maybe_unused]] double* m) {
       if (v1425) {
         m[111u] = v70; double v1487 = m[118u]; m[118u] = v1487 + ((0.0 < v1487) ? 1.0 : 0.0);
         if (15.0 <= v1487) {
-          double v1495 = m[111u]; m[352u] = m[26u]; double v1498 = m[27u]; m[353u] = v1498; m[335u] = m[356u];
-          m[336u] = m[357u]; m[329u] = v1495; m[330u] = 1.0; m[331u] = m[352u]; m[332u] = v1498; tangents(m);
-          m[354u] = m[344u]; double v1513 = m[345u]; m[355u] = v1513; m[335u] = m[354u]; m[336u] = v1513;
-          m[329u] = v1495; m[330u] = 1.0; m[331u] = m[352u]; m[332u] = m[353u]; tangents(m);
-          m[358u] = m[344u]; double v1528 = m[345u]; m[359u] = v1528; m[335u] = m[358u]; m[336u] = v1528;
-          m[329u] = v1495; m[330u] = 1.0; m[331u] = m[352u]; m[332u] = m[353u]; tangents(m);
-          m[354u] = m[344u]; double v1542 = m[345u]; m[355u] = v1542; m[335u] = m[354u]; m[336u] = v1542;
-          m[329u] = v1495; m[330u] = 1.0; m[331u] = m[352u]; m[332u] = m[353u]; tangents(m);
-          m[360u] = m[344u]; double v1557 = m[345u]; m[361u] = v1557; double v1565 = m[358u];
-          double v1568 = m[359u]; double v1572 = m[360u];
+          double v1495 = m[111u]; m[354u] = m[26u]; double v1498 = m[27u]; m[355u] = v1498; m[337u] = m[358u];
+          m[338u] = m[359u]; m[331u] = v1495; m[332u] = 1.0; m[333u] = m[354u]; m[334u] = v1498; tangents(m);
+          m[356u] = m[346u]; double v1513 = m[347u]; m[357u] = v1513; m[337u] = m[356u]; m[338u] = v1513;
+          m[331u] = v1495; m[332u] = 1.0; m[333u] = m[354u]; m[334u] = m[355u]; tangents(m);
+          m[360u] = m[346u]; double v1528 = m[347u]; m[361u] = v1528; m[337u] = m[360u]; m[338u] = v1528;
+          m[331u] = v1495; m[332u] = 1.0; m[333u] = m[354u]; m[334u] = m[355u]; tangents(m);
+          m[356u] = m[346u]; double v1542 = m[347u]; m[357u] = v1542; m[337u] = m[356u]; m[338u] = v1542;
+          m[331u] = v1495; m[332u] = 1.0; m[333u] = m[354u]; m[334u] = m[355u]; tangents(m);
+          m[362u] = m[346u]; double v1557 = m[347u]; m[363u] = v1557; double v1565 = m[360u];
+          double v1568 = m[361u]; double v1572 = m[362u];
           double v1577 = fma(v1557, v1557, v1572 * v1572) / fma(v1568, v1568, fma(v1565, v1565, 1e-300));
           double v1590 = (!((sqrt(sqrt(v1577)) * least(m[113u], m[97u])) < 1.625)) ? 1.0 : 0.0;
           m[118u] = v1590;
@@ -2249,7 +2366,7 @@ inline void implicit_step([[maybe_unused]] double* m) {
         m[110u] = v50; m[100u] = 0.0;
       }
       if (v1481) {
-        m[0u] = v50; m[26u] = m[362u]; m[27u] = m[363u]; m[106u] = m[106u] + 1.0;
+        m[0u] = v50; m[26u] = m[364u]; m[27u] = m[365u]; m[106u] = m[106u] + 1.0;
       }
       double v1625 = m[113u]; double v1629 = m[110u];
       bool v1636 = fma(fabs(v1629), 8.881784197001252e-16, 1e-200) < ((v1625 <= 0.0) ? (0.0001 * (m[114u] - v1629)) : v1625);
@@ -2257,21 +2374,21 @@ inline void implicit_step([[maybe_unused]] double* m) {
     }
   }
   if (m[100u] == 5.0) {
-    m[117u] = 0.0; double v1642 = m[110u]; double v1643 = m[150u]; m[368u] = m[151u]; m[369u] = m[152u];
-    m[362u] = m[26u]; double v1650 = m[27u]; m[363u] = v1650; m[335u] = 0.0; m[336u] = 0.0; m[337u] = 0.0;
-    m[335u] = 1.0; m[339u] = 1.0; m[343u] = 1.0; m[329u] = v1642; m[330u] = 3.0; m[331u] = m[362u];
-    m[332u] = v1650; tangents(m); m[398u] = m[333u]; m[399u] = m[334u];
+    m[117u] = 0.0; double v1642 = m[110u]; double v1643 = m[150u]; m[370u] = m[151u]; m[371u] = m[152u];
+    m[364u] = m[26u]; double v1650 = m[27u]; m[365u] = v1650; m[337u] = 0.0; m[338u] = 0.0; m[339u] = 0.0;
+    m[337u] = 1.0; m[341u] = 1.0; m[345u] = 1.0; m[331u] = v1642; m[332u] = 3.0; m[333u] = m[364u];
+    m[334u] = v1650; tangents(m); m[400u] = m[335u]; m[401u] = m[336u];
     double v1673 = least(v1642 + (3.552713678800501e-15 * fabs(v1642)), m[114u]);
     double v1674 = v1673 - v1642; r37 = false; bool v1676 = 0.0 < v1674; double v1679 = -v1674;
     for (Int v1677 = 0; v1677 < 4; ++v1677) {
-      m[402u + v1677] = v1679 * m[344u + v1677];
+      m[404u + v1677] = v1679 * m[346u + v1677];
     }
-    m[402u] = m[402u] + 1.0; m[406u] = 0.0; m[405u] = m[405u] + 1.0; m[407u] = 1.0; r39 = 0u;
-    double v1693 = fabs(m[402u]); r40 = v1693;
+    m[404u] = m[404u] + 1.0; m[408u] = 0.0; m[407u] = m[407u] + 1.0; m[409u] = 1.0; r39 = 0u;
+    double v1693 = fabs(m[404u]); r40 = v1693;
     if (v1693 < 0.001) {
       r41 = 1u;
       for (;;) {
-        Int v1699 = r41; double v1701 = fabs(m[402 + v1699]);
+        Int v1699 = r41; double v1701 = fabs(m[404 + v1699]);
         if (r40 < v1701) {
           r39 = v1699; r40 = v1701;
         }
@@ -2280,82 +2397,82 @@ inline void implicit_step([[maybe_unused]] double* m) {
     }
     Int v1710 = r39;
     if (0u < v1710) {
-      double v1713 = m[406u]; m[406u] = m[406 + v1710]; m[406 + v1710] = v1713; double v1717 = m[402u];
-      m[402u] = m[402 + v1710]; m[402 + v1710] = v1717; Int v1721 = v1710 + 2u; double v1722 = m[404u];
-      m[404u] = m[402 + v1721]; m[402 + v1721] = v1722;
+      double v1713 = m[408u]; m[408u] = m[408 + v1710]; m[408 + v1710] = v1713; double v1717 = m[404u];
+      m[404u] = m[404 + v1710]; m[404 + v1710] = v1717; Int v1721 = v1710 + 2u; double v1722 = m[406u];
+      m[406u] = m[404 + v1721]; m[404 + v1721] = v1722;
     }
-    double v1726 = m[402u]; double v1730 = 1.0 / v1726; bool v1728 = !(v1726 == 0.0); m[402u] = v1730;
+    double v1726 = m[404u]; double v1730 = 1.0 / v1726; bool v1728 = !(v1726 == 0.0); m[404u] = v1730;
     r42 = 1u;
     for (;;) {
-      Int v1734 = r42; m[402 + v1734] = m[402 + v1734] * v1730; Int v1738 = v1734 + 1u; r42 = v1738;
+      Int v1734 = r42; m[404 + v1734] = m[404 + v1734] * v1730; Int v1738 = v1734 + 1u; r42 = v1738;
       if (!(v1738 < 2u)) { break; }
     }
     r43 = 1u;
     for (;;) {
-      Int v1743 = r43; Int v1744 = v1743 * 2u; double v1745 = m[402 + v1744];
+      Int v1743 = r43; Int v1744 = v1743 * 2u; double v1745 = m[404 + v1744];
       if (!(v1745 == 0.0)) {
         r44 = 1u; double v1755 = -v1745;
         for (;;) {
           Int v1751 = r44; Int v1752 = v1751 + v1744;
-          m[402 + v1752] = fma(v1755, m[402 + v1751], m[402 + v1752]); Int v1758 = v1751 + 1u; r44 = v1758;
+          m[404 + v1752] = fma(v1755, m[404 + v1751], m[404 + v1752]); Int v1758 = v1751 + 1u; r44 = v1758;
           if (!(v1758 < 2u)) { break; }
         }
       }
       Int v1761 = v1743 + 1u; r43 = v1761; if (!(v1761 < 2u)) { break; }
     }
-    double v1770 = m[405u]; bool v1773 = v1728 && (!(v1770 == 0.0)); m[405u] = 1.0 / v1770;
+    double v1770 = m[407u]; bool v1773 = v1728 && (!(v1770 == 0.0)); m[407u] = 1.0 / v1770;
     if (v1676 && v1773) {
-      m[372u] = m[398u] * v1674; m[373u] = m[399u] * v1674;
-      Int v1789 = (bits(m[406u] + 4503599627370496.0) & 4503599627370495u) + 21u; m[408u] = m[351 + v1789];
-      Int v1796 = (bits(m[407u] + 4503599627370496.0) & 4503599627370495u) + 21u; m[409u] = m[351 + v1796];
-      double v1799 = m[408u]; r47 = 1u; double v1805 = -v1799;
+      m[374u] = m[400u] * v1674; m[375u] = m[401u] * v1674;
+      Int v1789 = (bits(m[408u] + 4503599627370496.0) & 4503599627370495u) + 21u; m[410u] = m[353 + v1789];
+      Int v1796 = (bits(m[409u] + 4503599627370496.0) & 4503599627370495u) + 21u; m[411u] = m[353 + v1796];
+      double v1799 = m[410u]; r47 = 1u; double v1805 = -v1799;
       for (;;) {
-        Int v1802 = r47; m[408 + v1802] = fma(v1805, m[402 + v1802], m[408 + v1802]); Int v1808 = v1802 + 1u;
+        Int v1802 = r47; m[410 + v1802] = fma(v1805, m[404 + v1802], m[410 + v1802]); Int v1808 = v1802 + 1u;
         r47 = v1808; if (!(v1808 < 2u)) { break; }
       }
-      double v1813 = m[409u] * m[405u]; m[373u] = v1813; r48 = 0u; double v1821 = -v1813;
+      double v1813 = m[411u] * m[407u]; m[375u] = v1813; r48 = 0u; double v1821 = -v1813;
       for (;;) {
-        Int v1817 = r48; m[408 + v1817] = fma(v1821, m[402 + (v1817 + 2u)], m[408 + v1817]);
+        Int v1817 = r48; m[410 + v1817] = fma(v1821, m[404 + (v1817 + 2u)], m[410 + v1817]);
         Int v1824 = v1817 + 1u; r48 = v1824; if (!(v1824 < 1u)) { break; }
       }
-      double v1829 = m[408u] * m[402u]; m[372u] = v1829; m[364u] = m[362u] + v1829;
-      double v1836 = m[363u] + m[373u]; m[365u] = v1836;
-      double v1848 = fabs(m[372u]) / fma(most(fabs(m[364u]), fabs(m[362u])), v1643, m[368u]);
-      double v1861 = fabs(m[373u]) / fma(most(fabs(v1836), fabs(m[363u])), v1643, m[369u]);
+      double v1829 = m[410u] * m[404u]; m[374u] = v1829; m[366u] = m[364u] + v1829;
+      double v1836 = m[365u] + m[375u]; m[367u] = v1836;
+      double v1848 = fabs(m[374u]) / fma(most(fabs(m[366u]), fabs(m[364u])), v1643, m[370u]);
+      double v1861 = fabs(m[375u]) / fma(most(fabs(v1836), fabs(m[365u])), v1643, m[371u]);
       double v1864 = most(most(0.0, (v1848 < 10000000000.0) ? v1848 : 10000000000.0), (v1861 < 10000000000.0) ? v1861 : 10000000000.0);
       if (v1864 <= 1.0) {
-        m[329u] = v1673; m[330u] = 0.0; m[331u] = m[364u]; m[332u] = m[365u]; rates(m); m[366u] = m[333u];
-        double v1877 = m[334u]; m[367u] = v1877;
-        bool v1886 = (fabs(m[366u]) < std::numeric_limits<double>::infinity()) && (fabs(v1877) < std::numeric_limits<double>::infinity());
+        m[331u] = v1673; m[332u] = 0.0; m[333u] = m[366u]; m[334u] = m[367u]; rates(m); m[368u] = m[335u];
+        double v1877 = m[336u]; m[369u] = v1877;
+        bool v1886 = (fabs(m[368u]) < std::numeric_limits<double>::infinity()) && (fabs(v1877) < std::numeric_limits<double>::infinity());
         r37 = v1886;
       }
     }
     bool v1889 = r37;
     if (v1889) {
-      m[374u] = 0.0 - (m[362u] - m[364u]); m[376u] = 0.0; m[378u] = 0.0; m[380u] = 0.0;
-      m[375u] = 0.0 - (m[363u] - m[365u]); m[377u] = 0.0; m[379u] = 0.0; m[381u] = 0.0; m[191u] = m[362u];
-      m[192u] = m[363u]; m[195u] = m[374u]; m[196u] = m[375u]; m[197u] = m[376u]; m[198u] = m[377u];
-      m[199u] = m[378u]; m[200u] = m[379u]; m[201u] = m[380u]; m[202u] = 0.0; m[113u] = v1674;
+      m[376u] = 0.0 - (m[364u] - m[366u]); m[378u] = 0.0; m[380u] = 0.0; m[382u] = 0.0;
+      m[377u] = 0.0 - (m[365u] - m[367u]); m[379u] = 0.0; m[381u] = 0.0; m[383u] = 0.0; m[191u] = m[364u];
+      m[192u] = m[365u]; m[195u] = m[376u]; m[196u] = m[377u]; m[197u] = m[378u]; m[198u] = m[379u];
+      m[199u] = m[380u]; m[200u] = m[381u]; m[201u] = m[382u]; m[202u] = 0.0; m[113u] = v1674;
       m[111u] = v1673; double v1928 = m[118u]; m[118u] = v1928 + ((0.0 < v1928) ? 1.0 : 0.0);
       if (15.0 <= v1928) {
-        double v1935 = m[111u]; m[352u] = m[26u]; double v1938 = m[27u]; m[353u] = v1938; m[335u] = m[356u];
-        m[336u] = m[357u]; m[329u] = v1935; m[330u] = 1.0; m[331u] = m[352u]; m[332u] = v1938; tangents(m);
-        m[354u] = m[344u]; double v1952 = m[345u]; m[355u] = v1952; m[335u] = m[354u]; m[336u] = v1952;
-        m[329u] = v1935; m[330u] = 1.0; m[331u] = m[352u]; m[332u] = m[353u]; tangents(m); m[358u] = m[344u];
-        double v1966 = m[345u]; m[359u] = v1966; m[335u] = m[358u]; m[336u] = v1966; m[329u] = v1935;
-        m[330u] = 1.0; m[331u] = m[352u]; m[332u] = m[353u]; tangents(m); m[354u] = m[344u];
-        double v1980 = m[345u]; m[355u] = v1980; m[335u] = m[354u]; m[336u] = v1980; m[329u] = v1935;
-        m[330u] = 1.0; m[331u] = m[352u]; m[332u] = m[353u]; tangents(m); m[360u] = m[344u];
-        double v1994 = m[345u]; m[361u] = v1994; double v2000 = m[358u]; double v2003 = m[359u];
-        double v2007 = m[360u];
+        double v1935 = m[111u]; m[354u] = m[26u]; double v1938 = m[27u]; m[355u] = v1938; m[337u] = m[358u];
+        m[338u] = m[359u]; m[331u] = v1935; m[332u] = 1.0; m[333u] = m[354u]; m[334u] = v1938; tangents(m);
+        m[356u] = m[346u]; double v1952 = m[347u]; m[357u] = v1952; m[337u] = m[356u]; m[338u] = v1952;
+        m[331u] = v1935; m[332u] = 1.0; m[333u] = m[354u]; m[334u] = m[355u]; tangents(m); m[360u] = m[346u];
+        double v1966 = m[347u]; m[361u] = v1966; m[337u] = m[360u]; m[338u] = v1966; m[331u] = v1935;
+        m[332u] = 1.0; m[333u] = m[354u]; m[334u] = m[355u]; tangents(m); m[356u] = m[346u];
+        double v1980 = m[347u]; m[357u] = v1980; m[337u] = m[356u]; m[338u] = v1980; m[331u] = v1935;
+        m[332u] = 1.0; m[333u] = m[354u]; m[334u] = m[355u]; tangents(m); m[362u] = m[346u];
+        double v1994 = m[347u]; m[363u] = v1994; double v2000 = m[360u]; double v2003 = m[361u];
+        double v2007 = m[362u];
         double v2012 = fma(v1994, v1994, v2007 * v2007) / fma(v2003, v2003, fma(v2000, v2000, 1e-300));
         double v2024 = (!((sqrt(sqrt(v2012)) * least(m[113u], m[97u])) < 1.625)) ? 1.0 : 0.0; m[118u] = v2024;
       }
       m[110u] = v1642; m[100u] = 0.0;
     }
     if (!v1889) {
-      m[329u] = v1642; m[330u] = 0.0; m[331u] = m[362u]; m[332u] = m[363u]; rates(m); m[366u] = m[333u];
-      m[367u] = m[334u]; m[100u] = 3.0;
+      m[331u] = v1642; m[332u] = 0.0; m[333u] = m[364u]; m[334u] = m[365u]; rates(m); m[368u] = m[335u];
+      m[369u] = m[336u]; m[100u] = 3.0;
     }
   }
 }
@@ -2561,36 +2678,36 @@ inline void unrolled_rosenbrock([[maybe_unused]] double* m) {
 }
 
 inline void rates([[maybe_unused]] double* m) {
-  double v30 = m[331u]; double v33 = m[332u]; double v36 = m[23u]; double v38 = m[19u];
+  double v30 = m[333u]; double v33 = m[334u]; double v36 = m[23u]; double v38 = m[19u];
   double v40 = v36 * (v38 - v33); double v47 = fma(m[22u], v40, fma(m[20u], v38, v30));
   double v64 = m[21u] * v38; double v74 = ((m[45u] < 0.0) ? m[25u] : ((m[39u] < 0.0) ? m[24u] : v47)) - v47;
   double v77 = (m[57u] < 0.0) ? most(v64, 0.0) : ((m[51u] < 0.0) ? least(v64, 0.0) : fma(v36, v74, v64));
-  double v28 = m[329u]; m[333u] = v77; m[334u] = v40; m[0u] = v28; m[26u] = v30; m[27u] = v33; m[32u] = v77;
+  double v28 = m[331u]; m[335u] = v77; m[336u] = v40; m[0u] = v28; m[26u] = v30; m[27u] = v33; m[32u] = v77;
   m[33u] = v40;
 }
 
 inline void tangents([[maybe_unused]] double* m) {
   [[maybe_unused]] double r17{};
-  r17 = 0.0; double v60 = m[23u]; double v65 = m[19u]; double v67 = v60 * (v65 - m[332u]);
-  double v70 = m[22u]; double v77 = fma(v70, v67, fma(m[20u], v65, m[331u])); bool v81 = m[45u] < 0.0;
+  r17 = 0.0; double v60 = m[23u]; double v65 = m[19u]; double v67 = v60 * (v65 - m[334u]);
+  double v70 = m[22u]; double v77 = fma(v70, v67, fma(m[20u], v65, m[333u])); bool v81 = m[45u] < 0.0;
   bool v84 = m[39u] < 0.0; double v97 = m[21u] * v65; bool v101 = m[57u] < 0.0; bool v104 = m[51u] < 0.0;
   double v114 = v104 ? least(v97, 0.0) : fma(v60, (v81 ? m[25u] : (v84 ? m[24u] : v77)) - v77, v97);
-  double v115 = v101 ? most(v97, 0.0) : v114; double v134 = m[330u];
+  double v115 = v101 ? most(v97, 0.0) : v114; double v134 = m[332u];
   for (;;) {
     double v30 = r17; Int v37 = bits((v30 * 3.0) + 4503599627370496.0) & 4503599627370495u;
     Int v42 = bits((v30 * 2.0) + 4503599627370496.0) & 4503599627370495u;
-    double v62 = v60 * (-m[335 + (1u + v37)]); double v72 = (v70 * v62) + m[335 + v37];
-    double v108 = v101 ? 0.0 : (v104 ? 0.0 : (v60 * ((v81 ? 0.0 : (v84 ? 0.0 : v72)) - v72))); m[333u] = v115;
-    m[334u] = v67; double v124 = (fabs(v108) < std::numeric_limits<double>::infinity()) ? v108 : 0.0;
-    m[344 + v42] = v124; double v129 = (fabs(v62) < std::numeric_limits<double>::infinity()) ? v62 : 0.0;
-    m[344 + (1u + v42)] = v129; double v132 = v30 + 1.0; r17 = v132; if (!(v132 < v134)) { break; }
+    double v62 = v60 * (-m[337 + (1u + v37)]); double v72 = (v70 * v62) + m[337 + v37];
+    double v108 = v101 ? 0.0 : (v104 ? 0.0 : (v60 * ((v81 ? 0.0 : (v84 ? 0.0 : v72)) - v72))); m[335u] = v115;
+    m[336u] = v67; double v124 = (fabs(v108) < std::numeric_limits<double>::infinity()) ? v108 : 0.0;
+    m[346 + v42] = v124; double v129 = (fabs(v62) < std::numeric_limits<double>::infinity()) ? v62 : 0.0;
+    m[346 + (1u + v42)] = v129; double v132 = v30 + 1.0; r17 = v132; if (!(v132 < v134)) { break; }
   }
 }
 
 inline void set_controls([[maybe_unused]] double* m) {
-  double v1 = m[0u]; double v2 = m[410u]; double v7 = fabs(v1); double v9 = 1e-13 * v7;
-  double v14 = (v2 < (1000.0 * v9)) ? most(v2, v9) : 0.0; double v20 = most(m[411u], 1e-15);
-  bool v27 = (0.0 < m[413u]) && (0.0 < m[118u]); double v29 = m[113u]; double v4 = m[412u];
+  double v1 = m[0u]; double v2 = m[412u]; double v7 = fabs(v1); double v9 = 1e-13 * v7;
+  double v14 = (v2 < (1000.0 * v9)) ? most(v2, v9) : 0.0; double v20 = most(m[413u], 1e-15);
+  bool v27 = (0.0 < m[415u]) && (0.0 < m[118u]); double v29 = m[113u]; double v4 = m[414u];
   double v16 = most(most(v2, 0.0), v9); m[113u] = v27 ? v29 : 0.0; m[118u] = v27 ? m[118u] : 0.0;
   m[119u] = v27 ? m[119u] : 0.0; m[120u] = v27 ? m[120u] : 0.0; m[121u] = v27 ? m[121u] : 0.0;
   m[122u] = v27 ? m[122u] : 0.0; m[123u] = v27 ? m[123u] : 0.0; double v55 = v1 + v2; m[0u] = v1; m[4u] = v1;
@@ -2599,21 +2716,21 @@ inline void set_controls([[maybe_unused]] double* m) {
   m[97u] = v16; m[113u] = v14; m[117u] = 1.0; m[113u] = v27 ? v29 : v14;
 }
 
-constexpr std::size_t kSize = 414, kTime = 0, kEnd = 91, kFirst = 9, kFresh = 15, kFired = 13;
-constexpr std::size_t kStatus = 100, kFault = 11, kBudget = 98, kSpan = 410, kTolerance = 411;
-constexpr std::size_t kHasBegun = 412, kHasSolved = 413, kClocks = 414;
+constexpr std::size_t kSize = 416, kTime = 0, kEnd = 91, kFirst = 9, kFresh = 15, kFired = 13;
+constexpr std::size_t kStatus = 100, kFault = 11, kBudget = 98, kSpan = 412, kTolerance = 413;
+constexpr std::size_t kHasBegun = 414, kHasSolved = 415, kClocks = 416;
 constexpr double kRunning = 0, kFinished = 1, kStepTooSmall = 3, kFaulted = 4, kNeedsImplicitStep = 5;
 constexpr std::size_t kModelFaults = 0;
 constexpr bool kHasSections = false;
 
 /// For an array of zeros.
 inline void initialise(double* m) {
-  static constexpr double kAt275[] = {0.0, 0.09549150281252627, 0.3454915028125263, 0.6545084971874737, 0.9045084971874737, 1.0};
-  std::copy_n(kAt275, 6, m + 275);
-  static constexpr double kAt351[] = {0.0, 0.0, 0.0, 0.0, 0.0, 0.8612487611496531, 0.4449950445986124};
-  std::copy_n(kAt351, 7, m + 351);
-  static constexpr double kAt410[] = {0.0, 1e-06};
-  std::copy_n(kAt410, 2, m + 410);
+  static constexpr double kAt276[] = {0.0, 0.09549150281252627, 0.3454915028125263, 0.6545084971874737, 0.9045084971874737, 1.0};
+  std::copy_n(kAt276, 6, m + 276);
+  static constexpr double kAt353[] = {0.0, 0.0, 0.0, 0.0, 0.0, 0.8612487611496531, 0.4449950445986124};
+  std::copy_n(kAt353, 7, m + 353);
+  static constexpr double kAt412[] = {0.0, 1e-06};
+  std::copy_n(kAt412, 2, m + 412);
 }
 
 inline void clear_run(double* m) {
@@ -2628,7 +2745,8 @@ inline void clear_run(double* m) {
   std::fill_n(m + 114, 4, 0.0);
   std::fill_n(m + 124, 16, 0.0);
   std::fill_n(m + 142, 82, 0.0);
-  std::fill_n(m + 225, 48, 0.0);
+  std::fill_n(m + 225, 49, 0.0);
+  std::fill_n(m + 330, 1, 0.0);
 }
 
 inline std::size_t start_clocks(double*) { return 0; }

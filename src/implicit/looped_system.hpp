@@ -11,7 +11,7 @@
 namespace orrery::implicit {
 
 /// A System of rosenbrock.hpp as loops over memory, for one lane and any model. It does the arithmetic of a
-/// HostSystem with a small dense matrix.
+/// HostSystem with a ScalarJacobian, or else with a small dense matrix.
 class LoopedSystem : public EmittedSystem {
  public:
   /// A part of one of the frame's arrays.
@@ -56,8 +56,10 @@ class LoopedSystem : public EmittedSystem {
   [[nodiscard]] Vector array(int variable, std::size_t offset = 0) const {
     return {&frame(), variable, Number::integer(offset)};
   }
+  void add_scalar_functions(const ScalarJacobian& lists);
   [[nodiscard]] DenseLu<ir::Builder, Number, Vector> lu() const;
   void copy(const Vector& from, const Vector& to) const;
+  void transform(int function, const Vector& x, const Vector& result) const;
   void call(int function, const Number& t, const Vector& y, std::size_t directions = 0) const;
 
   SolverCode& solver_code_;
@@ -67,6 +69,13 @@ class LoopedSystem : public EmittedSystem {
   int factors_;
   int order_;
   int work_;
+  // For a ScalarJacobian: its array, and its functions. They take x and give their result in `work_`, and
+  // take gamma in place of t.
+  int jacobian_ = 0;
+  int accumulate_ = 0;
+  int multiply_ = 0;
+  int factor_ = 0;
+  int solve_ = 0;
 };
 
 }  // namespace orrery::implicit

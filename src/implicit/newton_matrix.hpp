@@ -30,7 +30,7 @@ class NewtonMatrix {
   [[nodiscard]] bool is_cheap() const { return is_exact() && cost_in_products() <= 30; }
 };
 
-std::unique_ptr<NewtonMatrix> make_scalar_matrix(OdeSystem& system, ScalarJacobian jacobian);
+std::unique_ptr<NewtonMatrix> make_scalar_matrix(OdeSystem& system, const ScalarJacobian& lists);
 std::unique_ptr<NewtonMatrix> make_dense_matrix(OdeSystem& system);
 std::unique_ptr<NewtonMatrix> make_sparse_matrix(OdeSystem& system, passes::Sparsity sparsity);
 

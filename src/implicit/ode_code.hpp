@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 
 #include "implicit/scalar_jacobian.hpp"
 #include "implicit/solver_code.hpp"
@@ -28,6 +29,7 @@ void for_each_element(ir::Builder& code, const model::Model& model, Body body) {
 
 /// An entry of the Jacobian. An infinite one, as that of sqrt at 0, would spoil the whole step.
 ir::Value finite_or_zero(const ir::Value& slope);
+inline double finite_or_zero(double slope) { return std::isfinite(slope) ? slope : 0; }
 
 /// The model of a one-lane kernel as y' = f(t, y), in two functions. y lists the elements of all states.
 struct OdeCode {

@@ -167,7 +167,9 @@ class Rosenbrock {
   }
 
   /// A coefficient may change faster than t can resolve. A step of 16 to 32 ulps is then taken by the
-  /// linearly implicit Euler rule, provided that no state moves by more than its tolerance.
+  /// linearly implicit Euler rule, provided that no state moves by more than its tolerance. After a longer
+  /// step it is taken anyway, so that the kernel sees how short steps have become, and can raise the
+  /// tolerances.
   void take_shortest_step() {
     auto& code = system_.code();
     set(c_.restarted, 0.0);
@@ -175,8 +177,11 @@ class Rosenbrock {
     attempt_.finish = min(attempt_.start + 0x1p-48 * abs(attempt_.start), get(c_.step_limit));
     const Number h = attempt_.finish - attempt_.start;
     const auto is_taken = code.local(truth<Number>(false));
-    code.when(h > 0.0 && system_.factor(h),
-              [&] { code.when(attempt_.solve_euler(first_rate_) <= 1.0, [&] { is_taken.set(arrive()); }); });
+    const Number is_sudden = get(system_.kernel().model.signals.step) > 16.0 * h;
+    code.when(h > 0.0 && system_.factor(h), [&] {
+      const Number change = attempt_.solve_euler(first_rate_);
+      code.when(change <= 1.0 || is_sudden, [&] { is_taken.set(arrive()); });
+    });
     code.when(is_taken.get(), [&] {
       if (!c_.polynomial.empty()) give_polynomial(false);
       set(c_.next_step, h);

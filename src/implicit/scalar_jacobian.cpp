@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "implicit/ode_code.hpp"
+
 namespace orrery::implicit {
 namespace {
 
@@ -19,9 +21,6 @@ struct Slope {
   int input;
   int place;
 };
-
-/// An infinite slope, as that of sqrt at 0, would spoil the whole step.
-double finite_or_zero(double slope) { return std::isfinite(slope) ? slope : 0; }
 
 }  // namespace
 
@@ -47,17 +46,16 @@ std::optional<ScalarJacobian> ScalarJacobian::plan(const passes::Partials& graph
     if (result.terms_.size() > most) return std::nullopt;
   }
 
-  result.entries_.assign(size, kZero);
-  result.by_time_.assign(size, kZero);
+  result.results_.assign(2 * graph.rates.size(), kZero);
   for (int row = 0; row < size; ++row) result.positions_.push_back({row, row});
   for (int row = 0; row < size; ++row) {
     if (graph.rates[row] < 0) continue;
     for (const auto [input, place] : gradients[graph.rates[row]]) {
       if (input == size || input == row) {
-        (input == row ? result.entries_ : result.by_time_)[row] = place;
+        result.results_[input == row ? size + row : row] = place;
       } else {
         result.positions_.push_back({row, input});
-        result.entries_.push_back(place);
+        result.results_.push_back(place);
       }
     }
   }
@@ -65,34 +63,42 @@ std::optional<ScalarJacobian> ScalarJacobian::plan(const passes::Partials& graph
   if (!elimination) return std::nullopt;
   result.elimination_ = std::move(*elimination);
   result.size_ = size;
-  result.slopes_.resize(places);
-  result.time_derivative_.resize(size);
-  result.factors_.resize(result.elimination_.entry_count());
+  result.slope_count_ = places;
   return result;
 }
 
-void ScalarJacobian::accumulate(const double* partials) {
-  std::ranges::fill(slopes_, 0);
-  slopes_[kOne] = 1;
+template <class Number>
+void ScalarJacobian::accumulate(const Number* partials, std::vector<Number>& work, Number* jacobian) const {
+  using std::fma;
+  work.assign(slope_count_, 0.0);
+  work[kOne] = 1.0;
   for (const auto [element, source, target] : terms_)
-    slopes_[target] = std::fma(finite_or_zero(partials[element]), slopes_[source], slopes_[target]);
-  std::ranges::transform(slopes_, slopes_.begin(), finite_or_zero);
-  for (std::size_t row = 0; row < size_; ++row) time_derivative_[row] = slopes_[by_time_[row]];
+    work[target] = fma(finite_or_zero(partials[element]), work[source], work[target]);
+  for (const int place : results_) *jacobian++ = finite_or_zero(work[place]);
 }
 
-void ScalarJacobian::multiply(const double* x, double* product) const {
-  std::fill_n(product, size_, 0);
-  for (std::size_t i = 0; i < entries_.size(); ++i) {
-    const auto [row, column] = positions_[i];
-    product[row] = std::fma(slopes_[entries_[i]], x[column], product[row]);
-  }
+template <class Number>
+void ScalarJacobian::multiply(const Number* jacobian, const Number* x, Number* product) const {
+  using std::fma;
+  std::fill_n(product, size_, 0.0);
+  for (const Number* entry = jacobian + size_; const auto [row, column] : positions_)
+    product[row] = fma(*entry++, x[column], product[row]);
 }
 
-void ScalarJacobian::factor(double gamma) {
-  for (std::size_t i = 0; i < entries_.size(); ++i)
-    factors_[i] = std::fma(-gamma, slopes_[entries_[i]], i < size_ ? 1 : 0);
-  std::fill(factors_.begin() + std::ssize(entries_), factors_.end(), 0);
-  elimination_.factor(factors_.data());
+template <class Number>
+void ScalarJacobian::factor(const Number* jacobian, const Number& gamma, Number* factors) const {
+  using std::fma;
+  for (std::size_t i = 0; i < positions_.size(); ++i)
+    factors[i] = fma(-gamma, jacobian[size_ + i], Number(i < size_ ? 1 : 0));
+  std::fill(factors + positions_.size(), factors + factors_size(), 0.0);
+  elimination_.factor(factors);
 }
+
+template void ScalarJacobian::accumulate(const double*, std::vector<double>&, double*) const;
+template void ScalarJacobian::multiply(const double*, const double*, double*) const;
+template void ScalarJacobian::factor(const double*, const double&, double*) const;
+template void ScalarJacobian::accumulate(const ir::Value*, std::vector<ir::Value>&, ir::Value*) const;
+template void ScalarJacobian::multiply(const ir::Value*, const ir::Value*, ir::Value*) const;
+template void ScalarJacobian::factor(const ir::Value*, const ir::Value&, ir::Value*) const;
 
 }  // namespace orrery::implicit

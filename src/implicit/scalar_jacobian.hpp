@@ -9,21 +9,30 @@
 namespace orrery::implicit {
 
 /// The Jacobian of a model of scalar equations, and the factors of I - gamma J. Both come from lists of
-/// operations, which take far less time to make than code would.
+/// operations, which take far less time to make than code would. With ir::Value for a Number, they emit code.
 class ScalarJacobian {
  public:
   /// Nothing if J or its factors would be too full.
   static std::optional<ScalarJacobian> plan(const passes::Partials& graph);
 
-  /// The chain rule, given the array of the graph.
-  void accumulate(const double* partials);
-  [[nodiscard]] double* time_derivative() { return time_derivative_.data(); }
-  void multiply(const double* x, double* product) const;
-  void factor(double gamma);
-  void solve(double* x) const { elimination_.solve(factors_.data(), x); }
+  /// The chain rule, from the array of the graph. `jacobian` gets df/dt and then the entries of J.
+  template <class Number>
+  void accumulate(const Number* partials, std::vector<Number>& work, Number* jacobian) const;
+  template <class Number>
+  void multiply(const Number* jacobian, const Number* x, Number* product) const;
+  template <class Number>
+  void factor(const Number* jacobian, const Number& gamma, Number* factors) const;
+  template <class Number>
+  void solve(const Number* factors, Number* x) const {
+    elimination_.solve(factors, x);
+  }
+
+  [[nodiscard]] std::size_t jacobian_size() const { return results_.size(); }
+  [[nodiscard]] std::size_t factors_size() const { return elimination_.entry_count(); }
 
  private:
-  /// slopes[target] += partials[element] slopes[source]
+  /// slopes[target] += partials[element] slopes[source], for the slopes of the nodes by the inputs on which
+  /// they depend. The first two are 0 and 1.
   struct Term {
     int element;
     int source;
@@ -31,15 +40,11 @@ class ScalarJacobian {
   };
 
   std::size_t size_ = 0;
+  std::size_t slope_count_ = 0;
   std::vector<Term> terms_;
-  std::vector<double>
-      slopes_;  ///< Of the nodes by the inputs on which they depend. The first two are 0 and 1
+  std::vector<int> results_;                      ///< Their places among the slopes
   std::vector<Elimination::Position> positions_;  ///< Of the entries of J, with the diagonal first
-  std::vector<int> entries_;                      ///< Their places in `slopes_`
-  std::vector<int> by_time_;                      ///< Likewise for df/dt
-  std::vector<double> time_derivative_;
   Elimination elimination_;
-  std::vector<double> factors_;
 };
 
 }  // namespace orrery::implicit
