@@ -46,6 +46,8 @@ FEATURES = [
     Feature("stiff-ensemble", "Stiff: n Robertson systems", 100, 20 * K, "C++", "robertson.cpp"),
     Feature("stiff-grid", "Stiff: a plate of n by n cells", 20, 200, "CVODE", "plate.cpp", growth=(63, 200),
             agreement=1e-3),
+    Feature("reaction", "Two fields of n by n cells", 32, 256, growth=(81, 256)),
+    Feature("neurons", "n Hodgkin-Huxley cells", 40, 4 * K, "JAX", "arrays:neurons"),
     Feature("delays", "`delayed`, n steps", K, 5 * M),
     Feature("sampled", "Sampled control, n samples", K, M),
     Feature("blocks", "Library blocks, n frames", K, 10 * M, "plain equations", "blocks.src"),

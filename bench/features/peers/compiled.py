@@ -222,3 +222,24 @@ def csv(n: int) -> float:
     t, x, y = fill(np.empty((3, n)))
     polars.DataFrame({"t": t, "x": x, "y": y}).write_csv("out.csv")
     return x[-1]
+
+
+@inline
+def laplacian(c: np.ndarray, i: int, k: int) -> float:
+    return c[i + 1, k] + c[i - 1, k] + c[i, k + 1] + c[i, k - 1] - 4 * c[i, k]
+
+
+@kernel
+def reaction(n: int) -> float:
+    u, v = np.zeros((n + 2, n + 2)), np.zeros((n + 2, n + 2))
+    seed = slice(n // 4, n // 2 + 1)
+    u[seed, seed], v[seed, seed] = 0.5, 0.25
+    next_u, next_v = u.copy(), v.copy()
+    for _ in range(2000):
+        for i in range(1, n + 1):
+            for k in range(1, n + 1):
+                rate = u[i, k] * v[i, k] * v[i, k]
+                next_u[i, k] = u[i, k] + 0.16 * laplacian(u, i, k) - rate + 0.035 * (1 - u[i, k])
+                next_v[i, k] = v[i, k] + 0.08 * laplacian(v, i, k) + rate - 0.095 * v[i, k]
+        u, v, next_u, next_v = next_u, next_v, u, v
+    return u.sum() / n**2
