@@ -62,24 +62,31 @@ bool is_ill_conditioned(HybridModel& model, const std::vector<double>& exact) {
   return !::testing::Matches(::testing::Pointwise(IsWithin(0.1 * kAllowed), exact))(results(program));
 }
 
-TEST(Laws, HoldForRandomModels) {
-  for (const unsigned seed : chosen_seeds(kModels)) {
-    HybridModel model(seed);
-    std::vector<double> exact;
-    const std::string reference = model.write({.settings = "ERMAX = 1e-10"});
-    EXPECT_NO_THROW(exact = results(reference)) << "number " << seed << ", reference:\n" << reference;
-    if (exact.empty()) continue;
-    for (const auto& [law, wording] : wordings(seed)) {
-      const std::string program = model.write(wording);
-      SCOPED_TRACE(fmt::format("number {}, {}:\n{}", seed, law, program));
-      std::vector<double> found = exact;
-      EXPECT_NO_THROW(found = results(program));
-      const auto is_close = ::testing::Pointwise(IsWithin(kAllowed), exact);
-      if (!::testing::Matches(is_close)(found) && !is_ill_conditioned(model, exact)) {
-        EXPECT_THAT(found, is_close);
-      }
+void expect_laws(unsigned seed) {
+  HybridModel model(seed);
+  std::vector<double> exact;
+  const std::string reference = model.write({.settings = "ERMAX = 1e-10"});
+  EXPECT_NO_THROW(exact = results(reference)) << "number " << seed << ", reference:\n" << reference;
+  if (exact.empty()) return;
+  for (const auto& [law, wording] : wordings(seed)) {
+    const std::string program = model.write(wording);
+    SCOPED_TRACE(fmt::format("number {}, {}:\n{}", seed, law, program));
+    std::vector<double> found = exact;
+    EXPECT_NO_THROW(found = results(program));
+    const auto is_close = ::testing::Pointwise(IsWithin(kAllowed), exact);
+    if (!::testing::Matches(is_close)(found) && !is_ill_conditioned(model, exact)) {
+      EXPECT_THAT(found, is_close);
     }
   }
+}
+
+TEST(Laws, HoldForRandomModels) {
+  for (const unsigned seed : chosen_seeds(kModels)) expect_laws(seed);
+}
+
+// A slide along a state at its limit, two stiff onsets after a decay, and a release within rounding.
+TEST(Laws, HoldInRareCorners) {
+  for (const unsigned seed : {328, 979, 2826, 3336}) expect_laws(seed);
 }
 
 }  // namespace
