@@ -115,7 +115,7 @@ Vector TrustRegion::correction(const Vector& surplus) const {
   const Index count = factors_->pivoted.cols();
   MatrixXd triangle = factors_->pivoted.matrixR();
   VectorXd solution(count);
-  VectorXd diagonal(count);
+  VectorXd diagonal = triangle.diagonal();  // Without damping, the solver reads it and does not set it
   Eigen::internal::lmqrsolv(triangle, factors_->pivoted.colsPermutation(),
                             VectorXd(VectorXd::Constant(count, std::sqrt(factors_->damping))),
                             factors_->projection_of(surplus), solution, diagonal);
