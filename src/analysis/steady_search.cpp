@@ -45,7 +45,8 @@ class Search {
 
   Rest run() {
     const std::optional<Vector> root = solve(start_);
-    if (root && (*root == start_ || (is_reachable(*root) && (trims() || balance_.is_isolated(*root)))))
+    if (root && *root == start_) return {*root};
+    if (root && is_reachable(*root) && (trims() || (keeps_signs(*root, true) && balance_.is_isolated(*root))))
       return {*root};
     fallback_ = root;
     Motion motion(model_);
@@ -62,7 +63,8 @@ class Search {
       return {ends_.back(), false};
     search_elsewhere();
     // Motion that stays bounded has a steady state of its own, for which one of other signs is no stand-in.
-    if (fallback_ && (trims() || motion.has_failed() || !is_bounded() || keeps_signs(*fallback_)))
+    if (fallback_ && (trims() || motion.has_failed() || !is_bounded() || keeps_signs(*fallback_) ||
+                      may_fall_somewhere(*fallback_)))
       return {*fallback_};
     throw failure();
   }
@@ -94,21 +96,44 @@ class Search {
 
   bool is_reachable(const Vector& root) { return keeps_signs(root) && !is_false_extinction(root); }
 
-  /// False if a state has become negative although it does not fall when it is 0, like a concentration. Those
-  /// that do fall may take others with them.
-  bool keeps_signs(const Vector& root) {
+  /// False if a state has become negative although it acts on itself and does not fall when it is 0, like a
+  /// concentration. Those that do fall may take others with them. If `is_strict`, one must fall at the start.
+  bool keeps_signs(const Vector& root, bool is_strict = false) {
     const auto states = static_cast<Index>(model_.count(State::Kind::Integrated));
     const Vector x = balance_.limited(root);
     Eigen::Array<bool, Eigen::Dynamic, 1> in_doubt = (x.array() < 0 && start_.array() >= 0).head(states);
+    const Index crossed = in_doubt.count();
+    if (crossed == 0) return true;
+    in_doubt = in_doubt && Vector(model_.jacobian(x).diagonal()).head(states).array() != 0;
+    const auto clear_at = [&](Vector border) {
+      border.head(states) = in_doubt.select(0.0, border.head(states));
+      in_doubt = in_doubt && !(model_.results(border).head(states).array() < 0);
+    };
+    clear_at(start_);
+    if (is_strict && in_doubt.count() == crossed) return false;
     for (int round = 0; round < kMostRounds && in_doubt.any(); ++round) {
       const Index before = in_doubt.count();
-      for (Vector border : {x, start_}) {
-        border.head(states) = in_doubt.select(0.0, border.head(states));
-        in_doubt = in_doubt && !(model_.results(border).head(states).array() < 0);
-      }
+      clear_at(x);
       if (in_doubt.count() == before) return false;
     }
     return true;
+  }
+
+  /// Whether one of the states that are negative at the root falls through 0 where the others are larger.
+  bool may_fall_somewhere(const Vector& root) {
+    std::vector<Vector> points = ends_;
+    for (const double factor : {1.0, 1e3, 1e6}) points.push_back(scaled_start(factor, 0));
+    int tried = 0;
+    for (Index i = 0; i < balance_.states() && tried < kMostRounds; ++i) {
+      if (!(root[i] < 0 && start_[i] >= 0)) continue;
+      ++tried;
+      for (Vector point : points) {
+        if (point[i] < -1e-6 * sizes_[i]) return true;
+        point[i] = 0;
+        if (model_.results(point)[i] < -1e-6 * model_.rounding(point, sizes_)[i]) return true;
+      }
+    }
+    return false;
   }
 
   /// Whether a population has died out although the least of it would grow.
