@@ -5,16 +5,22 @@
 #include <cmath>
 #include <numeric>
 
+#include "study/scales.hpp"
+
 namespace orrery::study {
 namespace {
 
-// Lengths are in units of the steps.
+// Lengths are in units of the axes, which begin as the steps.
 /// Rounds take these in turn. A kink or noise shows as a curvature that depends on the spacing.
 constexpr std::array kSpacings = {2e-3, 5e-4};
 constexpr double kSettled = 2e-4;
 constexpr double kLongestMove = 10;
 constexpr double kAgreement = 0.03;
 constexpr int kMostRounds = 12;
+/// Of curvatures. The error of a coupling, next to the softer axis, is the spacing times the root of this.
+constexpr double kImbalance = 1e4;
+/// In grains: an axis of this length still has some dozens in a spacing.
+constexpr double kShortestAxis = 0x1p17;
 
 Vector moved(Vector from, double distance, const Vector& direction) {
   for (std::size_t i = 0; i < from.size(); ++i) from[i] += distance * direction[i];
@@ -41,7 +47,30 @@ class Bowl {
     }
   }
 
+  /// The steps come from far away. Along one that is too long here, a parabola hides both the finer shape of
+  /// the cost and the slopes of other axes. So the end counts only on axes that suit it.
   bool settle() {
+    while (converge()) {
+      if (is_lost_in_rounding()) return true;
+      double suitable = 100 * std::abs(level_);
+      for (const Axis& axis : axes_) suitable = std::min(suitable, axis.curvature);
+      const auto suits = [&](const Axis& axis) { return axis.curvature <= kImbalance * suitable; };
+      if (std::ranges::all_of(axes_, suits)) return true;
+      if (!shorten_axes(suitable)) break;
+    }
+    return false;
+  }
+
+ private:
+  struct Axis {
+    Vector direction;
+    double length = 1;  ///< Of the direction
+    double slope = 0;
+    double curvature = 0;
+    double rise = 0;  ///< One spacing ahead
+  };
+
+  bool converge() {
     double last_move = HUGE_VAL;
     for (int round = 0; round < kMostRounds; ++round) {
       const double spacing = kSpacings[round % kSpacings.size()];
@@ -51,21 +80,43 @@ class Bowl {
       if (!is_confirmed && round > 1 && last_move < spacing) return false;
       if (!is_confirmed) separate_axes(spacing);
       Vector move = origin_;
-      for (const Axis& axis : axes_) move = moved(move, -axis.slope / axis.curvature, axis.direction);
-      last_move = length_of(move);
+      last_move = 0;
+      for (const Axis& axis : axes_) {
+        move = moved(move, -axis.slope / axis.curvature, axis.direction);
+        last_move = std::hypot(last_move, axis.slope / axis.curvature);
+      }
       if (!advance(move) && last_move > kSettled) return false;
       if (is_confirmed && last_move < kSettled) return is_held_by_bounds() && is_wide();
     }
     return false;
   }
 
- private:
-  struct Axis {
-    Vector direction;
-    double slope = 0;
-    double curvature = 0;
-    double rise = 0;  ///< One spacing ahead
-  };
+  /// The share of an axis that is lost in the rounding of the unknowns.
+  [[nodiscard]] double grain(const Axis& axis) const {
+    double sum = 0;
+    for (std::size_t i = 0; i < centre_.size(); ++i)
+      sum += std::abs(axis.direction[i]) * least_step(std::abs(centre_[i]) / steps_[i] + 1);
+    return sum / (axis.length * axis.length);
+  }
+
+  /// Whether the cost is 0, as nearly as the unknowns can tell.
+  [[nodiscard]] bool is_lost_in_rounding() const {
+    return std::ranges::any_of(axes_, [this](const Axis& axis) {
+      return std::abs(level_) <= axis.curvature * std::pow(grain(axis), 2);
+    });
+  }
+
+  /// To that curvature, as far as rounding allows. Returns whether any is much shorter.
+  bool shorten_axes(double curvature) {
+    bool is_any_shorter = false;
+    for (Axis& axis : axes_) {
+      const double share = std::max(std::sqrt(curvature / axis.curvature), kShortestAxis * grain(axis));
+      if (share > 0.25) continue;
+      axis = {.direction = moved(origin_, share, axis.direction), .length = share * axis.length};
+      is_any_shorter = true;
+    }
+    return is_any_shorter;
+  }
 
   [[nodiscard]] Vector point_at(const Vector& offset) const {
     Vector point = centre_;
@@ -121,10 +172,10 @@ class Bowl {
         axes_[i].curvature -= share * coupling[i][k];
         for (std::size_t j = k + 1; j < i; ++j) coupling[i][j] -= share * coupling[j][k];
       }
-      const double length = length_of(pivot.direction);
-      pivot.direction = moved(origin_, 1 / length, pivot.direction);
-      pivot.slope /= length;
-      pivot.curvature /= length * length;
+      const double growth = length_of(pivot.direction) / pivot.length;
+      pivot.direction = moved(origin_, 1 / growth, pivot.direction);
+      pivot.slope /= growth;
+      pivot.curvature /= growth * growth;
     }
   }
 
