@@ -18,22 +18,30 @@ std::string name_of(std::string_view function, std::string_view of) {
 }
 
 /// The number, from 0, of the element that subscripts choose.
-std::size_t element_of(const Expr& name, const model::Symbol& array, std::span<const double> subscripts) {
-  if (subscripts.size() != array.shape.size()) {
-    throw Error(name.where, fmt::format("'{}' needs {} subscript{} here", name.name, array.shape.size(),
-                                        array.shape.size() == 1 ? "" : "s"));
+std::size_t element_of(const Expr& name, std::span<const std::size_t> shape,
+                       std::span<const double> subscripts) {
+  if (subscripts.size() != shape.size()) {
+    throw Error(name.where, fmt::format("'{}' needs {} subscript{} here", name.name, shape.size(),
+                                        shape.size() == 1 ? "" : "s"));
   }
   std::size_t element = 0;
   for (std::size_t axis = 0; axis < subscripts.size(); ++axis) {
     const double subscript = model::whole(subscripts[axis]);
-    if (!(subscript >= 1 && subscript <= static_cast<double>(array.shape[axis])))
+    if (!(subscript >= 1 && subscript <= static_cast<double>(shape[axis])))
       throw Error(name.where, fmt::format("'{}' has no subscript {:g}", name.name, subscript));
-    element = element * array.shape[axis] + static_cast<std::size_t>(subscript) - 1;
+    element = element * shape[axis] + static_cast<std::size_t>(subscript) - 1;
   }
   return element;
 }
 
 }  // namespace
+
+std::size_t chosen_element(const Expr& name, std::span<const std::size_t> shape, const Context& context) {
+  std::vector<double> subscripts;
+  subscripts.reserve(name.operands.size());
+  for (const Expr& subscript : name.operands) subscripts.push_back(context.value(subscript));
+  return element_of(name, shape, subscripts);
+}
 
 void forget_findings(std::string_view function, Session& session) {
   const std::string start = fmt::format("{}(", function);
@@ -63,12 +71,13 @@ void keep_findings(std::string_view function, const Study::Node& node, std::span
     if (is_element) {
       // The elements that were not varied have none.
       const model::Symbol& found = session.workspace.symbol(name_of(function, varied.name));
-      if (!found.defined())
-        keep_finding(function, varied.name, std::vector<double>(varied.size(), NAN), varied.shape, session);
-      std::vector<double> subscripts;
-      subscripts.reserve(name.operands.size());
-      for (const Expr& subscript : name.operands) subscripts.push_back(context.value(subscript));
-      found.elements()[element_of(name, found, subscripts)] = values[0];
+      if (!found.defined()) {
+        const bool is_per_replica = name.operands.size() < varied.shape.size();
+        keep_finding(function, varied.name,
+                     std::vector<double>(varied.size() / (is_per_replica ? varied.shape[0] : 1), NAN),
+                     {varied.shape.begin() + (is_per_replica ? 1 : 0), varied.shape.end()}, session);
+      }
+      found.elements()[chosen_element(name, found.shape, context)] = values[0];
     } else {
       keep_finding(function, varied.name, values.first(count),
                    varied.replicated ? std::vector<std::size_t>() : varied.shape, session);
@@ -99,7 +108,7 @@ std::optional<Real> Resolver::finding(const Expr& call) {
     std::vector<double> chosen;
     chosen.reserve(subscripts.size());
     for (const Real& subscript : subscripts) chosen.push_back(subscript());
-    const std::size_t element = element_of(name, found, chosen);
+    const std::size_t element = element_of(name, found.shape, chosen);
     return found.shape.empty() ? found.value : found.elements()[element];
   });
 }

@@ -5,6 +5,10 @@
 /// What a study has found is kept in variables with names such as `se(gain)`, which no program can assign.
 namespace orrery::script {
 
+/// The number, from 0, of the element of an array of that shape that the subscripts of `name` choose now.
+std::size_t chosen_element(const syntax::Expr& name, std::span<const std::size_t> shape,
+                           const Context& context);
+
 /// Forgets `function` of every name.
 void forget_findings(std::string_view function, Session& session);
 

@@ -27,11 +27,14 @@ class Influence : public Study {
       : Study(node, context), replicas_(context.session.workspace.replicas) {
     for (const auto& [name, bounds] : node.variables) {
       const model::Symbol& input = *context.variable(name.name).symbol;
-      if (name.kind != syntax::Expr::Kind::Name || !input.replicated || input.shape.size() != 1 ||
-          replicas_ < 2) {
+      if (!input.replicated || replicas_ < 2) {
         throw Error(name.where,
                     fmt::format("'{}' is no number that differs between replicas", to_string(name)),
                     "draw each input in the body of a REPLICATE, of some thousands of copies");
+      }
+      if (name.operands.size() + 1 != input.shape.size()) {
+        throw Error(name.where, fmt::format("'{}' is not one number in each replica", to_string(name)),
+                    "list single elements of an array, and give no subscript for the replica");
       }
     }
     point_ = sample_ = values(context);
@@ -81,13 +84,13 @@ class Influence : public Study {
         session.host.warn(name(j).where,
                           fmt::format("the indices of '{0}' are impossible, so {1} depends on something that "
                                       "follows from '{0}' but is not computed again in the body",
-                                      name(j).name, output));
+                                      label(j), output));
       }
       if (total[j] != 0) continue;
       session.host.warn(name(j).where,
                         fmt::format("'{}' has no effect on {}; whatever REPLICATE computes from "
                                     "it must be computed again in the body",
-                                    name(j).name, output));
+                                    label(j), output));
     }
     keep_findings("main_effect", node, main, context);
     keep_findings("total_effect", node, total, context);
@@ -98,6 +101,7 @@ class Influence : public Study {
  private:
   [[nodiscard]] std::size_t inputs() const { return node.variables.size(); }
   [[nodiscard]] const syntax::Expr& name(std::size_t j) const { return node.variables[j].name; }
+  [[nodiscard]] std::string label(std::size_t j) const { return to_string(name(j)); }
   [[nodiscard]] std::span<const double> input(std::size_t j) const {
     return std::span(sample_).subspan(j * replicas_, replicas_);
   }
@@ -110,7 +114,7 @@ class Influence : public Study {
         return host.warn(name(j).where,
                          fmt::format("'{}' and '{}' have a correlation of {:.2g}, but these indices "
                                      "are only right for independent inputs",
-                                     name(i).name, name(j).name, found));
+                                     label(i), label(j), found));
       }
     }
   }
@@ -131,13 +135,13 @@ class Influence : public Study {
 
   [[nodiscard]] std::string report() const {
     std::size_t width = 0;
-    for (std::size_t j = 0; j < inputs(); ++j) width = std::max(width, name(j).name.size());
+    for (std::size_t j = 0; j < inputs(); ++j) width = std::max(width, label(j).size());
     std::string text =
         fmt::format("Shares of the variance of {}, with their standard errors:\n{:{}}{:>20}{:>20}\n",
                     to_string(node.objective), "", width, "main effect", "total effect");
     for (std::size_t j = 0; j < inputs(); ++j) {
       const auto& [main, total] = effects_[j];
-      text += fmt::format("{:{}}{:12.3f} ({:.3f}){:12.3f} ({:.3f})\n", name(j).name, width, main.share,
+      text += fmt::format("{:{}}{:12.3f} ({:.3f}){:12.3f} ({:.3f})\n", label(j), width, main.share,
                           main.error, total.share, total.error);
     }
     return text;
@@ -149,7 +153,7 @@ class Influence : public Study {
     figure.x.label = "each input's main effect, and beside it its total effect";
     for (std::size_t j = 0; j < inputs(); ++j) {
       const auto place = static_cast<double>(j + 1);
-      figure.bars.push_back({name(j).name, {place - kWidth, place, place + kWidth}, {main[j], total[j]}});
+      figure.bars.push_back({label(j), {place - kWidth, place, place + kWidth}, {main[j], total[j]}});
     }
   }
 

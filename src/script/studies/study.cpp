@@ -9,6 +9,7 @@
 #include "script/expressions/resolver.hpp"
 #include "script/expressions/sample.hpp"
 #include "script/statements.hpp"
+#include "script/studies/findings.hpp"
 
 namespace orrery::script {
 namespace {
@@ -21,6 +22,23 @@ std::vector<double> copy_of(const Sample& sample) {
   ir::Memory storage;
   const std::span<const double> values = sample.values(storage);
   return {values.begin(), values.end()};
+}
+
+/// Whether it is an input such as `c[2]`, which stands for that element in every replica.
+bool is_replicated_element(const Study::Node& node, const syntax::Expr& name) {
+  return node.kind == Study::Node::Kind::Influence && name.kind == syntax::Expr::Kind::Element;
+}
+
+std::vector<double*> copies_of(const syntax::Expr& element, const model::Symbol& array,
+                               const Context& context) {
+  if (!array.replicated) throw Error(element.where, "this variable has lost its replicas during `influence`");
+  context.session.simulator.share().complete(*array.storage, element.where);
+  const std::size_t first = chosen_element(element, std::span(array.shape).subspan(1), context);
+  const std::size_t width = array.size() / array.shape[0];
+  std::vector<double*> copies;
+  for (std::size_t i = first; i < array.size(); i += width)
+    copies.push_back(array.storage->data() + array.place_of(i));
+  return copies;
 }
 
 bool is_inside(const Frame& frame, std::size_t opener) {
@@ -79,6 +97,8 @@ std::vector<double> Study::values(const Context& context) const {
     const syntax::Expr& name = node.variables[j].name;
     if (is_plain(*symbols_[j])) {
       values.push_back(symbols_[j]->value);
+    } else if (is_replicated_element(node, name)) {
+      for (const double* copy : copies_of(name, *symbols_[j], context)) values.push_back(*copy);
     } else if (const std::span<double> elements = elements_of(name, context); elements.empty()) {
       values.push_back(context.value(name));
     } else {
@@ -91,14 +111,19 @@ std::vector<double> Study::values(const Context& context) const {
 void Study::assign(std::span<const double> values, const Context& context) const {
   for (std::size_t j = 0; j < symbols_.size(); ++j) {
     const syntax::Expr& name = node.variables[j].name;
+    const auto next = [&](std::size_t count) {
+      if (count > values.size())
+        throw Error(name.where, fmt::format("this variable has changed its size during `{}`", node.word()));
+      return std::exchange(values, values.subspan(count)).first(count);
+    };
+    if (is_replicated_element(node, name)) {
+      for (double* copy : copies_of(name, *symbols_[j], context)) *copy = next(1)[0];
+      continue;
+    }
     const std::span<double> elements =
         is_plain(*symbols_[j]) ? std::span(&symbols_[j]->value, 1) : elements_of(name, context);
-    const std::size_t count = std::max<std::size_t>(1, elements.size());
-    if (count > values.size())
-      throw Error(name.where, fmt::format("this variable has changed its size during `{}`", node.word()));
-    if (elements.empty()) Resolver(context).store(name, Real(values[0]))();
-    std::ranges::copy(values.first(elements.size()), elements.begin());
-    values = values.subspan(count);
+    if (elements.empty()) Resolver(context).store(name, Real(next(1)[0]))();
+    std::ranges::copy(next(elements.size()), elements.begin());
   }
 }
 
