@@ -5,6 +5,8 @@
 
 namespace orrery::cli {
 
-void ImportCommand::operator()() const { write_file(file.empty() ? "/dev/stdout" : file, import_sbml(model)); }
+void ImportCommand::operator()() const {
+  write_file(file.empty() ? "/dev/stdout" : file, import_sbml(model));
+}
 
 }  // namespace orrery::cli

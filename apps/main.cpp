@@ -135,7 +135,9 @@ void add_names(std::vector<std::string>& names, const std::string& list) {
 void add_run(CLI::App& parent, RunCommand& run) {
   CLI::App& app = *parent.add_subcommand("run", "Run a program");
   Options& options = run.options;
-  app.add_option("FILE", run.program, "The program, usually a .src or .lst file, or an SBML model")->type_name("")->required();
+  app.add_option("FILE", run.program, "The program, usually a .src or .lst file, or an SBML model")
+      ->type_name("")
+      ->required();
 
   app.option_defaults()->group("Experiment");
   add_set(app, options.parameters);

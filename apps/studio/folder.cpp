@@ -56,7 +56,8 @@ std::vector<std::string> Folder::programs() const {
     if (entry.depth() == kDeepest || is_hidden(path.filename())) entry.disable_recursion_pending();
     const bool is_program =
         std::ranges::count(std::array{".src", ".lst", ".SRC", ".LST"}, path.extension()) > 0;
-    if (is_program ? admits(path) : may_be_model(path) && admits(path) && starts_as_sbml(path)) names.push_back(path.lexically_relative(root_));
+    if (is_program ? admits(path) : may_be_model(path) && admits(path) && starts_as_sbml(path))
+      names.push_back(path.lexically_relative(root_));
   }
   std::ranges::sort(names);
   return names;

@@ -18,8 +18,9 @@ import timing
 timing.keep_to_one_core()
 
 import numpy as np  # noqa: E402
-import orrery  # noqa: E402
 import peer  # noqa: E402
+
+import orrery  # noqa: E402
 
 TIMES = np.linspace(0, 100, 101)
 CLASSES = {"1 to 5": 5, "6 to 12": 12, "13 to 19": 19, "20 to 40": 40, "More": sys.maxsize}
@@ -83,7 +84,8 @@ def summary(title: str, rows: list[Row]) -> str:
     first = [row.theirs.first / row.ours.first for row in rows]
     warm = statistics.geometric_mean(row.theirs.warm / row.ours.warm for row in rows)
     wait = statistics.median(row.ours.first for row in rows) * 1e3
-    return f"| {title} | {len(rows)} | {wait:.1f} ms | {statistics.geometric_mean(first):.2f} | {min(first):.2f} | {warm:.1f} |"
+    ratios = f"{statistics.geometric_mean(first):.2f} | {min(first):.2f} | {warm:.1f}"
+    return f"| {title} | {len(rows)} | {wait:.1f} ms | {ratios} |"
 
 
 def main() -> None:
@@ -95,7 +97,9 @@ def main() -> None:
     warnings.simplefilter("ignore")
 
     def git(*arguments: str) -> bytes:
-        return subprocess.run(["git", "-C", options.repository, *arguments], capture_output=True, check=False).stdout
+        return subprocess.run(
+            ["git", "-C", options.repository, *arguments], capture_output=True, check=False
+        ).stdout
 
     paths = git("ls-tree", "-r", "-z", "--name-only", "HEAD", "biomodels").decode().split("\0")
     files = {path.split("/")[1]: path for path in paths if path.endswith(".xml")}
@@ -111,7 +115,9 @@ def main() -> None:
             except (orrery.Error, subprocess.CalledProcessError) as error:
                 print(f"{name} fails: {error}")
 
-    print("| States | Models | Median wait | First result | Its worst | Warm rerun |\n|---|--:|--:|--:|--:|--:|")
+    print(
+        "| States | Models | Median wait | First result | Its worst | Warm rerun |\n|---|--:|--:|--:|--:|--:|"
+    )
     least = 1
     for title, most in CLASSES.items():
         if members := [row for row in rows if least <= row.states <= most]:

@@ -70,7 +70,11 @@ def first_values(model: libsbml.Model) -> dict[str, float]:
     values = {place.getId(): place.getSize() for place in model.getListOfCompartments()}
     for species in model.getListOfSpecies():
         size = values[species.getCompartment()]
-        amount = species.getInitialAmount() if species.isSetInitialAmount() else species.getInitialConcentration() * size
+        amount = (
+            species.getInitialAmount()
+            if species.isSetInitialAmount()
+            else species.getInitialConcentration() * size
+        )
         values[species.getId()] = amount if species.getHasOnlySubstanceUnits() else amount / size
     return values | {parameter.getId(): parameter.getValue() for parameter in model.getListOfParameters()}
 
@@ -125,11 +129,17 @@ def read(text: str) -> Peer:
     if any(rule.isAlgebraic() or model.getCompartment(rule.getVariable()) for rule in rules):
         raise UnsuitableError
     defined = {rule.getVariable(): rule.getMath() for rule in rules if rule.isAssignment()}
-    defined |= {r.getId(): r.getKineticLaw() and r.getKineticLaw().getMath() for r in model.getListOfReactions()}
+    defined |= {
+        r.getId(): r.getKineticLaw() and r.getKineticLaw().getMath() for r in model.getListOfReactions()
+    }
     lines = {name: f"v[{name!r}] = {formula(node)}" for name, node in defined.items()}
-    order = graphlib.TopologicalSorter({name: set(names(node)) for name, node in defined.items()}).static_order()
+    order = graphlib.TopologicalSorter(
+        {name: set(names(node)) for name, node in defined.items()}
+    ).static_order()
     right = rates(model)
     if not right:
         raise UnsuitableError
-    source = "\n".join([*(lines[name] for name in order if name in lines), f"rates = [{', '.join(right.values())}]"])
+    source = "\n".join(
+        [*(lines[name] for name in order if name in lines), f"rates = [{', '.join(right.values())}]"]
+    )
     return Peer(first_values(model), list(right), compile(source, "model", "exec"))

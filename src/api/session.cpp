@@ -120,7 +120,8 @@ Session& Session::operator=(Session&&) noexcept = default;
 Session::~Session() = default;
 
 void Session::set_parameter(const std::string& name, double value) {
-  state_->experiment->has_other_options |= state_->options.parameters.insert_or_assign(state_->renamed.of_parameter(name), value).second;
+  state_->experiment->has_other_options |=
+      state_->options.parameters.insert_or_assign(state_->renamed.of_parameter(name), value).second;
   state_->fresh = false;
 }
 

@@ -10,7 +10,7 @@ namespace {
 
 // Beyond these, the code would take longer to compile than most runs take.
 constexpr std::size_t kMostStates = 32;
-constexpr std::size_t kMostAlone = 5;  // Without lanes, a ScalarJacobian is nearly as quick
+constexpr std::size_t kMostAlone = 5;      // Without lanes, a ScalarJacobian is nearly as quick
 constexpr std::size_t kMostInArrays = 12;  // Each is taken to depend on all the others
 constexpr std::size_t kHeaviestPass = 600;
 

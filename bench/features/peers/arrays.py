@@ -17,7 +17,11 @@ def mean_voltage(n: int) -> jax.Array:
     def step(_: int, cells: Cells) -> Cells:
         v, m, h, k = cells
         rates = (
-            drive - 120 * m**3 * h * (v - 50) - 36 * k**4 * (v + 77) - 0.3 * (v + 54.4) + 0.1 * (v.mean() - v),
+            drive
+            - 120 * m**3 * h * (v - 50)
+            - 36 * k**4 * (v + 77)
+            - 0.3 * (v + 54.4)
+            + 0.1 * (v.mean() - v),
             0.1 * (v + 40) / (1 - jnp.exp(-(v + 40) / 10)) * (1 - m) - 4 * jnp.exp(-(v + 65) / 18) * m,
             0.07 * jnp.exp(-(v + 65) / 20) * (1 - h) - h / (1 + jnp.exp(-(v + 35) / 10)),
             0.01 * (v + 55) / (1 - jnp.exp(-(v + 55) / 10)) * (1 - k) - 0.125 * jnp.exp(-(v + 65) / 80) * k,

@@ -48,7 +48,7 @@ class Flattener {
     /// The condition and delay of `when`, or the period and start of `every`
     std::array<Expr, 2> trigger;
     std::optional<Expr> priority;
-    model::Timetable timetable;   ///< Of `at`
+    model::Timetable timetable;  ///< Of `at`
     std::vector<Equation> equations;
     std::vector<Equation> updates;  ///< Of each Delay, after all that read it
     std::optional<Expr> elapsed;
