@@ -1,5 +1,6 @@
 #include "analysis/spectrum.hpp"
 
+#include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
@@ -32,8 +33,36 @@ void balance(Eigen::MatrixXd& matrix) {
   }
 }
 
+/// Along a chain with a flow, each row already matches its column, but the best scales still grow
+/// geometrically. Least squares on the logarithms of the entries find those (Ward, 1981).
+Eigen::MatrixXd evened_out(const Eigen::MatrixXd& matrix) {
+  const Eigen::Index size = matrix.rows();
+  Eigen::MatrixXd laplacian = Eigen::MatrixXd::Zero(size, size);
+  Eigen::VectorXd pull = Eigen::VectorXd::Zero(size);
+  for (Eigen::Index j = 0; j < size; ++j) {
+    for (Eigen::Index i = 0; i < j; ++i) {
+      if (matrix(i, j) == 0 || matrix(j, i) == 0) continue;
+      const double tilt = 0.5 * (std::log2(std::abs(matrix(i, j))) - std::log2(std::abs(matrix(j, i))));
+      laplacian(i, j) = laplacian(j, i) = -1;
+      ++laplacian(i, i);
+      ++laplacian(j, j);
+      pull[i] += tilt;
+      pull[j] -= tilt;
+    }
+  }
+  laplacian.diagonal().array() += 1e-12;  // Only the differences are determined
+  const Eigen::VectorXd exponents = laplacian.ldlt().solve(pull).array().round().max(-1e6).min(1e6);
+  return Eigen::MatrixXd::NullaryExpr(size, size, [&](Eigen::Index i, Eigen::Index j) {
+    return std::ldexp(matrix(i, j), static_cast<int>(exponents[j] - exponents[i]));
+  });
+}
+
 void add_eigenvalues(Eigen::MatrixXd matrix, Spectrum& spectrum, syntax::Location where) {
   balance(matrix);
+  if (Eigen::MatrixXd other = evened_out(matrix); other.allFinite()) {
+    balance(other);
+    if (other.norm() < matrix.norm()) matrix = std::move(other);
+  }
   const Eigen::EigenSolver<Eigen::MatrixXd> solver(matrix, false);
   if (solver.info() != Eigen::Success)
     throw syntax::Error(where, "the search for the poles does not converge");

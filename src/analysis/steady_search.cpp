@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "analysis/homotopy.hpp"
@@ -46,7 +48,9 @@ class Search {
   Rest run() {
     const std::optional<Vector> root = solve(start_);
     if (root && *root == start_) return {*root};
-    if (root && is_reachable(*root) && (trims() || (keeps_signs(*root, true) && balance_.is_isolated(*root))))
+    const bool may_stick = root && !trims() && is_on_jump(*root);
+    if (root && is_reachable(*root) &&
+        (trims() || (keeps_signs(*root, true) && balance_.is_isolated(*root) && !may_stick)))
       return {*root};
     fallback_ = root;
     Motion motion(model_);
@@ -58,6 +62,7 @@ class Search {
       sizes_ = sizes_.cwiseMax(end->cwiseAbs());
       ends_.push_back(*end);
       if (const std::optional<Vector> limit = limit_of_motion(span)) return {*limit};
+      if (may_stick && i > 2 && are_near(*end, ends_[i], 1e-12)) return {*end, false};
     }
     if (!trims() && std::ssize(ends_) > kSpans && are_near(ends_.back(), ends_[kSpans - 2], 1e-9))
       return {ends_.back(), false};
@@ -92,6 +97,22 @@ class Search {
     const auto size_of = [](const Vector& end) { return end.lpNorm<Eigen::Infinity>(); };
     return ends_.size() > 1 && size_of(ends_.back()) <= 2 * size_of(*std::ranges::max_element(
                                                                 ends_.begin(), ends_.end() - 1, {}, size_of));
+  }
+
+  /// There a slide may hold the model anywhere nearby, as dry friction does. A jump does not shrink with the
+  /// move.
+  bool is_on_jump(const Vector& root) {
+    const Index states = balance_.states();
+    const Vector level = model_.results(root);
+    const Vector noise = 1e-13 * model_.rounding(root, sizes_);
+    const auto change_over = [&](double share) {
+      Vector point = root;
+      point.head(states).array() += share * (root.cwiseAbs().cwiseMax(sizes_).head(states).array() + 1e-60);
+      return (model_.results(point) - level).cwiseAbs().eval();
+    };
+    return std::ranges::any_of(std::array{1e-9, -1e-9}, [&](double share) {
+      return (change_over(1e-3 * share).array() > noise.cwiseMax(0.9 * change_over(share)).array()).any();
+    });
   }
 
   bool is_reachable(const Vector& root) { return keeps_signs(root) && !is_false_extinction(root); }

@@ -2,6 +2,7 @@
 
 #include <xbyak/xbyak.h>
 
+#include <ranges>
 #include <vector>
 
 #include "backend/vector_code.hpp"
@@ -44,7 +45,7 @@ class Assembler : public Xbyak::CodeGenerator {
     mov(rbx, rdi);
     lea(r12, ptr[rip + constants]);
     call(rsi);
-    for (auto one = saved.rbegin(); one != saved.rend(); ++one) pop(*one);
+    for (const Xbyak::Reg64& one : std::views::reverse(saved)) pop(one);
     vzeroupper();
     ret();
     while (getSize() % 64 != 0) int3();

@@ -40,7 +40,7 @@ Expr of_means(const Expr& expr, const std::vector<TwoSided>& in) {
     case Op::And: return in[0].mean * in[1].mean;
     case Op::Or: return in[0].mean + in[1].mean - in[0].mean * in[1].mean;
     case Op::Select: {
-      const Expr chosen = select(in[0].first, in[1].mean, in[2].mean);
+      Expr chosen = select(in[0].first, in[1].mean, in[2].mean);
       if (is_steady(in[0])) return chosen;
       // A condition on two surfaces may be the same on both sides, and still chatter.
       const Expr chatters = differs(in[0]) || !equal(in[0].mean, as_number(in[0].first));
