@@ -30,11 +30,12 @@ Expr shifted_by(const Operand& column, std::int64_t shift) {
 
 }  // namespace
 
-void Translator::add_waiting(const syntax::When& when, Section triggered) {
+void Translator::add_waiting(const syntax::When& when, const Section& triggered) {
   const syntax::When::Wait& wait = *when.wait;
   const Section outer = std::exchange(section_, triggered);
   const Expr delay = wait.delay ? scalar(*wait.delay) : 0.0;
   std::vector<Expr> values;
+  values.reserve(wait.captures.size());
   for (const auto& [name, value] : wait.captures) values.push_back(scalar(value));
   section_ = outer;
   std::function<Expr()> priority;

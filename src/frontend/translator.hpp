@@ -222,7 +222,7 @@ class Translator {
                const std::function<void()>& body);
   static void add(const syntax::Invalid& invalid);
   Section open_when(const Expr& value);
-  void add_waiting(const syntax::When& when, Section triggered);
+  void add_waiting(const syntax::When& when, const Section& triggered);
   /// Follows `open_when`. Replaces `values` with what they were when the run that has its turn was triggered.
   Section open_turn(const Section& triggered, const Expr& delay, bool must_last,
                     const std::function<Expr()>& priority, std::vector<Expr>& values);

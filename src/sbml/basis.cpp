@@ -9,7 +9,8 @@ namespace {
 /// Drops the elements that cancel to within rounding.
 void add_multiple(Basis::Vector& sum, double factor, const Basis::Vector& vector) {
   for (const auto& [key, value] : vector) {
-    if (std::abs(sum[key] += factor * value) <= 1e-12 * std::abs(factor * value)) sum.erase(key);
+    const double total = sum[key] += factor * value;
+    if (std::abs(total) <= 1e-12 * std::abs(factor * value)) sum.erase(key);
   }
 }
 

@@ -84,9 +84,9 @@ TEST(Laws, HoldForRandomModels) {
   for (const unsigned seed : chosen_seeds(kModels)) expect_laws(seed);
 }
 
-// A slide along a state at its limit, two stiff onsets after a decay, and a release within rounding.
+// A slide along a state at its limit, two stiff onsets after a decay, and two releases within rounding.
 TEST(Laws, HoldInRareCorners) {
-  for (const unsigned seed : {328, 979, 2826, 3336}) expect_laws(seed);
+  for (const unsigned seed : {328, 979, 2758, 406, 3336}) expect_laws(seed);
 }
 
 }  // namespace

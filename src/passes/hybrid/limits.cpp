@@ -98,11 +98,12 @@ Expr Limits::write_release(const std::map<std::size_t, Expr>& flags, const Write
   Expr any = 0.0;
   for (const Limited& limited : limited_) {
     const std::size_t size = limited.state.size;
-    const Expr way = out.stored(sign_of(limited.surplus), size);
+    // A push that has only just turned is still within rounding.
+    const Expr has_turned = equal(limited.surplus, 0.0) && limited.pressure < 0.0;
+    const Expr way = out.stored(select(has_turned, -limited.push, sign_of(limited.surplus)), size);
     const Expr expected = select(equal(limited.push, 0.0), limited.kick, limited.push);
     const Expr nudge = out.stored(select(equal(way, expected), 0.0, way), size);
-    // A push that has only just turned is still within rounding, and stays watched until it is clear.
-    out.assign(limited.push, select(equal(way, 0.0) && abs(limited.pressure) > 0.0, limited.push, way));
+    out.assign(limited.push, way);
     out.assign(limited.kick, 0.0);
     // Far below the tolerance, and far enough above rounding for the switches to see.
     const Expr x = elements_of(limited.state, limited.state.variable);
