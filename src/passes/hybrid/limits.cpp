@@ -8,6 +8,9 @@ namespace {
 using Lifetime = Variable::Lifetime;
 using Timing = Equation::Timing;
 
+/// In `touches`: the state is still held on its limit, and what moves it there is only the step's error.
+constexpr double kIsLeaving = 2;
+
 Expr sign_of(const Expr& x) { return indicator(x > 0.0) - indicator(x < 0.0); }
 
 }  // namespace
@@ -57,7 +60,8 @@ void Limits::write_motion(const Equations& continuous, Equations& list) {
     Limited& limited = limited_[i];
     const Expr noise = kOneOperation * (magnitudes[i] + abs(model_.whole(limited.state.rate)));
     limited.surplus = select(abs(limited.surplus) > noise, limited.surplus, 0.0);
-    latches.assign(limited.kick, select(abs(limited.change) > 0.0, -sign_of(limited.change), limited.kick));
+    const Expr is_kicked = abs(limited.change) > 0.0 && limited.touches < kIsLeaving;
+    latches.assign(limited.kick, select(is_kicked, -sign_of(limited.change), limited.kick));
     const Expr lower = latches.variable(limited.state.size, Lifetime::Run);
     const Expr upper = latches.variable(limited.state.size, Lifetime::Run);
     latches.assign(lower, min(limited.pressure, 0.0) - 2.0 * noise);
@@ -98,9 +102,10 @@ Expr Limits::write_release(const std::map<std::size_t, Expr>& flags, const Write
   Expr any = 0.0;
   for (const Limited& limited : limited_) {
     const std::size_t size = limited.state.size;
-    // A push that has only just turned is still within rounding.
-    const Expr has_turned = equal(limited.surplus, 0.0) && limited.pressure < 0.0;
-    const Expr way = out.stored(select(has_turned, -limited.push, sign_of(limited.surplus)), size);
+    const Expr way = out.stored(sign_of(limited.surplus), size);
+    // A push that has only just turned is still within rounding, so the next event must release the state.
+    const Expr has_turned = equal(way, 0.0) && limited.pressure < 0.0 && !equal(limited.push, 0.0);
+    out.assign(limited.touches, select(has_turned, kIsLeaving, limited.touches));
     const Expr expected = select(equal(limited.push, 0.0), limited.kick, limited.push);
     const Expr nudge = out.stored(select(equal(way, expected), 0.0, way), size);
     out.assign(limited.push, way);
