@@ -158,7 +158,8 @@ void Tolerances::review(const Value& is_restart) const {
     const Value most = select(is_residue, kUnchecked, fma(abs(x), 0.1 * relative, 10.0 * blur));
     const Value rounding = max(select(e_.is_implicit(), min(kRosenbrockGain * noise, most), noise),
                                select(10.0 * noise > abs(x), noise, 0.0));
-    const Value own = select(given > 0.0, given, floor);
+    // Just after it has left 0, a state is known no better than it moves within the rounding of t.
+    const Value own = select(given > 0.0, given, floor) + select(rises && is_at_resolution(), blur, 0.0);
     // Noise that does not matter yet is left out, as a decay would sink below it before the next review.
     const Value is_noisy = noise > 0.01 * fma(abs(x), relative, own);
     e_.set(noise_, element, select(is_noisy, e_.get(noise_, element), 0.0));
