@@ -57,7 +57,7 @@ struct Function {
   /// It is smooth over a range as wide as `reach` plus `reach_per_distance` times the distance from 0.
   double reach;
   double reach_per_distance;
-  /// Its domain, or as much as does not overflow.
+  /// Its domain, or as much as neither overflows nor, since it may be a divisor, underflows.
   double least = -1e300;
   double most = 1e300;
 };
@@ -68,7 +68,7 @@ constexpr double kNearSingularity = 7;
 constexpr auto kFunctions = [] {
   using enum Function::Shape;
   return std::array<Function, 13>{{
-      {Op::Exp, Monotonic, 4, 0, -1e300, 300},
+      {Op::Exp, Monotonic, 4, 0, -300, 300},
       {Op::Expm1, Monotonic, 4, 0, -1e300, 300},
       {Op::Sinh, Monotonic, 4, 0, -300, 300},
       {Op::Cosh, Even, 4, 0, -300, 300},

@@ -84,9 +84,10 @@ TEST(Laws, HoldForRandomModels) {
   for (const unsigned seed : chosen_seeds(kModels)) expect_laws(seed);
 }
 
-// A slide along a state at its limit, two stiff onsets after a decay, and two releases within rounding.
+// A slide along a state at its limit, two stiff onsets after a decay, two releases within rounding,
+// and a pulse from a divisor that overflows.
 TEST(Laws, HoldInRareCorners) {
-  for (const unsigned seed : {328, 979, 2758, 406, 3336}) expect_laws(seed);
+  for (const unsigned seed : {328, 979, 2758, 406, 3336, 4408}) expect_laws(seed);
 }
 
 }  // namespace
