@@ -100,7 +100,7 @@ void InstabilityWatch::set_gauges() {
   }
 }
 
-/// The analysis builds the model once more, and interprets a few dozen evaluations.
+/// The analysis builds the model once more, and evaluates it a few dozen times.
 bool InstabilityWatch::is_affordable(double steps) const {
   return steps >= 2000 || (model_.equations.size() <= 200 && count_states(model_) <= 1000);
 }
@@ -125,7 +125,10 @@ void InstabilityWatch::review(const runtime::Schedule& schedule, runtime::Observ
     model::Model model = model_;
     model::Store store = context_.store;
     runtime::HiddenSlots hidden = context_.hidden;
-    const engines::Settings quiet{.engine = engines::Engine::Interpret, .ranks = context_.settings.ranks};
+    const engines::Settings& own = context_.settings;
+    const bool interprets = own.engine == engines::Engine::Interpret;
+    const engines::Settings quiet{
+        .engine = interprets ? own.engine : engines::Engine::Auto, .cpu = own.cpu, .ranks = own.ranks};
     const runtime::Context copy{store, quiet, context_.totals, hidden};
     if (model.is_replicated) {
       single_out_replica(model, copy, store.replicas);

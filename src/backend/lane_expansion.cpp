@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backend/vector_writer.hpp"
+#include "backend/wave.hpp"
 
 namespace orrery::backend {
 namespace {
@@ -33,6 +34,13 @@ class LaneExpansion {
   struct Address {
     NodeId base;
     std::int64_t offset = 0;
+  };
+
+  /// Where a wave has got to. The next loop covers the strip that starts `lag` before `position`.
+  struct Front {
+    NodeId position;
+    Variable lag;
+    std::int64_t step_back;
   };
 
   [[nodiscard]] std::uint8_t width_of(bool varying) const { return varying ? width_ : 1; }
@@ -287,10 +295,7 @@ class LaneExpansion {
           body();
         });
         break;
-      case Kind::Lanes:
-        for (const Stretch& stretch : start_lanes(id).stretches) expand_stretch(id, stretch);
-        finish_lanes(id);
-        break;
+      case Kind::Lanes: front_ ? expand_strip(id, *front_) : expand_lanes(id); break;
     }
     return {};
   }
@@ -298,9 +303,9 @@ class LaneExpansion {
   void expand_region(int region) {
     const std::span<const int> ids = function_.regions[region];
     for (std::size_t next = 0; next < ids.size();) {
-      const Wave wave = find_wave(function_, ids.subspan(next));
+      const Wave wave = front_ ? Wave() : find_wave(function_, ids.subspan(next));
       if (wave.instructions > 0) {
-        expand_wave(ids.subspan(next, wave.instructions), wave.lag);
+        expand_wave(ids.subspan(next, wave.instructions), wave);
       } else {
         values_[ids[next]] = expand_instruction(ids[next], function_.instructions[ids[next]]);
       }
@@ -315,16 +320,26 @@ class LaneExpansion {
     });
   }
 
-  LanePlan start_lanes(int id) {
+  LanePlan enter_lanes(int id) {
     LanePlan plan = plan_lanes(function_, function_.instructions[id], widest_);
     width_ = static_cast<std::uint8_t>(plan.width);
     lane_count_ = function_.instructions[id].end;
-    for_each_reduction(id, [&](int reduction) { start_reduction(reduction); });
     return plan;
   }
 
-  void finish_lanes(int id) {
+  void start_reductions(int id) {
+    for_each_reduction(id, [&](int reduction) { start_reduction(reduction); });
+  }
+
+  void finish_reductions(int id) {
     for_each_reduction(id, [&](int reduction) { finish_reduction(reduction); });
+  }
+
+  void expand_lanes(int id) {
+    const LanePlan plan = enter_lanes(id);
+    start_reductions(id);
+    for (const Stretch& stretch : plan.stretches) expand_stretch(id, stretch);
+    finish_reductions(id);
   }
 
   void expand_group(int id, const Stretch& stretch, NodeId position) {
@@ -339,44 +354,51 @@ class LaneExpansion {
                       [&](NodeId position) { expand_group(id, stretch, position); });
   }
 
-  /// Takes all the loops of a wave through one strip of their arrays before the next, each a little behind
-  /// the one before it. What a loop writes is then still in the cache when the next reads it.
-  void expand_wave(std::span<const int> ids, std::int64_t step_back) {
-    std::vector<std::pair<int, LanePlan>> loops;
+  void expand_wave(std::span<const int> ids, const Wave& wave) {
+    std::vector<int> loops;
     for (const int id : ids) {
       const Instruction& instruction = function_.instructions[id];
-      if (instruction.kind == Kind::Lanes) {
-        loops.emplace_back(id, start_lanes(id));
-      } else {
+      if (instruction.body == kNone) {
         values_[id] = expand_instruction(id, instruction);
+        continue;
       }
+      loops.push_back(id);
+      if (instruction.kind == Kind::Lanes) enter_lanes(id);
+      start_reductions(id);
     }
-    const std::int64_t strips = (lane_count_ + step_back * std::ssize(loops)) / kWaveStrip + 1;
-    out_.counted_loop(0, kWaveStrip, strips, [&](NodeId strip) {
-      std::int64_t lag = 0;
-      for (const auto& loop : loops) {
-        for (const Stretch& stretch : loop.second.stretches) expand_within(loop.first, stretch, strip, lag);
-        lag += step_back;
-      }
+    const std::int64_t strips = (wave.lanes + wave.lag * wave.sweeps) / kWaveStrip + 1;
+    out_.counted_loop(0, kWaveStrip, strips, [&](NodeId position) {
+      front_ = {position, out_.new_variable(Type::Int, 1), wave.lag};
+      out_.set(front_->lag, out_.integer(0));
+      for (const int id : loops) expand_instruction(id, function_.instructions[id]);
     });
-    for (const auto& loop : loops) finish_lanes(loop.first);
+    front_.reset();
+    for (const int id : loops) finish_reductions(id);
   }
 
-  /// The groups of a stretch that lie in the strip that starts `lag` before `strip`.
-  void expand_within(int id, const Stretch& stretch, NodeId strip, std::int64_t lag) {
-    const std::int64_t stride = std::int64_t{stretch.parts} * width_;
+  void expand_strip(int id, const Front& front) {
     const auto plus = [&](NodeId a, std::int64_t b) { return out_.apply(Op::IntAdd, a, out_.integer(b)); };
     const auto complement = [&](NodeId a) { return out_.apply(Op::BitXor, a, out_.integer(-1)); };
-    const std::int64_t begin = stretch.begin + lag;
-    const NodeId from = complement(out_.apply(Op::IntMin, complement(strip), out_.integer(~begin)));
-    const NodeId to =
-        out_.apply(Op::IntMin, plus(strip, kWaveStrip), out_.integer(begin + stretch.groups * stride));
-    out_.only_if(out_.apply(Op::IntLess, from, to), [&] {
-      if (stretch.groups == 1) return expand_stretch(id, stretch);
-      const NodeId start = plus(from, -lag);
-      out_.range_loop(start, plus(to, -lag), stride,
-                      [&](NodeId position) { expand_group(id, stretch, position); });
-    });
+    const NodeId lag = out_.get(front.lag);
+    out_.set(front.lag, plus(lag, front.step_back));
+    // Comparisons are unsigned, so a strip that would start before lane 0 is cut off there.
+    const auto behind = [&](NodeId place) {
+      return out_.apply(Op::IntAdd, plus(place, 1), complement(out_.apply(Op::IntMin, place, lag)));
+    };
+    const NodeId begin = behind(front.position);
+    const NodeId end = behind(plus(front.position, kWaveStrip));
+    for (const Stretch& stretch : enter_lanes(id).stretches) {
+      const std::int64_t stride = std::int64_t{stretch.parts} * width_;
+      const NodeId from =
+          stretch.begin == 0
+              ? begin
+              : complement(out_.apply(Op::IntMin, complement(begin), out_.integer(~stretch.begin)));
+      const NodeId to = out_.apply(Op::IntMin, end, out_.integer(stretch.begin + stretch.groups * stride));
+      out_.only_if(out_.apply(Op::IntLess, from, to), [&] {
+        if (stretch.groups == 1) return expand_stretch(id, stretch);
+        out_.range_loop(from, to, stride, [&](NodeId position) { expand_group(id, stretch, position); });
+      });
+    }
   }
 
   void start_reduction(int id) {
@@ -412,6 +434,7 @@ class LaneExpansion {
   std::vector<Parts> values_;
   std::vector<std::array<Variable, kMostParts>> locals_;
   std::map<int, std::vector<Variable>> partials_;
+  std::optional<Front> front_;
 
   // The Lanes loop that is being expanded.
   std::uint8_t width_ = 1;

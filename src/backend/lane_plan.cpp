@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <limits>
-#include <map>
 
 #include "backend/executable.hpp"
 
@@ -104,48 +102,6 @@ LanePlan plan_lanes(const ir::Function& function, const Instruction& loop, int w
     add(1, static_cast<int>(remaining), true);
   }
   return plan;
-}
-
-Wave find_wave(const ir::Function& function, std::span<const int> ids) {
-  constexpr std::int64_t kFewestLanes = 4 * kWaveStrip;
-  constexpr std::size_t kMostLoops = 24;
-  constexpr std::int64_t kGrain = 16;  // So that strips start on whole groups of lanes
-  const Instruction& first = function.instructions[ids[0]];
-  if (first.kind != Kind::Lanes || first.end < kFewestLanes) return {};
-
-  struct Reach {
-    std::int64_t lowest = std::numeric_limits<std::int64_t>::max();
-    std::int64_t highest = std::numeric_limits<std::int64_t>::min();
-    bool is_written = false;
-  };
-  std::map<std::int64_t, Reach> buffers;
-  bool is_local = true;
-  std::int64_t spread = 0;
-  const auto note = [&](int /*id*/, const Instruction& instruction) {
-    const Kind kind = instruction.kind;
-    if (kind == Kind::Apply || kind == Kind::Reduce) return;
-    const bool is_run = kind == Kind::LoadRun || kind == Kind::StoreRun;
-    is_local = is_local && is_run && function.instructions[instruction.operands[0]].kind == Kind::Constant;
-    if (!is_local) return;
-    const std::int64_t offset = function.instructions[instruction.operands[0]].subject;
-    Reach& reach = buffers[instruction.subject];
-    reach = {std::min(reach.lowest, offset), std::max(reach.highest, offset),
-             reach.is_written || kind == Kind::StoreRun};
-    if (reach.is_written) spread = std::max(spread, reach.highest - reach.lowest);
-  };
-
-  Wave wave;
-  std::size_t loops = 0;
-  for (std::size_t i = 0; i < ids.size() && loops < kMostLoops; ++i) {
-    const Instruction& next = function.instructions[ids[i]];
-    if (next.kind == Kind::Apply || next.kind == Kind::Constant) continue;
-    if (next.kind != Kind::Lanes || next.end != first.end) break;
-    function.walk(next.body, note);
-    if (!is_local || spread > first.end / 16) break;
-    wave = {i + 1, (spread / kGrain + 1) * kGrain};
-    ++loops;
-  }
-  return loops > 1 ? wave : Wave();
 }
 
 double compile_seconds(const ir::Module& module) {

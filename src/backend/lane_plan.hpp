@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "ir/code.hpp"
@@ -34,18 +33,6 @@ LanePlan plan_lanes(const ir::Function& function, const ir::Instruction& loop, i
 /// The lanes [first, second) in which an instruction holds, if it compares the lane's number with a constant.
 std::optional<std::pair<std::int64_t, std::int64_t>> lanes_that_pass(const ir::Function& function,
                                                                      const ir::Instruction& instruction);
-
-inline constexpr std::int64_t kWaveStrip = 512;
-
-/// Several long Lanes loops of one length, in which a lane depends only on lanes less than `lag` away in the
-/// loops before.
-struct Wave {
-  std::size_t instructions = 0;
-  std::int64_t lag = 0;
-};
-
-/// The wave that the leading instructions form. It has none of them if they do not.
-Wave find_wave(const ir::Function& function, std::span<const int> ids);
 
 /// About how many machine instructions one pass through a region makes, at one vector per value.
 std::size_t weight_of(const ir::Function& function, int region);

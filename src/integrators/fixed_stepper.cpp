@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <optional>
 
@@ -69,6 +70,10 @@ class FixedStepper : public Stepper {
     Value ends_on_sample;
     Value origin;
     Value spacing;
+
+    [[nodiscard]] Value time_at(const Value& point) const {
+      return select(point < count, fma(point, spacing, origin), finish);
+    }
   };
 
   [[nodiscard]] bool is_dense() const { return search_ || recorder_; }
@@ -78,6 +83,13 @@ class FixedStepper : public Stepper {
   }
   [[nodiscard]] bool goes_one_by_one() const {
     return has_events() || !e_.plan.lockstep || e_.plan.step_may_change;
+  }
+
+  /// Whether the states are arrays that are too long for the first cache.
+  [[nodiscard]] bool goes_in_groups() const {
+    const auto is_long = [](const model::State& state) { return state.size >= 2048; };
+    return e_.plan.lanes == 1 && !check_ && !e_.state.empty() &&
+           std::ranges::all_of(e_.model.states, is_long);
   }
 
   /// Whether an event, or the end of a part, has interrupted the step. Its noise holds for the rest of it.
@@ -167,18 +179,46 @@ class FixedStepper : public Stepper {
     e_.when(moves, [&] {
       e_.set(e_.signals.stride, stretch.step);
       e_.code().repeat_together([&] {
-        const Value count = e_.get(count_) + stretch.increment;
-        e_.set(count_, count);
-        const Value pauses =
-            apply(rule, stretch.step,
-                  select(count < stretch.count, fma(count, stretch.spacing, stretch.origin), stretch.finish));
-        return count < affordable && !pauses;
+        const Value pauses = goes_in_groups() ? take_group(rule, stretch) : take_quiet_step(rule, stretch);
+        return e_.get(count_) < affordable && !pauses;
       });
       e_.increase(e_.controls.steps, max(e_.get(count_) - counted, 1.0));
     });
     e_.when(!has_given_up(), [&] {
       instant_.settle(Value::truth(true), e_.get(count_) >= stretch.count && stretch.ends_on_sample);
     });
+  }
+
+  /// These two return whether the steps must pause.
+  Value take_quiet_step(RungeKutta& rule, const Stretch& stretch) {
+    e_.increase(count_, stretch.increment);
+    return apply(rule, stretch.step, stretch.time_at(e_.get(count_)));
+  }
+
+  /// No step of a group waits for a sum over the states, so a back end can take them through the cache
+  /// together.
+  Value take_group(RungeKutta& rule, const Stretch& stretch) {
+    constexpr std::size_t kSteps = 8;
+    const Value start = e_.get(e_.signals.time);
+    const Value counted = e_.get(count_);
+    const Value steps = clamp(stretch.count - counted, 1.0, double{kSteps});
+    const std::size_t stride = rule.prefers_pairs() ? 2 : 1;
+    e_.code().count(kSteps / stride, [&](const Value& index) {
+      const Value taken = to_real(index) * static_cast<double>(stride);
+      e_.when(taken < steps, [&] {
+        e_.set(e_.signals.time, select(taken > 0.0, stretch.time_at(counted + taken), start));
+        const Value point = counted + taken + stretch.increment;
+        if (stride == 1) {
+          rule.step(stretch.step, stretch.time_at(point));
+        } else {
+          rule.step_pair(stretch.step, stretch.time_at(point), stretch.time_at(point + 1.0),
+                         taken + 1.0 < steps);
+        }
+      });
+    });
+    const Value has_blown_up = instant_.has_blown_up();
+    e_.increase(count_, steps * stretch.increment);
+    return has_blown_up;
   }
 
   void take_step(const Stretch& stretch, const Value& moves) {

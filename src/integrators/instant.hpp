@@ -26,9 +26,9 @@ class Instant {
   [[nodiscard]] Value is_unbounded(const Value& sum) const;
   /// Whether the lane can go on without the host.
   [[nodiscard]] Value can_go_on() const;
+  [[nodiscard]] Value has_blown_up() const;
 
  private:
-  [[nodiscard]] Value has_blown_up() const;
   [[nodiscard]] Value owes_sample() const;
   Value samples_now(const Value& is_sample);
   void tick();

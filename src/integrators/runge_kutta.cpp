@@ -47,6 +47,12 @@ void keep_operands(Emitter& e, const ir::Expr& rate) {
   });
 }
 
+bool is_stencil(const std::optional<ir::Expr>& rate) {
+  bool is_shifted = false;
+  if (rate) visit(*rate, [&](const ir::Expr& part) { is_shifted = is_shifted || part->access.is_shifted(); });
+  return is_shifted;
+}
+
 }  // namespace
 
 RungeKutta::RungeKutta(Emitter& emitter, bool keeps_stages)
@@ -60,7 +66,7 @@ RungeKutta::RungeKutta(Emitter& emitter, bool keeps_stages)
     return;
   }
   sum_ = e_.field(Lifetime::Scratch);
-  if (rule_.stages > 1 && !e_.is_long) defer_rates();
+  if (!e_.is_long) defer_rates();
 }
 
 void RungeKutta::defer_rates() {
@@ -72,7 +78,11 @@ void RungeKutta::defer_rates() {
   const auto is_partial = [&](const model::State& state) {
     return state.size != e_.model.variables[state.variable].size;
   };
-  if (std::ranges::any_of(e_.model.states, is_partial)) deferred_.assign(deferred_.size(), std::nullopt);
+  // A rule of one stage must copy its result back, which pays only if it spares a stencil a loop.
+  const bool gains = rule_.stages > 1 || (e_.plan.lanes == 1 && e_.plan.check == Plan::Check::Never &&
+                                          std::ranges::any_of(deferred_, is_stencil));
+  if (!gains || std::ranges::any_of(e_.model.states, is_partial))
+    deferred_.assign(deferred_.size(), std::nullopt);
   for (std::size_t block = 0; block < deferred_.size(); ++block) {
     if (!deferred_[block]) continue;
     if (!e_.evaluates_first) keep_operands(e_, *deferred_[block]);
@@ -130,17 +140,16 @@ Value RungeKutta::combine(std::size_t row, const Value& h) {
   earlier.pop_back();
   const bool is_last = row == rule_.stages;
   const Field& origin = e_.controls.origin;
-  const auto alternates = [&](std::size_t block) {
-    return !buffers_[0].empty() && e_.model.states[block].size > 0;
-  };
+  const bool goes_home = is_last && is_away_;
 
   const auto update = [&](const Element& element) {
     const std::optional<ir::Expr>& deferred = deferred_[element.block];
     const Value k = deferred ? e_.frame->evaluate(*deferred, element.index) : e_.get(e_.rate, element);
     const bool in_place = !alternates(element.block);
     if (in_place && newest == 0) e_.set(origin, element, e_.get(e_.state, element));
-    const Value start =
-        in_place ? e_.get(origin, element) : e_.frame->get_at_home(e_.state[element.block], element.index);
+    const Value start = in_place || newest == 0
+                            ? e_.get(in_place ? origin : e_.state, element)
+                            : e_.frame->get_at_home(e_.state[element.block], element.index);
 
     Value next = start;
     if (keeps_stages_) {
@@ -151,7 +160,7 @@ Value RungeKutta::combine(std::size_t row, const Value& h) {
       next = next_from_running_sum(row, h, k, start, element);
     }
     const Value term = is_last && watch ? watch(element, start, next) : next;
-    if (!in_place && is_last) {
+    if (!in_place && goes_home) {
       e_.frame->set_at_home(e_.state[element.block], next, element.index);
     } else {
       e_.set(in_place ? e_.state : buffers_[row % 2], element, next);
@@ -159,14 +168,29 @@ Value RungeKutta::combine(std::size_t row, const Value& h) {
     return term;
   };
   const Value total = e_.reduce(ir::Op::Add, update);
-  for (std::size_t block = 0; block < e_.state.size(); ++block) {
-    if (alternates(block))
-      e_.frame->redirect(e_.state[block], is_last ? e_.state[block] : buffers_[row % 2][block]);
-  }
+  find_states_in(goes_home ? e_.state : buffers_[row % 2]);
   return total;
 }
 
-Value RungeKutta::step(const Value& h, const Value& finish) {
+bool RungeKutta::alternates(std::size_t block) const {
+  return !buffers_[0].empty() && e_.model.states[block].size > 0;
+}
+
+void RungeKutta::find_states_in(const Field& field) {
+  is_away_ = !field.empty() && &field != &e_.state;
+  for (std::size_t block = 0; block < e_.state.size(); ++block) {
+    if (alternates(block)) e_.frame->redirect(e_.state[block], field[block]);
+  }
+}
+
+void RungeKutta::bring_states_home() {
+  find_states_in(e_.state);
+  e_.for_each([&](const Element& element) {
+    if (alternates(element.block)) e_.set(e_.state, element, e_.get(buffers_[1], element));
+  });
+}
+
+Value RungeKutta::take_stages(const Value& h, const Value& finish) {
   const Value start = e_.get(e_.signals.time);
   if (e_.evaluates_first) evaluate(0, start);
   for (std::size_t row = 1; row < rule_.stages; ++row) {
@@ -176,6 +200,21 @@ Value RungeKutta::step(const Value& h, const Value& finish) {
   const Value total = combine(rule_.stages, h);
   e_.set(e_.signals.time, finish);
   return total;
+}
+
+Value RungeKutta::step(const Value& h, const Value& finish) {
+  const Value total = take_stages(h, finish);
+  if (is_away_) bring_states_home();
+  return total;
+}
+
+bool RungeKutta::prefers_pairs() const { return rule_.stages == 1 && !buffers_[0].empty(); }
+
+void RungeKutta::step_pair(const Value& h, const Value& middle, const Value& finish,
+                           const Value& has_second) {
+  take_stages(h, middle);
+  e_.when(has_second, [&] { take_stages(h, finish); });
+  e_.when(!has_second, [&] { bring_states_home(); });
 }
 
 void RungeKutta::evaluate_at_finish() {

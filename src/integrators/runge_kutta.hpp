@@ -14,6 +14,10 @@ class RungeKutta {
 
   /// Leaves the states and the time at `finish`, which is `h` later. Returns the sum of the states.
   Value step(const Value& h, const Value& finish);
+  /// Under a rule of one stage, a stencil's step ends in the other buffer. A second step brings the states
+  /// back at no cost.
+  [[nodiscard]] bool prefers_pairs() const;
+  void step_pair(const Value& h, const Value& middle, const Value& finish, const Value& has_second);
   /// Evaluates the derivatives at the end of the step, once, and leaves them in the rates.
   void evaluate_at_finish();
   void keep_final_rate();
@@ -40,6 +44,10 @@ class RungeKutta {
   Value next_from_running_sum(std::size_t row, const Value& h, const Value& k, const Value& start,
                               const Element& element);
   Value combine(std::size_t row, const Value& h);
+  Value take_stages(const Value& h, const Value& finish);
+  [[nodiscard]] bool alternates(std::size_t block) const;
+  void find_states_in(const Field& field);
+  void bring_states_home();
   [[nodiscard]] Value weighted_sum(const Tableau::Weights& weights, const Element& element) const;
 
   Emitter& e_;
@@ -52,6 +60,7 @@ class RungeKutta {
   /// alternate between two buffers, so that a stencil does not read what the same loop wrote.
   std::vector<std::optional<ir::Expr>> deferred_;
   std::array<Field, 2> buffers_;
+  bool is_away_ = false;  ///< Whether they are in one of those, at this point of the code
 };
 
 }  // namespace orrery::integrators

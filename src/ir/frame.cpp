@@ -111,8 +111,7 @@ Value Frame::value_of(const Expr& expr, Pass& pass) {
 
 Value Frame::load_shifted(const Node& node, Pass& pass) {
   const Access& access = node.access;
-  if (pass.band && (*pass.band < access.begin || *pass.band >= access.end)) return 0.0;
-  const bool tests_row = access.is_shifted(0) && !pass.band;
+  const bool tests_row = access.is_shifted(0);
   Buffer buffer = buffer_of(access.variable);
   const Value place = address(access.variable, element_of(node, pass));
   const auto within = [&](int axis) {

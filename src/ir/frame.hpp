@@ -1,5 +1,6 @@
 #pragma once
 
+#include <forward_list>
 #include <map>
 #include <optional>
 #include <span>
@@ -60,8 +61,6 @@ class Frame {
   struct Pass {
     std::array<Value, 2> indices = {Value::integer(0), Value::integer(0)};
     unsigned open_axes = 0;
-    /// Some row of a band that each shifted read covers wholly, or not at all.
-    std::optional<std::int64_t> band;
     FlatMap<const Node*, Value> values;
 
     [[nodiscard]] Pass along(int axis, const Value& index) const;
@@ -87,13 +86,12 @@ class Frame {
   void assign(const Assignment& assignment, const Value& value, Pass& pass);
   void run_elementwise(std::span<const Assignment* const> assignments);
   void run_matrix(const Assignment& assignment);
-  void run_in_bands(const Assignment& assignment, std::span<const std::int64_t> edges);
   void run_reduction(const Assignment& assignment);
   void reduce_along_lanes(const Assignment& assignment, const Pass& outside);
   void reduce_in_registers(const Assignment& assignment, const Pass& outside);
   void reduce_in_memory(const Assignment& assignment, const Pass& outside);
   Value add_term(const Assignment& assignment, const Value& total, Pass pass);
-  void run_unguarded(std::span<const Assignment* const> assignments);
+  void run_unguarded(std::span<const Assignment* const> given);
 
   Builder& builder_;
   std::span<const Storage> variables_;
@@ -102,6 +100,7 @@ class Frame {
   FlatMap<int, int> homes_;                                   ///< By number from 1
   std::vector<Register> registers_;                           ///< For each variable, or empty
   std::map<std::pair<const Node*, bool>, Local> last_found_;  ///< By a search, for all lanes or for each
+  std::forward_list<Assignment> flattened_;  ///< Kept, because `last_found_` knows nodes by their addresses
 };
 
 }  // namespace orrery::ir

@@ -3,8 +3,8 @@
 #include "ir/loops.hpp"
 
 #include <algorithm>
-#include <set>
 
+#include "ir/flatten.hpp"
 #include "ir/frame.hpp"
 
 namespace orrery::ir {
@@ -43,17 +43,6 @@ std::size_t fusable(Assignments assignments) {
     ++count;
   }
   return count;
-}
-
-/// The rows at which some shifted read starts or stops, with both ends; none if nothing is shifted.
-std::vector<std::int64_t> band_edges(const Assignment& assignment) {
-  const std::int64_t rows = assignment.extents[0];
-  std::set<std::int64_t> edges;
-  visit(assignment.value, [&](const Expr& expr) {
-    if (expr->access.is_shifted())
-      edges.insert({0, rows, std::min(expr->access.begin, rows), std::min(expr->access.end, rows)});
-  });
-  return {edges.begin(), edges.end()};
 }
 
 }  // namespace
@@ -105,8 +94,12 @@ void Frame::run(Assignments assignments) {
   }
 }
 
-void Frame::run_unguarded(Assignments assignments) {
-  while (!assignments.empty()) {
+void Frame::run_unguarded(Assignments given) {
+  std::vector<const Assignment*> flat(given.begin(), given.end());
+  for (const Assignment*& assignment : flat) {
+    if (auto simpler = flattened(*assignment)) assignment = &flattened_.emplace_front(std::move(*simpler));
+  }
+  for (Assignments assignments = flat; !assignments.empty();) {
     const Assignment& first = *assignments[0];
     const std::size_t count = fusable(assignments);
     if (first.reduction) {
@@ -146,32 +139,10 @@ void Frame::run_elementwise(Assignments assignments) {
   });
 }
 
-/// Index-set splitting: a stencil's edge rows get loops of their own, so that no row needs a test.
-void Frame::run_in_bands(const Assignment& assignment, std::span<const std::int64_t> edges) {
-  Pass outside;
-  evaluate_invariants(assignment.value, outside);
-  for (std::size_t band = 0; band + 1 < edges.size(); ++band) {
-    outside.band = edges[band];
-    builder_.count(edges[band + 1] - edges[band], [&](const Value& i) {
-      Pass row = outside.along(0, int_add(i, Value::integer(edges[band])));
-      evaluate_invariants(assignment.value, row);
-      builder_.lanes(assignment.extents[1], [&](const Value& k) {
-        Pass pass = row.along(1, k);
-        assign(assignment, value_of(assignment.value, pass), pass);
-      });
-    });
-  }
-}
-
 void Frame::run_matrix(const Assignment& assignment) {
-  constexpr std::size_t kMostBands = 5;  // Each repeats the code
   const auto& extents = assignment.extents;
   const int across =
       assignment.target->access.strides[0] == 1 && extents[0] > 1 && !assignment.in_order ? 0 : 1;
-  if (extents[1] > 1 && across == 1 && !assignment.in_order) {
-    const std::vector<std::int64_t> edges = band_edges(assignment);
-    if (!edges.empty() && edges.size() <= kMostBands + 1) return run_in_bands(assignment, edges);
-  }
   // With the lanes outside, the vector factor of an outer product stays in registers.
   const bool lanes_outside = extents[0] * extents[1] <= kCachedElements && !assignment.in_order;
   const auto loop = [&](bool as_lanes, Pass& outside, const std::function<void(Pass&)>& body) {

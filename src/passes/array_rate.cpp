@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "ir/flatten.hpp"
+
 namespace orrery::passes {
 namespace {
 
@@ -50,11 +52,12 @@ std::optional<Expr> rate_as_expression(const Model& model, const Slice& pass, co
     writers.insert(writers.begin(), &equation);
   }
   if (writers.empty() || writers.size() > (takes_boundaries ? 1 + kMostBoundaries : 1) ||
-      std::ranges::count(model.equations, state.rate, &Equation::variable) != std::ssize(writers) ||
-      writers[0]->extents[0] != static_cast<std::int64_t>(state.size))
+      std::ranges::count(model.equations, state.rate, &Equation::variable) != std::ssize(writers))
     return std::nullopt;
+  const ir::Assignment whole = ir::flattened(*writers[0]).value_or(*writers[0]);
+  if (whole.extents[0] != static_cast<std::int64_t>(state.size)) return std::nullopt;
 
-  Expr rate = writers[0]->value;
+  Expr rate = whole.value;
   for (const ir::Assignment* boundary : std::span(writers).subspan(1)) {
     if (!is_plain(*boundary)) return std::nullopt;
     const std::int64_t element = boundary->target->access.offset;

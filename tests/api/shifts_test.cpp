@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numbers>
 #include <random>
+#include <valarray>
 
 #include "warned_run.hpp"
 
@@ -76,6 +77,64 @@ DYNAMIC
 MAT d/dt T = T{{1, 0; noflux}} + T{{-1, 0; noflux}} + T{{0, 1; periodic}} + T{{0, -1; periodic}} - 4*T)",
                                     rule));
     EXPECT_NEAR(run.values("T")[19], 1 + std::cos(pi / 24) * std::exp(-5 * rate), 1e-6) << rule;
+  }
+}
+
+/// Large grids go through the cache several steps at a time.
+TEST(Shifts, StepALargeGridAsAPlainLoopWould) {
+  std::mt19937 random(2);
+  const auto pick = [&](std::initializer_list<int> list) { return list.begin()[random() % list.size()]; };
+  for (int trial = 0; trial < 18; ++trial) {
+    const int rows = pick({70, 131});
+    const int columns = pick({31, 64, 77});
+    const int down = pick({-2, -1, 1, 3});
+    const int right = pick({-9, -1, 1, 2});
+    const int steps = pick({3, 8, 21});
+    const std::string_view edge = std::array{"", "; noflux", "; periodic"}[trial % 3];
+    const bool is_euler = trial % 2 == 0;
+    const std::string text = fmt::format(
+        "STATE u[{0}, {1}], v[{0}, {1}]\n"
+        "for i = 1 to {0} | for k = 1 to {1} | u[i, k] = sin(i + k*k) | v[i, k] = cos(i*k) | next | next\n"
+        "irule {5} | DT = 1/8 | TMAX = {6}/8 | NN = 2 | drun\nDYNAMIC\nforce = t*t\n"
+        "MAT d/dt u = v{{{2}, {3}{4}}} - u + force\nMAT d/dt v = u{{0, {3}{4}}} - v{{{2}, 0{4}}}*u\n",
+        rows, columns, down, right, edge, is_euler ? 2 : 3, steps);
+
+    using Grids = std::valarray<double>;
+    const int cells = rows * columns;
+    const auto rates = [&](double t, const Grids& x) {
+      Grids rate(x.size());
+      for (int cell = 0; cell < cells; ++cell) {
+        const auto at = [&](int first, int i, int k) {
+          const int row = place_of(cell / columns + i, rows, edge);
+          const int column = place_of(cell % columns + k, columns, edge);
+          return row < 0 || column < 0 ? 0 : x[first + row * columns + column];
+        };
+        rate[cell] = at(cells, down, right) - x[cell] + t * t;
+        rate[cells + cell] = at(0, 0, right) - at(cells, down, 0) * x[cell];
+      }
+      return rate;
+    };
+    Grids x(2 * static_cast<std::size_t>(cells));
+    for (int cell = 0; cell < cells; ++cell) {
+      const int i = cell / columns + 1;
+      const int k = cell % columns + 1;
+      x[cell] = std::sin(i + k * k);
+      x[cells + cell] = std::cos(i * k);
+    }
+    constexpr double kStep = 0.125;
+    for (int step = 0; step < steps; ++step) {
+      const double t = step * kStep;
+      const Grids a = rates(t, x);
+      const Grids b = rates(t + kStep / 2, x + kStep / 2 * a);
+      const Grids c = rates(t + kStep / 2, x + kStep / 2 * b);
+      x += kStep * (is_euler ? a : Grids((a + 2.0 * (b + c) + rates(t + kStep, x + kStep * c)) / 6.0));
+    }
+
+    const std::vector<double> found = WarnedRun(text, Engine::Interpret).values("v");
+    for (int cell = 0; cell < cells; ++cell)
+      ASSERT_NEAR(found[cell], x[cells + cell], 1e-9 * (1 + std::abs(found[cell]))) << text;
+    for (const Engine engine : {Engine::Auto, Engine::Compile})
+      ASSERT_EQ(WarnedRun(text, engine).values("v"), found) << text;
   }
 }
 
