@@ -66,7 +66,7 @@ std::string help_on(std::string_view word, std::size_t width) {
       for (const std::string& form : entry.forms) text += form + '\n';
       text += wrapped("    ", entry.text, width);
     } else {
-      std::string all = entry.text;
+      std::string all = entry.topic + ' ' + entry.text;
       for (const std::string& form : entry.forms) all += ' ' + form;
       if (lower(all).find(sought) != std::string::npos) add_names(related, entry);
     }

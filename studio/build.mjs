@@ -1,7 +1,7 @@
 // Bundles src/ into dist/, which is committed so that building Orrery needs no npm. With --check it only compares.
 
 import { build } from "esbuild";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 
 const { outputFiles, metafile } = await build({
@@ -21,9 +21,10 @@ const { outputFiles, metafile } = await build({
 const folders = Object.keys(metafile.inputs).flatMap(
   (path) => path.match(/^node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? [],
 );
+const licenceIn = (folder) => `${folder}/${readdirSync(folder).find((name) => name.startsWith("LICENSE"))}`;
 const licences = [...new Set(folders)]
   .sort()
-  .map((folder) => `${folder.replace("node_modules/", "")}\n\n${readFileSync(`${folder}/LICENSE`, "utf8")}`);
+  .map((folder) => `${folder.replace("node_modules/", "")}\n\n${readFileSync(licenceIn(folder), "utf8")}`);
 
 const files = [...outputFiles.map(({ path, text }) => [basename(path), text]), ["LICENSES.txt", licences.join("\n\n")]];
 for (const [name, text] of files) {

@@ -1,6 +1,22 @@
 import { defineConfig } from "@playwright/test";
 import { execSync } from "node:child_process";
 
+const find = (program: string): string => execSync(`command -v ${program} || echo ${program}`).toString().trim();
+
+const chromium = {
+  launchOptions: {
+    executablePath: process.env.CHROMIUM ?? find("chromium"),
+    args: ["--disable-gpu", "--disable-quic"],
+  },
+};
+
+// This channel drives an ordinary Firefox, through WebDriver BiDi.
+const firefox = {
+  browserName: "firefox",
+  channel: "moz-firefox",
+  launchOptions: { executablePath: process.env.FIREFOX ?? find("firefox-esr") },
+} as const;
+
 export default defineConfig({
   workers: 1,
   // A test that passes only the second time is listed as flaky.
@@ -9,14 +25,9 @@ export default defineConfig({
   expect: { timeout: 20_000 },
   reporter: "list",
   projects: [
-    { name: "tests", testMatch: "tests/*.test.ts" },
-    { name: "measurements", testMatch: "tests/*.measure.ts" },
+    { name: "chromium", testMatch: "tests/*.test.ts", use: chromium },
+    { name: "firefox", testMatch: "tests/*.test.ts", use: firefox },
+    { name: "measurements", testMatch: "tests/*.measure.ts", use: chromium },
   ],
-  use: {
-    viewport: { width: 1366, height: 768 },
-    launchOptions: {
-      executablePath: process.env.CHROMIUM ?? execSync("command -v chromium").toString().trim(),
-      args: ["--disable-gpu", "--disable-quic"],
-    },
-  },
+  use: { viewport: { width: 1366, height: 768 } },
 });

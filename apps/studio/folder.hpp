@@ -22,27 +22,29 @@ class Folder {
  public:
   static constexpr std::size_t kLargestProgram = std::size_t{16} << 20U;
 
-  explicit Folder(const std::filesystem::path& root) : root_(std::filesystem::canonical(root)) {}
-
-  [[nodiscard]] const std::filesystem::path& root() const { return root_; }
+  /// The present folder of the process, which stays the same under a new name.
+  [[nodiscard]] std::filesystem::path root() const { return std::filesystem::current_path(); }
   /// Whether `path`, with its links followed, is a plain file in here or could become one. Hidden files are
   /// excluded, as other tools obey them.
   [[nodiscard]] bool admits(const std::filesystem::path& path) const;
   /// Throws unless it does.
   [[nodiscard]] std::filesystem::path admitted(const std::string& name) const;
+  /// The name under which to save a program, for what the user has typed. Throws if that lies outside.
+  [[nodiscard]] std::string name_for(const std::string& typed) const;
 
   /// The .src and .lst files and the SBML models, here and a few levels down.
   [[nodiscard]] std::vector<std::string> programs() const;
   [[nodiscard]] bool has(const std::string& name) const {
-    return admits(name) && std::filesystem::exists(root_ / name);
+    return admits(name) && std::filesystem::exists(name);
   }
   [[nodiscard]] std::optional<std::string> read(const std::string& name) const;
+  /// Tells one state of a file from another without reading it. Empty if there is none.
+  [[nodiscard]] std::string stamp(const std::string& name) const;
   /// Throws unless the file on disk is the one of that `version`, or there is none. Makes the folders on its
   /// way.
   void write(const std::string& name, std::string_view text, std::string_view version);
 
  private:
-  std::filesystem::path root_;
   std::mutex writing_;
 };
 

@@ -14,21 +14,20 @@ namespace fs = std::filesystem;
 /// The present folder, unless `file` is another or lies outside it.
 fs::path working_folder(const fs::path& file) {
   if (fs::is_directory(file)) return file;
-  if (file.empty() || Folder(".").admits(file)) return ".";
+  if (file.empty() || Folder().admits(file)) return ".";
   const fs::path parent = fs::absolute(file).parent_path();
   if (!fs::is_directory(parent)) throw std::runtime_error("there is no folder '" + parent.string() + "'");
   return parent;
 }
 
 [[noreturn]] void start(const fs::path& file, std::optional<int> port) {
-  Folder folder(working_folder(file));
+  const fs::path root = fs::canonical(working_folder(file));
   std::string name;
-  if (!file.empty() && !fs::is_directory(file)) {
-    name =
-        (fs::canonical(fs::absolute(file).parent_path()) / file.filename()).lexically_relative(folder.root());
-    std::ignore = folder.admitted(name);
-  }
-  fs::current_path(folder.root());
+  if (!file.empty() && !fs::is_directory(file))
+    name = (fs::canonical(fs::absolute(file).parent_path()) / file.filename()).lexically_relative(root);
+  fs::current_path(root);
+  Folder folder;
+  if (!name.empty()) std::ignore = folder.admitted(name);
   serve(folder, name, port);
 }
 

@@ -1,7 +1,8 @@
 #include "routes.hpp"
 
-#include <nlohmann/json.hpp>
+#include <array>
 
+#include "json.hpp"
 #include "orrery/help.hpp"
 #include "orrery/sbml.hpp"
 
@@ -11,16 +12,13 @@ extern const std::string_view kStudioScript;
 extern const std::string_view kStudioStyle;
 extern const std::string_view kStudioLicences;
 extern const std::map<std::string_view, std::string_view> kExamples;
+extern const std::map<std::string_view, std::string_view> kManual;
 }  // namespace orrery::embedded
 
 namespace orrery::studio {
 namespace {
 
-using Json = nlohmann::json;
-
-Reply reply_with(const Json& json) {
-  return {json.dump(-1, ' ', false, Json::error_handler_t::replace), "application/json"};
-}
+Reply reply_with(const Json& json) { return {text_of(json), "application/json"}; }
 
 const std::string& argument(const Call& call, const std::string& name) {
   const auto found = call.query.find(name);
@@ -28,18 +26,7 @@ const std::string& argument(const Call& call, const std::string& name) {
   return found->second;
 }
 
-RunRequest run_request(const Json& json) {
-  RunRequest run{.name = json.at("name"),
-                 .text = json.at("text"),
-                 .parameters = json.value("parameters", Json::object()),
-                 .reload = json.value("reload", false),
-                 .preview = json.value("preview", false),
-                 .csv = json.value("csv", "")};
-  for (const Json& curve : json.value("curves", Json::array())) {
-    run.curves.push_back({curve.at("x"), curve.at("y"), curve.at("apart")});
-  }
-  return run;
-}
+Record record_in(const Call& call) { return Json::parse(call.body); }
 
 }  // namespace
 
@@ -57,10 +44,20 @@ Reply Routes::answer(const Call& call) {
     const auto may_open = [this](const std::filesystem::path& file, bool) { return folder_.admits(file); };
     return {import_sbml(folder_.admitted(argument(call, "name")), {.may_open = may_open})};
   }
-  if (route == "GET report") return {workbench_.consult(&Session::report)};
-  if (route == "GET diagram") {
-    return {
-        workbench_.consult([&](const Session& session) { return session.diagram(argument(call, "block")); })};
+  if (route == "GET manual") return reply_with(embedded::kManual);
+  if (route == "GET name") return {folder_.name_for(argument(call, "typed"))};
+  if (route == "POST versions") return versions(call);
+  if (route == "POST report")
+    return {report_of(argument(call, "title"), Json::parse(call.body).get<std::vector<ReportPart>>())};
+  if (route == "POST diagram") return {draw_block(record_in(call), folder_, argument(call, "block"))};
+  if (route == "POST constants") {
+    Sources included;
+    return reply_with(constants_of(read_program(record_in(call), folder_, {}, included)));
+  }
+  if (route == "POST samples") return export_samples(call);
+  if (route == "POST cancel") {
+    exporter_.cancel(argument(call, "request"));
+    return {};
   }
   if (route == "GET snapshot") {
     return {*workbench_.snapshot_after(std::stoull(argument(call, "after"))), "application/json"};
@@ -69,6 +66,7 @@ Reply Routes::answer(const Call& call) {
     folder_.write(argument(call, "name"), call.body, argument(call, "version"));
     return {.version = version_of(call.body)};
   }
+  if (route == "POST detail") return detail(call);
   if (route == "POST act") return act(call);
   throw Refusal(404, "there is no such page");
 }
@@ -77,12 +75,12 @@ Reply Routes::introduction() const {
   Json help = Json::array();
   for (const auto& [kind, topic, names, forms, text] : help_entries()) {
     if (kind != "Command")
-      help.push_back({{"kind", kind}, {"names", names}, {"forms", forms}, {"text", text}});
+      help.push_back({{"kind", kind}, {"topic", topic}, {"names", names}, {"forms", forms}, {"text", text}});
   }
-  Json examples = Json::object();
-  for (const auto& [name, text] : embedded::kExamples) examples[std::string(name)] = text;
-  return reply_with(
-      {{"folder", folder_.root().string()}, {"file", first_file_}, {"help", help}, {"examples", examples}});
+  return reply_with({{"folder", folder_.root().string()},
+                     {"file", first_file_},
+                     {"help", help},
+                     {"examples", embedded::kExamples}});
 }
 
 Reply Routes::read(const Call& call) const {
@@ -91,26 +89,54 @@ Reply Routes::read(const Call& call) const {
   return text ? Reply{.body = *text, .version = version_of(*text)} : Reply{};
 }
 
+Reply Routes::versions(const Call& call) const {
+  const Json names = Json::parse(call.body);
+  std::map<std::string, std::string> stamps;
+  for (const std::string& name : names.at("data").get<std::vector<std::string>>())
+    stamps[name] = folder_.stamp(name);
+  std::map<std::string, std::string> versions;
+  for (const std::string& name : names.at("programs").get<std::vector<std::string>>()) {
+    try {
+      const std::optional<std::string> text = folder_.has(name) ? folder_.read(name) : std::nullopt;
+      versions[name] = text ? version_of(*text) : "";
+    } catch (const std::runtime_error&) {
+      // One file that cannot be read must not hide the others.
+      versions[name] = "";
+    }
+  }
+  return reply_with({{"folder", folder_.root().string()}, {"versions", versions}, {"stamps", stamps}});
+}
+
+Reply Routes::detail(const Call& call) {
+  const std::size_t place = std::stoull(argument(call, "figure"));
+  const View view = Json::parse(call.body);
+  const auto draw = [&](const Session& session) {
+    const std::vector<Figure> figures = session.figures();
+    return place < figures.size() ? figures[place].json(view) : "null";
+  };
+  return {workbench_.inspect(argument(call, "run"), draw).value_or("null"), "application/json"};
+}
+
 Reply Routes::act(const Call& call) {
   const Json json = Json::parse(call.body);
   const std::string action = json.at("action");
   const std::string request = json.value("request", "");
+  const std::string run = json.value("run", "");
   if (action == "run") {
-    workbench_.run(request, run_request(json));
-  } else if (action == "enter") {
-    workbench_.enter(request, json.at("line"), json.value("quiet", false));
-  } else if (action == "pause") {
-    workbench_.pause(request);
-  } else if (action == "go") {
-    workbench_.go(request);
-  } else if (action == "stop") {
-    workbench_.stop(request);
+    workbench_.start(request, json.at("record"), json.at("speed"));
   } else if (action == "speed") {
-    workbench_.set_speed(json.at("speed"));
+    workbench_.set_speed(run, json.at("speed"));
   } else {
-    throw Refusal(400, "there is no such action");
+    workbench_.perform(run, request, kind_of_act(action), json.value("line", ""));
   }
   return {};
+}
+
+Reply Routes::export_samples(const Call& call) {
+  constexpr std::array kOutcomes = {"exact", "approximate", "cancelled"};
+  const Exporter::Outcome outcome =
+      exporter_.write(argument(call, "request"), record_in(call), argument(call, "name"));
+  return reply_with(kOutcomes.at(static_cast<std::size_t>(outcome)));
 }
 
 }  // namespace orrery::studio

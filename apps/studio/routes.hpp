@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "errands.hpp"
 #include "workbench.hpp"
 
 namespace orrery::studio {
@@ -23,7 +24,7 @@ struct Reply {
 class Routes {
  public:
   Routes(Folder& folder, std::string first_file)
-      : folder_(folder), first_file_(std::move(first_file)), workbench_(folder) {}
+      : folder_(folder), first_file_(std::move(first_file)), workbench_(folder), exporter_(folder) {}
 
   /// Any thread may call it. Throws Refusal, or another exception for a malformed call.
   Reply answer(const Call& call);
@@ -31,11 +32,15 @@ class Routes {
  private:
   [[nodiscard]] Reply introduction() const;
   [[nodiscard]] Reply read(const Call& call) const;
+  [[nodiscard]] Reply versions(const Call& call) const;
+  Reply detail(const Call& call);
   Reply act(const Call& call);
+  Reply export_samples(const Call& call);
 
   Folder& folder_;
   std::string first_file_;
   Workbench workbench_;
+  Exporter exporter_;
 };
 
 }  // namespace orrery::studio

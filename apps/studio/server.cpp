@@ -33,13 +33,19 @@ bool starts_with_secret(std::string_view text, std::string_view secret) {
   return difference == 0;
 }
 
+/// Browsers leave out HTTP's own port.
+std::string with_port(const std::string& address) {
+  const std::size_t last = address.find_last_not_of("0123456789");
+  return last != std::string::npos && address[last] == ':' ? address : address + ":80";
+}
+
 /// Why the request is not from the studio's own page, or nothing if it is.
 std::string_view objection_to(const Request& request, int port, const std::string& root) {
-  const std::string host = request.get_header_value("Host");
+  const std::string host = with_port(request.get_header_value("Host"));
   if (host != fmt::format("{}:{}", kLoopback, port) && host != fmt::format("localhost:{}", port)) {
     return "The studio does not answer to this host name.";
   }
-  if (request.has_header("Origin") && request.get_header_value("Origin") != "http://" + host) {
+  if (request.has_header("Origin") && with_port(request.get_header_value("Origin")) != "http://" + host) {
     return "The studio does not answer to other sites.";
   }
   if (!starts_with_secret(request.path, root)) return "Open the whole address that 'orrery studio' printed.";

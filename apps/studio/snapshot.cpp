@@ -2,34 +2,29 @@
 
 #include <algorithm>
 #include <array>
-#include <nlohmann/json.hpp>
+
+#include "json.hpp"
 
 namespace orrery::studio {
 namespace {
 
-using Json = nlohmann::json;
-
-constexpr std::size_t kTranscript = 50000;  // Bytes
-constexpr std::size_t kListed = 1000;       // Variables, and constants
+constexpr std::size_t kListed = 1000;
 constexpr std::size_t kShownElements = 6;
 
-Json variables_of(const Session& session) {
+/// Copies that are at different times have no values to show.
+Json variables_of(const Session& session, bool is_running) {
+  const bool is_scattered = session.paused_run() == PausedRun::Scattered;
   Json list = Json::array();
   for (const Variable& variable : session.variables()) {
     if (list.size() == kListed) break;
-    const auto shown = variable.values.first(std::min(variable.values.size(), kShownElements));
+    const bool is_unsettled =
+        (is_running && variable.is_replicated) || (is_scattered && !variable.shape.empty());
+    const auto shown =
+        variable.values.first(is_unsettled ? 0 : std::min(variable.values.size(), kShownElements));
     list.push_back({{"name", variable.name},
                     {"shape", variable.shape},
+                    {"isReplicated", variable.is_replicated},
                     {"values", std::vector(shown.begin(), shown.end())}});
-  }
-  return list;
-}
-
-Json constants_of(const Session& session) {
-  Json list = Json::array();
-  for (const auto& [name, value, file, line, column] : session.constants()) {
-    if (list.size() == kListed) break;
-    list.push_back({{"name", name}, {"value", value}, {"file", file}, {"line", line}, {"column", column}});
   }
   return list;
 }
@@ -41,37 +36,43 @@ Json json_of(const Error& error) {
 
 }  // namespace
 
-void Situation::print(std::string_view text) {
-  transcript += text;
-  if (transcript.size() < 2 * kTranscript) return;
-  const std::size_t cut = transcript.size() - kTranscript;
-  transcript.replace(0, std::min(transcript.find('\n', cut), cut + 200), "(earlier output is left out)");
-}
-
-std::string to_json(std::uint64_t serial, const Situation& situation, const Session& session) {
-  constexpr std::array kPhases = {"done", "running", "asking", "paused", "failed"};
-  const Statistics totals = session.statistics();
-  const Json json = {{"serial", serial},
-                     {"request", situation.request},
+std::string snapshot_of(const Experiment& experiment, const Postmark& postmark) {
+  constexpr std::array kPhases = {"unread", "idle",   "running", "asking",
+                                  "paused", "failed", "stopped", "done"};
+  static const Session kEmpty = Session::from_text("");
+  const Situation& situation = experiment.situation();
+  const Record& record = experiment.record();
+  const Session& session = situation.phase == Phase::Unread ? kEmpty : experiment.session();
+  const Json json = {{"serial", postmark.serial},
+                     {"run", postmark.run},
+                     {"request", postmark.request},
+                     {"sources", record.sources},
+                     {"data", record.data},
+                     {"parameters", record.parameters},
+                     {"acts", record.acts},
+                     {"isPreview", record.is_preview},
+                     {"isRepeating", experiment.is_repeating()},
+                     {"isFaithful", situation.is_faithful},
                      {"phase", kPhases.at(static_cast<std::size_t>(situation.phase))},
-                     {"time", situation.time},
-                     {"fractionDone", situation.fraction_done},
+                     {"now", experiment.now()},
+                     {"isScattered", situation.is_scattered},
+                     {"activity", situation.activity},
                      {"prompt", situation.prompt},
                      {"position", session.position()},
                      {"error", situation.error ? json_of(*situation.error) : Json()},
-                     {"withheld", situation.withheld},
+                     {"isWithheld", situation.is_withheld},
                      {"transcript", situation.transcript},
-                     {"variables", variables_of(session)},
+                     {"variables", variables_of(session, situation.phase == Phase::Running)},
                      {"constants", constants_of(session)},
+                     {"fitted", session.fitted()},
+                     {"undrawnCurves", session.undrawn_curves()},
+                     {"outline", session.outline()},
                      {"omittedFigures", session.omitted_figures()},
-                     {"steps", totals.steps},
-                     {"native", totals.native},
-                     {"buildSeconds", totals.build_seconds},
-                     {"runSeconds", totals.run_seconds}};
+                     {"native", session.statistics().native}};
   // The figures are JSON already, and are most of the text.
   std::string text = R"({"figures":[)";
   for (const Figure& figure : session.figures()) text.append(text.ends_with('[') ? "" : ",") += figure.json();
-  return text + "]," + json.dump(-1, ' ', false, Json::error_handler_t::replace).substr(1);
+  return text + "]," + text_of(json).substr(1);
 }
 
 }  // namespace orrery::studio

@@ -1179,8 +1179,8 @@ inline void advance([[maybe_unused]] double* m) {
   r119 = v273; double v319 = m[14u]; double v333 = m[4u]; double v337 = m[5u]; double v339 = 0.02 * v337;
   double v396 = m[6u]; double v423 = m[13u]; double v511 = m[91u]; double v513 = m[92u]; double v522 = m[96u];
   double v530 = 500.0 / v337; double v550 = 1e-09 * v337; double v667 = 0.001 * v396; bool v672 = v522 <= 0.0;
-  double v683 = 0.1 * v396; bool v697 = 0.0 < v522; double v2393 = m[93u]; bool v320 = 0.0 < v319;
-  double v870 = m[97u]; double v2274 = 1e-11 * v337; double v2425 = m[99u];
+  double v683 = 0.1 * v396; bool v697 = 0.0 < v522; double v2395 = m[93u]; bool v320 = 0.0 < v319;
+  double v870 = m[97u]; double v2276 = 1e-11 * v337; double v2427 = m[99u];
   for (;;) {
     bool v278 = 0.0 < m[9u]; bool v280 = 0.0 < r37; r120 = v280;
     if (((!v278) && (!(0.0 < r17))) && (!v280)) {
@@ -1285,13 +1285,13 @@ inline void advance([[maybe_unused]] double* m) {
           bool v841 = v839 || (0.0 < v834); r54 = v839 ? 12.0 : v834; r55 = most(v396, v841 ? 0.001 : 0.0);
           r29 = v841 ? 1.0 : v825;
         }
-        r21 = -std::numeric_limits<double>::infinity(); bool v853 = 0.0 < v497; bool v854 = !v853;
-        bool v855 = (0.0 < r23) && v854;
-        if (v855) {
+        bool v852 = 0.0 < v497; bool v853 = !v852; bool v854 = (0.0 < r23) && v853; bool v855 = !v854;
+        r21 = -std::numeric_limits<double>::infinity();
+        if (v854) {
           r19 = v516; r37 = 1.0; r5 = 5.0; r71 = m[26u]; r72 = m[27u];
         }
-        r123 = v853;
-        if ((!v855) && v854) {
+        r123 = v852;
+        if (v855 && v853) {
           double v871 = least(v562, v870); bool v874 = v516 <= fma(v871, 1.001, v508);
           double v876 = v874 ? v516 : (v508 + v871); double v877 = v876 - v508; r16 = v876; r1 = v877;
           double v880 = m[0u]; double v881 = m[32u]; double v882 = m[26u]; r71 = v882;
@@ -1389,7 +1389,7 @@ inline void advance([[maybe_unused]] double* m) {
           }
           r123 = v1084;
         }
-        if (v853) {
+        if (v852) {
           double v1307 = m[223u];
           double v1310 = most(((m[225u] <= (r102 + 1.0)) ? 0.001 : 1.0) * v1307, 3.552713678800501e-15 * fabs(v508));
           double v1314 = (v516 <= fma(v1310, 1.001, v508)) ? v516 : (v508 + v1310); r16 = v1314;
@@ -1648,10 +1648,10 @@ inline void advance([[maybe_unused]] double* m) {
           r20 = v2232 ? ((0.0 < v2247) ? least(v2244, v2247) : v2244) : 0.0;
         }
         double v2253 = v2206 - v1426; r101 = most(r101, v2253); r103 = r103 + v2210;
-        bool v2260 = v2214 || v1368; double v2262 = r97 + 1.0; r97 = v2262; double v2265 = r98 + v2253;
-        r98 = v2265; double v2268 = most(r99, v2253); r99 = v2268;
-        if (1000000.0 <= v2262) {
-          bool v2280 = v2265 < (1000000.0 * least(most(0.0001 * v2268, v2274), v550)); r5 = v2280 ? 3.0 : r5;
+        bool v2260 = v2214 || v1368; double v2264 = r97 + 1.0; r97 = v2264; double v2267 = r98 + v2253;
+        r98 = v2267; double v2270 = most(r99, v2253); r99 = v2270;
+        if (1000000.0 <= v2264) {
+          bool v2282 = v2267 < (1000000.0 * least(most(0.0001 * v2270, v2276), v550)); r5 = v2282 ? 3.0 : r5;
           r97 = 0.0; r98 = 0.0;
         }
         if (!v2260) {
@@ -1660,40 +1660,40 @@ inline void advance([[maybe_unused]] double* m) {
         r17 = v2260 ? 1.0 : 0.0;
       }
     }
-    bool v2300 = 0.0 < r17; bool v2301 = v278 || v2300;
-    if (v2301) {
-      double v2305 = r32; bool v2306 = v2305 < 1.0; double v2310 = r15; double v2312 = r16;
-      double v2303 = r31; double v2304 = r7;
-      if (v2300 && (r21 < v2312)) {
-        m[0u] = v2306 ? fma(v2305, v2312 - v2310, v2310) : v2312;
-        double v2331 = fma(fma(fma(fma(r81, v2305, r79), v2305, r77), v2305, r75), v2305, r71);
-        m[26u] = v2306 ? v2331 : r73;
-        double v2343 = fma(fma(fma(fma(r82, v2305, r80), v2305, r78), v2305, r76), v2305, r72);
-        m[27u] = v2306 ? v2343 : r74; m[0u] = v2303;
+    bool v2302 = 0.0 < r17; bool v2303 = v278 || v2302;
+    if (v2303) {
+      double v2307 = r32; bool v2308 = v2307 < 1.0; double v2312 = r15; double v2314 = r16;
+      double v2305 = r31; double v2306 = r7;
+      if (v2302 && (r21 < v2314)) {
+        m[0u] = v2308 ? fma(v2307, v2314 - v2312, v2312) : v2314;
+        double v2333 = fma(fma(fma(fma(r81, v2307, r79), v2307, r77), v2307, r75), v2307, r71);
+        m[26u] = v2308 ? v2333 : r73;
+        double v2345 = fma(fma(fma(fma(r82, v2307, r80), v2307, r78), v2307, r76), v2307, r72);
+        m[27u] = v2308 ? v2345 : r74; m[0u] = v2305;
       }
-      double v2355 = v278 ? m[15u] : ((v2300 && (v2304 <= (m[0u] + v513))) ? 1.0 : 0.0);
-      bool v2356 = 0.0 < v2355; m[17u] = v2301 ? 1.0 : 0.0;
+      double v2357 = v278 ? m[15u] : ((v2302 && (v2306 <= (m[0u] + v513))) ? 1.0 : 0.0);
+      bool v2358 = 0.0 < v2357; m[17u] = v2303 ? 1.0 : 0.0;
       if (!((!(0.0 < m[9u])) && (v511 <= m[0u]))) {
         piece7(m); piece8(m);
       }
-      bool v2373 = v511 <= m[0u];
-      bool v2378 = fabs(m[27u] + m[26u]) < std::numeric_limits<double>::infinity(); bool v2379 = !v2378;
-      double v2382 = r6;
-      if ((v2356 || ((0.0 < m[9u]) && (v2382 == 0.0))) && (!v2379)) {
-        double v2390 = v2382 + 1.0; r6 = v2390;
-        r7 = v333 + ((v2390 < v2393) ? ((v2390 * v337) / v2393) : v337);
+      bool v2375 = v511 <= m[0u];
+      bool v2380 = fabs(m[27u] + m[26u]) < std::numeric_limits<double>::infinity(); bool v2381 = !v2380;
+      double v2384 = r6;
+      if ((v2358 || ((0.0 < m[9u]) && (v2384 == 0.0))) && (!v2381)) {
+        double v2392 = v2384 + 1.0; r6 = v2392;
+        r7 = v333 + ((v2392 < v2395) ? ((v2392 * v337) / v2395) : v337);
       }
       m[9u] = 0.0; m[15u] = 1.0;
-      if (v2373 || v2379) {
-        r5 = v2379 ? 2.0 : (v2373 ? 1.0 : r5);
+      if (v2375 || v2381) {
+        r5 = v2381 ? 2.0 : (v2375 ? 1.0 : r5);
       }
-      r3 = ((0.0 < r3) || (v2300 && (v2305 <= 1.0))) ? 1.0 : 0.0; r17 = 0.0;
+      r3 = ((0.0 < r3) || (v2302 && (v2307 <= 1.0))) ? 1.0 : 0.0; r17 = 0.0;
     }
-    double v2421 = r119 - 1.0; r119 = v2421;
-    if (!((0.0 < v2421) && (v2425 < ((r5 == 0.0) ? 1.0 : 0.0)))) { break; }
+    double v2423 = r119 - 1.0; r119 = v2423;
+    if (!((0.0 < v2423) && (v2427 < ((r5 == 0.0) ? 1.0 : 0.0)))) { break; }
   }
-  double v2433 = v39 + (v273 - r119); m[1u] = r0; m[2u] = r1; m[89u] = r3; m[100u] = r5; m[101u] = r6;
-  m[102u] = r7; m[105u] = r10; m[106u] = r11; m[107u] = r12; m[108u] = v2433; m[110u] = r15; m[111u] = r16;
+  double v2435 = v39 + (v273 - r119); m[1u] = r0; m[2u] = r1; m[89u] = r3; m[100u] = r5; m[101u] = r6;
+  m[102u] = r7; m[105u] = r10; m[106u] = r11; m[107u] = r12; m[108u] = v2435; m[110u] = r15; m[111u] = r16;
   m[112u] = r17; m[113u] = r18; m[114u] = r19; m[115u] = r20; m[116u] = r21; m[117u] = r22; m[118u] = r23;
   m[124u] = r29; m[126u] = r31; m[127u] = r32; m[128u] = r33; m[129u] = r34; m[130u] = r35; m[131u] = r36;
   m[132u] = r37; m[133u] = r38; m[134u] = r39; m[136u] = r41; m[137u] = r42; m[138u] = r43; m[139u] = r44;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -39,8 +40,10 @@ struct Callbacks {
   std::function<int(const std::string& line, const std::filesystem::path& folder)> shell;
   /// Whether the program may open a file. Without it every file is allowed.
   std::function<bool(const std::filesystem::path& file, bool for_writing)> may_open;
-  /// The compiler's intermediate forms, as each is built. Unlike the rest, a worker thread may call it.
+  /// The compiler's intermediate forms, as each is built. Unlike the others, a worker thread may call it.
   std::function<void(std::string_view stage, std::string_view text)> show_ir;
+  /// The text to take for a file that the program includes, such as an editor's, or nothing to read the file.
+  std::function<std::optional<std::string>(const std::filesystem::path& file)> included_text;
 };
 
 /// A curve to draw besides those that the program asks for. Each name is a scalar or, as in "x[3]", an
@@ -49,6 +52,8 @@ struct Curve {
   std::string x = "t";
   std::string y;
   bool apart = false;  ///< Against t, it joins the program's first time plot unless this is set
+  /// With a value for x and y, it is a run from that point, on each `portrait` of those two states.
+  std::optional<std::array<double, 2>> start;
 };
 
 /// A column of a table that stands in for a file.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -44,6 +45,13 @@ struct History {
   [[nodiscard]] const std::vector<double>& operator[](std::string_view name) const;
 };
 
+/// The part of a plot that is looked at. An axis without limits is seen whole.
+struct View {
+  std::optional<std::array<double, 2>> x;
+  std::optional<std::array<double, 2>> y;
+  bool is_zoomable = false;  ///< The viewer cannot ask again, so it gets far more than a screen can show
+};
+
 /// A plot. It shows what is drawn on it later too, so use it only on the thread that runs its session.
 class Figure {
  public:
@@ -51,8 +59,9 @@ class Figure {
 
   /// Lines of UTF-8 for a terminal, in about that many characters.
   [[nodiscard]] std::string text(int columns = 80, int rows = 24, bool coloured = false) const;
-  /// Axes, layers and points, for drawing elsewhere. src/plot/web/plot.js describes the form.
-  [[nodiscard]] std::string json() const;
+  /// Axes, layers and points, for drawing elsewhere, in as much detail as a screen can show of the `view`.
+  /// src/plot/web/plot.js describes the form.
+  [[nodiscard]] std::string json(const View& view = {}) const;
   /// Like `save`, this needs gnuplot.
   [[nodiscard]] std::string svg() const;
   /// As SVG, PNG or PDF, by the file's extension.
@@ -60,6 +69,14 @@ class Figure {
 
  private:
   std::shared_ptr<const plot::Figure> figure_;
+};
+
+/// A piece of a report.
+struct ReportPart {
+  enum class Kind { Heading, Prose, Figure, Omission, Output, Listing };
+
+  Kind kind = Kind::Prose;
+  std::string text;  ///< Of a figure, its `json`; of an omission, the number of figures that it stands for
 };
 
 /// Sums over all simulation runs since the script started.
@@ -79,6 +96,8 @@ struct Statistics {
   std::string reason;     ///< Why that rule was used
 };
 
+/// One self-contained HTML page.
+std::string report_of(std::string_view title, std::span<const ReportPart> parts);
 /// Throws Error if `file` could not be written, so that a long run need not be lost to a wrong name.
 void check_writable(const std::filesystem::path& file);
 /// Whether writing `file` would replace `other`, under any name. Pipes and devices can be shared.

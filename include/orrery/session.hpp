@@ -2,8 +2,10 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -22,6 +24,13 @@ enum class Status {
   Finished,
   Stopped,  ///< At a STOP statement or, in `Session::step`, by `term`
   Paused,   ///< By `Session::interrupt`
+};
+
+/// The simulation run that `Session::go` would take up again.
+enum class PausedRun {
+  None,
+  AtOneTime,
+  Scattered,  ///< Its replicas, or the elements of its arrays, have come to different times
 };
 
 namespace script {
@@ -76,18 +85,26 @@ class Session {
   Status go();
   /// Runs one line of statements, such as "gain = 3 | drun", on the live state. An expression is printed.
   Status execute(std::string line);
+  /// The same, and the pictures of `portrait`, `bode` and the like follow the parameters that it changes.
+  Status steer(std::string line);
   /// Pauses the three above soon. Safe from another thread or a signal handler.
   void interrupt();
   /// Changes `Options::speed` at once. Safe from another thread.
   void set_speed(double speed);
+  /// Makes `Callbacks::progress` come about every `span` of t, or for 0 after each step, so that it can
+  /// interrupt at a chosen time. While that is finite, variables and statistics keep up with a single run.
+  void set_progress_span(double span);
   /// Whether to print each statement as it runs.
   void set_tracing(bool on);
   /// Whether `go` has statements left.
   [[nodiscard]] bool can_go() const;
+  [[nodiscard]] PausedRun paused_run() const;
   /// "FILE:LINE:COLUMN" of the statement at which the script stopped, paused or failed.
   [[nodiscard]] std::string position() const;
   /// Puts `Options::csv` in place, and the files that a stopped script still has connected.
   void close_files();
+  /// Gives up the files that the script has connected, and leaves those that they would replace.
+  void discard_files();
 
   // Stepping from a host's loop
 
@@ -106,6 +123,12 @@ class Session {
   [[nodiscard]] std::vector<Variable> variables() const;
   /// In order of appearance. They are known before the script runs.
   [[nodiscard]] std::vector<Constant> constants() const;
+  /// The names from which the script takes a size, a count, a subscript or a seed.
+  [[nodiscard]] std::set<std::string> whole_numbers() const;
+  /// The scalars that `fit` and `minimize` have found since the script started.
+  [[nodiscard]] const std::map<std::string, double>& fitted() const;
+  /// The scalars that the latest line of `execute` has assigned, with the values that it gave them.
+  [[nodiscard]] const std::map<std::string, double>& assigned() const;
   [[nodiscard]] Variable variable(std::string_view name) const;
   /// A scalar's value.
   [[nodiscard]] double get(std::string_view name) const;
@@ -127,10 +150,14 @@ class Session {
   /// Of a long sequence of figures, the first and the latest few.
   [[nodiscard]] std::vector<Figure> figures() const;
   [[nodiscard]] std::size_t omitted_figures() const;
+  /// Those of `Options::curves` whose variables no run has had so far.
+  [[nodiscard]] std::vector<Curve> undrawn_curves() const;
   [[nodiscard]] Statistics statistics() const;
   /// The program's text.
   [[nodiscard]] const std::string& listing() const;
-  /// One self-contained HTML page with the figures, the output and the listing.
+  /// The headings, the prose and the places of `figures`, in order. The figures' parts have no text.
+  [[nodiscard]] std::vector<ReportPart> outline() const;
+  /// One self-contained HTML page with the figures, the parameters, the output and the listing.
   [[nodiscard]] std::string report() const;
   /// A block of the program or the library, as SVG. This needs Graphviz.
   [[nodiscard]] std::string diagram(const std::string& block) const;

@@ -3,6 +3,7 @@
 import datetime
 import io
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
 from matplotlib.figure import Figure
+from matplotlib.gridspec import SubplotSpec
 from matplotlib.ticker import MaxNLocator
 
 Description = dict[str, Any]
@@ -26,20 +28,44 @@ def draw_all(descriptions: Sequence[Description]) -> Figure:
     columns = math.isqrt(len(descriptions))
     rows = math.ceil(len(descriptions) / columns)
     sheet = pyplot.figure(figsize=(_WIDTH * columns, _HEIGHT * rows), layout="constrained")
-    for place, description in enumerate(descriptions, 1):
-        draw(description, sheet.add_subplot(rows, columns, place))
+    cells = sheet.add_gridspec(rows, columns)
+    for place, description in enumerate(descriptions):
+        _draw_stacked(description, sheet, cells[place])
     return sheet
 
 
 def to_png(description: Description) -> bytes:
     sheet = Figure(figsize=(_WIDTH, _HEIGHT), layout="constrained")
-    draw(description, sheet.add_subplot())
+    _draw_stacked(description, sheet, sheet.add_gridspec(1, 1)[0])
     picture = io.BytesIO()
     sheet.savefig(picture, format="png", dpi=200)
     return picture.getvalue()
 
 
 def draw(description: Description, axes: Axes) -> None:
+    """Draws on one pair of axes, which stacked panels then share."""
+    panels = [description["y"], *description["lowerPanels"]]
+    ends = [end for panel in panels for end in panel["range"]]
+    label = ", ".join(panel["label"] for panel in panels)
+    _draw_panel(description | {"y": panels[0] | {"label": label, "range": [min(ends), max(ends)]}}, axes)
+
+
+def _draw_stacked(description: Description, sheet: Figure, cell: SubplotSpec) -> None:
+    panels = [description["y"], *description["lowerPanels"]]
+    rows = cell.subgridspec(len(panels), 1)
+    top = None
+    for number, scale in enumerate(panels):
+        axes = sheet.add_subplot(rows[number], sharex=top)
+        top = top or axes
+        layers = [layer for layer in description["layers"] if layer["panel"] == number]
+        title = description["title"] if number == 0 else ""
+        _draw_panel(description | {"y": scale, "layers": layers, "title": title}, axes)
+        if scale is not panels[-1]:
+            axes.set_xlabel("")
+            axes.tick_params(labelbottom=False)
+
+
+def _draw_panel(description: Description, axes: Axes) -> None:
     if description["image"]:
         _draw_image(description["image"], description["y"]["reversed"], axes)
     else:
@@ -48,8 +74,9 @@ def draw(description: Description, axes: Axes) -> None:
     for layer in description["layers"]:
         marks = _draw_layer(layer, axes)
         if marks and layer["label"]:
-            legend[marks[-1]] = _literal(layer["label"])
-    if legend:
+            # Matplotlib leaves out an entry that starts with an underscore.
+            legend[marks[-1]] = re.sub("^_", "\N{ZERO WIDTH SPACE}_", _literal(layer["label"]))
+    if legend and description["legend"]:
         axes.legend(legend.keys(), legend.values(), loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
         scale = description[name]

@@ -9,6 +9,7 @@
 #include "analysis/balance.hpp"
 #include "analysis/motion.hpp"
 #include "analysis/steady_search.hpp"
+#include "runtime/statistics.hpp"
 
 namespace orrery::analysis {
 namespace {
@@ -182,6 +183,19 @@ std::vector<Curve> arrows_in(Plane& plane, const Box& box) {
   return arrows;
 }
 
+double crossing_time_of(Plane& plane, const Box& box) {
+  constexpr int kAcross = 5;
+  std::vector<double> speeds;
+  for (int i = 0; i < kAcross; ++i) {
+    for (int k = 0; k < kAcross; ++k) {
+      const Pair rates = plane.residual(within(box, {(i + 0.5) / kAcross, (k + 0.5) / kAcross}));
+      if (const double speed = rates.cwiseQuotient(box.sizes()).norm(); std::isnormal(speed))
+        speeds.push_back(speed);
+    }
+  }
+  return speeds.empty() ? 1 : 1 / runtime::quantile(speeds, 0.5);
+}
+
 /// Searches from where the second rate changes sign along the first's nullcline, and from a coarse grid for
 /// the roots at which no sign changes.
 void find_fixed_points(Plane& plane, const Box& box, Portrait& portrait) {
@@ -232,7 +246,8 @@ Portrait portray(const Subject& subject, std::optional<Portrait::Box> given) {
   const Box box = given ? Box(Pair(given->low.data()), Pair(given->high.data())) : chosen_box(plane);
   Portrait portrait{.box = {place_of(box.min()), place_of(box.max())},
                     .arrows = arrows_in(plane, box),
-                    .has_other_states = model.states().size() > 2};
+                    .has_other_states = model.states().size() > 2,
+                    .crossing_time = crossing_time_of(plane, box)};
   for (const int axis : {0, 1}) {
     portrait.nullclines[axis] =
         zero_contours([&](Place share) { return plane.residual(within(box, share))[axis]; }, kCells);

@@ -28,6 +28,7 @@ struct Portrait {
   std::vector<FixedPoint> fixed_points;  ///< From left to right
   bool has_continuum = false;            ///< Of further fixed points
   bool has_other_states = false;
+  double crossing_time = 1;  ///< Of the box, at a typical speed
 };
 
 /// The subject's two outputs are the states. Without a box, it chooses one around the present state, the

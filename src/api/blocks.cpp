@@ -57,17 +57,42 @@ bool takes_numbers(const syntax::Block& block) {
   });
 }
 
-/// The definition in force, or else one that the script has yet to reach, or else the library's.
-const syntax::Block& find_block(const std::string& name, script::Interpreter& interpreter) {
-  const auto& own = interpreter.workspace().blocks;
-  if (const auto found = own.find(name); found != own.end()) return *found->second;
-  std::vector<const syntax::Block*> blocks;
+/// Defines those that the script has yet to reach, and returns the names of all.
+std::vector<std::string> define_all_blocks(script::Interpreter& interpreter) {
+  std::vector<std::string> names;
   for (const syntax::Command& command : interpreter.program().script) {
-    if (const auto* block = command.as<syntax::Block>()) blocks.push_back(block);
+    const auto* block = command.as<syntax::Block>();
+    if (block == nullptr) continue;
+    interpreter.workspace().blocks.try_emplace(block->name, block);
+    names.push_back(block->name);
   }
-  std::ranges::copy(blocks::library_blocks(), std::back_inserter(blocks));
+  return names;
+}
+
+/// Does that for as long as it lives.
+class AllBlocks {
+ public:
+  explicit AllBlocks(script::Interpreter& interpreter)
+      : workspace_(interpreter.workspace()), before_(workspace_.blocks) {
+    define_all_blocks(interpreter);
+  }
+  AllBlocks(const AllBlocks&) = delete;
+  AllBlocks& operator=(const AllBlocks&) = delete;
+  ~AllBlocks() { workspace_.blocks = std::move(before_); }
+
+ private:
+  frontend::Workspace& workspace_;
+  decltype(frontend::Workspace::blocks) before_;
+};
+
+/// The program's definition, or else the library's.
+const syntax::Block& find_block(const std::string& name, script::Interpreter& interpreter) {
   std::vector<std::string> known;
-  for (const syntax::Block* block : blocks) {
+  for (const auto& [own, block] : interpreter.workspace().blocks) {
+    if (own == name) return *block;
+    known.push_back(own);
+  }
+  for (const syntax::Block* block : blocks::library_blocks()) {
     if (block->name == name) return *block;
     known.push_back(block->name);
   }
@@ -88,13 +113,7 @@ struct Blocks::State {
 
   void run_script() {
     interpreter.run();
-    names.clear();
-    for (const syntax::Command& command : interpreter.program().script) {
-      const auto* block = command.as<syntax::Block>();
-      if (block == nullptr) continue;
-      interpreter.workspace().blocks.try_emplace(block->name, block);
-      names.push_back(block->name);
-    }
+    names = define_all_blocks(interpreter);
   }
 
   /// Runs the script again, past its last `minimize`. That may take long, and a diagram does not need it.
@@ -154,6 +173,8 @@ std::string Blocks::diagram(const std::string& name, const std::string& format) 
 std::string Session::diagram(const std::string& block) const {
   script::Interpreter& interpreter = state_->experiment->interpreter;
   return api::with_public_errors([&] {
+    // It may call blocks that the script has yet to reach.
+    const AllBlocks defined(interpreter);
     return exchange::draw(exchange::to_dot(find_block(block, interpreter), interpreter.workspace()), "svg");
   });
 }

@@ -2,6 +2,7 @@ target_include_directories(orrery_api PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(orrery_api PRIVATE ORRERY_VERSION="${PROJECT_VERSION}")
 
 orrery_embed(orrery_api kReferencePages ${PROJECT_SOURCE_DIR}/docs/language.md ${PROJECT_SOURCE_DIR}/docs/console.md)
+orrery_embed(orrery_api kLibraryPage ${PROJECT_SOURCE_DIR}/docs/library.md)
 
 # What front ends link. It hides the stages' headers from them.
 add_library(orrery_public INTERFACE)

@@ -11,6 +11,7 @@ namespace orrery {
 
 namespace embedded {
 extern const std::string_view kReferencePages;
+extern const std::string_view kLibraryPage;
 extern const std::string_view kLibrary;
 }  // namespace embedded
 
@@ -61,14 +62,31 @@ void read_tables(std::string_view pages, std::vector<HelpEntry>& entries) {
   }
 }
 
+/// The heading of the table in which the library's page lists a block.
+std::string topic_of_block(const std::string& name) {
+  const std::string_view page = embedded::kLibraryPage;
+  const std::size_t row = page.find("| `" + name + '(');
+  const std::size_t heading =
+      page.rfind("\n## ", row != std::string_view::npos ? row : page.find('`' + name));
+  if (heading == std::string_view::npos) return "Library blocks";
+  return std::string(page.substr(heading + 4, page.find('\n', heading + 1) - heading - 4));
+}
+
+/// `definition` is "Name(inputs; outputs)", which is called as "outputs = Name(inputs)".
+HelpEntry block_entry(const std::string& definition, const std::string& comment) {
+  const std::string name = definition.substr(0, definition.find('('));
+  const std::size_t divide = definition.find(';');
+  const std::string outputs = definition.substr(divide + 2, definition.find(')') - divide - 2);
+  return {
+      "Block", topic_of_block(name), {name}, {outputs + " = " + definition.substr(0, divide) + ')'}, comment};
+}
+
 /// A block's help is the comment just above it.
 void read_blocks(std::string_view listing, std::vector<HelpEntry>& entries) {
   std::istringstream lines{std::string(listing)};
   std::string comment;
   for (std::string line; std::getline(lines, line);) {
-    if (line.starts_with("BLOCK ")) {
-      add_form(entries.emplace_back(HelpEntry{"Block", "Library blocks", {}, {}, comment}), line.substr(6));
-    }
+    if (line.starts_with("BLOCK ")) entries.push_back(block_entry(line.substr(6), comment));
     comment = line.starts_with("-- ") ? comment + line.substr(comment.empty() ? 3 : 2) : "";
   }
 }

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "api/errors.hpp"
@@ -9,6 +11,7 @@
 #include "plot/picture.hpp"
 #include "plot/report.hpp"
 #include "plot/terminal.hpp"
+#include "script/session.hpp"
 #include "syntax/date.hpp"
 
 namespace orrery {
@@ -17,6 +20,15 @@ namespace {
 void save_picture(std::span<const std::shared_ptr<const plot::Figure>> figures,
                   const std::filesystem::path& file) {
   api::with_public_errors([&] { io::write_file(file, plot::to_picture(figures, plot::format_of(file))); });
+}
+
+/// The public parts of a report mirror the renderer's.
+template <class Part, class Others>
+std::vector<Part> converted(const Others& others) {
+  std::vector<Part> parts;
+  parts.reserve(others.size());
+  for (const auto& [kind, text] : others) parts.push_back({static_cast<typename Part::Kind>(kind), text});
+  return parts;
 }
 
 }  // namespace
@@ -32,7 +44,12 @@ std::string Figure::text(int columns, int rows, bool coloured) const {
   return plot::to_text(*figure_, {columns, rows, coloured});
 }
 
-std::string Figure::json() const { return plot::to_json(*figure_); }
+std::string Figure::json(const View& view) const {
+  const auto range = [](const auto& ends) {
+    return ends ? plot::Range{(*ends)[0], (*ends)[1]} : plot::Range();
+  };
+  return plot::to_json(*figure_, {range(view.x), range(view.y), view.is_zoomable});
+}
 
 std::string Figure::svg() const {
   return api::with_public_errors([&] { return plot::to_picture({&figure_, 1}, plot::Format::Svg); });
@@ -86,6 +103,16 @@ std::vector<Figure> Session::figures() const {
 
 std::size_t Session::omitted_figures() const { return state_->experiment->document.omitted_figures(); }
 
+std::vector<Curve> Session::undrawn_curves() const {
+  const script::Graphics& graphics = state_->experiment->interpreter.session().graphics;
+  const std::vector<Curve>& curves = state_->options.curves;
+  std::vector<Curve> undrawn;
+  for (std::size_t i = 0; i < curves.size(); ++i) {
+    if (!graphics.has_drawn_extra(i)) undrawn.push_back(curves[i]);
+  }
+  return undrawn;
+}
+
 Statistics Session::statistics() const {
   const engines::Totals& totals = state_->experiment->interpreter.totals();
   std::string rule = totals.rule;
@@ -108,9 +135,20 @@ Statistics Session::statistics() const {
 
 const std::string& Session::listing() const { return state_->source.text; }
 
+std::vector<ReportPart> Session::outline() const {
+  return converted<ReportPart>(plot::outline_of(state_->experiment->document));
+}
+
+std::string report_of(std::string_view title, std::span<const ReportPart> parts) {
+  return plot::to_report(title, converted<plot::ReportPart>(parts));
+}
+
 std::string Session::report() const {
+  std::string parameters;
+  for (const auto& [name, value] : state_->options.parameters)
+    parameters += fmt::format("{} = {}\n", name, value);
   const std::string title = std::filesystem::path(state_->source.name).filename();
-  return plot::to_report(state_->experiment->document, {title, listing(), output()});
+  return plot::to_report(state_->experiment->document, {title, listing(), output(), parameters});
 }
 
 void Session::check_spares_program(const std::filesystem::path& file) const {

@@ -6,6 +6,7 @@
 #include "api/files.hpp"
 #include "api/state.hpp"
 #include "orrery/job.hpp"
+#include "script/analysis/picture.hpp"
 #include "script/session.hpp"
 
 namespace orrery {
@@ -27,19 +28,20 @@ Status status_of(script::Status status) {
   }
 }
 
-syntax::Program parse(const syntax::Source& source, script::Host& host) {
-  return syntax::parse_program(source, [&](const std::filesystem::path& path, syntax::Location where) {
+syntax::Program parse(const syntax::Source& source, script::Host& host, const Callbacks& callbacks) {
+  const auto filter = [&](const std::filesystem::path& path, syntax::Location where) {
     return host.resolve(path, script::Host::Access::Read, where);
-  });
+  };
+  return syntax::parse_program(source, filter, callbacks.included_text);
 }
 
 script::Options script_options(const Options& options, plot::Document& document, api::Samples& samples) {
   const bool drand48 = options.generator == Generator::Drand48;
   std::vector<std::string> recorded = options.record;
   std::vector<script::ExtraCurve> curves;
-  for (const auto& [x, y, apart] : options.curves) {
-    recorded.insert(recorded.end(), {x, y});
-    curves.push_back({x, y, apart});
+  for (const auto& [x, y, apart, start] : options.curves) {
+    if (!start) recorded.insert(recorded.end(), {x, y});
+    curves.push_back({x, y, apart, start});
   }
   std::map<std::string, double> overrides = options.parameters;
   for (const auto& [name, values] : options.sweep) overrides.try_emplace(name);
@@ -47,6 +49,7 @@ script::Options script_options(const Options& options, plot::Document& document,
                        .threads = options.threads,
                        .cpu = options.cpu,
                        .ranks = options.job != nullptr ? options.job->ranks() : nullptr,
+                       .may_draw = options.figures,
                        .show_ir = options.callbacks.show_ir},
           .generator = drand48 ? model::Generator::Drand48 : model::Generator::SplitMix,
           .seed = options.seed,
@@ -76,7 +79,7 @@ api::Experiment::Experiment(const syntax::Source& source, const Options& options
     : ranks(options.job != nullptr ? options.job->ranks() : std::make_shared<ranks::Ranks>()),
       host(options.callbacks, *ranks),
       samples(options),
-      interpreter(parse(source, host), host, script_options(options, document, samples)) {
+      interpreter(parse(source, host, options.callbacks), host, script_options(options, document, samples)) {
   const std::vector<std::size_t> programs = ranks->gather(std::hash<std::string>()(source.text));
   if (std::ranges::count(programs, programs[0]) != std::ssize(programs))
     throw syntax::Error({}, "the ranks were given different programs", "they share one program's replicas");
@@ -172,9 +175,18 @@ Status Session::execute(std::string line) {
   });
 }
 
+Status Session::steer(std::string line) {
+  Status status = Status::Finished;
+  script::with_pictures_following(state_->experiment->interpreter.session(),
+                                  [&] { status = execute(std::move(line)); });
+  return status;
+}
+
 void Session::interrupt() { state_->experiment->interpreter.interrupt(); }
 
 void Session::set_speed(double speed) { state_->experiment->interpreter.set_speed(speed); }
+
+void Session::set_progress_span(double span) { state_->experiment->interpreter.session().pace.confine(span); }
 
 void Session::set_tracing(bool on) {
   state_->tracing = on;
@@ -182,6 +194,12 @@ void Session::set_tracing(bool on) {
 }
 
 bool Session::can_go() const { return state_->experiment->interpreter.can_resume(); }
+
+PausedRun Session::paused_run() const {
+  const simulator::Simulator& simulator = state_->experiment->interpreter.session().simulator;
+  if (!simulator.is_paused()) return PausedRun::None;
+  return simulator.is_scattered() ? PausedRun::Scattered : PausedRun::AtOneTime;
+}
 
 std::string Session::position() const {
   const syntax::Location where = state_->experiment->interpreter.position();
@@ -195,5 +213,7 @@ void Session::close_files() {
     state_->experiment->samples.close_file();
   });
 }
+
+void Session::discard_files() { state_->experiment->interpreter.session().channels.discard_all(); }
 
 }  // namespace orrery

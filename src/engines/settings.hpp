@@ -19,6 +19,7 @@ struct Settings {
   int threads = 0;                      ///< 0 is all cores
   std::string cpu;                      ///< Empty is this machine's
   std::shared_ptr<ranks::Ranks> ranks;  ///< That share the replicas. Null is this process alone
+  bool may_draw = false;                ///< Runs can also give what plots alone need
   /// If set, it is shown the IR of each stage as that is built.
   std::function<void(std::string_view stage, std::string_view text)> show_ir;
 };

@@ -238,6 +238,7 @@ void EnsembleRun::begin(const runtime::Schedule& schedule, runtime::Observer& ob
   runtime::Schedule coarse = schedule;
   if (schedule.plan.is_adaptive()) coarse.step = schedule.span / schedule.last_sample;
   overview_.begin(coarse, observer);
+  if (observer.is_drawing()) tally_.start_drawing();
   if (kernel_.model.has_timetables()) overview_.adopt_slack(members_.prototype(), coarse);
   rehearsals_left_ = ensemble_.rehearsals;
   batch_start_ = latest_time_ = schedule.start;

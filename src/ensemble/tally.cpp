@@ -28,15 +28,17 @@ std::size_t Tally::most_rows() const {
 
 std::size_t Tally::keeper_of(std::size_t summary) const {
   const std::vector<passes::Summary>& all = ensemble_.summaries;
+  const Statistic kind = all[summary].kind;
   const auto has_same_values = [&](const passes::Summary& other) {
-    return other.kind == Statistic::Quantile && other.probes == all[summary].probes;
+    return other.kind == kind && other.probes == all[summary].probes;
   };
-  return all[summary].kind == Statistic::Quantile ? std::ranges::find_if(all, has_same_values) - all.begin()
-                                                  : summary;
+  const bool is_quantile = kind == Statistic::Quantile || kind == Statistic::SampleQuantile;
+  return is_quantile ? std::ranges::find_if(all, has_same_values) - all.begin() : summary;
 }
 
 void Tally::start_run(std::size_t rows_per_batch, const model::Store& store) {
   rows_ = rows_per_batch;
+  is_drawing_ = false;
   for (std::size_t s = 0; s < accounts_.size(); ++s) {
     const passes::Summary& summary = ensemble_.summaries[s];
     Account& account = accounts_[s];
@@ -46,13 +48,22 @@ void Tally::start_run(std::size_t rows_per_batch, const model::Store& store) {
       throw syntax::Error(summary.where, fmt::format("the quantile's probability is {:g}", value),
                           "it must be from 0 to 1");
     }
-    if (keeper_of(s) != s) continue;
+    if (keeper_of(s) != s || summary.kind == Statistic::SampleQuantile) continue;
     if (summary.kind != Statistic::Quantile && summary.kind != Statistic::Element) {
       account.partials.resize(share_.slots() * rows_);
     } else if (const std::size_t size = rows_ * (summary.kind == Statistic::Quantile ? share_.size() : 1);
                account.kept.size() != size) {
       account.kept = ir::Memory(size);
     }
+  }
+}
+
+void Tally::start_drawing() {
+  is_drawing_ = true;
+  for (std::size_t s = 0; s < accounts_.size(); ++s) {
+    std::unique_ptr<MemberSample>& sample = accounts_[s].sample;
+    if (ensemble_.summaries[s].kind != Statistic::SampleQuantile || keeper_of(s) != s) continue;
+    if (!sample || sample->rows() != rows_) sample = std::make_unique<MemberSample>(share_, rows_);
   }
 }
 
@@ -65,6 +76,11 @@ void Tally::add(Range members, std::size_t rows, const Values& values) {
     Account& account = accounts_[s];
     const auto member = static_cast<std::size_t>(account.parameter);
     if (keeper_of(s) != s) continue;
+    if (summary.kind == Statistic::SampleQuantile) {
+      if (is_drawing_)
+        account.sample->add(members, rows, [&](std::size_t row) { return values(summary.probes[0], row); });
+      continue;
+    }
     if (summary.kind == Statistic::Element && (member < members.begin || member >= members.end)) continue;
     for (std::size_t row = 0; row < rows; ++row) {
       const std::span x(values(summary.probes[0], row), members.size());
@@ -95,6 +111,10 @@ void Tally::pool(std::size_t summary, std::span<double> results) {
   if (kind == Statistic::Element) {
     std::copy_n(account.kept.data(), results.size(), results.begin());
     return share_.ranks().broadcast(results, share_.holder(static_cast<std::size_t>(account.parameter)));
+  }
+  if (kind == Statistic::SampleQuantile) {
+    if (is_drawing_) accounts_[keeper_of(summary)].sample->quantiles(account.parameter, results);
+    return;
   }
   if (kind == Statistic::Quantile) {
     for (std::size_t row = 0; row < results.size(); ++row) {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <span>
 #include <vector>
 
+#include "ensemble/member_sample.hpp"
 #include "ensemble/share.hpp"
 #include "passes/ensemble.hpp"
 #include "runtime/statistics.hpp"
@@ -21,6 +23,8 @@ class Tally {
   /// Fewer than usual if the members read statistics, or if a quantile must keep every value.
   [[nodiscard]] std::size_t most_rows() const;
   void start_run(std::size_t rows_per_batch, const model::Store& store);
+  /// Without this, the run leaves out the statistics that only a plot needs.
+  void start_drawing();
   [[nodiscard]] std::size_t rows_per_batch() const { return rows_; }
   /// A group's members must come in order, a tile at a time, from one thread.
   void add(Range members, std::size_t rows, const Values& values);
@@ -39,6 +43,7 @@ class Tally {
     double parameter = 0;
     std::vector<Partial> partials;  ///< By a group's slot, then by row
     ir::Memory kept;                ///< By row: this rank's values for a quantile, or one member's
+    std::unique_ptr<MemberSample> sample;
   };
 
   [[nodiscard]] static double result(model::Statistic kind, const Partial& all);
@@ -49,6 +54,7 @@ class Tally {
   const passes::Ensemble& ensemble_;
   const Share& share_;
   std::size_t rows_ = 0;
+  bool is_drawing_ = false;
   std::vector<Account> accounts_;
 };
 

@@ -70,6 +70,7 @@ void Translator::add_histories() {
     list.labels.push_back({symbol->name, list.items.size()});
     list.items.push_back(Expr::read(variables_.at(symbol)));
   }
+  if (wants_all) list.unlisted = list.items.size();
   for (const std::string& name : options_.histories) {
     if (name == "t" || std::ranges::count(list.labels, name, &model::Output::Label::text) > 0) continue;
     if (const std::optional<Expr> value = plain_value(name)) {

@@ -26,6 +26,12 @@ struct Definitions {
 /// Everything that a program has defined so far.
 class Workspace : public model::Store, public Definitions {
  public:
+  Workspace() = default;
+  /// The copy shares the arrays.
+  Workspace(const Workspace& other) : Store(other), Definitions(other), complete_rows(other.complete_rows) {
+    for (const auto& [name, symbol] : other.hidden_symbols_) hidden_symbols_[name] = &(*this)[symbol->slot];
+  }
+
   /// Undefines everything, as the `clear` statement does.
   void clear() {
     Store::clear();

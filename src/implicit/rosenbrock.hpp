@@ -160,6 +160,7 @@ class Rosenbrock {
                      get(c_.steps_to_review) > 1.0 &&
                      finish + get(c_.slack) < min(get(c_.step_limit), get(c_.sample_time));
     if (kernel.plan.switches_rule) goes_on = goes_on && get(c_.is_stiff) > 0.0;
+    if (c_.peaks.are_detected()) goes_on = goes_on && get(c_.peaks.window) <= 0.0;
     set(c_.step_start, select(goes_on, finish, attempt_.start));
     set(c_.steps, get(c_.steps) + indicator(goes_on));
     set(c_.steps_to_review, get(c_.steps_to_review) - indicator(goes_on));

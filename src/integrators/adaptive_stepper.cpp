@@ -86,6 +86,7 @@ class AdaptiveStepper : public Stepper {
       instant_.refresh();
       e_.when(!instant_.is_pending(), [&] {
         depart();
+        instant_.peaks().look();
         const Value must_settle = chatter_ ? chatter_->review(shortest_step()) : Value::truth(false);
         instant_.disturb(must_settle);
         e_.when(!must_settle, [&] { has_new_step.set(start_step()); });
@@ -125,11 +126,14 @@ class AdaptiveStepper : public Stepper {
     if (resolution_) bound_step(select(e_.is_set(ceiling_), e_.get(ceiling_), kNever));
     if (recorder_ && e_.plan.named) bound_step(max(recorder_->longest_step(), shortest_step()));
     tolerances_.prepare(!e_.is_set(is_under_way_));
-    e_.set(c_.dense_after,
-           examines_steps_ ? -kNever : (passes_samples_ ? sample_time + e_.get(c_.slack) : kNever));
 
     const bool is_explicit = e_.plan.tableau != nullptr;
     const Value is_implicit = e_.plan.implicit ? e_.is_implicit() && !chatters() : Value::truth(false);
+    // An implicit rule chooses its steps by its polynomials, so a plot may not ask it for more.
+    const Value is_drawn = !is_implicit && instant_.peaks().would_look_along(e_.get(c_.next_step));
+    e_.set(c_.dense_after, examines_steps_   ? -kNever
+                           : passes_samples_ ? select(is_drawn, -kNever, sample_time + e_.get(c_.slack))
+                                             : kNever);
     if (e_.plan.implicit) {
       e_.when(is_implicit, [&] {
         e_.set(c_.step_limit, limit);
@@ -395,6 +399,11 @@ class AdaptiveStepper : public Stepper {
                           search_ ? e_.get(crossing_) <= 1.0 : Value::truth(false));
       has_instants = has_instants || chatters();
     }
+    if (is_dense_) {
+      instant_.peaks().open_step();
+      has_instants = has_instants ||
+                     (instant_.peaks().would_look_along(finish - start) && finish > e_.get(c_.dense_after));
+    }
     if (stall_detector_) stall_detector_->note_step(start, e_.get(valid_until_));
     if (skips_quiet_ends_ && examines_steps_) e_.when(!has_instants, [&] { return_to_finish(); });
     e_.set(c_.is_open, skips_quiet_ends_ ? has_instants : Value::truth(true));
@@ -434,6 +443,7 @@ class AdaptiveStepper : public Stepper {
     if (is_dense_) {
       const Value start = e_.get(c_.step_start);
       e_.when(is_open && e_.get(c_.step_finish) > e_.get(c_.dense_after), [&] {
+        instant_.peaks().look_along(until, select(is_inside, sample_time, until));
         const Value at_sample = (min(sample_time, until) - start) / (e_.get(c_.step_finish) - start);
         move_along_step(e_, select(is_inside, at_sample, search_ ? e_.get(crossing_) : 1.0));
         e_.set(e_.signals.time, select(is_inside, sample_time, until));

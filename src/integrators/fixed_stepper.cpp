@@ -85,10 +85,10 @@ class FixedStepper : public Stepper {
     return has_events() || !e_.plan.lockstep || e_.plan.step_may_change;
   }
 
-  /// Whether the states are arrays that are too long for the first cache.
+  /// Whether the states are arrays that are too long for the first cache, and nothing watches each step.
   [[nodiscard]] bool goes_in_groups() const {
     const auto is_long = [](const model::State& state) { return state.size >= 2048; };
-    return e_.plan.lanes == 1 && !check_ && !e_.state.empty() &&
+    return e_.plan.lanes == 1 && !check_ && !e_.controls.peaks.are_detected() && !e_.state.empty() &&
            std::ranges::all_of(e_.model.states, is_long);
   }
 
@@ -179,8 +179,9 @@ class FixedStepper : public Stepper {
     e_.when(moves, [&] {
       e_.set(e_.signals.stride, stretch.step);
       e_.code().repeat_together([&] {
+        instant_.peaks().look();
         const Value pauses = goes_in_groups() ? take_group(rule, stretch) : take_quiet_step(rule, stretch);
-        return e_.get(count_) < affordable && !pauses;
+        return e_.get(count_) < affordable && !pauses && instant_.peaks().has_room();
       });
       e_.increase(e_.controls.steps, max(e_.get(count_) - counted, 1.0));
     });
@@ -235,6 +236,7 @@ class FixedStepper : public Stepper {
         if (check_ && is_dense()) check_->open(stretch.step);
       });
       if (!has_events() || !e_.model.noises.empty()) instant_.refresh();
+      instant_.peaks().look();
       e_.increase(e_.controls.steps);
       if (is_dense()) {
         take_dense_step(stretch.step, finish);

@@ -28,7 +28,8 @@ Instant::Instant(Emitter& emitter)
       takes_turns_(e_.model.waiting_sections > 0 && !e_.model.conditions.empty()),
       disturbed_(e_.control()),
       owed_sample_(takes_turns_ ? e_.control() : -1),
-      stream_at_instant_(e_.control()) {
+      stream_at_instant_(e_.control()),
+      peaks_(e_) {
   Controls& c = e_.controls;
   const model::Signals& s = e_.signals;
   for (int* variable : {&c.end, &c.slack, &c.last_sample, &c.output_period, &c.relative_tolerance,
@@ -144,6 +145,7 @@ void Instant::settle(const Value& ends_step, const Value& is_sample) {
   const auto is_raised = [&](int signal) {
     return e_.kernel.storage[signal].written ? e_.is_set(signal) : Value::truth(false);
   };
+  peaks_.look_before_jump(ends_step);
   e_.set(s.stepped, ends_step);
   const Value is_deferred = e_.plan.defers_last_instant
                                 ? !e_.is_set(s.first) && e_.get(s.time) >= e_.get(e_.controls.end)
@@ -188,6 +190,7 @@ void Instant::take_output(const Value& is_last) {
   const Value is_due = e_.get(c.until_output) <= 0.0;
   e_.set(c.until_output, select(is_due, e_.get(c.output_period), e_.get(c.until_output)) - 1.0);
   e_.when(is_due || is_last, [&] {
+    peaks_.close_record();
     Value position = to_int(e_.get(c.row_count) * static_cast<double>(c.row_width));
     e_.frame->set(c.rows, e_.get(e_.signals.time), position);
     for (const model::Output& output : e_.model.outputs) {
@@ -247,7 +250,8 @@ void Instant::refresh() {
 Value Instant::can_go_on() const {
   const Controls& c = e_.controls;
   const Value running = equal(e_.get(c.status), static_cast<double>(Status::Running));
-  return c.row_capacity == 0 ? running : running && e_.get(c.row_count) < static_cast<double>(c.row_capacity);
+  if (c.row_capacity == 0) return running;
+  return running && e_.get(c.row_count) < static_cast<double>(c.row_capacity) && peaks_.has_room();
 }
 
 }  // namespace orrery::integrators

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "integrators/emitter.hpp"
+#include "integrators/peak_detector.hpp"
 
 namespace orrery::integrators {
 
@@ -26,6 +27,7 @@ class Instant {
   [[nodiscard]] Value is_unbounded(const Value& sum) const;
   /// Whether the lane can go on without the host.
   [[nodiscard]] Value can_go_on() const;
+  [[nodiscard]] PeakDetector& peaks() { return peaks_; }
   [[nodiscard]] Value has_blown_up() const;
 
  private:
@@ -43,6 +45,7 @@ class Instant {
   int disturbed_;
   int owed_sample_;
   int stream_at_instant_;
+  PeakDetector peaks_;
 };
 
 }  // namespace orrery::integrators

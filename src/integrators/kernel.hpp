@@ -4,6 +4,7 @@
 #include <functional>
 #include <vector>
 
+#include "integrators/peaks.hpp"
 #include "integrators/tableau.hpp"
 #include "integrators/ticker.hpp"
 #include "ir/frame.hpp"
@@ -36,6 +37,7 @@ struct Plan {
   bool takes_over = false;              ///< From such a run
   bool clocks_steps = false;            ///< See passes::clock_steps
   bool is_backward = false;             ///< See passes::reverse_time
+  bool detects_peaks = false;           ///< See PeakDetector
 
   bool operator==(const Plan&) const = default;
   [[nodiscard]] bool is_adaptive() const {
@@ -86,6 +88,7 @@ struct Controls {
   std::size_t row_width = 1;
   std::size_t row_capacity = 0;
   std::vector<Ticker> tickers;
+  Peaks peaks;
 
   int steps = 0;
   int rejections = 0;

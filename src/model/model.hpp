@@ -164,8 +164,9 @@ struct Ring {
 
 struct Output {
   struct Label {
-    /// A replicated item becomes its Mean, the Low and High edges of a band, and a few Paths.
-    enum class Role { Value, Mean, Low, High, Path };
+    /// A replicated item becomes its Mean, the Low and High ends of one standard deviation, and a few Paths.
+    /// The edges of its band are for plots alone.
+    enum class Role { Value, Mean, Low, High, Path, BandBottom, BandTop };
 
     std::string text;
     std::size_t item = 0;  ///< Its place in the list as written
@@ -178,6 +179,7 @@ struct Output {
   int statement = -1;  ///< Its number among the output statements, unless it is only Recorded
   std::vector<Label> labels;
   std::vector<Expr> items;
+  std::size_t unlisted = 0;  ///< So many of the first items are there because the segment has no list
 };
 
 struct Show {
@@ -221,7 +223,7 @@ struct Sensitivity {
   syntax::Location where;
 };
 
-enum class Statistic { Sum, Mean, Variance, Minimum, Maximum, Quantile, Covariance, Element };
+enum class Statistic { Sum, Mean, Variance, Minimum, Maximum, Quantile, Covariance, Element, SampleQuantile };
 
 /// The variables through which a model and its stepper talk. Flags are 0 or 1.
 struct Signals {

@@ -16,6 +16,7 @@ using Role = model::Output::Label::Role;
 using Timing = Equation::Timing;
 
 constexpr std::size_t kPathsDrawn = 5;
+constexpr int kPercentBelowBand = 5;
 
 bool is_statistic(const Equation& equation) { return equation.value->kind == ir::Node::Kind::Statistic; }
 
@@ -99,8 +100,8 @@ std::vector<char> changing_variables(const Model& model) {
 /// Adds equations at the end of the model to compute outputs from statistics.
 class OutputSummariser {
  public:
-  OutputSummariser(Model& model, std::size_t replicas)
-      : model_(model), replicas_(replicas), marks_(marks_of(model)) {}
+  OutputSummariser(Model& model, std::size_t replicas, bool may_draw)
+      : model_(model), replicas_(replicas), may_draw_(may_draw), marks_(marks_of(model)) {}
 
   void summarise(model::Output& output) {
     using enum model::Output::Use;
@@ -125,6 +126,15 @@ class OutputSummariser {
         add(mean - deviation, fmt::format("mean({0}) - sd({0})", label.text), Role::Low);
         add(mean + deviation, fmt::format("mean({0}) + sd({0})", label.text), Role::High);
       }
+      if (has_band && may_draw_) {
+        const std::string text =
+            fmt::format("{}% to {}% of {}", kPercentBelowBand, 100 - kPercentBelowBand, label.text);
+        const auto percentile = [&](int percent) {
+          return assigned(model::statistic_of(model::Statistic::SampleQuantile, {value, percent / 100.0}));
+        };
+        add(percentile(kPercentBelowBand), text, Role::BandBottom);
+        add(percentile(100 - kPercentBelowBand), text, Role::BandTop);
+      }
       const std::size_t paths = has_paths ? std::min(kPathsDrawn, replicas_) : 0;
       for (std::size_t path = 0; path < paths; ++path) {
         const std::size_t member = path * (replicas_ - 1) / (paths - 1);
@@ -145,6 +155,7 @@ class OutputSummariser {
 
   Model& model_;
   std::size_t replicas_;
+  bool may_draw_;
   std::vector<char> marks_;
 };
 
@@ -338,8 +349,8 @@ Ensemble split(Model model, std::size_t size) {
   return ensemble;
 }
 
-Ensemble split_replicas(Model model, std::size_t replicas) {
-  OutputSummariser summariser(model, replicas);
+Ensemble split_replicas(Model model, std::size_t replicas, bool may_draw) {
+  OutputSummariser summariser(model, replicas, may_draw);
   for (model::Output& output : model.outputs) summariser.summarise(output);
   return split(std::move(model), replicas);
 }

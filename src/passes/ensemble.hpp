@@ -52,7 +52,7 @@ void mark_replicated(Model& model);
 Ensemble split(Model model, std::size_t size);
 
 /// The same, after turning its outputs of replicated values into their statistics.
-Ensemble split_replicas(Model model, std::size_t replicas);
+Ensemble split_replicas(Model model, std::size_t replicas, bool may_draw);
 
 /// Rewrites a Vector model whose elements do not feed each other as the replicated model of one element.
 /// Returns how many there are. If that is 0, the model is spoilt.

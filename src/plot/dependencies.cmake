@@ -3,7 +3,7 @@ target_link_libraries(orrery_plot PRIVATE nlohmann_json::nlohmann_json)
 
 set(uplot ${PROJECT_SOURCE_DIR}/third_party/uplot)
 set(web ${CMAKE_CURRENT_LIST_DIR}/web)
-orrery_embed(orrery_plot kPlotScript ${uplot}/uPlot.iife.min.js ${web}/plot.js)
+orrery_embed(orrery_plot kPlotScript ${uplot}/uPlot.iife.min.js ${web}/ticks.js ${web}/paint.js ${web}/plot.js)
 orrery_embed(orrery_plot kPlotStyle ${uplot}/uPlot.min.css ${web}/plot.css)
 orrery_embed(orrery_plot kPlotLicence ${uplot}/LICENSE)
 orrery_embed(orrery_plot kReportScript ${web}/report.js)

@@ -23,13 +23,19 @@ struct Series {
     Automatic,  ///< A line, unless a Path jumps about, which makes it a cloud
     Line,
     Points,
-    Faint,  ///< A thin line, such as one replica's
+    Steps,      ///< Each value holds until the next
+    Faint,      ///< A thin line, such as one replica's
+    ErrorBars,  ///< Each stroke is one, from its bottom to its top
   };
 
   std::string label;  ///< Empty keeps it out of the legend
   Trace trace;
   Style style = Style::Automatic;
   Colour colour = kNextColour;
+  std::optional<double> shade;  ///< Its place along a heat map's colours, in place of `colour`
+  std::string quantity;         ///< What y is, if the label says something else or more
+  std::string abscissa;         ///< What x is
+  std::string owner;            ///< The label of the series whose colour and panel it takes
 };
 
 /// The area between two histories.
@@ -46,6 +52,7 @@ class Band {
   [[nodiscard]] const std::vector<Slice>& slices() const { return slices_; }
 
   std::string label;
+  std::string owner;  ///< As for a Series
   Colour colour = kNextColour;
 
  private:
@@ -76,18 +83,21 @@ struct HeatMap {
 };
 
 struct Axis {
-  std::string label;
+  std::string label;  ///< Without one, it names what the series have along it
   bool logarithmic = false;
   bool has_dates = false;       ///< Its values are days since 1970
   std::optional<Range> limits;  ///< Without them the axis fits the data
+  bool reversed = false;
 };
 
-/// What every renderer draws: one pair of axes and what lies on them.
+/// What every renderer draws: one pair of axes and what lies on them. If nothing is prescribed for y,
+/// histories of very different sizes are drawn on panels of their own.
 struct Figure {
   std::string title;
   Axis x;
   Axis y;
   bool equal_aspect = false;
+  std::vector<std::string> states;  ///< Along x and y, if it is a phase portrait
 
   // References to these last while more are added.
   std::deque<Series> series;

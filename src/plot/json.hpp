@@ -2,12 +2,11 @@
 
 #include <string>
 
-#include "plot/figure.hpp"
+#include "plot/scene.hpp"
 
 namespace orrery::plot {
 
-/// The figure's Scene as JSON, in the form that web/plot.js documents. It holds no '<', so a page may embed
-/// it.
-std::string to_json(const Figure& figure);
+/// The figure's Scene as JSON, in the form that web/plot.js documents.
+std::string to_json(const Figure& figure, const View& view = {});
 
 }  // namespace orrery::plot

@@ -10,6 +10,7 @@
 
 #include "io/number.hpp"
 #include "io/process.hpp"
+#include "io/text.hpp"
 #include "plot/scene.hpp"
 #include "plot/thinning.hpp"
 #include "syntax/source.hpp"
@@ -34,20 +35,22 @@ std::string literal(std::string_view text) {
 /// Writes the gnuplot program for a sequence of scenes.
 class Script {
  public:
-  Script(Format format, int figures) : format_(format) {
-    const int columns = format == Format::Pdf || figures <= 2 ? 1 : figures <= 8 ? 2 : 3;
-    const int rows = format == Format::Pdf ? 1 : (figures + columns - 1) / columns;
+  Script(Format format, int figures)
+      : format_(format),
+        columns_(format == Format::Pdf || figures <= 2 ? 1
+                 : figures <= 8                        ? 2
+                                                       : 3),
+        rows_(format == Format::Pdf ? 1 : (figures + columns_ - 1) / columns_) {
     line("set encoding utf8");
     if (format == Format::Svg) {
       line("set terminal svg size {},{} dynamic noenhanced font 'sans-serif,13' rounded background 'white'",
-           columns * kWidth, rows * kHeight);
+           columns_ * kWidth, rows_ * kHeight);
     } else if (format == Format::Png) {
       line("set terminal pngcairo size {},{} noenhanced font 'sans,10' fontscale 2 linewidth 2 rounded",
-           2 * columns * kWidth, 2 * rows * kHeight);
+           2 * columns_ * kWidth, 2 * rows_ * kHeight);
     } else {
       line("set terminal pdfcairo size 8in,4.8in noenhanced font 'sans,13' linewidth 0.72 rounded");
     }
-    if (rows * columns > 1) line("set multiplot layout {},{}", rows, columns);
     line("set border 3 back linecolor '#6b7280'");
     line("set tics out nomirror scale 0.6,0 textcolor '#374151'");
     line("set key outside right top vertical Left reverse samplen 1.5 spacing 1.3");
@@ -60,18 +63,19 @@ class Script {
   }
 
   void draw(const Scene& scene) {
-    line("set title {} font ',{}'", text(scene.title), format_ == Format::Png ? 12 : 15);
-    const double aspect = scene.aspect.value_or(2);
-    axis("x", scene.x, std::min(scene.x.has_dates ? 6 : 11, static_cast<int>(7 * aspect)));
-    axis("y", scene.y, std::min(9, static_cast<int>(20 / aspect)));
-    line("set size {}", scene.aspect ? fmt::format("ratio {}", 1 / aspect) : "noratio");
+    const int place = drawn_++ % (rows_ * columns_);
+    if (place == 0) line("unset multiplot\nset size 1, 1\nset origin 0, 0\nset multiplot");
+    const int row = place / columns_;
+    const double top = 1 - static_cast<double>(row) / rows_;
+    line("set origin {}, {}", static_cast<double>(place % columns_) / columns_, top - 1.0 / rows_);
+    line("set size {} {}, {}", scene.aspect ? fmt::format("ratio {}", 1 / *scene.aspect) : "noratio",
+         1.0 / columns_, 1.0 / rows_);
+    line("set margins -1, -1, -1, -1");
     line("{}", scene.image ? "unset grid" : "set grid back linetype 1 linecolor '#e5e7eb' linewidth 0.8");
-
-    plots_ = "NaN notitle";  // Draws the axes even if nothing else is valid
-    if (scene.image) add(*scene.image, scene.y.reversed);
-    for (const Scene::Layer& layer : scene.layers) add(layer, Thinning(scene.x, scene.y, {kWidth, kHeight}));
-    line("plot {}", plots_);
-    text_ += std::exchange(data_, {});
+    for (std::size_t panel = 0; panel < scene.panels.size(); ++panel) {
+      if (scene.panels.size() > 1) place_panel(scene, panel, top);
+      draw_panel(scene, panel);
+    }
   }
 
   [[nodiscard]] std::string finish() const { return text_ + "unset multiplot\nunset output\n"; }
@@ -92,16 +96,17 @@ class Script {
     return literal(words);
   }
 
-  void axis(std::string_view name, const Scale& scale, int most_ticks) {
+  void axis(std::string_view name, const Scale& scale, int most_ticks, bool is_labelled = true) {
     const auto [from, to] = scale.reversed ? std::pair(scale.range.high, scale.range.low)
                                            : std::pair(scale.range.low, scale.range.high);
     line("unset logscale {}", name);
     line("set {}range [{:.17e}:{:.17e}]", name, from, to);
     if (scale.logarithmic) line("set logscale {}", name);
-    line("set {}label {}", name, text(scale.label));
+    line("set {}label {}", name, text(is_labelled ? scale.label : ""));
     std::string ticks;
     for (const Tick& tick : scale.ticks(most_ticks)) {
-      ticks += fmt::format("{}'{}' {:.17e}", ticks.empty() ? "" : ", ", tick.label, tick.value);
+      ticks += fmt::format("{}'{}' {:.17e}", ticks.empty() ? "" : ", ", is_labelled ? tick.label : " ",
+                           tick.value);
     }
     line("set {}tics ({})", name, ticks);
   }
@@ -129,27 +134,61 @@ class Script {
                    : "using 1:2:3 with image");
   }
 
+  void draw_panel(const Scene& scene, std::size_t panel) {
+    const Scale& y = scene.panels[panel];
+    const int panels = static_cast<int>(scene.panels.size());
+    const double aspect = scene.aspect.value_or(2);
+    line("set title {} font ',{}'", text(panel == 0 ? scene.title : ""), format_ == Format::Png ? 12 : 15);
+    std::size_t widest = 0;
+    for (const Tick& tick : scene.x.ticks(11)) widest = std::max(widest, tick.label.size());
+    const int fitting = scene.x.has_dates ? 6 : std::min(11, 80 / static_cast<int>(widest + 2));
+    axis("x", scene.x, std::min(fitting, static_cast<int>(7 * aspect)), &y == &scene.panels.back());
+    axis("y", y, std::min(1 + 8 / panels + panels / 2, static_cast<int>(20 / aspect)));
+    plots_ = "NaN notitle";  // Draws the axes even if nothing else is valid
+    if (scene.image) add(*scene.image, y.reversed);
+    for (const Scene::Layer& layer : scene.layers) {
+      if (layer.panel != panel) continue;
+      add(layer, Thinning(scene.x, y, {kWidth, kHeight}));
+      if (scene.has_legend && !layer.label.empty()) add_key(layer);
+    }
+    line("plot {}", plots_);
+    text_ += std::exchange(data_, {});
+  }
+
+  /// Panels line up only if gnuplot does not choose their margins. `top` is that of the figure on the page.
+  void place_panel(const Scene& scene, std::size_t panel, double top) {
+    constexpr double kGap = 0.03;
+    std::size_t longest = 0;
+    for (const Scene::Layer& layer : scene.layers) longest = std::max(longest, io::length(layer.label));
+    const double start = scene.title.empty() ? 0.04 : 0.11;
+    const double pitch = (0.87 + kGap - start) / static_cast<double>(scene.panels.size());
+    const double down = start + static_cast<double>(panel) * pitch;
+    line("set margins 11, {}, at screen {}, at screen {}", std::min<std::size_t>(longest, 40) + 9,
+         top - (down + pitch - kGap) / rows_, top - down / rows_);
+  }
+
+  /// It is drawn boldly, however faint the layer.
+  void add_key(const Scene::Layer& layer) {
+    using enum Scene::Layer::Mark;
+    const std::string sample = layer.mark == Area  ? "with boxes " + fill(layer)
+                               : layer.mark == Dot ? dots(layer.colour, 1, 3)
+                                                   : lines(layer.colour, 1, 2);
+    plots_ += fmt::format(", keyentry {} title {}", sample, text(layer.label));
+  }
+
   void add(const Scene::Layer& layer, const Thinning& thinning) {
-    std::string key;  // The legend's sample is drawn boldly, however faint the layer
     if (!layer.dots.empty()) {
       add(layer.dots);
       end_plot(dots(layer.colour, layer.opacity, layer.dot_radius));
-      key = dots(layer.colour, 1, 3);
     }
-    if (!layer.lines.empty()) {
-      add_lines(layer, thinning);
-      key = lines(layer.colour, 1, 2);
-    }
+    if (!layer.lines.empty()) add_lines(layer, thinning);
     if (!layer.areas.empty()) {
       for (const auto& area : layer.areas) {
         for (const auto& slice : area) add_row({slice.x, slice.low, slice.high});
         data_ += "\n\n";
       }
       end_plot("using 1:2:3 with filledcurves " + fill(layer));
-      key = "with boxes " + fill(layer);
     }
-    if (!key.empty() && !layer.label.empty())
-      plots_ += fmt::format(", keyentry {} title {}", key, text(layer.label));
   }
 
   /// Cairo takes seconds over thousands of tall lines that overlap, so a bitmap gets the area that they
@@ -209,6 +248,9 @@ class Script {
   }
 
   Format format_;
+  int columns_;  ///< Of the figures on a page
+  int rows_;
+  int drawn_ = 0;
   std::string text_;
   std::string plots_;
   std::string data_;

@@ -38,21 +38,18 @@ constexpr std::string_view kPage = R"(<!doctype html>
 </html>
 )";
 
-std::string html_of(const std::shared_ptr<Figure>& figure) {
-  if (figure->empty()) return {};
-  return "<figure><script type=\"application/json\">" + to_json(*figure) + "</script></figure>\n";
-}
+using Kind = ReportPart::Kind;
 
-std::string html_of(const Document::Heading& heading) {
-  return "<h2>" + io::escaped_markup(heading.text) + "</h2>\n";
-}
+ReportPart part_of(const std::shared_ptr<Figure>& /*figure*/) { return {Kind::Figure}; }
+ReportPart part_of(const Document::Heading& heading) { return {Kind::Heading, heading.text}; }
+ReportPart part_of(const Document::Prose& prose) { return {Kind::Prose, prose.text}; }
+ReportPart part_of(const Document::Omission& gap) { return {Kind::Omission, std::to_string(gap.figures)}; }
 
-std::string html_of(const Document::Prose& prose) {
-  return "<p>" + io::escaped_markup(prose.text) + "</p>\n";
-}
-
-std::string html_of(const Document::Omission& omission) {
-  return fmt::format("<p class=\"omission\">{} more left out here</p>\n", omission.figures);
+/// With no '<', JSON cannot end the element that holds it.
+std::string embeddable(std::string_view json) {
+  std::string text;
+  for (const char c : json) text += c == '<' ? "\\u003c" : std::string_view(&c, 1);
+  return text;
 }
 
 /// Each line is an element, so that the style sheet can number it.
@@ -66,19 +63,53 @@ std::string numbered(std::string_view listing) {
   return html;
 }
 
+std::string html_of(const ReportPart& part) {
+  const auto& [kind, text] = part;
+  switch (kind) {
+    case Kind::Heading: return "<h2>" + io::escaped_markup(text) + "</h2>\n";
+    case Kind::Figure:
+      return "<figure><script type=\"application/json\">" + embeddable(text) + "</script></figure>\n";
+    case Kind::Omission:
+      return "<p class=\"omission\">" + io::escaped_markup(text) + " more left out here</p>\n";
+    case Kind::Output: return "<pre class=\"output\">" + io::escaped_markup(text) + "</pre>\n";
+    case Kind::Listing: return "<pre class=\"listing\">" + numbered(text) + "</pre>\n";
+    default: return "<p>" + io::escaped_markup(text) + "</p>\n";
+  }
+}
+
 }  // namespace
 
-std::string to_report(const Document& document, const Transcript& transcript) {
-  std::string body;
+std::vector<ReportPart> outline_of(const Document& document) {
+  std::vector<ReportPart> parts;
   for (const Document::Item& item : document.items()) {
-    body += std::visit([](const auto& part) { return html_of(part); }, item);
+    const auto* figure = std::get_if<std::shared_ptr<Figure>>(&item);
+    if (figure == nullptr || !(*figure)->empty())
+      parts.push_back(std::visit([](const auto& content) { return part_of(content); }, item));
   }
-  if (!transcript.output.empty()) {
-    body += "<h2>Output</h2>\n<pre class=\"output\">" + io::escaped_markup(transcript.output) + "</pre>\n";
+  return parts;
+}
+
+std::string to_report(const Document& document, const Transcript& transcript) {
+  std::vector<ReportPart> parts = outline_of(document);
+  const auto figures = document.figures();
+  auto figure = figures.begin();
+  for (ReportPart& part : parts) {
+    if (part.kind == Kind::Figure) part.text = to_json(**figure++, {.is_zoomable = true});
   }
-  body += "<h2>Program</h2>\n<pre class=\"listing\">" + numbered(transcript.listing) + "</pre>\n";
+  const auto add = [&](const char* heading, Kind kind, std::string_view text) {
+    if (!text.empty()) parts.insert(parts.end(), {{Kind::Heading, heading}, {kind, std::string(text)}});
+  };
+  add("Output", Kind::Output, transcript.output);
+  add("Values used in place of the program's", Kind::Prose, transcript.parameters);
+  add("Program", Kind::Listing, transcript.listing);
+  return to_report(transcript.title, parts);
+}
+
+std::string to_report(std::string_view title, std::span<const ReportPart> parts) {
+  std::string body;
+  for (const ReportPart& part : parts) body += html_of(part);
   return fmt::format(
-      kPage, fmt::arg("title", io::escaped_markup(transcript.title)), fmt::arg("body", body),
+      kPage, fmt::arg("title", io::escaped_markup(title)), fmt::arg("body", body),
       fmt::arg("plot_style", embedded::kPlotStyle), fmt::arg("report_style", embedded::kReportStyle),
       fmt::arg("licence", embedded::kPlotLicence), fmt::arg("plot_script", embedded::kPlotScript),
       fmt::arg("report_script", embedded::kReportScript));

@@ -110,11 +110,8 @@ Scale Scale::around(Range data, bool logarithmic, double margin) {
   return {.range = range, .logarithmic = logarithmic};
 }
 
-double Scale::fraction(double value) const {
-  const double along =
-      logarithmic ? (std::log(value) - std::log(range.low)) / (std::log(range.high) - std::log(range.low))
-                  : (value - range.low) / range.length();
-  return reversed ? 1 - along : along;
+double Scale::logarithmic_fraction(double value) const {
+  return (std::log(value) - std::log(range.low)) / (std::log(range.high) - std::log(range.low));
 }
 
 std::vector<Tick> Scale::ticks(int most) const {

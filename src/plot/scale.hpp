@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "plot/trace.hpp"
+#include "plot/geometry.hpp"
 
 namespace orrery::plot {
 
@@ -25,9 +25,15 @@ struct Scale {
   static Scale around(Range data, bool logarithmic, double margin);
 
   /// 0 at the left or bottom, and 1 at the other end.
-  [[nodiscard]] double fraction(double value) const;
+  [[nodiscard]] double fraction(double value) const {
+    const double along = logarithmic ? logarithmic_fraction(value) : (value - range.low) / range.length();
+    return reversed ? 1 - along : along;
+  }
   /// At round values, no more than `most`.
   [[nodiscard]] std::vector<Tick> ticks(int most) const;
+
+ private:
+  [[nodiscard]] double logarithmic_fraction(double value) const;
 };
 
 }  // namespace orrery::plot

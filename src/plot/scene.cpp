@@ -2,163 +2,78 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include "io/text.hpp"
-#include "syntax/date.hpp"
+#include "plot/detail.hpp"
+#include "plot/panels.hpp"
 
 namespace orrery::plot {
 namespace {
 
 using Layer = Scene::Layer;
+using Style = Series::Style;
 
 constexpr double kMargin = 0.04;
 constexpr double kMostOblong = 3;
 constexpr std::size_t kMostCells = 1024;  // Along one side of an image
 
-bool valid_on(const Axis& axis, double value) {
-  return std::isfinite(value) && (!axis.logarithmic || value > 0);
-}
-
-Scale scale_of(const Axis& axis, Range data, double margin) {
-  const bool fixed = axis.limits && axis.limits->low < axis.limits->high && valid_on(axis, axis.limits->low);
-  const Range range = fixed ? *axis.limits : data;
-  const bool has_dates = axis.has_dates && !axis.logarithmic && !range.empty() &&
-                         syntax::is_in_calendar(range.low) && syntax::is_in_calendar(range.high);
-  Scale scale = Scale::around(has_dates && range.length() == 0 ? Range{range.low - 1, range.low + 1} : range,
-                              axis.logarithmic, fixed ? 0 : margin);
-  scale.has_dates = has_dates;
-  scale.label = io::printable_line(axis.label);
-  return scale;
-}
-
-/// The pieces of `points` between the neighbours that `apart` separates.
-template <class Item, class Apart>
-void split(const std::vector<Item>& points, std::vector<std::vector<Item>>& pieces, Apart apart) {
-  for (std::size_t i = 0; i < points.size(); ++i) {
-    if (i == 0 || apart(i)) pieces.emplace_back();
-    pieces.back().push_back(points[i]);
-  }
-}
-
-std::vector<Stroke> valid_strokes(const Trace& trace, const Figure& figure) {
-  const auto invalid = [&](const Point& p) { return !valid_on(figure.x, p.x) || !valid_on(figure.y, p.y); };
-  std::vector<Stroke> pieces;
-  for (const Stroke& stroke : trace.strokes()) {
-    split(stroke, pieces, [&](std::size_t i) { return invalid(stroke[i - 1]) || invalid(stroke[i]); });
-  }
-  std::erase_if(pieces, [&](const Stroke& piece) { return invalid(piece.front()); });
-  return pieces;
-}
-
-/// Tells motion from unrelated points. DESIRE only draws dots, so its programs never say which they mean.
-class PathShape {
- public:
-  PathShape(const std::vector<Stroke>& strokes, const Figure& figure) {
-    Range x;
-    Range y;
-    for (const Stroke& stroke : strokes) {
-      for (const Point& point : stroke) {
-        x.include(point.x);
-        y.include(point.y);
-      }
-    }
-    x_ = scale_of(figure.x, x, 0);
-    y_ = scale_of(figure.y, y, 0);
-  }
-
-  /// Whether many visible moves turn back or cross much of the picture.
-  [[nodiscard]] bool is_cloud(const std::vector<Stroke>& strokes) const {
-    std::size_t moves = 0;
-    std::size_t jumps = 0;
-    for (const Stroke& stroke : strokes) {
-      Point before;
-      for (std::size_t i = 1; i < stroke.size(); ++i) {
-        const Point now = move(stroke, i);
-        const double distance = std::hypot(now.x, now.y);
-        if (distance == 0) continue;
-        const bool turns_back = now.x * before.x + now.y * before.y < 0;
-        ++moves;
-        if (distance > 0.02 && (turns_back || (distance > 0.3 && stroke.size() > 30))) ++jumps;
-        before = now;
-      }
-    }
-    constexpr std::size_t kScribble = 500;  // So many jumps spoil a picture, whatever their share
-    return jumps > std::min(moves / 4, kScribble);
-  }
-
-  /// Whether the move to point `i` is a leap between two curves, like a sweep's return to its start.
-  [[nodiscard]] bool leaps(const Stroke& stroke, std::size_t i) const {
-    const double leap = distance(stroke, i);
-    return leap > 0.1 && stroke.size() > 3 &&
-           leap > 6 * std::max(distance(stroke, i - 1), distance(stroke, i + 1));
-  }
-
- private:
-  [[nodiscard]] Point move(const Stroke& stroke, std::size_t i) const {
-    return {x_.fraction(stroke[i].x) - x_.fraction(stroke[i - 1].x),
-            y_.fraction(stroke[i].y) - y_.fraction(stroke[i - 1].y)};
-  }
-
-  [[nodiscard]] double distance(const Stroke& stroke, std::size_t i) const {
-    if (i == 0 || i >= stroke.size()) return 0;
-    const Point step = move(stroke, i);
-    return std::hypot(step.x, step.y);
-  }
-
-  Scale x_;
-  Scale y_;
-};
-
-Layer layer_of(const Series& series, const Figure& figure) {
-  std::vector<Stroke> strokes = valid_strokes(series.trace, figure);
-  bool cloud = series.style == Series::Style::Points;
-  if (series.style == Series::Style::Automatic && series.trace.kind() == Trace::Kind::Path) {
-    const PathShape shape(strokes, figure);
-    cloud = shape.is_cloud(strokes);
-    if (!cloud) {
-      for (const Stroke& stroke : std::exchange(strokes, {})) {
-        split(stroke, strokes, [&](std::size_t i) { return shape.leaps(stroke, i); });
-      }
-    }
-  }
-  Layer layer;
-  for (Stroke& stroke : strokes) {
-    if (cloud || std::ranges::count(stroke, stroke.front()) == std::ssize(stroke)) {
-      layer.dots.insert(layer.dots.end(), stroke.begin(), cloud ? stroke.end() : stroke.begin() + 1);
-    } else {
-      layer.lines.push_back(std::move(stroke));
-    }
-  }
-  // The more there is, the lighter it is drawn, so that density shows.
-  const bool faint = series.style == Series::Style::Faint || layer.lines.size() > 40;
-  layer.line_width = faint ? 0.8 : 1.6;
-  layer.dot_radius = layer.dots.size() > 3000 ? 1 : layer.dots.size() > 100 ? 1.6 : 3;
-  layer.opacity = faint || layer.dots.size() > 3000 ? 0.55 : 1;
-  return layer;
-}
-
 Layer layer_of(const Band& band, const Figure& figure) {
   std::vector<Band::Slice> slices = band.slices();
   std::erase_if(
       slices, [&](const Band::Slice& s) { return !valid_on(figure.x, s.x) || !valid_on(figure.y, s.high); });
-  Layer layer{.opacity = 0.22};
+  Layer layer{.label = band.label, .group = band.owner, .mark = Layer::Mark::Area, .opacity = 0.22};
   split(slices, layer.areas, [&](std::size_t i) { return slices[i].x < slices[i - 1].x; });
   return layer;
 }
 
 Layer layer_of(const Bars& bars, const Figure& figure) {
   constexpr double kGap = 0.04;
-  Layer layer{.opacity = 0.75};
+  Layer layer{.label = bars.label,
+              .mark = Layer::Mark::Area,
+              .opacity = 0.75,
+              .edges = bars.edges,
+              .heights = bars.heights};
   for (std::size_t i = 0; i < bars.heights.size() && i + 1 < bars.edges.size(); ++i) {
-    const double left = std::lerp(bars.edges[i], bars.edges[i + 1], kGap);
-    const double right = std::lerp(bars.edges[i + 1], bars.edges[i], kGap);
-    if (!valid_on(figure.x, left) || !valid_on(figure.x, right) || !valid_on(figure.y, bars.heights[i]))
-      continue;
+    if (!valid_on(figure.x, bars.edges[i + 1]) || !valid_on(figure.y, bars.heights[i])) continue;
+    double left = bars.edges[i];
+    double right = bars.edges[i + 1];
+    if (valid_on(figure.x, left)) {
+      const double gap = kGap * (figure.x.logarithmic ? std::log(right / left) : right - left);
+      left = figure.x.logarithmic ? left * std::exp(gap) : left + gap;
+      right = figure.x.logarithmic ? right / std::exp(gap) : right - gap;
+    }
     const auto [low, high] = std::minmax({0.0, bars.heights[i]});
     if (low < high) layer.areas.push_back({{left, low, high}, {right, low, high}});
   }
   return layer;
+}
+
+/// Still without its points.
+Layer layer_of(const Series& series, const Shape& shape) {
+  const bool faint = series.style == Style::Faint ||
+                     (shape.lines.size() > 40 && series.style != Style::ErrorBars && !series.shade);
+  return {.label = series.label,
+          .group = series.owner,
+          .mark = shape.lines.empty() && !shape.dots.empty() ? Layer::Mark::Dot : Layer::Mark::Line,
+          .opacity = faint ? 0.55 : 1,
+          .line_width = faint                              ? 0.8
+                        : series.style == Style::ErrorBars ? 1.2
+                                                           : 1.6};
+}
+
+void add_caps(Shape& shape, const Scale& x, const Scale& y) {
+  constexpr double kHalfWidth = 0.004;
+  for (Shape::Line& bar : shape.lines) {
+    const double at = bar.points[0].x;
+    const double reach =
+        kHalfWidth * (x.logarithmic ? at * std::log(x.range.high / x.range.low) : x.range.length());
+    const double low = y.logarithmic && bar.points[0].y <= 0 ? y.range.low / 2 : bar.points[0].y;
+    const double high = bar.points.back().y;
+    const double left = x.logarithmic ? at * std::exp(-reach / at) : at - reach;
+    bar.points = {{left, low}, {at + reach, low}, {at, low}, {at, high}, {left, high}, {at + reach, high}};
+  }
 }
 
 Scene::Image image_of(const HeatMap& map) {
@@ -176,75 +91,215 @@ Scene::Image image_of(const HeatMap& map) {
   return image.reduced(kMostCells, kMostCells);
 }
 
-/// The ranges of x and y that the scene's contents need.
-std::pair<Range, Range> extent(const Scene& scene, const Figure& figure) {
-  Range x = scene.image ? scene.image->x : Range{};
-  Range y = scene.image ? scene.image->y : Range{};
-  const auto include = [&](const Point& point) {
-    x.include(point.x);
-    if (valid_on(figure.y, point.y)) y.include(point.y);
-  };
-  for (const Layer& layer : scene.layers) {
-    std::ranges::for_each(layer.dots, include);
-    for (const Stroke& line : layer.lines) std::ranges::for_each(line, include);
-    for (const auto& area : layer.areas) {
-      for (const Band::Slice& slice : area) {
-        include({slice.x, slice.low});
-        include({slice.x, slice.high});
-      }
-    }
-  }
-  return {x, y};
-}
-
 void widen_to(Range& range, double length) {
   const double extra = std::max(0.0, length - range.length()) / 2;
   range = {range.low - extra, range.high + extra};
 }
 
-}  // namespace
+/// The different ones, or as many as suit an axis.
+std::string listed(const std::vector<std::string>& names) {
+  constexpr std::size_t kLongest = 32;
+  std::string text;
+  for (auto name = names.begin(); name != names.end(); ++name) {
+    if (name->empty() || std::find(names.begin(), name, *name) != name) continue;
+    if (!text.empty() && text.size() + name->size() > kLongest) return io::printable_line(text + ", ...");
+    text += (text.empty() ? "" : ", ") + *name;
+  }
+  return io::printable_line(text);
+}
 
-Scene::Scene(const Figure& figure) : title(io::printable_line(figure.title)) {
-  const auto add_layers = [&](const auto& items, Colour next) {
-    for (const auto& item : items) {
-      Layer& layer = layers.emplace_back(layer_of(item, figure));
-      layer.label = io::printable_line(item.label);
-      while (std::ranges::count(figure.series, next, &Series::colour) > 0) ++next;
-      layer.colour = rgb_of(item.colour == kNextColour ? next++ : item.colour);
+Scale narrowed(Scale scale, Range part) {
+  if (part.low < part.high && std::isfinite(part.length()) && (!scale.logarithmic || part.low > 0))
+    scale.range = part;
+  return scale;
+}
+
+/// Makes the choices, one after the other. Until the last, a layer's group is the label of its owner.
+class Composer {
+ public:
+  Composer(const Figure& figure, Scene& scene) : figure_(figure), scene_(scene) {
+    for (const Bars& bars : figure.bars) add(layer_of(bars, figure), bars.colour);
+    for (const Band& band : figure.bands) add(layer_of(band, figure), band.colour);
+    for (const Series& series : figure.series) {
+      Shape shape(series, figure);
+      Part& part = add(layer_of(series, shape), series.colour);
+      part.series = &series;
+      part.quantity = series.quantity.empty() ? series.label : series.quantity;
+      part.x = shape.x;
+      part.y = shape.y;
+      part.shape = std::move(shape);
     }
-    return next;
-  };
-  // The n-th band goes with the n-th series, while bars are quantities of their own.
-  const Colour after_bars = add_layers(figure.bars, 0);
-  add_layers(figure.bands, after_bars);
-  add_layers(figure.series, after_bars);
-  if (figure.heat_map && figure.heat_map->rows() > 0) image = image_of(*figure.heat_map);
+    if (figure.heat_map && figure.heat_map->rows() > 0) scene.image = image_of(*figure.heat_map);
+  }
 
-  const auto [x_data, y_data] = extent(*this, figure);
-  const bool against_time =
-      figure.bars.empty() && std::ranges::all_of(figure.series, [](const Series& series) {
-        return series.trace.kind() == Trace::Kind::History && series.style != Series::Style::Points;
-      });
-  x = scale_of(figure.x, x_data, image || against_time ? 0 : kMargin);
-  y = scale_of(figure.y, y_data, image ? 0 : kMargin);
-  if (!figure.bars.empty() && !figure.y.limits && y_data.low == 0 && y_data.high > 0) y.range.low = 0;
-  if (y.logarithmic) {
-    for (Layer& layer : layers) {
-      for (auto& area : layer.areas) {
-        for (Band::Slice& slice : area) slice.low = slice.low > 0 ? slice.low : y.range.low;
+  void choose_colours() {
+    Colour next = 0;
+    std::map<std::string, const Part*> owners;
+    for (Part& part : parts_) {
+      if (!part.layer.group.empty()) continue;
+      while (std::ranges::count(figure_.series, next, &Series::colour) > 0) ++next;
+      const bool is_shaded = part.series != nullptr && part.series->shade;
+      part.layer.colour = is_shaded ? heat_rgb(*part.series->shade)
+                                    : rgb_of(part.colour == kNextColour ? next++ : part.colour);
+      owners.try_emplace(part.layer.label, &part);
+    }
+    for (Part& part : parts_) {
+      const auto owner = owners.find(part.layer.group);
+      if (part.layer.group.empty() || owner == owners.end()) continue;
+      part.layer.colour = owner->second->layer.colour;
+      part.quantity = owner->second->quantity;
+    }
+  }
+
+  /// Overlaid runs of one quantity stay together, to be compared.
+  void choose_panels() {
+    const Axis& y = figure_.y;
+    if (!y.label.empty() || y.limits || y.logarithmic || figure_.equal_aspect || !figure_.bars.empty() ||
+        scene_.image || !std::ranges::all_of(figure_.series, is_history))
+      return;
+    std::map<std::string, std::size_t> numbers;
+    std::vector<double> magnitudes;
+    for (const Part& part : parts_) {
+      if (part.layer.group.empty()) numbers.try_emplace(part.quantity, numbers.size());
+    }
+    for (const Part& part : parts_) {
+      const std::size_t number = numbers.try_emplace(part.quantity, numbers.size()).first->second;
+      magnitudes.resize(numbers.size());
+      if (!part.y.empty()) magnitudes[number] = std::max({magnitudes[number], -part.y.low, part.y.high});
+    }
+    const std::vector<std::size_t> panels = panels_of(magnitudes);
+    for (Part& part : parts_) part.layer.panel = panels[numbers[part.quantity]];
+  }
+
+  void choose_scales() {
+    const std::optional<Scene::Image>& image = scene_.image;
+    Range x = image ? image->x : Range{};
+    std::vector<std::string> abscissas;
+    std::size_t panels = 1;
+    for (const Part& part : parts_) {
+      x.include(part.x);
+      if (part.series != nullptr) abscissas.push_back(part.series->abscissa);
+      panels = std::max(panels, part.layer.panel + 1);
+    }
+    const bool has_lines_to_the_edges =
+        figure_.bars.empty() && std::ranges::all_of(figure_.series, [](const Series& series) {
+          return series.trace.kind() == Trace::Kind::History && series.style != Style::Points;
+        });
+    scene_.x = scale_of(figure_.x, x, image || has_lines_to_the_edges ? 0 : kMargin);
+    if (scene_.x.label.empty()) scene_.x.label = listed(abscissas);
+    for (std::size_t panel = 0; panel < panels; ++panel) scene_.panels.push_back(scale_of_panel(panel));
+  }
+
+  void choose_aspect() {
+    Scale& x = scene_.x;
+    Scale& y = scene_.panels[0];
+    if (scene_.image) {
+      x.whole = figure_.heat_map->x.empty();
+      y.whole = y.reversed = figure_.heat_map->y.empty();
+      if (x.label.empty()) x.label = x.whole ? "column" : "x";
+      if (y.label.empty()) y.label = y.whole ? "row" : "y";
+      scene_.aspect = std::clamp(x.range.length() / y.range.length(), 1 / kMostOblong, 3 * kMostOblong);
+    } else if (figure_.equal_aspect && !x.logarithmic && !y.logarithmic) {
+      widen_to(x.range, y.range.length() / kMostOblong);
+      widen_to(y.range, x.range.length() / kMostOblong);
+      scene_.aspect = x.range.length() / y.range.length();
+    }
+  }
+
+  /// A single entry is left out if the axes say as much.
+  void choose_legend() {
+    const auto is_listed = [](const Part& part) { return !part.layer.label.empty(); };
+    const auto only = std::ranges::find_if(parts_, is_listed);
+    if (only == parts_.end()) return;
+    const std::string& label = only->layer.label;
+    const bool is_plain = only->series != nullptr ? label == only->quantity : label == figure_.x.label;
+    scene_.has_legend = !is_plain || std::ranges::count_if(parts_, is_listed) > 1;
+  }
+
+  void add_layers(const View& view) {
+    std::size_t lines = 0;
+    for (const Part& part : parts_) lines += part.shape ? part.shape->lines.size() : 0;
+    for (Part& part : parts_) {
+      Layer& layer = part.layer;
+      const Scale& y = scene_.panels[layer.panel];
+      layer.label = io::printable_line(layer.label);
+      layer.group = layer.label.empty() ? io::printable_line(layer.group) : layer.label;
+      if (!part.shape) {
+        for (auto& area : layer.areas) {
+          // What reaches beyond a logarithmic axis goes to its end.
+          for (Band::Slice& slice : area) {
+            if (!valid_on(figure_.x, slice.x)) slice.x = std::min(scene_.x.range.low, area.back().x);
+            if (!valid_on(figure_.y, slice.low)) slice.low = y.range.low;
+          }
+        }
+        scene_.layers.push_back(std::move(layer));
+        continue;
+      }
+      if (part.series->style == Style::ErrorBars) add_caps(*part.shape, scene_.x, y);
+      Detail detail(narrowed(scene_.x, view.x), narrowed(y, scene_.panels.size() == 1 ? view.y : Range{}),
+                    view.is_zoomable, lines);
+      std::ranges::move(detail.layers_of(std::move(*part.shape), part.series->trace.kind(), std::move(layer)),
+                        std::back_inserter(scene_.layers));
+      scene_.has_more_detail = scene_.has_more_detail || detail.has_left_out();
+    }
+  }
+
+ private:
+  struct Part {
+    Layer layer;
+    Colour colour = kNextColour;
+    Range x;
+    Range y;
+    std::string quantity;
+    const Series* series = nullptr;
+    std::optional<Shape> shape;
+  };
+
+  static bool is_history(const Series& series) {
+    return series.trace.kind() == Trace::Kind::History || series.abscissa == "t" || !series.owner.empty();
+  }
+
+  Part& add(Layer layer, Colour colour) {
+    Part& part = parts_.emplace_back(Part{std::move(layer), colour});
+    for (const auto& area : part.layer.areas) {
+      for (const Band::Slice& slice : area) {
+        part.x.include(valid_on(figure_.x, slice.x) ? slice.x : area.back().x / 10);
+        part.y.include(slice.high);
+        if (valid_on(figure_.y, slice.low)) part.y.include(slice.low);
       }
     }
+    return part;
   }
 
-  if (image) {
-    x.whole = figure.heat_map->x.empty();
-    y.whole = y.reversed = figure.heat_map->y.empty();
-    aspect = std::clamp(x.range.length() / y.range.length(), 1 / kMostOblong, 3 * kMostOblong);
-  } else if (figure.equal_aspect && !x.logarithmic && !y.logarithmic) {
-    widen_to(x.range, y.range.length() / kMostOblong);
-    widen_to(y.range, x.range.length() / kMostOblong);
-    aspect = x.range.length() / y.range.length();
+  [[nodiscard]] Scale scale_of_panel(std::size_t panel) const {
+    Range data = scene_.image ? scene_.image->y : Range{};
+    std::vector<std::string> quantities;
+    for (const Part& part : parts_) {
+      if (part.layer.panel != panel) continue;
+      data.include(part.y);
+      if (part.series != nullptr) quantities.push_back(part.quantity);
+    }
+    Scale scale = scale_of(figure_.y, data, scene_.image ? 0 : kMargin);
+    if (!figure_.bars.empty() && !figure_.y.limits && data.low == 0 && data.high > 0) scale.range.low = 0;
+    if (scale.label.empty()) scale.label = listed(quantities);
+    return scale;
   }
+
+  const Figure& figure_;
+  Scene& scene_;
+  std::vector<Part> parts_;
+};
+
+}  // namespace
+
+Scene::Scene(const Figure& figure, const View& view) : title(io::printable_line(figure.title)) {
+  Composer composer(figure, *this);
+  composer.choose_colours();
+  composer.choose_panels();
+  composer.choose_scales();
+  composer.choose_aspect();
+  composer.choose_legend();
+  composer.add_layers(view);
 }
 
 Scene::Image Scene::Image::reduced(std::size_t most_rows, std::size_t most_columns) const {

@@ -27,30 +27,50 @@ int widest(const std::vector<Tick>& ticks) {
   return width;
 }
 
+bool is_solid(const Scene::Layer& layer) { return layer.opacity > 0.5; }
+
 class TextPlot {
  public:
   TextPlot(const Scene& scene, Screen screen) : scene_(scene), screen_(screen) {
-    constexpr int kRowsOfText = 5;
-    rows_ = std::max(screen.rows - kRowsOfText, 4);
-    columns_ = std::max(screen.columns - widest(y_ticks()) - 4, 12);
+    constexpr int kRowsOfText = 4;  // Besides the label of each panel
+    const auto panels = static_cast<int>(scene.panels.size());
+    rows_ = std::max((screen.rows - kRowsOfText) / panels - 1, panels > 1 ? 3 : 4);
+    columns_ = std::max(screen.columns - widest_y_tick() - 4, 12);
     if (scene.aspect) {
       // A character is twice as high as it is wide.
       columns_ = std::clamp(static_cast<int>(std::lround(2 * rows_ * *scene.aspect)), 4, columns_);
       rows_ = std::clamp(static_cast<int>(std::lround(columns_ / (2 * *scene.aspect))), 2, rows_);
     }
-    margin_ = widest(y_ticks()) + 1;
+    margin_ = widest_y_tick() + 1;
   }
 
   [[nodiscard]] std::string text() const {
+    std::string text = centred(scene_.title);
+    for (std::size_t panel = 0; panel < scene_.panels.size(); ++panel) text += text_of_panel(panel);
+    return text + x_axis() + centred(scene_.x.label) + legend();
+  }
+
+ private:
+  [[nodiscard]] std::vector<Tick> ticks_of(const Scale& y) const {
+    return y.ticks(std::clamp(rows_ / 2, std::min(rows_ - 1, 3), 8));
+  }
+
+  [[nodiscard]] int widest_y_tick() const {
+    int width = 0;
+    for (const Scale& y : scene_.panels) width = std::max(width, widest(ticks_of(y)));
+    return width;
+  }
+
+  [[nodiscard]] std::string text_of_panel(std::size_t panel) const {
+    const Scale& y = scene_.panels[panel];
     Canvas canvas(columns_, rows_, screen_.coloured);
     if (scene_.image) draw(canvas, *scene_.image);
-    for (const Scene::Layer& layer : scene_.layers) draw(canvas, layer);
-
-    std::string text = centred(scene_.title);
-    if (!scene_.y.label.empty())
-      text += spaces(margin_ - width_of(scene_.y.label) / 2) + scene_.y.label + '\n';
+    for (const Scene::Layer& layer : scene_.layers) {
+      if (layer.panel == panel) draw(canvas, layer);
+    }
+    std::string text = y.label.empty() ? "" : spaces(margin_ - width_of(y.label) / 2) + y.label + '\n';
     std::vector<std::string> labels(static_cast<std::size_t>(rows_));
-    for (const Tick& tick : y_ticks()) labels[canvas.row_of(scene_.y.fraction(tick.value))] = tick.label;
+    for (const Tick& tick : ticks_of(y)) labels[canvas.row_of(y.fraction(tick.value))] = tick.label;
     for (int row = 0; row < rows_; ++row) {
       const std::string& label = labels[row];
       text += spaces(margin_ - 1 - width_of(label)) + label + muted(label.empty() ? " │" : " ┤");
@@ -58,11 +78,8 @@ class TextPlot {
       text.erase(text.find_last_not_of(' ') + 1);
       text += '\n';
     }
-    return text + x_axis(canvas) + centred(scene_.x.label) + legend();
+    return text;
   }
-
- private:
-  [[nodiscard]] std::vector<Tick> y_ticks() const { return scene_.y.ticks(std::min(rows_ / 2, 8)); }
 
   [[nodiscard]] std::string paint(const std::string& text, Rgb colour) const {
     return screen_.coloured ? tinted(text, colour) : text;
@@ -75,16 +92,14 @@ class TextPlot {
   }
 
   void draw(Canvas& canvas, const Scene::Layer& layer) const {
-    const auto place = [&](Point point) {
-      return Point{scene_.x.fraction(point.x), scene_.y.fraction(point.y)};
-    };
+    const Scale& y = scene_.panels[layer.panel];
+    const auto place = [&](Point point) { return Point{scene_.x.fraction(point.x), y.fraction(point.y)}; };
     const auto place_slice = [&](Band::Slice slice) {
-      return Band::Slice{scene_.x.fraction(slice.x), scene_.y.fraction(slice.low),
-                         scene_.y.fraction(slice.high)};
+      return Band::Slice{scene_.x.fraction(slice.x), y.fraction(slice.low), y.fraction(slice.high)};
     };
     for (const auto& area : layer.areas) {
       for (std::size_t i = 1; i < area.size(); ++i) {
-        canvas.fill(place_slice(area[i - 1]), place_slice(area[i]), layer.colour, layer.opacity > 0.5);
+        canvas.fill(place_slice(area[i - 1]), place_slice(area[i]), layer.colour, is_solid(layer));
       }
     }
     for (const Stroke& line : layer.lines) {
@@ -97,7 +112,8 @@ class TextPlot {
   void draw(Canvas& canvas, const Scene::Image& full) const {
     const Scene::Image image =
         full.reduced(2 * static_cast<std::size_t>(rows_), static_cast<std::size_t>(columns_));
-    const auto [bottom, top] = std::minmax({scene_.y.fraction(image.y.low), scene_.y.fraction(image.y.high)});
+    const Scale& y = scene_.panels[0];
+    const auto [bottom, top] = std::minmax({y.fraction(image.y.low), y.fraction(image.y.high)});
     const double left = scene_.x.fraction(image.x.low);
     const double right = scene_.x.fraction(image.x.high);
     for (int half_row = 0; half_row < 2 * rows_; ++half_row) {
@@ -113,7 +129,8 @@ class TextPlot {
     }
   }
 
-  [[nodiscard]] std::string x_axis(const Canvas& canvas) const {
+  [[nodiscard]] std::string x_axis() const {
+    const Canvas canvas(columns_, 1, false);
     const int most = std::min(columns_ / (widest(scene_.x.ticks(10)) + 3), 11);
     std::vector<const char*> marks(static_cast<std::size_t>(columns_), "─");
     std::string labels;
@@ -145,13 +162,16 @@ class TextPlot {
     std::string text;
     int used = 0;
     for (const Scene::Layer& layer : scene_.layers) {
-      if (layer.label.empty()) continue;
+      if (layer.label.empty() || !scene_.has_legend) continue;
       const int width = width_of(layer.label) + 6;
       if (used > 0 && margin_ + used + width > screen_.columns) {
         text += '\n';
         used = 0;
       }
-      const char* key = !layer.areas.empty() ? "⣿⣿" : layer.lines.empty() ? "••" : "━━";
+      using enum Scene::Layer::Mark;
+      const char* key = layer.mark == Area  ? (is_solid(layer) ? "⣿⣿" : "⢌⢌")
+                        : layer.mark == Dot ? "••"
+                                            : "━━";
       text += spaces(used == 0 ? margin_ + 1 : 3) + paint(key, layer.colour) + ' ' + layer.label;
       used += width;
     }

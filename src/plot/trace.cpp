@@ -8,34 +8,21 @@ namespace orrery::plot {
 namespace {
 
 constexpr std::size_t kShortestThinnedStroke = 256;
-/// A long path skips moves below this share of its size, so a rest does not crowd out the motion before it.
-constexpr double kInvisibleMove = 1.0 / 4096;
+constexpr std::size_t kCrowd = 64;      // Strokes
+constexpr std::size_t kStrokeCost = 3;  // The memory that one takes, in points
 
-/// Irregular, because every n-th point of a periodic motion would show a pattern that is not there.
-std::uint64_t scatter(std::uint64_t n) {
-  n *= 0x9E3779B97F4A7C15U;
-  return ((n ^ (n >> 32)) * 0xD6E8FEB86659FD93U) >> 32;
-}
-
-/// Keeps the ends and, of each four points, two: the lowest and highest for a History.
-template <class Item, class PointOf>
-void halve(std::vector<Item>& items, Trace::Kind kind, PointOf point_of) {
+/// Keeps the ends and, of each four points, the lowest and highest.
+void halve(Stroke& points) {
   std::size_t kept = 1;
   std::size_t next = 1;
-  for (; next + 4 < items.size(); next += 4) {
-    std::size_t first = next + scatter(next) % 2;
-    std::size_t second = next + 2 + scatter(next + 2) % 2;
-    if (kind == Trace::Kind::History) {
-      const auto [low, high] = std::ranges::minmax_element(
-          std::span(&items[next], 4), {}, [&](const Item& item) { return point_of(item).y; });
-      first = static_cast<std::size_t>(&*std::min(low, high) - items.data());
-      second = static_cast<std::size_t>(&*std::max(low, high) - items.data());
-    }
-    items[kept++] = items[first];
-    items[kept++] = items[second];
+  for (; next + 4 < points.size(); next += 4) {
+    const auto [low, high] = std::ranges::minmax_element(std::span(&points[next], 4), {}, &Point::y);
+    const auto [first, second] = std::pair(*std::min(low, high), *std::max(low, high));
+    points[kept++] = first;
+    points[kept++] = second;
   }
-  items.erase(items.begin() + static_cast<std::ptrdiff_t>(kept),
-              items.begin() + static_cast<std::ptrdiff_t>(next));
+  points.erase(points.begin() + static_cast<std::ptrdiff_t>(kept),
+               points.begin() + static_cast<std::ptrdiff_t>(next));
 }
 
 /// Whether the stroke reaches an edge of the ranges. That edge is then moved out of other strokes' reach.
@@ -53,107 +40,117 @@ bool claims_edge(const Stroke& stroke, Range& x, Range& y) {
   return claimed;
 }
 
-/// Shortens a finished stroke to about `limit` points.
-void shorten(Stroke& stroke, std::size_t limit, Trace::Kind kind) {
-  if (stroke.size() <= limit + limit / 4) return;
-  if (kind == Trace::Kind::History) {
-    while (stroke.size() > limit) halve(stroke, kind, [](const Point& point) { return point; });
-  } else {
-    const auto [left, right] = std::ranges::minmax_element(stroke, {}, &Point::x);
-    const auto [bottom, top] = std::ranges::minmax_element(stroke, {}, &Point::y);
-    const auto spacing = static_cast<std::ptrdiff_t>((stroke.size() + limit - 1) / limit);
-    Stroke kept;
-    for (auto at = stroke.begin(); at != stroke.end(); ++at) {
-      const bool extreme = at == left || at == right || at == bottom || at == top || at + 1 == stroke.end();
-      if (extreme || (at - stroke.begin()) % spacing == 0) kept.push_back(*at);
-    }
-    stroke = std::move(kept);
-  }
-  stroke.shrink_to_fit();
-}
-
 }  // namespace
+
+void Trace::share_memory(std::size_t traces) {
+  const std::size_t least = kind_ == Kind::Path ? kMostPoints / 4 : kMostPoints / 64;
+  limit_ = std::clamp(2 * kMostPoints / traces, least, kMostPoints);
+}
 
 void Trace::add(double x, double y) {
   if (!std::isfinite(x) || !std::isfinite(y)) return lift_pen();
-  const Sample sample{{x, y}, arrived_++};
-  const Point before = stroke_.empty() ? Point{} : stroke_.back().point;
-  last_ = sample;
-  auto& [bottom, top, left, right] = extremes_;
-  if (kind_ == Kind::History) {
-    if (stretch_ == 1) return keep(sample);
-    if (in_stretch_ == 0 || y < bottom.point.y) bottom = sample;
-    if (in_stretch_ == 0 || y > top.point.y) top = sample;
-    if (++in_stretch_ >= 2 * stretch_) close_stretch();
-    return;
-  }
-  if (sample.index == 0) extremes_.fill(sample);
-  if (y < bottom.point.y) bottom = sample;
-  if (y > top.point.y) top = sample;
-  if (x < left.point.x) left = sample;
-  if (x > right.point.x) right = sample;
-  if (stretch_ == 1) return keep(sample);
-  if (++in_stretch_ < stretch_) return;
-  in_stretch_ = scatter(sample.index) & (stretch_ / 2 - 1);
-  if (std::abs(x - before.x) > kInvisibleMove * (right.point.x - left.point.x) ||
-      std::abs(y - before.y) > kInvisibleMove * (top.point.y - bottom.point.y)) {
-    keep(sample);
-  }
+  if (kind_ == Kind::Path) return add_to_path({x, y});
+  heights_.include(y);
+  if (!passage_.empty()) add_passage({x, y});
+  add_to_history({x, y});
 }
 
 void Trace::add(std::span<const double> rows, std::size_t width, std::size_t x_column, std::size_t y_column) {
-  if (stroke_.empty()) stroke_.reserve(std::min(rows.size() / width, kStrokeLimit));
   for (std::size_t row = 0; row + width <= rows.size(); row += width) {
     add(rows[row + x_column], rows[row + y_column]);
   }
 }
 
-void Trace::keep(Sample sample) {
-  stroke_.push_back(sample);
-  if (stroke_.size() >= kStrokeLimit) halve_stroke();
+void Trace::add_to_path(Point point) {
+  if (is_binned()) return cloud_.add(point, limit_);
+  stroke_.push_back(point);
+  if (finished_points_ + stroke_.size() < limit_) return;
+  lift_pen();
+  for (const Finished& stroke : std::exchange(finished_, {})) {
+    for (const Point& earlier : stroke.points) cloud_.add(earlier, limit_);
+  }
 }
 
-void Trace::close_stretch() {
-  const auto [first, second] = std::ranges::minmax({extremes_[0], extremes_[1]}, {}, &Sample::index);
-  in_stretch_ = 0;
-  stroke_.push_back(first);
-  keep(second.index == first.index ? last_ : second);
-}
-
-void Trace::halve_stroke() {
-  halve(stroke_, kind_, [](const Sample& sample) { return sample.point; });
+void Trace::add_to_history(Point point) {
+  last_ = point;
+  if (stretch_ == 1) {
+    stroke_.push_back(point);
+  } else {
+    if (in_stretch_ == 0 || point.y < lowest_.point.y) lowest_ = {point, in_stretch_};
+    if (in_stretch_ == 0 || point.y >= highest_.point.y) highest_ = {point, in_stretch_};
+    if (++in_stretch_ < 2 * stretch_) return;
+    append_extremes(stroke_);
+    in_stretch_ = 0;
+  }
+  if (stroke_.size() + 2 <= limit_) return;
+  halve(stroke_);
   stretch_ *= 2;
 }
 
-Stroke Trace::current_stroke() const {
-  std::vector<Sample> pending{last_};
-  if (kind_ == Kind::Path) pending.insert(pending.end(), extremes_.begin(), extremes_.end());
-  if (kind_ == Kind::History && in_stretch_ > 0) pending.insert(pending.end(), {extremes_[0], extremes_[1]});
-  std::ranges::sort(pending, {}, &Sample::index);
+void Trace::pass_through(double x, double y) {
+  if (!stroke_.empty() && std::isfinite(y)) passage_.push_back({x, y});
+}
 
-  Stroke stroke;
-  stroke.reserve(stroke_.size() + pending.size());
-  std::uint64_t next_index = 0;
-  const auto append = [&](const Sample& sample) {
-    if (sample.index >= next_index) stroke.push_back(sample.point);
-    next_index = sample.index + 1;
+/// By Bristol's swinging door: a point is left out if a straight line passes close enough to it. The
+/// tolerance follows the passage's own height, so a ripple shows however small it is.
+void Trace::add_passage(Point end) {
+  passage_.push_back(end);
+  Range height{last_.y, last_.y};
+  for (const Point& point : passage_) height.include(point.y);
+  heights_.include(height);
+  const double tolerance = std::min(height.length() / 50, heights_.length() / 1000);
+  Range new_extremes = height;
+  const auto is_new_extreme = [&](const Point& point, double& extreme) {
+    return point.y == extreme && point.y != end.y && std::exchange(extreme, NAN) != last_.y;
   };
-  auto extra = pending.begin();
-  for (const Sample& sample : stroke_) {
-    while (extra != pending.end() && extra->index < sample.index) append(*extra++);
-    append(sample);
+  Range door{-HUGE_VAL, HUGE_VAL};  // The slopes from the last point that suit all those left out since
+  for (std::size_t i = 0; i + 1 < passage_.size(); ++i) {
+    const Point& point = passage_[i];
+    const Point& next = passage_[i + 1];
+    if (point == last_ || point == next) continue;
+    const double run = std::abs(point.x - last_.x);
+    door.low = std::max(door.low, (point.y - tolerance - last_.y) / run);
+    door.high = std::min(door.high, (point.y + tolerance - last_.y) / run);
+    const double slope = (next.y - last_.y) / std::abs(next.x - last_.x);
+    const bool is_extreme =
+        is_new_extreme(point, new_extremes.low) || is_new_extreme(point, new_extremes.high);
+    if (!is_extreme && slope >= door.low && slope <= door.high) continue;
+    add_to_history(point);
+    door = {-HUGE_VAL, HUGE_VAL};
   }
-  std::for_each(extra, pending.end(), append);
+  passage_.clear();
+}
+
+void Trace::append_extremes(Stroke& stroke) const {
+  const auto [first, second] = std::ranges::minmax({lowest_, highest_}, {}, &Sample::index);
+  stroke.push_back(first.point);
+  if (second.index != first.index) stroke.push_back(second.point);
+}
+
+Stroke Trace::current_stroke() const {
+  Stroke stroke;
+  stroke.reserve(stroke_.size() + 3);
+  stroke = stroke_;
+  if (in_stretch_ > 0) append_extremes(stroke);
+  if (stretch_ > 1 && stroke.back() != last_) stroke.push_back(last_);
   return stroke;
 }
 
 void Trace::lift_pen() {
+  passage_.clear();
   if (stroke_.empty()) return;
-  Stroke stroke = current_stroke();
-  stroke_.clear();
-  arrived_ = in_stretch_ = 0;
+  if (kind_ == Kind::Path) {
+    finished_points_ += stroke_.size() + kStrokeCost;
+    finished_.push_back({std::move(stroke_)});
+  } else {
+    finish_history(current_stroke(), stretch_ > 1);
+  }
+  stroke_ = Stroke();
+  in_stretch_ = 0;
   stretch_ = 1;
+}
 
+void Trace::finish_history(Stroke stroke, bool is_thinned) {
   Range x = x_range_;
   Range y = y_range_;
   for (const Point& point : stroke) {
@@ -165,26 +162,47 @@ void Trace::lift_pen() {
   y_range_ = y;
   const std::uint64_t number = strokes_arrived_++;
   if (number % stroke_spacing_ != 0 && !widens) return;
+  // In a sweep each stroke widens the picture, and takes the place of the last.
+  claims_edge(stroke, x, y);
+  if (!finished_.empty() && is_spare(finished_.back(), x, y)) {
+    finished_points_ -= finished_.back().points.size();
+    finished_.pop_back();
+  }
 
-  shorten(stroke, finished_length_limit_, kind_);
-  finished_points_ += stroke.size();
-  finished_.push_back({std::move(stroke), number});
-  while (finished_points_ > kTotalLimit) thin_finished();
+  shorten(finished_.emplace_back(Finished{std::move(stroke), number, is_thinned}));
+  finished_points_ += finished_.back().points.size();
+  while (finished_points_ > (strokes_arrived_ > kCrowd ? kCrowdLimit : std::max(limit_, kCrowdLimit)))
+    thin_finished();
+}
+
+bool Trace::is_spare(const Finished& stroke, Range& x, Range& y) const {
+  return !claims_edge(stroke.points, x, y) && stroke.number % stroke_spacing_ != 0;
+}
+
+void Trace::shorten(Finished& stroke) const {
+  const std::size_t limit = finished_length_limit_;
+  if (stroke.points.size() <= limit + limit / 4) return;
+  while (stroke.points.size() > limit) halve(stroke.points);
+  stroke.points.shrink_to_fit();
+  stroke.is_thinned = true;
 }
 
 /// Strokes first lose detail. Once they have little left, fewer of them are kept.
 void Trace::thin_finished() {
   if (finished_length_limit_ > kShortestThinnedStroke) {
     finished_length_limit_ /= 2;
-    for (Finished& stroke : finished_) shorten(stroke.points, finished_length_limit_, kind_);
+    for (Finished& stroke : finished_) shorten(stroke);
   } else {
-    Range x = x_range_;
-    Range y = y_range_;
-    const std::size_t before = finished_.size();
-    std::erase_if(finished_, [&](const Finished& stroke) {
-      return !claims_edge(stroke.points, x, y) && stroke.number % stroke_spacing_ != 0;
-    });
-    if (4 * finished_.size() > 3 * before) stroke_spacing_ *= 2;
+    const auto drop_spare = [&] {
+      Range x = x_range_;
+      Range y = y_range_;
+      return std::erase_if(finished_, [&](const Finished& stroke) { return is_spare(stroke, x, y); });
+    };
+    const std::size_t dropped = drop_spare();
+    if (3 * dropped < finished_.size()) {
+      stroke_spacing_ *= 2;
+      drop_spare();
+    }
   }
   finished_points_ = 0;
   for (const Finished& stroke : finished_) finished_points_ += stroke.points.size();

@@ -27,12 +27,19 @@ class Mirror : public Observer {
 
   void begin(const RunStart& run) override {
     width_ = run.row_width;
-    observer_.begin({mirrored(run.start), mirrored(run.end), run.continued, run.row_width, run.lists});
+    observer_.begin(
+        {mirrored(run.start), mirrored(run.end), run.continued, run.row_width, run.lists, run.adjoins});
   }
   void rows(std::span<const double> values) override {
     rows_.assign(values.begin(), values.end());
     for (std::size_t row = 0; row < rows_.size(); row += width_) rows_[row] = mirrored(rows_[row]);
     observer_.rows(rows_);
+  }
+  [[nodiscard]] bool is_drawing() const override { return observer_.is_drawing(); }
+  void peaks(std::size_t position, std::span<const Peak> reversed) override {
+    std::vector<Peak> peaks(reversed.begin(), reversed.end());
+    for (Peak& peak : peaks) peak.time = mirrored(peak.time);
+    observer_.peaks(position, peaks);
   }
   void show(const model::Symbol& array, std::size_t columns) override { observer_.show(array, columns); }
   std::vector<double> recover(std::size_t columns, std::size_t rows, syntax::Location where) override {

@@ -23,6 +23,7 @@ std::vector<OutputList> describe_outputs(const model::Model& model, const Contex
   std::size_t position = 1;
   for (const model::Output& output : model.outputs) {
     OutputList& list = lists.emplace_back();
+    list.unlisted = output.unlisted;
     if (output.statement >= 0) list.statement = &(*context.statements)[output.statement];
     for (const model::Output::Label& label : output.labels) {
       list.columns.push_back({label.text, label.role, label.item, position++});
@@ -70,10 +71,13 @@ void Instance::begin(const Schedule& schedule, Observer& observer) {
   if (may_keep_history_) arena_.at(kernel_.controls.restarted) = 0;
   if (schedule.plan.takes_over) {
     skips_row_ = false;
+    peaks_.start(span_, observer);
     return catch_up(arena_, schedule);
   }
   if (!kernel_.model.recoveries.empty()) recover(observer);
-  observer.begin({start_, start_ + span_, schedule.seamless, kernel_.controls.row_width, lists_});
+  observer.begin(
+      {start_, start_ + span_, schedule.seamless, kernel_.controls.row_width, lists_, schedule.adjoins});
+  peaks_.start(span_, observer);
 }
 
 void Instance::adopt_slack(const integrators::Arena& other, const Schedule& schedule) {
@@ -174,6 +178,7 @@ bool Instance::advance(Observer& observer) {
   while (true) {
     const double before = dials_.time;
     untimed_calls_-- > 0 ? run_budget(code_.current(), observer) : run_timed(observer);
+    peaks_.deliver(observer, skips_row_);
     if (dials_.row_count > 0) deliver_rows(observer);
     if (has(integrators::Status::Finished)) return true;
     const bool may_go_on = go_on(observer, before);

@@ -8,6 +8,7 @@
 #include "implicit/rule.hpp"
 #include "runtime/binding.hpp"
 #include "runtime/pacer.hpp"
+#include "runtime/peak_reader.hpp"
 #include "runtime/runner.hpp"
 #include "runtime/start.hpp"
 
@@ -71,6 +72,7 @@ class Instance final : public Runner {
   Dials dials_;
   Binding binding_;
   Starter starter_;
+  PeakReader peaks_{arena_};
   engines::TieredCode code_;
   Pacer pacer_;
   std::unique_ptr<implicit::ImplicitRule> implicit_;

@@ -24,6 +24,7 @@ struct Column {
 struct OutputList {
   const syntax::Output* statement = nullptr;  ///< Null for the histories that the Request asked for
   std::vector<Column> columns;
+  std::size_t unlisted = 0;  ///< See model::Output
 };
 
 struct RunStart {
@@ -32,6 +33,16 @@ struct RunStart {
   bool continued = false;  ///< It goes on from where the last run ended
   std::size_t row_width = 1;
   std::span<const OutputList> lists;
+  bool adjoins = false;  ///< It starts when the same segment's last run ended, even if it starts afresh
+};
+
+/// What a value was at a step between two rows.
+struct Peak {
+  std::size_t rows_before = 0;  ///< Among those that are delivered next
+  double time = 0;
+  double value = 0;
+
+  bool operator==(const Peak&) const = default;
 };
 
 enum class Ending { Complete, Terminated, Paused };
@@ -44,6 +55,10 @@ class Observer {
   virtual void begin(const RunStart& run) = 0;
   /// Whole rows, each starting with t.
   virtual void rows(std::span<const double> values) = 0;
+  /// After `begin`: whether the run is drawn against time. If not, what only such a plot needs is left out.
+  [[nodiscard]] virtual bool is_drawing() const { return false; }
+  /// Of the value at that position in a row. They come in order, before the rows that they lie among.
+  virtual void peaks(std::size_t /*position*/, std::span<const Peak> /*peaks*/) {}
   /// At the end of a run, for each SHOW that it reached. `columns` is 0 if the statement gives none.
   virtual void show(const model::Symbol& array, std::size_t columns) = 0;
   /// Up to `rows` rows of `columns` values for `recover`, without their times.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/breakdown.hpp"
+#include "script/control/console_line.hpp"
 #include "script/runs/stale_lines.hpp"
 #include "script/session.hpp"
 #include "script/statements.hpp"
@@ -54,6 +55,9 @@ bool asks_for_value(const syntax::Source& line, Session& session) {
   session.assumptions = &statement.assumptions;
   try {
     statement.action = resolve_command(context);
+    const auto* assign = context.command().as<syntax::command::Assign>();
+    if (assign != nullptr && &context.frame.program != &session.program)
+      statement.action = watched(std::move(statement.action), assign->target, context);
   } catch (...) {
     session.assumptions = nullptr;
     throw;
@@ -224,6 +228,8 @@ Status Interpreter::execute(std::string line) {
     return session.host.resolve(typed ? session.channels.folder() / path : path, Host::Access::Read, where);
   };
   syntax::Source source{std::string(kConsole), std::move(line)};
+  session.assigned.clear();
+  check_reads_no_scattered(source, session);
   if (asks_for_value(source, session)) source.text.insert(0, "write ");
   const syntax::Program& parsed =
       state_->session.console_lines.emplace_back(syntax::parse_program(std::move(source), beside_program));

@@ -30,6 +30,8 @@ bool chooses_its_plots(const syntax::Program& program) {
   const auto draws = [](const syntax::Command& command) {
     const auto* grid = command.as<syntax::command::Grid>();
     return command.as<syntax::command::Plot>() != nullptr ||
+           command.as<syntax::command::ErrorBars>() != nullptr ||
+           command.as<syntax::command::Contour>() != nullptr ||
            command.as<syntax::command::Distribution>() != nullptr || command.as<syntax::Show>() != nullptr ||
            (grid != nullptr && grid->write);
   };
@@ -128,8 +130,11 @@ void Session::restart() {
   stack = &script;
   if (!typed.empty()) typed.clear();
   if (!procedures.empty()) procedures.clear();
+  if (!fitted.empty()) fitted.clear();
+  if (!assigned.empty()) assigned.clear();
   data_command = data_item = 0;
   eof = tracing = waits_at_run = false;
+  if (!pictures.empty()) pictures.clear();
   statements_to_heartbeat = kHeartbeat;
   complete_paused = nullptr;
 }

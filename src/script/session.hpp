@@ -34,6 +34,7 @@ struct Entry {
 };
 
 struct CompiledLoop;
+class Picture;
 
 /// A value that the script's first assignment to a name takes instead of its own.
 struct Override {
@@ -145,10 +146,13 @@ struct Session {
   // `restart` forgets the rest.
   Scope typed;  ///< The INTEGER and COMPLEX variables
   std::map<std::string, Place, std::less<>> procedures;
-  std::size_t data_command = 0;  ///< Where `read` goes on
+  std::map<std::string, double> fitted;    ///< The scalars that searches have found
+  std::map<std::string, double> assigned;  ///< By the latest console line
+  std::size_t data_command = 0;            ///< Where `read` goes on
   std::size_t data_item = 0;
   bool eof = false;
   bool tracing = false;
+  std::vector<std::shared_ptr<Picture>> pictures;
   static constexpr int kHeartbeat = 1024;
   int statements_to_heartbeat = kHeartbeat;
   bool waits_at_run = false;  ///< Pauses the script once, before a `drun` of the unlabelled segment

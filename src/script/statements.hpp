@@ -71,6 +71,8 @@ void perform(const command::Spacing& node, const Context& context);
 
 // plots/plotting.cpp
 Action resolve(const command::Plot& node, const Context& context);
+void perform(const command::ErrorBars& node, const Context& context);
+void perform(const command::Contour& node, const Context& context);
 void perform(const command::Caption& node, const Context& context);
 void perform(const command::Axis& node, const Context& context);
 

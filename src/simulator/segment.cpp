@@ -30,7 +30,7 @@ std::unique_ptr<runtime::Runner> runner_for(model::Model model, integrators::Pla
   std::optional<passes::Ensemble> members;
   if (model.is_replicated) {
     passes::mark_replicated(model);
-    members = passes::split_replicas(model, context.store.replicas);
+    members = passes::split_replicas(model, context.store.replicas, context.settings.may_draw);
   } else if (plan.may_tile) {
     members = passes::split_elements(model, plan.samples_each_step && model.states.empty());
   }
@@ -40,6 +40,7 @@ std::unique_ptr<runtime::Runner> runner_for(model::Model model, integrators::Pla
     plan.may_hand_over = false;
     return std::make_unique<ensemble::EnsembleRun>(std::move(*members), plan, context);
   }
+  plan.detects_peaks = context.settings.may_draw;
   return std::make_unique<runtime::Instance>(std::move(model), plan, context,
                                              runtime::Instance::Scalars::InPlace);
 }

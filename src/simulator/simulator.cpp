@@ -12,6 +12,7 @@
 #include "runtime/handover.hpp"
 #include "runtime/resumption.hpp"
 #include "runtime/silent_observer.hpp"
+#include "simulator/assignments.hpp"
 #include "simulator/segment.hpp"
 
 namespace orrery::simulator {
@@ -130,6 +131,10 @@ struct Simulator::State {
                         : 0;
     result.update(options);
     return result;
+  }
+
+  [[nodiscard]] const model::Model* continuable_model() const {
+    return continuable != nullptr ? &segments.at(continuable).model() : nullptr;
   }
 
   void mark_continuation(const syntax::Segment& segment, runtime::Schedule& schedule) const {
@@ -253,7 +258,8 @@ struct Simulator::State {
     }
     if (ending == runtime::Ending::Paused) {
       paused = whole;
-      if (runner.is_under_way()) paused_values = runtime::fingerprint(built.model(), workspace);
+      is_scattered = runner.is_under_way();
+      if (is_scattered) paused_values = runtime::fingerprint(built.model(), workspace);
     } else if (part.is_unchecked) {
       built.watch().note_run(whole, observer);
     }
@@ -292,6 +298,7 @@ struct Simulator::State {
   double last_end = 0;
   std::optional<runtime::Schedule> paused;  ///< The whole of the last run, if it has yet to finish
   std::size_t paused_values = 0;
+  bool is_scattered = false;  ///< Of that run
 };
 
 Simulator::Simulator(frontend::Workspace& workspace, engines::Settings settings)
@@ -368,6 +375,22 @@ void Simulator::reset() {
 
 bool Simulator::would_resume(const syntax::Segment& segment) const {
   return state_->paused && state_->continuable == &segment && state_->time.value == state_->last_end;
+}
+
+bool Simulator::is_paused() const {
+  return state_->continuable != nullptr && would_resume(*state_->continuable);
+}
+
+bool Simulator::is_scattered() const { return is_paused() && state_->is_scattered; }
+
+bool Simulator::changes(const model::Symbol& variable) const {
+  const model::Model* model = state_->continuable_model();
+  return model != nullptr && assigns(*model, variable.slot);
+}
+
+std::optional<Replacement> Simulator::replacement_of(const model::Symbol& scalar) const {
+  const model::Model* model = state_->continuable_model();
+  return model != nullptr ? find_replacement(*model, scalar.slot) : std::nullopt;
 }
 
 void Simulator::restart() {

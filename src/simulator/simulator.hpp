@@ -40,6 +40,12 @@ struct SegmentState {
   std::optional<double> end;  ///< Of the run that the next one continues
 };
 
+/// The equation that gives a variable a new value, whatever it held.
+struct Replacement {
+  syntax::Location where;
+  bool is_immediate = false;  ///< Nothing reads the old value first
+};
+
 /// Runs segments on a Workspace. The syntax trees that it is given must outlive it.
 class Simulator {
  public:
@@ -55,6 +61,13 @@ class Simulator {
   [[nodiscard]] SegmentState save_state(const syntax::Segment* segment) const;
   void recall(const syntax::Segment* segment, const SegmentState& carried);
   [[nodiscard]] bool would_resume(const syntax::Segment& segment) const;
+  /// Whether some segment would.
+  [[nodiscard]] bool is_paused() const;
+  /// Whether the members of the paused run have come to different times.
+  [[nodiscard]] bool is_scattered() const;
+  // These two speak of the segment of the last run, if that can be continued.
+  [[nodiscard]] bool changes(const model::Symbol& variable) const;
+  [[nodiscard]] std::optional<Replacement> replacement_of(const model::Symbol& scalar) const;
   /// Forgets every run, for a script that starts again, but keeps what was built and compiled.
   void restart();
   /// `reset`

@@ -33,6 +33,12 @@ Command::Node parse_grid(Parser& parser);
 Command::Node parse_study(Parser& parser);
 Command::Node parse_distribution(Parser& parser);
 
+// In plot_grammar.cpp
+Mark parse_mark(Parser& parser);
+Command::Node parse_plot(Parser& parser);
+Command::Node parse_error_bars(Parser& parser);
+Command::Node parse_contour(Parser& parser);
+
 // In analysis_grammar.cpp
 Command::Node parse_analysis(Parser& parser);
 Command::Node parse_eigenvalues(Parser& parser);

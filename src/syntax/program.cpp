@@ -25,10 +25,17 @@ Error too_large(Location where, const std::string& name) {
           "keep data in a file of its own, and read it with TABLE or `input`"};
 }
 
+/// With old Macintosh line ends, a first comment would hide the whole program.
+Source with_line_feeds(Source source) {
+  if (source.text.find('\n') == std::string::npos) std::ranges::replace(source.text, '\r', '\n');
+  return source;
+}
+
 /// Turns a program's files into one run of tokens, without line numbers and `include` lines.
 class Reader {
  public:
-  Reader(Program& program, const PathFilter& filter) : program_(program), filter_(filter) {}
+  Reader(Program& program, const PathFilter& filter, const StandIn& stand_in)
+      : program_(program), filter_(filter), stand_in_(stand_in) {}
 
   void read(Source text, Location where = {}, int depth = 0) {
     bytes_ += text.text.size();
@@ -64,11 +71,14 @@ class Reader {
       throw Error(name.where,
                   fmt::format("the program includes files more than {} times", limits::kIncludes));
     const auto path = std::filesystem::path(name.where.source->name).parent_path() / name.unquoted();
+    if (std::optional<std::string> text = stand_in_ ? stand_in_(path) : std::nullopt)
+      return read(with_line_feeds({path.string(), std::move(*text)}), name.where, depth + 1);
     read(read_source(filter_ ? filter_(path, name.where) : path, name.where), name.where, depth + 1);
   }
 
   Program& program_;
   const PathFilter& filter_;
+  const StandIn& stand_in_;
   Lexer lexer_;
   std::size_t bytes_ = 0;
 };
@@ -155,14 +165,12 @@ Source read_source(const std::filesystem::path& path, Location where) {
       throw too_large(where, source.name);
   }
   if (std::ferror(file.get()) != 0) throw unreadable();
-  // With old Macintosh line ends, a first comment would hide the whole program.
-  if (source.text.find('\n') == std::string::npos) std::ranges::replace(source.text, '\r', '\n');
-  return source;
+  return with_line_feeds(std::move(source));
 }
 
-Program parse_program(Source source, const PathFilter& filter) {
+Program parse_program(Source source, const PathFilter& filter, const StandIn& stand_in) {
   Program program;
-  Reader reader(program, filter);
+  Reader reader(program, filter, stand_in);
   reader.read(std::move(source));
   const bool has_dynamic = std::ranges::count(reader.tokens, "DYNAMIC", &Token::text) > 0;
   Parser parser(std::move(reader.tokens));

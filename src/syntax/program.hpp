@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,13 +34,15 @@ struct Program {
 
 /// Sees each path that `include` is about to read, and returns the one to open. It may throw to refuse.
 using PathFilter = std::function<std::filesystem::path(const std::filesystem::path&, Location)>;
+/// The text to take in place of an included file's, if there is any.
+using StandIn = std::function<std::optional<std::string>(const std::filesystem::path&)>;
 
 /// Reads a program's text. `where` is the place that asked for it.
 Source read_source(const std::filesystem::path& path, Location where = {});
 
 /// Throws the first Error, except on lines that may never be reached: those become Invalid nodes.
 /// A console line is a program too. `include` looks in the folder of the source's name.
-Program parse_program(Source source, const PathFilter& filter = {});
+Program parse_program(Source source, const PathFilter& filter = {}, const StandIn& stand_in = {});
 
 /// The whole text as one expression. Its locations refer to `source`.
 Expr parse_expression(const Source& source);

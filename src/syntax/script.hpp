@@ -161,6 +161,16 @@ struct Fft {
 
 struct Plot {
   std::vector<Expr> arguments;
+  Mark mark = Mark::Automatic;
+};
+
+struct ErrorBars {
+  std::vector<Expr> arguments;  ///< x, y, and the error, or the errors below and above
+};
+
+struct Contour {
+  std::vector<Expr> arguments;  ///< The matrix, perhaps after its x and y
+  std::vector<Expr> levels;
 };
 
 /// Text for the figures and the report, listed as for `write`.
@@ -288,11 +298,11 @@ struct Command {
       command::Exit, command::Procedure, command::End, command::Call, command::Label, command::GoTo,
       command::Data, command::Read, command::Restore, command::Write, command::Note, command::Input,
       command::Connect, command::Disconnect, command::Run, command::Rule, command::Seed, command::Fft,
-      command::Plot, command::Caption, command::Axis, command::Display, command::Dump, command::Shell,
-      command::Reset, command::Stop, command::Clear, command::Time, command::Trace, command::Housekeeping,
-      command::Replicate, command::Analysis, command::Eigenvalues, command::Spacing, command::Table,
-      command::WriteTable, command::Distribution, command::Grid, command::Study, Show, Function, Submodel,
-      Block, Invalid>;
+      command::Plot, command::ErrorBars, command::Contour, command::Caption, command::Axis, command::Display,
+      command::Dump, command::Shell, command::Reset, command::Stop, command::Clear, command::Time,
+      command::Trace, command::Housekeeping, command::Replicate, command::Analysis, command::Eigenvalues,
+      command::Spacing, command::Table, command::WriteTable, command::Distribution, command::Grid,
+      command::Study, Show, Function, Submodel, Block, Invalid>;
 
   template <class T>
   [[nodiscard]] const T* as() const {

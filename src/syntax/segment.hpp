@@ -45,6 +45,9 @@ struct Term {
   std::optional<Expr> condition;
 };
 
+/// How the program asks for points to be drawn, as in `with dots`.
+enum class Mark { Automatic, Dots, Lines, Steps };
+
 struct Output {
   enum class Kind { Dispt, Dispxy, DispxyPairs, Type, Stash, Recover };
 
@@ -52,6 +55,7 @@ struct Output {
   std::vector<Expr> items;
   std::optional<Expr> channel;  ///< `type #channel`
   bool bare = false;            ///< `type ##channel`
+  Mark mark = Mark::Automatic;
 };
 
 struct Show {

@@ -103,6 +103,8 @@ Node output(Parser& parser) {
   Output node{kind};
   if (kind == Output::Kind::Type) node.channel = parser.channel(node.bare);
   node.items = parser.list(kind == Output::Kind::Recover ? &Parser::reference : &Parser::expression);
+  using enum Output::Kind;
+  if (kind == Dispt || kind == Dispxy || kind == DispxyPairs) node.mark = parse_mark(parser);
   return node;
 }
 
@@ -300,8 +302,8 @@ constexpr auto kGrammar = std::to_array<Production<Node>>({
     {"every", "every PERIOD {from START} ... end", every},
     {"at", "at TIMES {row NAME} {where CONDITION} ... end", at},
     {"solve", "solve NAME, ... end", solve},
-    {"dispt", "dispt Y, ...", output<Output::Kind::Dispt>},
-    {"dispxy", "dispxy X, Y, ...", output<Output::Kind::Dispxy>},
+    {"dispt", "dispt Y, ... {with dots, lines or steps}", output<Output::Kind::Dispt>},
+    {"dispxy", "dispxy X, Y, ... {with dots, lines or steps}", output<Output::Kind::Dispxy>},
     {"DISPXY", "DISPXY X1, Y1, X2, Y2, ...", output<Output::Kind::DispxyPairs>},
     {"type", "type {#CHANNEL,} VALUE, ...", output<Output::Kind::Type>},
     {"stash", "stash VALUE, ...", output<Output::Kind::Stash>},

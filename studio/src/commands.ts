@@ -1,9 +1,10 @@
 // Every command of the page, with its button and its key.
 
-import { ask, byId, download, element } from "./dom";
+import { ask, byId, element } from "./dom";
 import { downloadImage } from "./export";
-import { pickExample, pickFile } from "./picker";
-import { server } from "./server";
+import { Manual } from "./manual";
+import { openExample, pickExample, pickFile } from "./picker";
+import type { Introduction } from "./server";
 import type { Studio } from "./studio";
 
 interface Command {
@@ -18,6 +19,7 @@ interface Command {
 const IS_MAC = /Mac/.test(navigator.platform);
 const EDITOR_KEYS = [
   ["Complete a word", "Tab"],
+  ["Find words about the one at the cursor", "Mod+Space"],
   ["Comment lines out or in", "Mod+/"],
   ["Find and replace", "Mod+F"],
 ];
@@ -32,15 +34,16 @@ function keyOf(event: KeyboardEvent): string {
 
 const spelled = (key: string): string => key.replace("Mod", IS_MAC ? "⌘" : "Ctrl").replaceAll("+", " ");
 
-function commandsOf(studio: Studio, examples: Record<string, string>): Command[] {
+function commandsOf(studio: Studio, introduction: Introduction): Command[] {
   const { tabs, plots } = studio;
-  const exportSamples = async () => studio.run({ reload: true, csv: await tabs.unusedName(`${tabs.active.stem}.csv`) });
+  const { examples } = introduction;
+  const manual = new Manual(examples, (name) => openExample(tabs, examples, name));
   return [
     { button: "run", key: "Mod+Enter", label: "Run", act: () => studio.run() },
     { key: "F8", label: "Pause, or go on", act: () => byId(byId("go").hidden ? "pause" : "go").click() },
     { button: "pause", act: () => studio.send({ action: "pause" }) },
     { button: "go", act: () => studio.send({ action: "go" }) },
-    { button: "stop", key: "Mod+.", label: "Stop", act: () => studio.send({ action: "stop" }) },
+    { button: "stop", key: "Mod+.", label: "Stop", act: () => studio.stop() },
     { button: "pin", key: "Alt+P", label: "Pin this run", act: () => studio.pin() },
     {
       key: "Mod+J",
@@ -52,21 +55,21 @@ function commandsOf(studio: Studio, examples: Record<string, string>): Command[]
         ).focus(),
     },
     { button: "open", key: "Mod+O", label: "Open", act: () => pickFile(tabs) },
-    { button: "examples", key: "Mod+E", label: "Examples", act: () => pickExample(tabs, examples) },
+    { button: "examples", key: "Mod+E", label: "Examples", act: () => pickExample(tabs, introduction) },
     { button: "new", key: "Alt+N", label: "New program", act: () => tabs.create() },
     { button: "save", key: "Mod+S", label: "Save", act: () => tabs.save() },
-    { key: "Mod+Shift+S", label: "Save as", act: () => tabs.saveAs() },
+    { button: "save-as", key: "Mod+Shift+S", label: "Save as", act: () => tabs.saveAs() },
     { key: "Alt+PageDown", label: "Next tab", act: () => tabs.cycle(1) },
     { key: "Alt+PageUp", label: "Previous tab", act: () => tabs.cycle(-1) },
+    { button: "tutorial", act: () => manual.show("tutorial.md") },
+    { button: "manual", act: () => manual.show("language.md") },
+    { button: "search", key: "Mod+K", label: "Search the manual", act: () => manual.search() },
     { button: "keys", key: "F1", label: "This list", act: () => byId<HTMLDialogElement>("shortcuts").showModal() },
-    { button: "adopt", act: () => studio.adoptSettings() },
-    { button: "revert", act: () => studio.resetSliders() },
+    { button: "adopt", act: () => studio.keep() },
+    { button: "revert", act: () => studio.revert() },
     { button: "export-image", act: () => downloadImage(plots.stem, plots.all) },
-    { button: "export-csv", act: exportSamples },
-    {
-      button: "export-report",
-      act: async () => download(`${plots.stem}.html`, new Blob([await server.report()], { type: "text/html" })),
-    },
+    { button: "export-csv", act: () => studio.exportSamples() },
+    { button: "export-report", act: () => studio.exportReport() },
   ];
 }
 
@@ -79,8 +82,8 @@ async function chooseSpeed(menu: HTMLSelectElement): Promise<number> {
   return Number(menu.value);
 }
 
-export function bindCommands(studio: Studio, examples: Record<string, string>): void {
-  const commands = commandsOf(studio, examples);
+export function bindCommands(studio: Studio, introduction: Introduction): void {
+  const commands = commandsOf(studio, introduction);
   for (const { button, key, act } of commands) {
     if (button) byId(button).onclick = act;
     if (button && key) byId(button).title += ` (${spelled(key)})`;

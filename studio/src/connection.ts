@@ -1,8 +1,9 @@
+import type { Inputs } from "./record";
 import { type Action, server, type Snapshot } from "./server";
 
 export interface Listener {
   /** `elapsed` is the time since the user acted, in milliseconds. */
-  snapshot(snapshot: Snapshot, elapsed: number): void;
+  snapshot(snapshot: Snapshot, inputs: Inputs, elapsed: number): void;
   /** The server is gone, or is busy with another window. */
   absent(reason: string): void;
 }
@@ -11,6 +12,7 @@ export interface Listener {
 export class Connection {
   private readonly page = Math.random().toString(36).slice(2);
   private count = 0;
+  private run: { name: string; inputs: Inputs } | null = null;
   private sentAt = 0;
   private isAnswered = true;
   private held: (() => Action) | null = null;
@@ -25,13 +27,17 @@ export class Connection {
   }
 
   send(action: Action): void {
+    const { held } = this;
+    this.held = null;
+    if (held && action.action !== "run") this.send(held());
     this.count++;
     const { request } = this;
-    this.held = null;
+    if (action.action === "run") this.run = { name: request, inputs: action.record };
+    const run = this.run?.name ?? "";
     this.isAnswered = false;
     this.sentAt = performance.now();
     this.queue = this.queue
-      .then(() => server.act(action, request))
+      .then(() => server.act(action, run, request))
       .catch((fault: Error) => {
         this.isAnswered = true;
         this.listener.absent(fault.message);
@@ -42,6 +48,12 @@ export class Connection {
   offer(action: () => Action): void {
     if (this.isAnswered) this.send(action());
     else this.held = action;
+  }
+
+  /** No snapshot answers it, so it is no request. */
+  setSpeed(speed: number): Promise<unknown> {
+    const run = this.run?.name ?? "";
+    return this.queue.then(() => server.act({ action: "speed", speed }, run));
   }
 
   private async watch(): Promise<void> {
@@ -66,8 +78,11 @@ export class Connection {
     }
     if (snapshot.request !== this.request) return;
     const elapsed = performance.now() - this.sentAt;
+    const { held } = this;
+    const { inputs } = this.run!;
     this.isAnswered = true;
-    if (this.held) this.send(this.held());
-    this.listener.snapshot(snapshot, elapsed);
+    this.held = null;
+    if (held) this.send(held());
+    this.listener.snapshot(snapshot, inputs, elapsed);
   }
 }

@@ -7,6 +7,9 @@ export class Console {
   private readonly line = byId<HTMLInputElement>("line");
   private readonly history: string[] = [];
   private place = 0;
+  private output = "";
+  /** What the page itself has answered, and how long the program's output was by then. */
+  private asides: { after: number; text: string }[] = [];
 
   constructor(onEnter: (line: string) => void) {
     byId("command").onsubmit = (event) => {
@@ -26,15 +29,34 @@ export class Console {
     };
   }
 
-  show({ transcript: text, phase, prompt }: Pick<Snapshot, "transcript" | "phase" | "prompt">, mayFocus = false): void {
-    const { transcript } = this;
-    if (transcript.textContent !== text) {
-      const isAtEnd = transcript.scrollHeight - transcript.scrollTop - transcript.clientHeight < 20;
-      transcript.textContent = text;
-      if (isAtEnd) transcript.scrollTop = transcript.scrollHeight;
-    }
+  /** Adds to the output until the next run. */
+  print(text: string): void {
+    this.asides.push({ after: this.output.length, text });
+    this.render();
+  }
+
+  clearAsides(): void {
+    this.asides = [];
+  }
+
+  show({ transcript, phase, prompt }: Pick<Snapshot, "transcript" | "phase" | "prompt">, mayFocus = false): void {
+    this.output = transcript;
+    this.render();
     setText(byId("prompt"), phase === "asking" ? prompt || "?" : "›");
-    this.line.placeholder = phase === "asking" ? "The program is asking for a value" : "A statement or an expression";
+    this.line.placeholder =
+      phase === "asking" ? "The program is asking for a value" : "A statement, an expression, or help";
     if (phase === "asking" && mayFocus) this.line.focus();
+  }
+
+  private render(): void {
+    const { transcript } = this;
+    const text = this.asides.reduceRight(
+      (all, { after, text }) => all.slice(0, after) + text + all.slice(after),
+      this.output,
+    );
+    if (transcript.textContent === text) return;
+    const isAtEnd = transcript.scrollHeight - transcript.scrollTop - transcript.clientHeight < 20;
+    transcript.textContent = text;
+    if (isAtEnd) transcript.scrollTop = transcript.scrollHeight;
   }
 }

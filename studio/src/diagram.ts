@@ -2,6 +2,7 @@ import type { EditorState } from "@codemirror/state";
 import type { EditorView } from "@codemirror/view";
 import { byId } from "./dom";
 import { wordAt } from "./language";
+import type { Inputs } from "./record";
 import { server } from "./server";
 
 const DELAY = 250;
@@ -24,18 +25,28 @@ function enclosingBlock({ doc, selection }: EditorState): string | null {
 export class Diagram {
   private readonly card = byId("diagram");
   private timer = 0;
-  private shown: { name: string | null; text: unknown } | null = null;
+  private shown: { name: string | null } | null = null;
 
   constructor(
     private readonly view: EditorView,
     private readonly isInLibrary: (name: string) => boolean,
+    private readonly program: () => Inputs,
   ) {}
 
-  /** Call when the cursor has moved, or with `isNew` when the server has a new program. */
+  /** Call when the cursor has moved, or with `isNew` when the program, or a file that it includes, has changed. */
   follow(isNew = false): void {
-    if (isNew) this.shown = null;
+    if (isNew) {
+      this.shown = null;
+      this.card.classList.add("outdated");
+    }
     clearTimeout(this.timer);
     this.timer = window.setTimeout(() => this.update(), DELAY);
+  }
+
+  /** Call when another tab has come to the front. */
+  clear(): void {
+    this.card.hidden = true;
+    this.follow(true);
   }
 
   private blockAtCursor(): string | null {
@@ -46,16 +57,17 @@ export class Diagram {
   }
 
   private async update(): Promise<void> {
-    const wanted = { name: this.blockAtCursor(), text: this.view.state.doc };
-    if (wanted.name === this.shown?.name && wanted.text === this.shown.text) return;
+    const wanted = { name: this.blockAtCursor() };
+    if (wanted.name === this.shown?.name) return;
     this.shown = wanted;
     if (wanted.name === null) return void (this.card.hidden = true);
-    const drawing = await server.diagram(wanted.name).catch((fault: Error) => fault);
+    const drawing = await server.diagram(wanted.name, this.program()).catch((fault: Error) => fault);
     if (this.shown !== wanted) return;
     const isDrawn = typeof drawing === "string";
     const src = isDrawn ? `data:image/svg+xml,${encodeURIComponent(drawing)}` : "data:,";
     Object.assign(this.card.querySelector("img")!, { src, hidden: !isDrawn, alt: `Diagram of ${wanted.name}` });
     this.card.querySelector("figcaption")!.textContent = isDrawn ? "" : drawing.message.split("\n")[0];
+    this.card.classList.remove("outdated");
     this.card.hidden = false;
   }
 }

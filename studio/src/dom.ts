@@ -25,10 +25,6 @@ export function iconButton(name: string, title: string, onclick: () => void): HT
   return element("button", { title, onclick }, icon(name));
 }
 
-export function chip(iconName: string, label: string, remove: () => void): HTMLElement {
-  return element("span", { className: "chip" }, icon(iconName), label, iconButton("close", `Remove ${label}`, remove));
-}
-
 /** Leaves the same text alone, which keeps a selection and spares the layout. */
 export function setText(target: Element, text: string): boolean {
   if (target.textContent === text) return false;
@@ -36,12 +32,13 @@ export function setText(target: Element, text: string): boolean {
   return true;
 }
 
-/** The server sends null for what is not finite. */
+/** The server sends null for what is not finite. A whole number keeps all its digits. */
 export function formatNumber(value: number | null, digits = 6): string {
   if (value === null) return "not finite";
-  const rounded = Number(value.toPrecision(digits));
+  const rounded = Number.isSafeInteger(value) ? value : Number(value.toPrecision(digits));
   const size = Math.abs(rounded);
-  return size !== 0 && (size >= 1e7 || size < 1e-4) ? rounded.toExponential().replace("+", "") : `${rounded}`;
+  const [plain, scientific] = [`${rounded}`, rounded.toExponential().replace("+", "")];
+  return (size >= 1e7 || size < 1e-4) && scientific.length <= plain.length ? scientific : plain.replace("+", "");
 }
 
 export function download(name: string, content: Blob): void {
@@ -72,7 +69,7 @@ export function ask(question: string, proposal?: string): Promise<string | null>
   return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue ? reply.value.trim() : null)));
 }
 
-/** What the browser keeps across reloads. */
+/** The user's preferences, which the browser keeps across reloads. */
 export const storage = {
   get<T>(key: string): T | null {
     return JSON.parse(localStorage.getItem(key) ?? "null") as T | null;

@@ -3,10 +3,11 @@ import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirro
 import { bracketMatching } from "@codemirror/language";
 import { type Diagnostic, diagnosticCount, setDiagnostics } from "@codemirror/lint";
 import { searchKeymap } from "@codemirror/search";
-import { type ChangeSpec, EditorState, type Extension } from "@codemirror/state";
+import { EditorState, type Extension } from "@codemirror/state";
 import { drawSelection, EditorView, highlightActiveLine, keymap, lineNumbers, type ViewUpdate } from "@codemirror/view";
 import { byId, formatNumber } from "./dom";
-import type { Constant, Place, Problem } from "./server";
+import type { Place, Problem } from "./server";
+import { columnIn, type Span, type Values } from "./values";
 
 const keys = keymap.of([
   // Enter must stay a new line, for a name that only starts like a known one.
@@ -52,26 +53,20 @@ export class Editor {
     this.view.focus();
   }
 
-  /** Replaces what is assigned to each constant, and returns the names of those that it found. */
-  rewrite(constants: Constant[]): string[] {
-    const changes = new Map<string, ChangeSpec>();
-    for (const constant of constants) {
-      const start = this.offsetOf(constant);
-      const rest = this.view.state.sliceDoc(start, this.view.state.doc.lineAt(start).to);
-      const [, head, name, value] = /^(([\w$]+)\s*=\s*)(.*?[^\s_])\s*(\||--[-\s]|\belse\b|$)/.exec(rest) ?? [];
-      if (name !== constant.name) continue;
-      const from = start + head.length;
-      changes.set(name, { from, to: from + value.length, insert: formatNumber(constant.value, 15) });
-    }
-    this.view.dispatch({ changes: [...changes.values()] });
-    return [...changes.keys()];
+  /** Writes the constants' new values in place of the old. */
+  rewrite(spans: Span[], values: Values): void {
+    const changes = spans.map(({ constant, from, to }) => ({
+      from,
+      to,
+      insert: formatNumber(values[constant.name], 17),
+    }));
+    this.view.dispatch({ changes, userEvent: "keep" });
   }
 
-  /** The server counts columns in bytes. */
-  private offsetOf({ line, column }: Place): number {
+  private offsetOf(place: Place): number {
     const { doc } = this.view.state;
-    const { from, text } = doc.line(Math.min(Math.max(line, 1), doc.lines));
-    return from + new TextDecoder().decode(new TextEncoder().encode(text).subarray(0, Math.max(column - 1, 0))).length;
+    const { from, text } = doc.line(Math.min(Math.max(place.line, 1), doc.lines));
+    return from + columnIn(text, place);
   }
 
   private diagnostic(problem: Problem): Diagnostic {

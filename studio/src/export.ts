@@ -10,19 +10,19 @@ function cell(label: string): string {
   return `"${label.replace(/^[-=+@\t\r]/, "'$&").replaceAll('"', '""')}"`;
 }
 
-function rowsOf({ image, layers, x, y }: Figure): unknown[][] {
+function rowsOf({ image, layers, x, y, lowerPanels }: Figure): unknown[][] {
   if (image) {
     const length = Math.ceil(image.values.length / image.columns);
     return Array.from({ length }, (_, row) => image.values.slice(row * image.columns, (row + 1) * image.columns));
   }
-  const rows = layers.flatMap(({ label, lines, dots, areas }) => {
-    const edges = areas.flatMap((area) =>
+  const rows = layers.flatMap(({ group: label, mark, lines, dots, areas }) => {
+    const edges = (mark === "area" ? areas : []).flatMap((area) =>
       (["low", "high"] as const).map((edge) => ({ name: `${label} ${edge}`, x: area.x, y: area[edge] })),
     );
     const strokes = [...edges, ...[...lines, dots].map((points) => ({ name: label, ...points }))];
     return strokes.flatMap((stroke) => stroke.x.map((at, i) => [cell(stroke.name), at, stroke.y[i]]));
   });
-  return [["curve", x.label || "x", y.label || "value"].map(cell), ...rows];
+  return [["curve", x.label || "x", (lowerPanels.length === 0 && y.label) || "value"].map(cell), ...rows];
 }
 
 export function downloadPoints(stem: string, figure: Figure): void {
@@ -37,7 +37,7 @@ export function downloadPoints(stem: string, figure: Figure): void {
 
 function keysOf(plot: Plot): { label: string; colour: string; dash?: number[] }[] {
   const { image } = plot.figure;
-  if (!image) return plot.visibleLayers().filter(({ label }) => label);
+  if (!image) return plot.entries().filter((layer) => plot.visibleLayers().includes(layer));
   const ends = [image.stops[0], image.stops.at(-1)!];
   return ends.map((colour, i) => ({
     colour,

@@ -18,6 +18,7 @@ import { type EditorView, hoverTooltip, type Tooltip } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import { element } from "./dom";
 import type { HelpEntry } from "./server";
+import { mentions } from "./words";
 
 const NAME = /d\/dt|(?:\$?[A-Za-z]|_[\w$])[\w$]*/;
 /** Words that belong to a statement without starting it. */
@@ -128,12 +129,26 @@ export class Language {
       detail: entries[0].kind.toLowerCase(),
       info: () => describe(entries),
     }));
-    const code = state.doc.toString().replace(/--(\s.*|$)|'.*?'|".*?"/gm, "");
-    const own = [...new Set(code.match(new RegExp(NAME, "g")))].filter(
-      (name) => name !== word?.text && !this.entries.has(name),
-    );
+    const elsewhere = `${state.sliceDoc(0, word?.from ?? pos)} ${state.sliceDoc(word?.to ?? pos)}`;
+    const code = elsewhere.replace(/--(\s.*|$)|'.*?'|".*?"/gm, "");
+    const own = [...new Set(code.match(new RegExp(NAME, "g")))].filter((name) => !this.entries.has(name));
     const options = [...own.map((label) => ({ label, detail: this.valueOf(label), boost: 1 })), ...known];
+    if (explicit && word) return { from: word.from, options: [...options, ...this.related(word.text, known)] };
     return { from: word?.from ?? pos, options, validFor: /^[\w$]*$/ };
+  }
+
+  /** Those whose help mentions the word, under labels that match it. */
+  private related(word: string, known: Completion[]): Completion[] {
+    const isRelated = ({ label }: Completion) =>
+      !label.toLowerCase().includes(word.toLowerCase()) &&
+      this.entries.get(label)!.some((entry) => mentions(entry, word));
+    return known.filter(isRelated).map((option) => ({
+      ...option,
+      label: `${word} ${option.label}`,
+      displayLabel: option.label,
+      apply: option.label,
+      boost: -99,
+    }));
   }
 
   private hover(view: EditorView, position: number): Tooltip | null {

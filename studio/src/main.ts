@@ -24,7 +24,7 @@ function setUpFrame(): void {
   for (const dialog of document.querySelectorAll("dialog")) {
     dialog.onmousedown = ({ target }) => target === dialog && dialog.close();
   }
-  byId("export-menu").onclick = () => byId("export-menu").hidePopover();
+  for (const menu of document.querySelectorAll<HTMLElement>("[popover]")) menu.onclick = () => menu.hidePopover();
 
   const live = byId<HTMLInputElement>("live");
   live.checked = storage.get<boolean>("live") ?? true;
@@ -50,10 +50,8 @@ async function start(): Promise<void> {
   setUpTheme(() => studio?.plots.all.forEach((plot) => plot.redraw()));
   setUpFrame();
   const introduction = await server.introduction();
-  byId("folder").textContent = introduction.folder;
   studio = new Studio(introduction);
-  bindCommands(studio, introduction.examples);
-  await studio.setSpeed(Number(byId<HTMLSelectElement>("speed").value) || 0);
+  bindCommands(studio, introduction);
 
   const { tabs } = studio;
   await tabs.start(introduction.file);

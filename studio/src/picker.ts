@@ -1,16 +1,19 @@
 // The dialog that opens a file or an example.
 
-import { ask, byId, element } from "./dom";
-import { server } from "./server";
+import { offerCompanions } from "./companions";
+import { byId, element } from "./dom";
+import { type Introduction, server } from "./server";
 import type { Tabs } from "./tabs";
 
 interface Choice {
   name: string;
   description: string;
+  /** More to search in. What matches only here comes last. */
+  content?: string;
   take: () => Promise<void>;
 }
 
-function pick(placeholder: string, choices: Choice[]): void {
+export function pick(placeholder: string, choices: Choice[]): void {
   const dialog = byId<HTMLDialogElement>("picker");
   const search = Object.assign(dialog.querySelector("input")!, { value: "", placeholder });
   const list = dialog.querySelector("[role=listbox]")!;
@@ -30,9 +33,12 @@ function pick(placeholder: string, choices: Choice[]): void {
   };
   const filter = () => {
     const words = search.value.toLowerCase().split(/\s+/);
-    const fits = ({ name, description }: Choice) =>
-      words.every((word) => `${name} ${description}`.toLowerCase().includes(word));
-    list.replaceChildren(...choices.filter(fits).map(optionFor));
+    const fits = (text: string) => words.every((word) => text.toLowerCase().includes(word));
+    const found = new Set([
+      ...choices.filter(({ name, description }) => fits(`${name} ${description}`)),
+      ...choices.filter(({ name, description, content = "" }) => fits(`${name} ${description} ${content}`)),
+    ]);
+    list.replaceChildren(...[...found].map(optionFor));
     select(0);
   };
   search.oninput = filter;
@@ -55,27 +61,25 @@ export async function pickFile(tabs: Tabs): Promise<void> {
   );
 }
 
-/** Offers to put the files that an example reads where it will look for them. */
-async function supplyData(name: string, examples: Record<string, string>): Promise<void> {
-  const missing = new Map<string, string>();
-  for (const [, , file] of examples[name].matchAll(/(['"])([\w./-]+)\1/g)) {
-    const path = new URL(file, `file:///${name}`).pathname.slice(1);
-    if (Object.hasOwn(examples, path) && !(await server.exists(file))) missing.set(file, examples[path]);
-  }
-  const question = `This example reads ${[...missing.keys()].join(", ")}. Copy that into the working folder?`;
-  if (missing.size === 0 || (await ask(question)) === null) return;
-  for (const [file, text] of missing) await server.write(file, { text, version: "" });
+export async function openExample(tabs: Tabs, examples: Record<string, string>, name: string): Promise<void> {
+  await offerCompanions(examples[name], "", async (file) =>
+    Object.hasOwn(examples, file) ? new Blob([examples[file]]) : null,
+  );
+  await tabs.create(name, examples[name]);
 }
 
-export function pickExample(tabs: Tabs, examples: Record<string, string>): void {
+/** An example is also found by what the manual says of the words that it uses. */
+export function pickExample(tabs: Tabs, { examples, help }: Introduction): void {
   const programs = Object.entries(examples).filter(([name]) => name.endsWith(".src"));
-  const choices = programs.map(([name, text]) => ({
-    name: name.replace(/\.src$/, ""),
-    description: /^--\s*(.*)/.exec(text)?.[1] ?? "",
-    take: async () => {
-      await supplyData(name, examples);
-      await tabs.create(name.replace(/.*\//, ""), text);
-    },
-  }));
+  const choices = programs.map(([name, text]) => {
+    const calls = new Set(text.match(/\w+(?=\()/g));
+    const used = help.filter(({ names }) => names.some((word) => calls.has(word)));
+    return {
+      name: name.replace(/\.src$/, ""),
+      description: /^--\s*(.*)/.exec(text)?.[1] ?? "",
+      content: [text, ...used.map((entry) => `${entry.topic} ${entry.text}`)].join(" "),
+      take: () => openExample(tabs, examples, name),
+    };
+  });
   pick("Search the examples", choices);
 }

@@ -1,44 +1,8 @@
-import { byId, chip, element } from "./dom";
+import { byId, element, setText } from "./dom";
 import { downloadImage, downloadPoints } from "./export";
-import { type Figure, Plot, type Scale } from "./figure";
-
-const DASHES = [
-  [6, 4],
-  [2, 3],
-  [10, 3, 2, 3],
-  [14, 6],
-];
-
-/** A run that is kept for comparison. */
-export interface Pin {
-  letter: string;
-  description: string;
-  figures: Figure[];
-}
-
-function widened(scale: Scale, { range }: Scale): Scale {
-  return { ...scale, range: [Math.min(scale.range[0], range[0]), Math.max(scale.range[1], range[1])] };
-}
-
-/** Puts the pinned run's figure of that place behind the present one, if they are of a kind. */
-function withPin(figure: Figure, place: number, { letter, figures }: Pin): Figure {
-  const pinned = figures[place];
-  if (!pinned || pinned.image || figure.image || pinned.x.label !== figure.x.label) return figure;
-  const dash = DASHES[(letter.charCodeAt(0) - 65) % DASHES.length];
-  const layers = pinned.layers.map((layer) => ({
-    ...layer,
-    label: layer.label && `${layer.label} (${letter})`,
-    opacity: 0.6 * layer.opacity,
-    lineWidth: 0.8 * layer.lineWidth,
-    dash,
-  }));
-  return {
-    ...figure,
-    x: widened(figure.x, pinned.x),
-    y: widened(figure.y, pinned.y),
-    layers: [...layers, ...figure.layers],
-  };
-}
+import { type Figure, Plot, withPinned } from "./figure";
+import { counterparts, type Pin } from "./pins";
+import { type Curve, server } from "./server";
 
 /** The column of plots. */
 export class Plots {
@@ -47,48 +11,48 @@ export class Plots {
   stem = "";
   pins: Pin[] = [];
   private figures: Figure[] = [];
+  private run = "";
   private readonly host = byId("plots");
 
-  show(figures = this.figures): void {
+  constructor(private readonly onStart: (curve: Curve) => void) {}
+
+  /** The figures are those of that run. */
+  show(figures = this.figures, run = this.run): void {
     this.figures = figures;
+    this.run = run;
     while (this.all.length > figures.length) {
       this.all.pop();
       this.host.lastElementChild!.remove();
     }
-    figures.forEach((figure, place) => {
-      const compared = this.pins.reduceRight((drawn, pin) => withPin(drawn, place, pin), figure);
-      if (place < this.all.length) this.all[place].show(compared);
-      else this.addCard(compared);
+    this.withPins(figures).forEach((figure, place) => {
+      if (place < this.all.length) this.all[place].show(figure);
+      else this.addCard(figure);
     });
   }
 
-  /** Dims plots that the program, as it stands, did not draw. */
-  markStale(isStale: boolean): void {
+  withPins(figures: Figure[], isZoomable = false): Figure[] {
+    return this.pins.reduceRight((drawn, pin) => {
+      const pinned = counterparts(figures, (isZoomable && pin.zoomable) || pin.figures);
+      return drawn.map((figure, place) => (pinned[place] ? withPinned(figure, pinned[place], pin.letter) : figure));
+    }, figures);
+  }
+
+  /** Dims plots that the program, as it stands, did not draw. An empty `reason` says that it did. */
+  markStale(reason: string): void {
+    const isStale = reason !== "" && this.figures.length > 0;
     this.host.classList.toggle("stale", isStale);
-  }
-
-  pin(description: string): void {
-    const letter = [..."ABCDEFGH"].find((free) => !this.pins.some((pin) => pin.letter === free));
-    if (letter === undefined) throw new Error("Eight runs are pinned already. Remove one first.");
-    if (this.figures.length === 0) throw new Error("There are no curves to pin yet.");
-    this.pins.push({ letter, description, figures: this.figures });
-    this.show();
-  }
-
-  chips(onRemove: () => void): HTMLElement[] {
-    return this.pins.map((pin) =>
-      chip("pin", `${pin.letter}: ${pin.description}`, () => {
-        this.pins.splice(this.pins.indexOf(pin), 1);
-        this.show();
-        onRemove();
-      }),
-    );
+    if (isStale) setText(byId("staleness").firstElementChild!, reason);
   }
 
   private addCard(figure: Figure): void {
     const [surface, tools] = [element("div"), element("div", { className: "tools" })];
     this.host.append(element("figure", { className: "card" }, surface, tools));
-    const plot = new Plot(surface, figure);
+    const place = this.all.length;
+    const plot = new Plot(surface, figure, {
+      detail: (view) => server.detail(this.run, place, view),
+      pinnedDetail: () => this.withPins(this.figures, true)[place].layers.filter(({ dash }) => dash),
+      start: ([x, y], start) => this.onStart({ x, y, apart: true, start }),
+    });
     const tool = (label: string, title: string, onclick: () => void) => element("button", { title, onclick }, label);
     tools.append(
       tool("Fit", "Zoom to the curves. A double click goes back", () => plot.fit()),

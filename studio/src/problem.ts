@@ -11,43 +11,38 @@ export class ProblemView {
   private timer = 0;
   private lastEdit = -Infinity;
 
-  constructor(
-    private readonly editor: Editor,
-    private readonly onToggle: (isShown: boolean) => void,
-  ) {}
+  constructor(private readonly editor: Editor) {}
 
   noteEdit(): void {
     this.lastEdit = performance.now();
     clearTimeout(this.timer);
   }
 
-  show({ error, withheld }: Pick<Snapshot, "error" | "withheld">, file: string): void {
+  show({ error, isWithheld }: Pick<Snapshot, "error" | "isWithheld">, file: string): void {
     clearTimeout(this.timer);
     if (error) {
       this.timer = window.setTimeout(
-        () => this.reveal(error, withheld, file),
+        () => this.reveal(error, isWithheld, file),
         this.lastEdit + PATIENCE - performance.now(),
       );
     } else {
       this.strip.hidden = true;
       this.editor.mark(null);
-      this.onToggle(false);
     }
   }
 
-  private reveal(problem: Problem, withheld: boolean, file: string): void {
+  private reveal(problem: Problem, isWithheld: boolean, file: string): void {
     const isHere = problem.file === file;
     const place = isHere ? `Line ${problem.line}` : problem.file ? `${problem.file}, line ${problem.line}` : "Error";
-    const [message, hint] = withheld
+    const [message, hint] = isWithheld
       ? ["This program writes a file.", "It does so only when you press Run."]
       : [problem.message || problem.text.replace(/^error: /, ""), problem.hint];
     this.strip.replaceChildren(element("b", {}, place), message, element("small", {}, hint));
     Object.assign(this.strip, {
       hidden: false,
-      className: withheld ? "withheld" : "",
+      className: isWithheld ? "withheld" : "",
       onclick: () => isHere && this.editor.goTo(problem),
     });
-    this.editor.mark(isHere && !withheld ? problem : null);
-    this.onToggle(!withheld);
+    this.editor.mark(isHere && !isWithheld ? problem : null);
   }
 }

@@ -1,9 +1,13 @@
 // What the server offers; apps/studio/routes.cpp is the other side. Addresses are relative, so they carry the token.
 
-import type { Figure } from "./figure";
+import { type Bytes, decode } from "./bytes";
+import type { Figure, View } from "./figure";
+import type { Act, Inputs, Instant, Source } from "./record";
+import type { Values } from "./values";
 
 export interface HelpEntry {
   kind: "Statement" | "Function" | "Variable" | "Block";
+  topic: string;
   names: string[];
   forms: string[];
   text: string;
@@ -31,12 +35,15 @@ export interface Problem extends Place {
 export interface Constant extends Place {
   name: string;
   value: number;
+  isWhole: boolean;
 }
 
 export interface Variable {
   name: string;
   shape: number[];
-  /** Of an array, only the first few. */
+  /** Then the first subscript is the replica. */
+  isReplicated: boolean;
+  /** Of an array, only the first few; of copies that are at different times, none. */
   values: (number | null)[];
 }
 
@@ -44,48 +51,72 @@ export interface Curve {
   x: string;
   y: string;
   apart: boolean;
+  /** Of a run on the portrait of x and y. */
+  start?: [number, number];
 }
 
-export type Phase = "done" | "running" | "asking" | "paused" | "failed";
+export interface ReportPart {
+  kind: "heading" | "prose" | "figure" | "omission" | "output" | "listing";
+  /** Of a figure, its JSON; of an omission, the number of figures. */
+  text: string;
+}
+
+/** A program with a syntax error is "unread", and one that has only been read is "idle". */
+export type Phase = "unread" | "idle" | "running" | "asking" | "paused" | "failed" | "stopped" | "done";
 
 export interface Snapshot {
   serial: number;
+  /** The request that began the run, and the latest one. */
+  run: string;
   request: string;
+  sources: Record<string, Source>;
+  data: Record<string, string>;
+  parameters: Values;
+  acts: Act[];
+  isPreview: boolean;
+  /** Some acts of its inputs are still to come. */
+  isRepeating: boolean;
+  /** Each of those was repeated at its very instant. */
+  isFaithful: boolean;
   phase: Phase;
-  time: number | null;
-  fractionDone: number | null;
+  now: Instant;
+  isScattered: boolean;
+  /** How a study is getting on. */
+  activity: string;
   prompt: string;
   position: string;
   error: Problem | null;
-  withheld: boolean;
+  /** The error is a preview's attempt to write a file. */
+  isWithheld: boolean;
   transcript: string;
   variables: Variable[];
   constants: Constant[];
+  fitted: Values;
+  undrawnCurves: Curve[];
+  outline: ReportPart[];
   figures: Figure[];
   omittedFigures: number;
-  steps: number;
   native: boolean;
-  buildSeconds: number;
-  runSeconds: number;
-}
-
-export interface RunOptions {
-  /** Reads included files again. */
-  reload?: boolean;
-  /** May not write files. */
-  preview?: boolean;
-  csv?: string;
 }
 
 export type Action =
-  | ({ action: "run"; name: string; text: string; parameters: Record<string, number>; curves: Curve[] } & RunOptions)
-  | { action: "enter"; line: string; quiet?: boolean }
+  | { action: "run"; record: Inputs; speed: number }
+  | { action: "enter" | "steer"; line: string }
   | { action: "speed"; speed: number }
   | { action: "pause" | "go" | "stop" };
 
 export interface StoredFile {
   text: string;
   version: string;
+}
+
+export interface Disk {
+  /** Its name may have changed. */
+  folder: string;
+  /** Empty for a file that is not there. */
+  versions: Record<string, string>;
+  /** The same for data files, which are not read for it. */
+  stamps: Record<string, string>;
 }
 
 export class Refusal extends Error {
@@ -97,46 +128,64 @@ export class Refusal extends Error {
   }
 }
 
-async function call(route: string, query: Record<string, string> = {}, body?: string): Promise<Response> {
+async function call(route: string, query: Record<string, string> = {}, body?: object): Promise<Response> {
   const response = await fetch(`${route}?${new URLSearchParams(query)}`, {
     method: body === undefined ? "GET" : "POST",
-    body,
+    body: body instanceof Blob ? await body.arrayBuffer() : JSON.stringify(body),
   });
   if (!response.ok) throw new Refusal(response.status, await response.text());
   return response;
 }
 
-/** Programs from before UTF-8 have accents in their comments too. */
-function decode(bytes: ArrayBuffer): string {
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    return new TextDecoder("windows-1252").decode(bytes);
-  }
-}
-
 export const server = {
   introduction: async (): Promise<Introduction> => (await call("introduction")).json(),
+  manual: async (): Promise<Record<string, string>> => (await call("manual")).json(),
   programs: async (): Promise<string[]> => (await call("programs")).json(),
   exists: async (name: string): Promise<boolean> => (await call("exists", { name })).json(),
+  versions: async (programs: string[], data: string[]): Promise<Disk> =>
+    (await call("versions", {}, { programs, data })).json(),
+  /** The name under which to save a program. */
+  nameFor: async (typed: string): Promise<string> => (await call("name", { typed })).text(),
   import: async (name: string): Promise<string> => (await call("import", { name })).text(),
-  diagram: async (block: string): Promise<string> => (await call("diagram", { block })).text(),
-  report: async (): Promise<Blob> => (await call("report")).blob(),
+  constants: async (inputs: Inputs): Promise<Constant[]> => (await call("constants", {}, inputs)).json(),
+  diagram: async (block: string, inputs: Inputs): Promise<string> => (await call("diagram", { block }, inputs)).text(),
+  report: async (title: string, parts: ReportPart[]): Promise<string> =>
+    (await call("report", { title }, parts)).text(),
   snapshotAfter: async (serial: number): Promise<Snapshot> => (await call("snapshot", { after: `${serial}` })).json(),
 
-  async act(action: Action, request = ""): Promise<void> {
-    await (await call("act", {}, JSON.stringify({ ...action, request }))).text();
+  /** A figure of a run, with all that a view of it can show. Null once the server has gone on to another run. */
+  async detail(run: string, place: number, view: View | { isZoomable: true }): Promise<Figure | null> {
+    return (await call("detail", { run, figure: `${place}` }, view)).json();
   },
 
-  async read(name: string): Promise<StoredFile | null> {
+  async act(action: Action, run: string, request = ""): Promise<void> {
+    await (await call("act", {}, { ...action, run, request })).text();
+  },
+
+  /** Makes the run once more, apart from the one on show, and writes its samples to a file. */
+  async writeSamples(request: string, name: string, inputs: Inputs): Promise<"exact" | "approximate" | "cancelled"> {
+    return (await call("samples", { request, name }, inputs)).json();
+  },
+
+  async cancel(request: string): Promise<void> {
+    await call("cancel", { request }, {});
+  },
+
+  async readBytes(name: string): Promise<{ bytes: Bytes; version: string } | null> {
     const response = await call("file", { name });
     const version = response.headers.get("Version");
-    const text = decode(await response.arrayBuffer());
-    return version === null ? null : { text, version };
+    const bytes = new Uint8Array(await response.arrayBuffer());
+    return version === null ? null : { bytes, version };
+  },
+
+  async read(name: string): Promise<(StoredFile & { bytes: Bytes }) | null> {
+    const file = await server.readBytes(name);
+    if (file?.bytes.includes(0)) throw new Error(`${name} is in UTF-16, or is no text. Convert it to UTF-8.`);
+    return file && { ...file, text: decode(file.bytes) };
   },
 
   /** Returns the new version. Refused with 409 if the file on disk has another than the given one. */
-  async write(name: string, { text, version }: StoredFile): Promise<string> {
-    return (await call("file", { name, version }, text)).headers.get("Version")!;
+  async write(name: string, content: Blob, version = ""): Promise<string> {
+    return (await call("file", { name, version }, content)).headers.get("Version")!;
   },
 };

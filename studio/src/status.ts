@@ -1,6 +1,5 @@
-// The status line, and the buttons that depend on what the run is doing.
-
-import { byId, formatNumber, setText } from "./dom";
+import { byId, setText } from "./dom";
+import { endingOf, isUnderWay, type RunRecord } from "./record";
 import type { Phase, Snapshot } from "./server";
 
 function duration(milliseconds: number): string {
@@ -9,29 +8,50 @@ function duration(milliseconds: number): string {
     : `${(milliseconds / 1000).toFixed(1)} s`;
 }
 
-export function showPhase(phase: Phase, text: string): void {
-  const canGo = phase === "paused" || phase === "failed";
-  byId("phase").className = phase;
-  setText(byId("phase"), text);
-  byId("go").hidden = !canGo;
-  Object.assign(byId("pause"), { hidden: canGo, disabled: phase !== "running" });
-  byId<HTMLButtonElement>("stop").disabled = phase === "done";
-  byId("progress").hidden = phase !== "running";
+function describe(record: RunRecord, { phase, position, activity, isWithheld, isFaithful }: Snapshot): string {
+  if (isWithheld && phase === "failed") return "Waiting for Run";
+  if (activity && phase === "running") return `Running ${activity}`;
+  const remarks = [
+    phase === "paused" && `line ${/(\d+):\d+$/.exec(position)?.[1] ?? 1}`,
+    record.isScattered && isUnderWay(record) && phase !== "running" && "with its copies at different times",
+    record.isScattered && phase === "stopped" && "and its copies are back at their start",
+    !isFaithful && "with your changes repeated only roughly",
+  ];
+  return [endingOf(record), ...remarks].filter(Boolean).join(", ");
 }
 
-export function showStatus(snapshot: Snapshot, elapsed: number): void {
-  const { phase, error, steps, native, position } = snapshot;
-  const time = `t = ${formatNumber(snapshot.time)}`;
-  const texts: Record<Phase, string> = {
-    done: error ? "Not run" : `Ended at ${time}`,
-    running: `Running, ${time}`,
-    asking: "Waiting for input",
-    paused: `Paused at ${time}, line ${/(\d+):\d+$/.exec(position)?.[1] ?? 1}`,
-    failed: snapshot.withheld ? "Waiting for Run" : `Failed at ${time}`,
-  };
-  showPhase(phase, texts[phase]);
-  if (error && !snapshot.withheld) byId("phase").className = "failed";
-  byId<HTMLProgressElement>("progress").value = snapshot.fractionDone ?? 0;
-  const totals = `${steps.toLocaleString("en")} steps · ${native ? "native code" : "interpreted"} · ${duration(elapsed)}`;
-  setText(byId("totals"), phase === "done" && !error ? totals : "");
+/** The status line, and the buttons that depend on what the run is doing. */
+export class Status {
+  private phase: Phase = "idle";
+  private errand = "";
+
+  showPhase(phase: Phase, text: string, isFault = false): void {
+    const canGo = phase === "paused" || phase === "failed";
+    this.phase = phase;
+    byId("phase").className = isFault ? "failed" : phase === "failed" ? "paused" : phase;
+    setText(byId("phase"), text);
+    byId("go").hidden = !canGo;
+    Object.assign(byId("pause"), { hidden: canGo, disabled: phase !== "running" });
+    byId("progress").hidden = phase !== "running";
+    this.enableStop();
+  }
+
+  show(record: RunRecord, snapshot: Snapshot, elapsed: number): void {
+    const { phase, error, isWithheld, now, native } = snapshot;
+    this.showPhase(phase, describe(record, snapshot), error !== null && !isWithheld && phase !== "stopped");
+    byId<HTMLProgressElement>("progress").value = now.share ?? 0;
+    const totals = `${now.steps.toLocaleString("en")} steps · ${native ? "native code" : "interpreted"} · ${duration(elapsed)}`;
+    setText(byId("totals"), phase === "done" ? totals : "");
+  }
+
+  /** Work beside the run, which Stop can end too. */
+  showErrand(text: string): void {
+    setText(byId("errand"), (this.errand = text));
+    this.enableStop();
+  }
+
+  private enableStop(): void {
+    byId<HTMLButtonElement>("stop").disabled =
+      !this.errand && ["unread", "idle", "stopped", "done"].includes(this.phase);
+  }
 }

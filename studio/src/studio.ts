@@ -1,174 +1,258 @@
 import type { ViewUpdate } from "@codemirror/view";
+import { type Chip, Chips } from "./chips";
 import { Connection } from "./connection";
 import { Console } from "./console";
 import { Diagram } from "./diagram";
-import { byId, chip, formatNumber, toast } from "./dom";
+import { byId, download, toast } from "./dom";
 import { Editor } from "./editor";
 import { Language } from "./language";
+import { describeChanges, labelsOf, type Pin, pinOf } from "./pins";
 import { Plots } from "./plots";
 import { ProblemView } from "./problem";
 import {
+  changedData,
+  type Inputs,
+  isSteered,
+  isUnderWay,
+  nameOf,
+  type Present,
+  repeatOf,
+  type Result,
+  resultOf,
+  staleness,
+} from "./record";
+import { reportOf, zoomableFigures } from "./report";
+import { SampleExport } from "./samples";
+import {
   type Action,
-  type Constant,
   type Curve,
+  type HelpEntry,
   type Introduction,
-  type Phase,
-  type RunOptions,
   server,
   type Snapshot,
   type Variable,
 } from "./server";
 import { Sliders } from "./sliders";
-import { showPhase, showStatus } from "./status";
-import type { Setting } from "./tab";
+import { Status } from "./status";
+import type { Setting, Tab } from "./tab";
 import { Tabs } from "./tabs";
+import { Tuning } from "./tuning";
+import { spansOf, type Values } from "./values";
 import { Variables } from "./variables";
+import { commandIn, helpOn, listing } from "./words";
 
 /** Joins the parts of the page: decides what the user's actions run, and hands out the results. */
 export class Studio {
   readonly tabs: Tabs;
-  readonly plots = new Plots();
+  readonly plots = new Plots((curve) => this.setCurves([...this.tabs.active.curves, curve]));
+  private readonly help: HelpEntry[];
   private readonly editor: Editor;
   private readonly problem: ProblemView;
-  private readonly sliders: Sliders;
+  private readonly tuning: Tuning;
   private readonly diagram: Diagram;
+  private readonly chips = new Chips();
+  private readonly status = new Status();
+  private readonly samples = new SampleExport(this.status);
   private readonly variables = new Variables((variable) => this.plotVariable(variable));
-  private readonly console = new Console((line) => this.send({ action: "enter", line }));
+  private readonly console = new Console((line) => this.enter(line));
   private readonly connection = new Connection({
-    snapshot: (snapshot, elapsed) => this.show(snapshot, elapsed),
+    snapshot: (snapshot, inputs, elapsed) => this.show(snapshot, inputs, elapsed),
     absent: (reason) => {
-      showPhase((this.phase = "done"), reason);
-      byId("phase").className = "failed";
+      this.isServed = false;
+      this.status.showPhase("idle", reason, true);
     },
   });
 
-  private phase: Phase = "done";
-  private speed = 0;
-  private constants: Constant[] = [];
-  /** Of the latest run. */
-  private options: RunOptions = {};
+  /** Of the active tab: its latest run, and the one whose figures are on show. */
+  private latest: Result | null = null;
+  private plotted: Result | null = null;
+  /** Whether the server is still at the latest run. */
+  private isServed = false;
+  private undrawn: Curve[] = [];
+  private speed = Number(byId<HTMLSelectElement>("speed").value) || 0;
+  /** Whether a rerun must not write files, as the user has not asked for a run of this text. */
+  private isPreview = true;
   /** Slider positions that a run under way has yet to be told. */
-  private readonly unsent = new Map<string, number>();
+  private unsent: Values = {};
 
   constructor({ help, folder }: Introduction) {
-    const language = new Language(help, (name) => this.variables.valueOf(name));
+    const language = new Language((this.help = help), (name) => this.variables.valueOf(name));
+    const isSystem = (name: string) => language.is(name, "Variable");
     this.editor = new Editor(language.extension(), (update) => this.noteUpdate(update));
-    this.problem = new ProblemView(this.editor, (isShown) => this.plots.markStale(isShown && this.phase === "done"));
-    this.sliders = new Sliders(
-      (name) => language.is(name, "Variable"),
-      (setting) => this.move(setting),
+    this.problem = new ProblemView(this.editor);
+    this.tuning = new Tuning(new Sliders(isSystem, (setting) => this.move(setting)));
+    this.diagram = new Diagram(
+      this.editor.view,
+      (name) => language.is(name, "Block"),
+      () => this.inputs(),
     );
-    this.diagram = new Diagram(this.editor.view, (name) => language.is(name, "Block"));
-    this.tabs = new Tabs(this.editor, folder);
-    this.tabs.onSwitch = () => this.noteSwitch();
+    this.tabs = new Tabs(this.editor, folder, {
+      switched: (previous) => this.noteSwitch(previous),
+      renamed: () => this.noteRename(),
+      filesChanged: () => this.noteFiles(),
+      watched: () => this.latest?.record ?? { sources: {}, data: {} },
+    });
+    addEventListener("pagehide", () => this.rescue(this.tabs.active));
   }
 
-  run(options: RunOptions = { reload: true }): void {
-    this.send(this.runAction(options));
+  run(): void {
+    this.isPreview = false;
+    this.send(this.runAction(this.inputs()));
   }
 
   send(action: Action): void {
-    if (action.action === "run" && action.reload) this.diagram.follow(true);
     this.connection.send(action);
-    if (action.action === "run" || action.action === "go") showPhase("running", "Running");
+    const starts = action.action === "go" || (action.action === "run" && !action.record.isIdle);
+    if (starts) this.status.showPhase("running", "Running");
+  }
+
+  async stop(): Promise<void> {
+    if (this.samples.isBusy) await this.samples.cancel();
+    else this.send({ action: "stop" });
   }
 
   async setSpeed(speed: number): Promise<void> {
-    await server.act({ action: "speed", speed: (this.speed = speed) });
+    await this.connection.setSpeed((this.speed = speed));
   }
 
   pin(): void {
-    const settings = this.tabs.active.settings.map(({ name, value }) => `${name} = ${formatNumber(value)}`);
-    this.plots.pin(settings.join(", ") || "as written");
-    this.showChoices();
+    if (!this.plotted?.figures.length) throw new Error("There are no curves to pin yet.");
+    if (!this.addPin(this.tabs.active, this.plotted)) throw new Error("Every letter has a pin. Remove one first.");
+    this.refresh();
   }
 
   addCurve(curve: Curve): void {
-    const unknown = [curve.x, curve.y].find((name) => this.variables.valueOf(name.replace(/\[.*/, "")) === undefined);
-    if (unknown !== undefined) throw new Error(`The last run had no variable '${unknown}'.`);
-    this.setCurves([...this.tabs.active.curves, curve]);
+    for (const item of [curve.x, curve.y]) this.variables.checkCurve(item);
+    const { curves } = this.tabs.active;
+    this.setCurves([...curves.filter((other) => nameOf(other) !== nameOf(curve)), curve]);
   }
 
-  /** Writes the sliders' values into the program. */
-  adoptSettings(): void {
+  /** Writes the sliders' values into the program. A run that has had them already goes on. */
+  async keep(): Promise<void> {
     const tab = this.tabs.active;
-    const changed = tab.settings.flatMap(({ name, value }) =>
-      this.constants
-        .filter((constant) => constant.name === name && constant.file === tab.name)
-        .map((constant) => ({ ...constant, value })),
-    );
-    const written = this.editor.rewrite(changed);
-    this.resetSliders(tab.settings.filter(({ name }) => !written.includes(name)));
+    const [program, values] = [this.inputs(), this.tuning.changed(tab)];
+    const constants = await server.constants(program);
+    if (tab !== this.tabs.active || tab.text !== program.text) return;
+    const spans = spansOf({ ...program, constants }).filter(({ constant }) => constant.name in values);
+    const isWritten = (name: string) => spans.some(({ constant }) => constant.name === name);
+    const left = Object.keys(values).filter((name) => !isWritten(name));
+    const placeOf = (name: string) => constants.find((constant) => constant.name === name)?.file ?? tab.name;
+    const places = [...new Set(left.map(placeOf))].join(", ");
+    if (left.length > 0) toast(`Could not write ${left.join(", ")}. Change that by hand in ${places}.`);
+    tab.settings = tab.settings.filter(({ name }) => !isWritten(name));
+    this.editor.rewrite(spans, values);
   }
 
-  resetSliders(settings: Setting[] = []): void {
-    this.tabs.active.settings = settings;
-    this.sliders.clear();
-    this.rerun();
+  /** Goes back to the program's values. */
+  revert(): void {
+    const tab = this.tabs.active;
+    const written = Object.fromEntries(tab.settings.map(({ name, written }) => [name, written]));
+    tab.settings = [];
+    if (this.isUnderWay && (this.speed > 0 || isSteered(this.latest!.record))) this.steer(written);
+    else this.rerun();
+  }
+
+  async exportSamples(): Promise<void> {
+    const run = this.plotted?.record ?? this.inputs();
+    await this.samples.write(await this.tabs.unusedName(`${this.tabs.active.stem}.csv`), run);
+  }
+
+  async exportReport(): Promise<void> {
+    const result = this.plotted ?? this.latest;
+    if (!result || ["idle", "unread"].includes(result.record.phase)) throw new Error("There is no run to report yet.");
+    const { stem, pins } = this.plots;
+    const parts = reportOf(result, this.plots.withPins(await zoomableFigures(result), true), pins);
+    const page = await server.report(result.record.name.replace(/.*\//, ""), parts);
+    download(`${stem}.html`, new Blob([page], { type: "text/html" }));
   }
 
   private get isLive(): boolean {
     return byId<HTMLInputElement>("live").checked;
   }
 
-  private runAction(options: RunOptions): Action {
-    const { name, text, settings, curves } = this.tabs.active;
-    const parameters = Object.fromEntries(settings.map(({ name, value }) => [name, value]));
-    this.options = options;
-    this.unsent.clear();
-    return { action: "run", name, text, parameters, curves, ...options };
+  private get isUnderWay(): boolean {
+    return (
+      this.isServed && this.latest !== null && isUnderWay(this.latest.record) && this.latest.record.phase !== "asking"
+    );
   }
 
-  /** Runs again with the active tab's choices, writing files only if the last run might. */
-  private rerun(preview = this.options.preview): void {
-    this.connection.offer(() => this.runAction({ preview }));
-    this.tabs.remember();
-    this.showChoices();
+  private get present(): Present {
+    const { text, parameters } = this.tabs.active;
+    return {
+      text,
+      written: this.tuning.written,
+      parameters,
+      wouldInclude: (name, source) => this.tabs.wouldInclude(name, source),
+      wouldRead: (name, stamp) => this.tabs.wouldRead(name, stamp),
+    };
   }
 
-  private noteUpdate(update: ViewUpdate): void {
-    this.tabs.active.state = update.state;
-    if (update.selectionSet || update.docChanged) this.diagram.follow();
-    if (!update.docChanged) return;
-    this.problem.noteEdit();
-    this.options = { preview: true };
-    if (this.isLive) this.rerun();
-    else this.tabs.remember();
+  /** Whether the latest run has something of the user's doing, and is still true to the program. */
+  private get isWorthRepeating(): boolean {
+    const record = this.latest?.record;
+    return record !== undefined && record.acts.length > 0 && !record.isIdle && !staleness(record, this.present);
   }
 
-  private noteSwitch(): void {
-    const { name, pins, stem } = this.tabs.active;
-    Object.assign(this.plots, { pins, stem: stem.replace(/.*\//, "") }).show([]);
-    this.constants = [];
-    this.diagram.follow();
-    this.sliders.clear();
-    this.variables.show([], []);
-    this.console.show({ transcript: "", phase: "done", prompt: "" });
-    this.problem.show({ error: null, withheld: false }, name);
-    this.showChoices();
-    // Even when it is not to run, an empty program takes the last tab's place.
-    const action = this.runAction({ preview: true, reload: true });
-    this.send(this.isLive ? action : ({ ...action, text: "" } as Action));
+  private inputs(): Inputs {
+    const { name, text, parameters, curves } = this.tabs.active;
+    const { sources } = this.tabs;
+    return { name, text, sources, data: {}, parameters, curves, acts: [], isPreview: this.isPreview, isIdle: false };
+  }
+
+  private runAction(record: Inputs): Action {
+    this.unsent = {};
+    this.console.clearAsides();
+    return { action: "run", record, speed: this.speed };
+  }
+
+  /** Runs again with the active tab's choices. */
+  private rerun(): void {
+    this.rescue(this.tabs.active);
+    this.connection.offer(() => this.runAction(this.inputs()));
+    this.noteChoice();
+  }
+
+  /** A run that was steered by hand cannot be had again from the sliders, so it is pinned before it is replaced. */
+  private rescue(tab: Tab): void {
+    const { latest } = this;
+    if (!latest?.figures.length || !isSteered(latest.record)) return;
+    const { run, acts } = latest.record;
+    if (tab.pins.some(({ record }) => record.run === run && record.acts.length === acts.length)) return;
+    const pin = this.addPin(tab, latest);
+    if (pin) toast(`The run that you steered is pinned as ${pin.letter}.`);
+  }
+
+  private steer(values: Values): void {
+    Object.assign(this.unsent, values);
+    this.connection.offer(() => {
+      const assignments = Object.entries(this.unsent).map(([name, value]) => `${name} = ${value}`);
+      this.unsent = {};
+      return { action: "steer", line: assignments.join(" | ") };
+    });
+    this.noteChoice();
   }
 
   private move(setting: Setting): void {
-    const tab = this.tabs.active;
-    tab.settings = tab.settings.filter(({ name }) => name !== setting.name);
-    if (setting.value !== setting.written) tab.settings.push(setting);
-    const isSteering = this.speed > 0 && (this.phase === "running" || this.phase === "paused");
-    if (!isSteering) return this.rerun();
-    this.unsent.set(setting.name, setting.value);
-    this.connection.offer(() => {
-      const line = [...this.unsent].map(([name, value]) => `${name} = ${value}`).join(" | ");
-      this.unsent.clear();
-      return { action: "enter", line, quiet: true };
-    });
-    this.showChoices();
-    this.tabs.remember();
+    this.tabs.active.set(setting);
+    if (this.speed > 0 && this.isUnderWay) this.steer({ [setting.name]: setting.value });
+    else this.rerun();
   }
 
-  private plotVariable({ name, shape }: Variable): void {
-    if (shape.length > 0)
+  private enter(line: string): void {
+    const phase = this.latest?.record.phase;
+    const command = phase === "asking" || this.variables.valueOf(line.trim()) !== undefined ? null : commandIn(line);
+    const reply = (text: string) => this.console.print(`> ${line}\n${text}`);
+    if (command?.word === "help") reply(helpOn(command.argument, this.help));
+    else if (command?.word === "list") reply(listing(command.argument, this.tabs.active.text));
+    else if (command?.word === "run") this.run();
+    else if (phase === "unread") reply("The program has an error. Mend that first.\n");
+    else if (!command) this.send({ action: "enter", line });
+    else if (phase === "paused" || phase === "failed") this.send({ action: "go" });
+    else reply("There is nothing to continue. 'run' starts the program, and 'drun' one more run.\n");
+  }
+
+  private plotVariable({ name, shape, isReplicated }: Variable): void {
+    if (shape.length > Number(isReplicated))
       return this.send({ action: "enter", line: `figure | ${shape.length > 1 ? "SHOW" : "plot"} ${name}` });
     const { curves } = this.tabs.active;
     const others = curves.filter(({ y, apart }) => apart || y !== name);
@@ -177,57 +261,149 @@ export class Studio {
 
   private setCurves(curves: Curve[]): void {
     this.tabs.active.curves = curves;
-    this.rerun();
+    const isHeldBack = !this.isLive && this.latest !== null && !["idle", "unread"].includes(this.latest.record.phase);
+    if (!this.isWorthRepeating && !isHeldBack) return this.rerun();
+    this.send(this.runAction({ ...repeatOf(this.latest!.record), curves }));
+    this.noteChoice();
   }
 
-  private showChoices(): void {
-    const { curves, settings } = this.tabs.active;
-    const curveChips = curves.map((curve) =>
-      chip("curve", curve.apart ? `${curve.y} against ${curve.x}` : curve.y, () =>
-        this.setCurves(curves.filter((other) => other !== curve)),
-      ),
-    );
-    byId("chips").replaceChildren(...this.plots.chips(() => this.showChoices()), ...curveChips);
-    byId("adopt").hidden = byId("revert").hidden = settings.length === 0;
+  private addPin(tab: Tab, result: Result): Pin | null {
+    const pin = pinOf(result, tab.pins);
+    if (!pin) return null;
+    tab.pins.push(pin);
+    this.tabs.drafts.rememberPins(tab, [pin]);
+    this.plots.show();
+    if (pin.figures.some(({ moreDetail }) => moreDetail)) void this.addDetail(tab, pin);
+    return pin;
   }
 
-  private show(snapshot: Snapshot, elapsed: number): void {
+  private async addDetail(tab: Tab, pin: Pin): Promise<void> {
+    // The status line tells when the server is gone.
+    pin.zoomable = await zoomableFigures(pin).catch(() => undefined);
+    if (!tab.pins.includes(pin)) return;
+    this.tabs.drafts.rememberPins(tab, [pin]);
+    this.plots.show();
+  }
+
+  private removePin(pin: Pin): void {
+    const { pins } = this.tabs.active;
+    this.tabs.drafts.forgetPins(pins.splice(pins.indexOf(pin), 1));
+    this.plots.show();
+    this.refresh();
+  }
+
+  private noteChoice(): void {
+    this.tabs.remember();
+    this.refresh();
+  }
+
+  private noteUpdate(update: ViewUpdate): void {
     const tab = this.tabs.active;
-    this.phase = snapshot.phase;
-    // After a syntax error the rest of the snapshot is from an earlier text, perhaps another tab's.
-    const isUnread = snapshot.error !== null && snapshot.phase === "done";
-    if (!isUnread) {
-      this.showConstants(snapshot.constants);
-      // What has a slider is on show already, so it comes last.
-      const isSet = ({ name }: Variable) => Number(name === "PI" || this.constants.some((c) => c.name === name));
-      this.variables.show(
-        snapshot.variables.toSorted((a, b) => isSet(a) - isSet(b)),
-        tab.curves,
-      );
-      // The old plots stay until there are new ones, so that nothing flickers.
-      if (snapshot.figures.length > 0 || snapshot.phase === "done") this.plots.show(snapshot.figures);
+    tab.state = update.state;
+    if (update.selectionSet || update.docChanged) this.diagram.follow(update.docChanged);
+    if (!update.docChanged) return;
+    this.problem.noteEdit();
+    this.isPreview = true;
+    if (this.latest) this.tuning.followText(tab, this.latest.record);
+    const isKept = update.transactions.some((change) => change.isUserEvent("keep")) && this.isWorthRepeating;
+    if (this.isLive && !isKept) this.rerun();
+    else this.noteChoice();
+  }
+
+  private noteFiles(): void {
+    const { latest, present } = this;
+    const isOutdated =
+      latest !== null &&
+      (Object.entries(latest.record.sources).some(([name, source]) => !present.wouldInclude(name, source)) ||
+        changedData(latest.record, present).length > 0);
+    if (!isOutdated) return this.refresh();
+    this.diagram.follow(true);
+    this.isPreview = true;
+    if (this.isLive && this.isServed) this.rerun();
+    else this.refresh();
+  }
+
+  private noteRename(): void {
+    this.plots.stem = this.tabs.active.stem.replace(/.*\//, "");
+    this.isPreview = true;
+    if (this.isLive && !this.isWorthRepeating) this.rerun();
+  }
+
+  private noteSwitch(previous?: Tab): void {
+    const { name, pins, stem } = this.tabs.active;
+    if (previous) this.rescue(previous);
+    this.latest = this.plotted = null;
+    this.isPreview = true;
+    Object.assign(this.plots, { pins, stem: stem.replace(/.*\//, "") }).show([]);
+    this.diagram.clear();
+    this.tuning.clear();
+    this.variables.show([], []);
+    this.problem.show({ error: null, isWithheld: false }, name);
+    this.send(this.runAction({ ...this.inputs(), isIdle: !this.isLive }));
+    this.console.show({ transcript: "", phase: "idle", prompt: "" });
+    this.refresh();
+  }
+
+  private show(snapshot: Snapshot, inputs: Inputs, elapsed: number): void {
+    const tab = this.tabs.active;
+    const result = resultOf(inputs, snapshot);
+    const { record } = result;
+    this.tabs.noteRead(record, record.run === this.latest?.record.run ? this.latest.record : undefined);
+    this.latest = result;
+    this.isServed = true;
+    this.undrawn = record.phase === "done" ? snapshot.undrawnCurves : [];
+    // The old plots stay until there are new ones, so that nothing flickers.
+    if (result.figures.length > 0 || record.phase === "done") {
+      this.plots.show((this.plotted = result).figures, record.run);
       Object.assign(byId("omitted"), {
         hidden: snapshot.omittedFigures === 0,
         textContent: `${snapshot.omittedFigures} plots in between are left out.`,
       });
     }
-    this.console.show(snapshot, !this.options.preview);
-    this.problem.show(snapshot, tab.name);
-    showStatus(snapshot, elapsed);
-    if (this.options.csv && snapshot.phase === "done" && !snapshot.error) {
-      toast(`Wrote ${this.options.csv} in the working folder`);
-      this.options = {};
+    if (record.phase !== "unread") {
+      // What has a slider is on show already, so it comes last.
+      const isSet = ({ name }: Variable) => Number(name === "PI" || record.constants.some((c) => c.name === name));
+      this.variables.show(
+        snapshot.variables.toSorted((a, b) => isSet(a) - isSet(b)),
+        tab.curves,
+      );
     }
+    this.console.show(snapshot, !record.isPreview);
+    this.problem.show(snapshot, record.name);
+    this.status.show(record, snapshot, elapsed);
+
+    const hasLapsed = this.tuning.followText(tab, record);
+    const hasTyped = this.tuning.followTyping(tab, record, inputs);
+    if (hasLapsed && !record.isIdle) this.rerun();
+    else if (hasLapsed || hasTyped) this.noteChoice();
+    else this.refresh();
   }
 
-  /** A value that the user writes into the program wins over its slider. */
-  private showConstants(constants: Constant[]): void {
+  /** Says what follows from the records and the program as it stands. */
+  private refresh(): void {
+    const { latest, plotted, present } = this;
     const tab = this.tabs.active;
-    this.constants = constants;
-    const valid = tab.settings.filter(
-      ({ name, written }) => !constants.some((now) => now.name === name && now.value !== written),
+    const isReplaced = plotted?.record.run !== latest?.record.run;
+    this.plots.markStale(
+      plotted ? staleness(plotted.record, present) || (isReplaced ? "From an earlier run" : "") : "",
     );
-    if (valid.length < tab.settings.length) this.resetSliders(valid);
-    this.sliders.show(constants, valid);
+    this.tuning.show(tab, latest && !staleness(latest.record, present) ? latest.record.fitted : {});
+
+    const pins = labelsOf(tab.pins, present).map((label, place): Chip => ({
+      icon: "pin",
+      label,
+      remove: () => this.removePin(tab.pins[place]),
+    }));
+    const curves = tab.curves.map((curve): Chip => {
+      const isUndrawn = this.undrawn.some((other) => nameOf(other) === nameOf(curve));
+      const remove = () => this.setCurves(tab.curves.filter((other) => other !== curve));
+      return { icon: "curve", label: nameOf(curve) + (isUndrawn ? ": not drawn, as no run has it" : ""), remove };
+    });
+    const steering = (latest && !isReplaced && isSteered(latest.record) ? [latest.record] : []).map((record): Chip => ({
+      icon: "run",
+      label: `This run: ${describeChanges(record).join(", ")}`,
+      remove: () => this.rerun(),
+    }));
+    this.chips.show([...steering, ...pins, ...curves]);
   }
 }

@@ -1,6 +1,7 @@
 import type { EditorState } from "@codemirror/state";
-import type { Pin } from "./plots";
+import type { Pin } from "./pins";
 import type { Curve, StoredFile } from "./server";
+import type { Values } from "./values";
 
 /** A slider's position. It lapses once the program gives the constant another value than `written`. */
 export interface Setting {
@@ -9,7 +10,7 @@ export interface Setting {
   written: number;
 }
 
-/** What survives a reload of the page. */
+/** What survives a reload of the page, besides the pins. */
 export interface Draft {
   name: string;
   text: string;
@@ -17,13 +18,13 @@ export interface Draft {
   origin: StoredFile;
   settings: Setting[];
   curves: Curve[];
+  /** When, which orders the tabs. */
+  opened: number;
 }
 
-export function draftOf(name: string, origin: StoredFile): Draft {
-  return { name, text: origin.text, origin, settings: [], curves: [] };
+export function draftOf(name: string, { text, version }: StoredFile): Draft {
+  return { name, text, origin: { text, version }, settings: [], curves: [], opened: Date.now() };
 }
-
-const withPlainLineEnds = (text: string): string => text.replace(/\r\n?/g, "\n");
 
 /** An open program, and how the user is experimenting with it. */
 export class Tab {
@@ -31,35 +32,49 @@ export class Tab {
   origin: StoredFile;
   settings: Setting[];
   curves: Curve[];
-  readonly pins: Pin[] = [];
   /** The file on disk, if it has changed under unsaved edits. */
   conflict: StoredFile | null = null;
+  readonly opened: number;
 
+  /** `revisions` are the stored drafts that its next one supersedes. */
   constructor(
     draft: Draft,
     public state: EditorState,
+    public revisions: string[] = [],
+    readonly pins: Pin[] = [],
   ) {
-    ({ name: this.name, origin: this.origin, settings: this.settings, curves: this.curves } = draft);
+    ({
+      name: this.name,
+      origin: this.origin,
+      settings: this.settings,
+      curves: this.curves,
+      opened: this.opened,
+    } = draft);
   }
 
-  /** With the line ends that the file had. */
   get text(): string {
-    return this.state.doc.sliceString(0, undefined, this.origin.text.includes("\r\n") ? "\r\n" : "\n");
+    return this.state.doc.toString();
   }
 
   get isEdited(): boolean {
-    return !this.matches(this.origin);
+    return this.text !== this.origin.text;
   }
 
   get stem(): string {
     return this.name.replace(/\.[^./]*$/, "");
   }
 
-  get draft(): Draft {
-    return { name: this.name, text: this.text, origin: this.origin, settings: this.settings, curves: this.curves };
+  get parameters(): Values {
+    return Object.fromEntries(this.settings.map(({ name, value }) => [name, value]));
   }
 
-  matches(file: StoredFile): boolean {
-    return this.state.doc.toString() === withPlainLineEnds(file.text);
+  get draft(): Draft {
+    const { name, text, origin, settings, curves, opened } = this;
+    return { name, text, origin, settings, curves, opened };
+  }
+
+  set(setting: Setting): void {
+    this.settings = this.settings.filter(({ name }) => name !== setting.name);
+    if (setting.value !== setting.written) this.settings.push(setting);
   }
 }

@@ -8,7 +8,7 @@ test("runs what is typed, marks an error, and saves the mended program", async (
   await studio.typeAtTop("a = 3 +* 2\n");
   await expect(page.locator(".cm-lintRange-error")).toHaveText("*");
   await expect(page.locator("#problem")).toContainText("Line 1");
-  await expect(studio.legend).toHaveText(["x"]);
+  await expect(studio.plots).toHaveAccessibleName("x against t");
 
   await page.locator("#problem").click();
   await page.keyboard.press("Delete");
@@ -60,13 +60,6 @@ test("follows a file on disk, but not over edits", async ({ studio, page, server
   server.write("model.src", "a = 4\n");
   await studio.press("Overwrite it");
   await expect.poll(() => server.read("model.src")).toContain("b = 5");
-});
-
-test("keeps an old file's accents and line ends", async ({ studio, server }) => {
-  await studio.open(Buffer.from("-- Poincaré\r\na = 1\r\n", "latin1"));
-  await studio.typeAtTop("b = 2\n");
-  await studio.press("Save");
-  await expect.poll(() => server.read("model.src")).toBe("b = 2\r\n-- Poincaré\r\na = 1\r\n");
 });
 
 test("opens files and examples in tabs, and saves a new program", async ({ studio, page, server }) => {

@@ -1,7 +1,7 @@
 import { test as base, expect, type Locator, type Page } from "@playwright/test";
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 
@@ -13,7 +13,8 @@ export const DECAY =
 /** A studio's server, working in an empty folder inside another one. */
 export class Server {
   readonly outside = mkdtempSync(join(tmpdir(), "orrery-test-"));
-  readonly folder = join(this.outside, "work");
+  folder = join(this.outside, "work");
+  port = "0";
   url = "";
   process?: ChildProcess;
 
@@ -22,12 +23,21 @@ export class Server {
   }
 
   async start(...words: string[]): Promise<void> {
-    this.process = spawn(ORRERY, ["studio", ...words, "--port", "0"], {
+    this.process = spawn(ORRERY, ["studio", ...words, "--port", this.port], {
       cwd: this.folder,
+      env: { ...process.env, HOME: this.outside },
       stdio: ["ignore", "pipe", "inherit"],
     });
     const [greeting] = await once(this.process.stdout!, "data");
     this.url = /http:\S+/.exec(`${greeting}`)![0];
+  }
+
+  /** On the same port, with a new token. */
+  async restart(...words: string[]): Promise<void> {
+    this.port = new URL(this.url).port;
+    this.process!.kill();
+    await once(this.process!, "exit");
+    await this.start(...words);
   }
 
   end(): void {
@@ -37,6 +47,14 @@ export class Server {
 
   read(name: string): string {
     return readFileSync(join(this.folder, name), "utf8");
+  }
+
+  readBytes(name: string): Buffer {
+    return readFileSync(join(this.folder, name));
+  }
+
+  list(): string[] {
+    return readdirSync(this.folder).sort();
   }
 
   write(name: string, text: string | Buffer): void {
@@ -50,6 +68,11 @@ export class Studio {
   readonly phase: Locator;
   readonly output: Locator;
   readonly legend: Locator;
+  readonly plots: Locator;
+  readonly chips: Locator;
+  readonly toast: Locator;
+  /** Why the plots are dimmed. */
+  readonly staleness: Locator;
 
   constructor(
     readonly page: Page,
@@ -59,13 +82,52 @@ export class Studio {
     this.phase = page.getByRole("status");
     this.output = page.getByLabel("Output");
     this.legend = page.locator(".plot-legend button");
+    this.plots = page.locator(".plot canvas");
+    this.chips = page.locator(".chip");
+    this.toast = page.locator("#toast");
+    this.staleness = page.locator("#staleness span");
   }
 
   async open(text: string | Buffer, name = "model.src"): Promise<void> {
     this.server.write(name, text);
     await this.server.start(name);
+    await this.visit();
+  }
+
+  async visit(): Promise<void> {
     await this.page.goto(this.server.url);
     await expect(this.phase).not.toBeEmpty();
+  }
+
+  async secondWindow(): Promise<Studio> {
+    const other = new Studio(await this.page.context().newPage(), this.server);
+    await other.visit();
+    return other;
+  }
+
+  async openFile(name: string): Promise<void> {
+    await this.press("Open");
+    await this.page.getByRole("option", { name, exact: true }).click();
+    await expect(this.page.getByRole("tab", { selected: true })).toHaveText(name);
+  }
+
+  async switchTo(name: string): Promise<void> {
+    await this.page.getByRole("tab", { name, exact: true }).click();
+  }
+
+  async saveAs(name: string): Promise<void> {
+    await this.press("Save As");
+    await this.page.getByLabel("Save in the working folder as").fill(name);
+    await this.press("OK");
+  }
+
+  async export(kind: "Image" | "CSV" | "Report"): Promise<void> {
+    await this.press("Export");
+    await this.press(new RegExp(`^${kind}.`));
+  }
+
+  field(name: string): Locator {
+    return this.page.getByLabel(`Value of ${name}`, { exact: true });
   }
 
   async press(button: string | RegExp): Promise<void> {
@@ -82,9 +144,9 @@ export class Studio {
     await this.page.getByLabel("Command line").press("Enter");
   }
 
-  async set(name: string, value: number): Promise<void> {
-    await this.page.getByLabel(`Value of ${name}`).fill(`${value}`);
-    await this.page.getByLabel(`Value of ${name}`).press("Enter");
+  async set(name: string, value: number | string): Promise<void> {
+    await this.field(name).fill(`${value}`);
+    await this.field(name).press("Enter");
   }
 
   /** From the table of variables. */
@@ -115,7 +177,9 @@ export const test = base.extend<{ server: Server; studio: Studio }>({
     page.on(
       "request",
       (request) =>
-        /^(blob|data):/.test(request.url()) || request.url().startsWith(server.url) || faults.push(request.url()),
+        /^(blob|data):/.test(request.url()) ||
+        request.url().startsWith(new URL(server.url).origin) ||
+        faults.push(request.url()),
     );
     await use(new Studio(page, server));
     expect(faults).toEqual([]);

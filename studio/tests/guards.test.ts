@@ -55,6 +55,16 @@ test("needs the token, its own host name and its own origin", async ({ server })
   expect(existsSync(join(server.folder, "a.src"))).toBe(false);
 });
 
+test("answers on port 80, which browsers leave out of an address", async ({ server, studio }) => {
+  const firstOpenPort = Number(readFileSync("/proc/sys/net/ipv4/ip_unprivileged_port_start", "utf8"));
+  test.skip(process.getuid!() !== 0 && firstOpenPort > 80, "this user may not listen on port 80");
+  test.skip(/:0050 \S+ 0A/.test(readFileSync("/proc/net/tcp", "utf8")), "port 80 is taken");
+  server.port = "80";
+  await studio.open("a = 6*7\n");
+  await studio.expectValue("a", 42);
+  expect(await statusOf(server.url, { Host: "127.0.0.1:81" })).toBe(403);
+});
+
 test("refuses a malformed request, and carries on", async ({ server }) => {
   await server.start();
   for (const body of ["{", '{"action": "run"}', '{"action": "dance"}'])

@@ -23,9 +23,10 @@ for (const [kind, program] of Object.entries({
   test(`stops an endless ${kind}`, async ({ studio }) => {
     await studio.open(program);
     await expect(studio.phase).toContainText("Running, t");
-    if (kind === "run") await expect(studio.legend).toHaveText(["x"]);
+    if (kind === "run") await expect(studio.plots).toHaveAccessibleName("x against t");
     await studio.press("Stop");
-    await expect(studio.phase).toContainText("Ended");
+    await expect(studio.phase).toContainText("Stopped at");
+    await expect(studio.phase).toHaveClass("stopped");
     await studio.enter("6*7");
     await expect(studio.output).toContainText("42");
   });
@@ -87,7 +88,7 @@ test("adds curves and phase planes, reads the cursor, and compares with a pinned
   await studio.set("k", 2);
   await expect(studio.legend).toHaveText(["x (A)", "y (A)", "x", "y"]);
   await page.locator(".u-over").hover();
-  await expect(page.locator(".plot-readout")).toContainText(/t = (1|0\.9)/);
+  await expect(page.locator(".plot-readout")).toContainText(/(t = |Pointer at \()(1|0\.9)/);
 
   await page.getByLabel("Variable to plot").fill("y");
   await page.getByLabel("Against", { exact: true }).fill("x");
@@ -99,16 +100,12 @@ test("exports an image, every sample, and a report", async ({ studio, page, serv
   await studio.open(DECAY);
   await studio.set("k", 2);
   await studio.expectValue("k", 2);
-  const choose = async (kind: RegExp) => {
-    await studio.press("Export");
-    await studio.press(kind);
-  };
-  expect((await studio.download(() => choose(/^Image/))).subarray(1, 4).toString()).toBe("PNG");
-  expect((await studio.download(() => choose(/^Report/))).toString()).toContain("d/dt x = -k*x");
+  expect((await studio.download(() => studio.export("Image"))).subarray(1, 4).toString()).toBe("PNG");
+  expect((await studio.download(() => studio.export("Report"))).toString()).toContain("d/dt x = -k*x");
   await page.locator(".plot").hover();
   expect((await studio.download(() => studio.press("CSV"))).toString()).toMatch(/^"curve","t",.*\n"x",0,1\n/);
 
-  await choose(/^CSV./);
+  await studio.export("CSV");
   await expect(page.getByText("Wrote model.csv")).toBeVisible();
   const rows = server.read("model.csv").trim().split("\n");
   expect(rows).toHaveLength(252);

@@ -11,6 +11,7 @@ namespace orrery {
 namespace {
 
 using ::testing::ElementsAre;
+using ::testing::Field;
 using ::testing::FieldsAre;
 using ::testing::HasSubstr;
 using ::testing::Not;
@@ -110,10 +111,22 @@ TEST(Pause, LetsReplicasFinishAsTheyBeganAndSaysSo) {
                          }}});
   running = &session;
   ASSERT_EQ(session.run(), Status::Paused);
+  EXPECT_EQ(session.paused_run(), PausedRun::Scattered);
+  EXPECT_THROW(session.execute("mean(x)"), Error);
   session.execute("k = 2 | TMAX = 3 | ARRAY other[2]");
   EXPECT_EQ(session.go(), Status::Finished);
   EXPECT_THAT(warning, HasSubstr("only in the next run"));
   for (const double x : session.variable("x").values) ASSERT_NEAR(x, std::exp(-1), 1e-10);
+}
+
+TEST(Pause, RefusesAValueThatTheRunWouldIgnore) {
+  Paused paused("TMAX = 5 | DT = 0.005\ndrun\nDYNAMIC\nd/dt x = 1\ny = 2*x\nOUT\npeak = max(peak, x)\n");
+  EXPECT_THROW(paused.session.execute("y = -1"), Error);
+  paused.session.execute("x = 0 | peak = 50");
+  EXPECT_THAT(paused.session.assigned(), ElementsAre(FieldsAre("peak", 50), FieldsAre("x", 0)));
+  paused.session.go();
+  EXPECT_NEAR(paused.session.get("y"), 2 * (5 - paused.time), 1e-9);
+  EXPECT_EQ(paused.session.get("peak"), 50);
 }
 
 TEST(Pace, HoldsARunBackToTheWallClock) {
@@ -179,6 +192,19 @@ TEST(Constants, AreTheNamesThatAreFirstGivenANumber) {
               ElementsAre(FieldsAre("a", -0.5, "program", 1, 1), FieldsAre("c", 3, "program", 2, 9)));
 }
 
+TEST(Constants, AreWholeIfTheyGiveASizeOrACount) {
+  const Session session =
+      Session::from_text("n = 3 | m = 2 | a = 1\nARRAY u[n + 1]\nfor i = 1 to m | u[i] = a | next\n");
+  EXPECT_THAT(session.whole_numbers(), ElementsAre("MM", "NN", "i", "m", "n"));
+}
+
+TEST(Include, TakesTheTextThatTheHostGives) {
+  const auto text_of = [](const std::filesystem::path& file) { return "a = " + file.stem().string(); };
+  Session session = Session::from_text("include '7.src'\n", {.callbacks = {.included_text = text_of}});
+  session.run();
+  EXPECT_EQ(session.get("a"), 7);
+}
+
 TEST(Curves, ShowAReplicatedVariableAsItsMean) {
   Session session = Session::from_text(
       "TMAX = 1\nREPLICATE 9\nv = replica\nend\ndrun\nDYNAMIC\nd/dt x = v | d/dt v = -x\ndispt x\n",
@@ -204,6 +230,7 @@ TEST(Curves, JoinTheTimePlotOrGetTheirOwn) {
   EXPECT_THAT(figures[0].json(), HasSubstr("x[2]"));
   EXPECT_THAT(figures[1].json(), HasSubstr(R"("ticks")"));
   EXPECT_THAT(figures[2].json(), Not(HasSubstr(R"("t")")));
+  EXPECT_THAT(session.undrawn_curves(), ElementsAre(Field(&Curve::y, "absent"), Field(&Curve::y, "x[9]")));
 }
 
 }  // namespace

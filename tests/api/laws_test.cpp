@@ -21,8 +21,8 @@ MATCHER_P(IsWithin, share, "") {
   return std::abs(found - exact) <= share * std::max(1.0, std::abs(exact));
 }
 
-std::vector<double> results(const std::string& program) {
-  Session session = Session::from_text(program);
+std::vector<double> results(const std::string& program, const Options& options = {}) {
+  Session session = Session::from_text(program, options);
   session.run();
   return {session.get("r0"), session.get("r1"), session.get("r2"), session.get("r3")};
 }
@@ -82,6 +82,23 @@ void expect_laws(unsigned seed) {
 
 TEST(Laws, HoldForRandomModels) {
   for (const unsigned seed : chosen_seeds(kModels)) expect_laws(seed);
+}
+
+TEST(Laws, DrawingARunChangesNoBitOfIt) {
+  // A fixed step chatters on a slide, and then the events of a `when` there may pile up.
+  const auto outcome = [](const std::string& program, const Options& options) {
+    try {
+      return std::pair(results(program, options), std::string());
+    } catch (const Error& error) {
+      return std::pair(std::vector<double>(), error.message);
+    }
+  };
+  for (const unsigned seed : chosen_seeds(kModels)) {
+    const char* rule = std::array{"", "irule stiff", "irule 3 | DT = 0.002", "irule rk5"}[seed % 4];
+    const std::string program = HybridModel(seed).write({.observes = true, .settings = rule, .runs = 2}) +
+                                "dispt x0, y1*x2, shown, peak, sampled\n";
+    EXPECT_EQ(outcome(program, {}), outcome(program, {.figures = false})) << program;
+  }
 }
 
 // A slide along a state at its limit, two stiff onsets after a decay, two releases within rounding,

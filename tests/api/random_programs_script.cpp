@@ -90,7 +90,7 @@ std::string ProgramWriter::runs() {
 std::string ProgramWriter::reports() {
   return some_of({
       "heading 'Results' | prose 'after '; t | note 'at '; t | write x, y; ' '; sum(kept)",
-      "plot XS, YS | histogram u | density u | SHOW G",
+      "plot XS, YS | histogram u | density u | SHOW G | errorbar XS, YS, 1 | contour G",
       "write TABLE 'out.csv' = XS, YS | TABLE 'out.csv' = first, second",
       "trace | p2 = 2*t | trace | dump",
   });

@@ -60,6 +60,8 @@ TEST(RandomPrograms, GiveTheSameBitsOnEveryEngineAndThreadCount) {
       const Results expected = results(program, {.engine = Engine::Interpret, .threads = 1});
       EXPECT_THAT(differences(expected, results(program, compiled)), ::testing::IsEmpty()) << "compiled";
       EXPECT_THAT(differences(expected, results(program, {.threads = 5})), ::testing::IsEmpty()) << "auto";
+      EXPECT_THAT(differences(expected, results(program, {.figures = false})), ::testing::IsEmpty())
+          << "undrawn";
       EXPECT_THAT(differences(expected, results(program, {}, /*again=*/true)), ::testing::IsEmpty())
           << "rerun";
     } catch (const std::exception& error) {

@@ -95,7 +95,7 @@ TEST(Shifts, StepALargeGridAsAPlainLoopWould) {
     const std::string text = fmt::format(
         "STATE u[{0}, {1}], v[{0}, {1}]\n"
         "for i = 1 to {0} | for k = 1 to {1} | u[i, k] = sin(i + k*k) | v[i, k] = cos(i*k) | next | next\n"
-        "irule {5} | DT = 1/8 | TMAX = {6}/8 | NN = 2 | drun\nDYNAMIC\nforce = t*t\n"
+        "irule {5} | DT = 1/32 | TMAX = {6}/32 | NN = 2 | drun\nDYNAMIC\nforce = t*t\n"
         "MAT d/dt u = v{{{2}, {3}{4}}} - u + force\nMAT d/dt v = u{{0, {3}{4}}} - v{{{2}, 0{4}}}*u\n",
         rows, columns, down, right, edge, is_euler ? 2 : 3, steps);
 
@@ -121,7 +121,7 @@ TEST(Shifts, StepALargeGridAsAPlainLoopWould) {
       x[cell] = std::sin(i + k * k);
       x[cells + cell] = std::cos(i * k);
     }
-    constexpr double kStep = 0.125;
+    constexpr double kStep = 1.0 / 32;
     for (int step = 0; step < steps; ++step) {
       const double t = step * kStep;
       const Grids a = rates(t, x);

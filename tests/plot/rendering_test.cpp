@@ -1,7 +1,9 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <numbers>
 #include <random>
+#include <set>
 
 #include "plot/json.hpp"
 #include "plot/picture.hpp"
@@ -13,6 +15,7 @@
 namespace orrery::plot {
 namespace {
 
+using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::Not;
 using ::testing::StartsWith;
@@ -71,7 +74,70 @@ TEST(Scene, LeavesOutWhatALogarithmicAxisCannotShow) {
   const Scene scene(figure);
   EXPECT_EQ(scene.layers[0].lines, std::vector<Stroke>(1, {{0, 1}, {1, 10}}));
   EXPECT_EQ(scene.layers[0].dots, (Stroke{{3, 100}}));
-  EXPECT_NEAR(scene.y.fraction(10), 0.5, 1e-12);
+  EXPECT_NEAR(scene.panels[0].fraction(10), 0.5, 1e-12);
+}
+
+TEST(Scene, ACloudHasADotWhereverItHasAPoint) {
+  Stroke points;
+  for (int column = 0; column < 1200; ++column) {
+    const double r = 2.8 + column / 1000.0;
+    double x = 0.4;
+    for (int pass = -300; pass < 200; ++pass) {
+      x *= r * (1 - x);
+      if (pass >= 0) points.push_back({r, x});
+    }
+  }
+  const Scene scene(figure_of(points, Trace::Kind::Path));
+  const auto cell_of = [&](const Point& point) {
+    return std::pair(std::floor(256 * scene.x.fraction(point.x)),
+                     std::floor(128 * scene.panels[0].fraction(point.y)));
+  };
+  std::set<std::pair<double, double>> visited;
+  std::set<std::pair<double, double>> inked;
+  std::size_t dots = 0;
+  for (const Point& point : points) visited.insert(cell_of(point));
+  for (const Scene::Layer& layer : scene.layers) {
+    for (const Point& dot : layer.dots) inked.insert(cell_of(dot));
+    dots += layer.dots.size();
+  }
+  EXPECT_TRUE(inked == visited);
+  EXPECT_LT(dots, points.size() / 4);
+}
+
+TEST(Scene, ANarrowViewHasEverySampleOfALongCurve) {
+  Stroke wave;
+  for (int i = 0; i <= 200000; ++i) wave.push_back({i / 2000.0, std::sin(std::numbers::pi * i / 10)});
+  const Figure figure = figure_of(wave);
+  const Scene whole(figure);
+  EXPECT_TRUE(whole.has_more_detail);
+  EXPECT_LT(whole.layers[0].lines.at(0).size(), 5000);
+  for (const Band::Slice& slice : whole.layers[0].areas.at(0)) ASSERT_NEAR(slice.high - slice.low, 2, 1e-9);
+
+  const Scene part(figure, {.x = {50.0001, 50.0999}});
+  EXPECT_EQ(part.layers[0].lines.at(0), Stroke(&wave[100000], &wave[100201]));
+  EXPECT_TRUE(part.layers[0].areas.empty());
+  EXPECT_EQ(Scene(figure, {.is_zoomable = true}).layers[0].lines.at(0).size(), wave.size());
+}
+
+TEST(Scene, StepsHoldEachValueUntilTheNext) {
+  Figure figure = figure_of({{0, 1}, {1, 3}, {2, 2}});
+  figure.series[0].style = Series::Style::Steps;
+  EXPECT_EQ(Scene(figure).layers[0].lines.at(0), (Stroke{{0, 1}, {1, 1}, {1, 3}, {2, 3}, {2, 2}}));
+}
+
+TEST(Renderers, StackSignalsOfVeryDifferentSizeUnlessAnAxisIsPrescribed) {
+  Figure figure;
+  for (const auto& [name, size] : {std::pair{"volts", 400.0}, {"amps", 0.01}, {"ripple", 100.0}}) {
+    for (const double x : {0, 1}) figure.series_named(name, Trace::Kind::History).trace.add(x, size * x);
+  }
+  const Scene scene(figure);
+  ASSERT_EQ(scene.panels.size(), 2);
+  EXPECT_EQ(scene.panels[0].label, "volts, ripple");
+  EXPECT_EQ(scene.layers[1].panel, 1);
+  for (const std::string& drawn : {to_text(figure, {}), picture_of(figure, Format::Svg)})
+    EXPECT_THAT(drawn, AllOf(HasSubstr("volts, ripple"), HasSubstr("400"), HasSubstr("0.010")));
+  figure.y.label = "all";
+  EXPECT_EQ(Scene(figure).panels.size(), 1);
 }
 
 TEST(Scene, AveragesCellsAroundMissingData) {
@@ -80,19 +146,19 @@ TEST(Scene, AveragesCellsAroundMissingData) {
   EXPECT_THAT(Scene(figure).image->reduced(1, 2).values, ::testing::ElementsAre(3, ::testing::IsNan()));
 }
 
-TEST(Terminal, DrawsAxesCurveAndLegendAndClipsToLimits) {
+TEST(Terminal, DrawsLabelledAxesAndACurveAndClipsToLimits) {
   Figure figure = figure_of({{0, 2}, {5, 2}, {5, 1e9}});
   figure.x = {.label = "t", .limits = Range{0, 10}};
   figure.y.limits = Range{0, 2};
   EXPECT_EQ(to_text(figure, {.columns = 20, .rows = 9, .coloured = false}),
+            "  y\n"
             "2 ┤⠉⠉⠉⠉⠉⠉⠉⠉\n"
             "  │\n"
-            "  │\n"
+            "1 ┤\n"
             "0 ┤\n"
             "  └┬──────┬──────┬\n"
             "   0      5     10\n"
-            "          t\n"
-            "   ━━ y\n");
+            "          t\n");
   EXPECT_THAT(to_text(figure, {}), HasSubstr("\x1b[38;5;"));
 }
 
@@ -136,7 +202,7 @@ TEST(Report, HoldsEverythingAsText) {
   const std::string page = to_report(document, {"<i>.src", "if x<i then\r\n", "<i>printed"});
   EXPECT_THAT(page, Not(HasSubstr("<i>")));
   for (const char* part : {"<h2>&lt;i&gt;Heading</h2>", "<p>a &amp; b</p>", "<span>if x&lt;i then</span>",
-                           "&lt;i&gt;printed", R"({"x":[0.0,1.0],"y":[0.25,0.5]})", "var uPlot"}) {
+                           "&lt;i&gt;printed", R"({"x":[0,1],"y":[0.25,0.5]})", "var uPlot"}) {
     EXPECT_THAT(page, HasSubstr(part));
   }
 }

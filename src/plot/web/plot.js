@@ -2,152 +2,59 @@
 // because uPlot's own series must share one rising x.
 //
 // A figure is the JSON of plot::Scene:
-//   figure  {title, x: scale, y: scale, aspect: width/height or null, image or null, layers: [layer]}
+//   figure  {title, x: scale, y: scale, lowerPanels: [scale], aspect: width/height or null, image or null,
+//            layers: [layer], legend, moreDetail, states: [name]}
+//           y is the axis of the top panel. Without legend, the axes say all that it would. With moreDetail, a
+//           narrower view has more to show. A phase portrait has two states.
 //   scale   {label, range: [low, high], logarithmic, reversed, whole, dates}
 //           With dates, its values are days since 1970.
-//   layer   {label, colour, opacity, lineWidth, dotRadius, areas: [{x, low, high}], lines: [{x, y}], dots: {x, y}}
+//   layer   {label, group, panel, mark: "line", "dot" or "area", colour, opacity, lineWidth, dotRadius,
+//            areas: [{x, low, high}], lines: [{x, y}], dots: {x, y}, edges, heights}
+//           group is the label of the layer that it belongs to. Bar i spans edges i and i + 1.
 //           A page may add dash: [length], as for a canvas.
 //   image   {rows, columns, values: by row from the top with null for no data, x: [low, high], y: [low, high],
 //            colours: scale, stops: [colour]}
 
-/* global uPlot */
+/* global uPlot, OrreryPaint, OrreryTicks */
 /* exported OrreryPlot */
 const OrreryPlot = (() => {
   "use strict";
 
+  const { bitmapOf, paintLayer } = OrreryPaint;
+  const { format, formatTick, formatDate, dateLabels, linearTicks, ticksOf, widthOf } = OrreryTicks;
+
   const AXES = { width: 100, height: 62 }; // The room around the plotting area, in pixels
   const REACH = 24; // How near to a point the cursor must be to read it
+  const GAP = 0.05; // Between panels, as a share of the height
 
   function element(tag, className, text = "") {
     return Object.assign(document.createElement(tag), { className, textContent: text });
   }
 
-  function format(value, digits = 6) {
-    const rounded = Number(value.toPrecision(digits));
-    const size = Math.abs(rounded);
-    return size !== 0 && (size >= 1e6 || size < 1e-3) ? rounded.toExponential().replace("+", "") : `${rounded}`;
-  }
+  /** Layers are hidden together if they share this. */
+  const keyOf = ({ group, colour, dash }) => `${group || colour} ${dash}`;
 
-  const MS_PER_DAY = 86400e3;
-
-  /** As in 2024-03-01 12:30, without the fields that are 0. */
-  function formatDate(days) {
-    const date = new Date(Math.round(days * MS_PER_DAY));
-    if (Number.isNaN(date.getTime())) return format(days);
-    return date.toISOString().replace(/(T00:00:00\.000|:00\.000|\.000)?Z$/, "").replace("T", " ");
-  }
-
-  /** Round dates or times that are at least `least` days apart. Weeks start on Mondays, such as day 4. */
-  function dateTicks(low, high, least) {
-    const seconds = [0.001, 0.01, 0.1, 1, 2, 5, 15, 30, 60, 120, 300, 900, 1800, 3600, 10800, 21600, 43200];
-    const steps = [...seconds.map((step) => step * 1e3), ...[1, 2, 7, 14].map((days) => days * MS_PER_DAY)];
-    const step = steps.find((ms) => ms >= least * MS_PER_DAY);
-    const ticks = [];
-    if (step) {
-      const origin = step > 2 * MS_PER_DAY ? 4 * MS_PER_DAY : 0;
-      const first = origin + step * Math.ceil((low * MS_PER_DAY - origin) / step);
-      for (let ms = first; ms <= high * MS_PER_DAY; ms += step) ticks.push(ms / MS_PER_DAY);
-      return ticks;
-    }
-    const months = [1, 2, 3, 6, 12, 24, 60, 120, 240, 600, 1200, 6000].find((count) => 30 * count >= least) ?? 24000;
-    const start = months * Math.floor((12 * new Date(low * MS_PER_DAY).getUTCFullYear()) / months);
-    const dayOf = (month) => new Date(0).setUTCFullYear(0, month) / MS_PER_DAY;
-    for (let month = start; dayOf(month) <= high; month += months) ticks.push(dayOf(month));
-    return ticks.filter((tick) => tick >= low);
-  }
-
-  /** Years, months or days if all ticks are such. Among times, a midnight or else the first shows the date. */
-  function dateLabels(ticks) {
-    const texts = ticks.map(formatDate);
-    const common = [/-01-01$/, /-01$/].find((end) => texts.length > 1 && texts.every((text) => end.test(text)));
-    if (common && ticks.every(Number.isInteger)) return texts.map((text) => text.replace(common, ""));
-    const dated = ticks.some(Number.isInteger) ? -1 : 0;
-    return texts.map((text, i) => (i === dated ? text.replace(" ", "\n") : text.replace(/.* /, "")));
-  }
-
-  /** Evenly spaced decades or, over a short range, what lies between them too. */
-  function logarithmicTicks(low, high) {
-    const decades = Math.log10(high) - Math.log10(low);
-    const factors = decades < 1 ? [1, 1.5, 2, 3, 4, 5, 6, 7, 8, 9] : decades < 2.5 ? [1, 2, 5] : [1];
-    const step = Math.ceil(decades / 9);
-    const ticks = [];
-    for (let power = step * Math.floor(Math.log10(low) / step); power <= Math.log10(high) + 1e-9; power += step) {
-      ticks.push(...factors.map((factor) => Number(`${factor}e${power}`)));
-    }
-    return ticks.filter((tick) => tick >= low * (1 - 1e-9) && tick <= high * (1 + 1e-9));
-  }
-
-  function bitmapOf({ rows, columns, values, colours, stops }) {
-    const canvas = Object.assign(document.createElement("canvas"), { width: columns, height: rows });
-    const pixels = new ImageData(columns, rows);
-    const rgb = stops.map((stop) => [1, 3, 5].map((at) => parseInt(stop.slice(at, at + 2), 16)));
-    const [low, high] = colours.range;
-    values.forEach((value, cell) => {
-      if (value === null) return;
-      const place = Math.min(Math.max((value - low) / (high - low), 0), 1) * (rgb.length - 1);
-      const stop = Math.min(Math.floor(place), rgb.length - 2);
-      for (let c = 0; c < 3; c++) {
-        pixels.data[4 * cell + c] = rgb[stop][c] + (place - stop) * (rgb[stop + 1][c] - rgb[stop][c]);
-      }
-      pixels.data[4 * cell + 3] = 255;
-    });
-    canvas.getContext("2d").putImageData(pixels, 0, 0);
-    return canvas;
-  }
-
-  /** A line in pixels, and its length. Of neighbours in one column it keeps the ends and the extremes. */
-  function outlineOf({ x, y }, toX, toY) {
-    const path = new Path2D();
-    let length = 0;
-    let previous = null;
-    for (let first = 0, last = 0; first < x.length; first = ++last) {
-      const column = Math.floor(toX(x[first]));
-      let [low, high] = [first, first];
-      while (last + 1 < x.length && Math.floor(toX(x[last + 1])) === column) {
-        if (y[++last] < y[low]) low = last;
-        if (y[last] > y[high]) high = last;
-      }
-      for (const i of new Set([first, Math.min(low, high), Math.max(low, high), last])) {
-        const point = [toX(x[i]), toY(y[i])];
-        if (previous) length += Math.hypot(point[0] - previous[0], point[1] - previous[1]);
-        path.lineTo(...(previous = point));
+  /** A bar, or a slice of a band, in words. It is empty if the layer has none at that place. */
+  function readArea({ label, mark, edges, heights, areas }, { x, y }, names) {
+    const bar = edges.findIndex((edge, i) => edge <= x && x < edges[i + 1]);
+    if (bar >= 0) return `${label}: ${names.x(edges[bar])} to ${names.x(edges[bar + 1])},   ${names.y(heights[bar])}`;
+    for (const area of mark === "area" && edges.length === 0 ? areas : []) {
+      const i = area.x.findIndex((at) => at >= x);
+      if (i > 0 && y >= area.low[i] && y <= area.high[i]) {
+        return `${names.at(area.x[i])},   ${label} = ${format(area.low[i])} to ${format(area.high[i])}`;
       }
     }
-    return { path, length };
+    return "";
   }
 
-  function paintLayer(context, layer, toX, toY) {
-    const trace = (xs, ys) => xs.forEach((x, i) => context.lineTo(toX(x), toY(ys[i])));
-    context.fillStyle = context.strokeStyle = layer.colour;
-    context.globalAlpha = layer.opacity;
-    context.lineJoin = "round";
-    for (const { x, low, high } of layer.areas) {
-      context.beginPath();
-      trace(x, high);
-      trace([...x].reverse(), [...low].reverse());
-      context.fill();
-    }
-    const dash = (layer.dash || []).map((length) => length * uPlot.pxRatio);
-    for (const line of layer.lines) {
-      const { path, length } = outlineOf(line, toX, toY);
-      // A tangle is clearer as a hairline, which browsers also draw a hundred times faster.
-      const isTangle = length > 25 * context.canvas.width;
-      context.lineWidth = isTangle ? 1 : layer.lineWidth * uPlot.pxRatio;
-      context.setLineDash(isTangle ? [] : dash);
-      context.stroke(path);
-    }
-    layer.dots.x.forEach((x, i) => {
-      context.beginPath();
-      context.arc(toX(x), toY(layer.dots.y[i]), layer.dotRadius * uPlot.pxRatio, 0, 2 * Math.PI);
-      context.fill();
-    });
-  }
-
-  /** One figure in `host`. Its colours come from the CSS variables --ink, --muted and --grid. */
+  /**
+   * One figure in `host`. Its colours come from the CSS variables --ink, --muted and --grid.
+   * Stacked panels share one chart, whose y then runs from 0 to 1.
+   */
   return class {
     constructor(host, figure) {
       this.host = host;
-      this.hidden = new Set(); // Colours, so that a band and its paths go with their curve
+      this.hidden = new Set();
       this.title = element("div", "plot-title");
       this.area = element("div", "plot-area");
       this.legend = element("div", "plot-legend");
@@ -160,11 +67,14 @@ const OrreryPlot = (() => {
 
     /** Replaces the figure. A zoomed view is kept while the axes stay the same. */
     show(figure) {
-      const axes = JSON.stringify([figure.x, figure.y].map((scale) => ({ ...scale, range: null })));
       this.figure = figure;
+      this.panels = [figure.y, ...figure.lowerPanels];
+      this.scales = { x: figure.x, y: this.isStacked ? { label: " ", range: [0, 1] } : figure.y };
+      const kindOf = (scale) => ({ ...scale, range: null, label: scale === figure.x && scale.label });
+      const axes = JSON.stringify([figure.x, ...this.panels].map(kindOf));
       this.bitmap = figure.image && bitmapOf(figure.image);
       this.title.textContent = figure.title;
-      const keys = figure.layers.map(({ label, colour, areas, lines }) => [label, colour, areas.length, lines.length]);
+      const keys = this.entries().map(({ label, colour, mark, dash }) => [label, colour, mark, dash]);
       if (figure.image || `${keys}` !== this.keys) this.fillLegend();
       this.keys = figure.image ? null : `${keys}`;
       if (axes !== this.axes) {
@@ -172,6 +82,10 @@ const OrreryPlot = (() => {
         this.createChart();
       }
       this.zoom(this.view);
+    }
+
+    get isStacked() {
+      return this.panels.length > 1;
     }
 
     /** Call after a change of theme. */
@@ -184,7 +98,7 @@ const OrreryPlot = (() => {
       this.view = view;
       this.chart.batch(() => {
         for (const key of ["x", "y"]) {
-          const [min, max] = view ? view[key] : this.figure[key].range;
+          const [min, max] = view ? view[key] : this.scales[key].range;
           this.chart.setScale(key, { min, max });
         }
       });
@@ -193,7 +107,8 @@ const OrreryPlot = (() => {
     /** The pixels that the plot may take, with its axes. */
     room() {
       const width = this.host.clientWidth;
-      return { width, height: Math.min(Math.max(0.45 * (width - AXES.width), 200), 400) + AXES.height };
+      const height = Math.min(Math.max(0.45 * (width - AXES.width), 200), 400);
+      return { width, height: Math.max(height, 140 * this.panels.length) + AXES.height };
     }
 
     size() {
@@ -214,14 +129,19 @@ const OrreryPlot = (() => {
       const scale = (key) => ({
         time: false,
         auto: false,
-        distr: this.figure[key].logarithmic ? 3 : 1,
-        dir: this.figure[key].reversed ? -1 : 1,
-        range: () => (this.view ? this.view[key] : this.figure[key].range),
+        distr: this.scales[key].logarithmic ? 3 : 1,
+        dir: this.scales[key].reversed ? -1 : 1,
+        range: () => (this.view ? this.view[key] : this.scales[key].range),
       });
-      const axis = ({ label, logarithmic, whole, dates }, size, space) => ({
-        label,
-        size,
-        space,
+      const axis = (scale, isUpright) => ({
+        label: scale.label,
+        size: (_, labels) => {
+          const least = (isUpright ? 60 : 32) + (scale.dates ? 20 : 0);
+          return isUpright && !scale.dates ? Math.max(least, widthOf(labels ?? []) + 12) : least;
+        },
+        // uPlot draws no axis unless it finds a step among these, which `splits` then ignores.
+        incrs: (_, __, low, high) => [Math.max(high - low, 5)],
+        space: 1,
         labelSize: 20,
         font,
         labelFont: `600 ${font}`,
@@ -230,24 +150,25 @@ const OrreryPlot = (() => {
         ticks: { stroke: themed("--muted"), width: 1, size: 4 },
         border: { show: true, stroke: themed("--muted"), width: 1 },
         filter: (_, ticks) => ticks,
-        values: (_, ticks) => ticks.map((tick) => format(tick, 12)),
-        ...(whole && { incrs: [1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 1e5, 1e6, 1e7] }),
-        ...(logarithmic && { splits: (_, __, low, high) => logarithmicTicks(low, high) }),
-        ...(dates && {
-          size: size + 20,
-          splits: (chart, index, low, high) => {
-            const room = (index === 0 ? chart.bbox.width / 90 : chart.bbox.height / 40) / uPlot.pxRatio;
-            return dateTicks(low, high, (high - low) / Math.max(room, 2));
-          },
-          values: (_, ticks) => dateLabels(ticks),
-        }),
+        splits: ({ bbox }, _, low, high) =>
+          ticksOf(scale, low, high, (isUpright ? bbox.height : bbox.width) / uPlot.pxRatio, isUpright),
+        values: (_, ticks) => (scale.dates ? dateLabels(ticks) : ticks.map(formatTick)),
       });
+      // The labels of y are painted with the layers, as each panel has its own.
+      const upright = {
+        ...axis({ ...this.scales.y, label: " " }, true),
+        ...(this.isStacked && {
+          border: { show: false },
+          splits: (chart) => this.stackedTicks(chart).map(({ place }) => place),
+          values: (chart) => this.stackedTicks(chart).map(({ value }) => formatTick(value)),
+        }),
+      };
       const options = {
         ...this.size(),
         padding: [10, this.figure.x.dates ? 36 : 20, 0, 0],
         legend: { show: false },
         scales: { x: scale("x"), y: scale("y") },
-        axes: [axis(this.figure.x, 32, 70), axis(this.figure.y, 60, 40)],
+        axes: [axis(this.figure.x, false), upright],
         series: [{}, { paths: () => null, points: { show: false } }],
         cursor: {
           points: { show: false },
@@ -262,7 +183,42 @@ const OrreryPlot = (() => {
       };
       if (this.chart) this.chart.destroy();
       this.view = null;
-      this.chart = new uPlot(options, [this.figure.x.range, this.figure.y.range], this.area);
+      this.chart = new uPlot(options, [this.scales.x.range, this.scales.y.range], this.area);
+    }
+
+    /** The stretch of the chart's y that a panel takes. */
+    spanOf(panel) {
+      if (!this.isStacked) return [-Infinity, Infinity];
+      const pitch = (1 + GAP) / this.panels.length;
+      return [1 + GAP - (panel + 1) * pitch, 1 - panel * pitch];
+    }
+
+    /** Takes a value on a panel to the chart's y, and back. */
+    mappingOf(panel) {
+      if (!this.isStacked) return { place: (value) => value, value: (place) => place };
+      const [[bottom, top], [low, high]] = [this.spanOf(panel), this.panels[panel].range];
+      const slope = (top - bottom) / (high - low);
+      return { place: (value) => bottom + (value - low) * slope, value: (place) => low + (place - bottom) / slope };
+    }
+
+    /** The part of each panel that is in view. */
+    panelsInView(chart) {
+      const { min, max } = chart.scales.y;
+      const parts = this.panels.map((_, panel) => {
+        const [bottom, top] = this.spanOf(panel);
+        return { panel, bottom: Math.max(bottom, min), top: Math.min(top, max) };
+      });
+      return parts.filter(({ bottom, top }) => bottom < top);
+    }
+
+    stackedTicks(chart) {
+      const { min, max } = chart.scales.y;
+      const spacing = (22 * uPlot.pxRatio * (max - min)) / chart.bbox.height;
+      return this.panelsInView(chart).flatMap(({ panel, bottom, top }) => {
+        const { place, value } = this.mappingOf(panel);
+        const ticks = linearTicks(value(bottom), value(top), value(bottom + spacing) - value(bottom));
+        return ticks.map((tick) => ({ value: tick, place: place(tick) }));
+      });
     }
 
     zoomToSelection(chart) {
@@ -274,46 +230,98 @@ const OrreryPlot = (() => {
     }
 
     visibleLayers() {
-      return this.figure.layers.filter((layer) => !this.hidden.has(layer.colour));
+      // Without a legend, nothing could bring a curve back.
+      return this.figure.layers.filter((layer) => !this.figure.legend || !this.hidden.has(keyOf(layer)));
+    }
+
+    /** The layers that the legend lists. */
+    entries() {
+      return this.figure.legend ? this.figure.layers.filter(({ label }) => label) : [];
     }
 
     paint(chart) {
       const { ctx: context, bbox: box } = chart;
       const toX = (x) => chart.valToPos(x, "x", true);
       const toY = (y) => chart.valToPos(y, "y", true);
-      context.save();
-      context.beginPath();
-      context.rect(box.left, box.top, box.width, box.height);
-      context.clip();
-      if (this.bitmap) {
-        const [left, right] = this.figure.image.x.map(toX);
-        const ends = this.figure.image.y.map(toY);
-        context.imageSmoothingEnabled = false;
-        context.drawImage(this.bitmap, left, Math.min(...ends), right - left, Math.abs(ends[1] - ends[0]));
+      for (const { panel, bottom, top } of this.panelsInView(chart)) {
+        const { place } = this.mappingOf(panel);
+        this.paintAxis(chart, this.panels[panel].label, toY(top), toY(bottom));
+        context.save();
+        context.beginPath();
+        context.rect(box.left, toY(top), box.width, toY(bottom) - toY(top));
+        context.clip();
+        if (this.bitmap) {
+          const [left, right] = this.figure.image.x.map(toX);
+          const ends = this.figure.image.y.map(toY);
+          context.imageSmoothingEnabled = false;
+          context.drawImage(this.bitmap, left, Math.min(...ends), right - left, Math.abs(ends[1] - ends[0]));
+        }
+        for (const layer of this.visibleLayers()) {
+          if (layer.panel === panel) paintLayer(context, layer, toX, (y) => toY(place(y)));
+        }
+        context.restore();
       }
-      for (const layer of this.visibleLayers()) paintLayer(context, layer, toX, toY);
+      const names = this.panels.map(({ label }) => label).join("; ");
+      Object.assign(context.canvas, { role: "img", ariaLabel: `${names} against ${this.figure.x.label}` });
+    }
+
+    /** The label of a panel, and its edges if there are several. */
+    paintAxis({ ctx: context, bbox: box }, label, top, bottom) {
+      const style = getComputedStyle(this.host);
+      const pixel = uPlot.pxRatio;
+      context.save();
+      context.fillStyle = style.getPropertyValue("--muted");
+      if (this.isStacked) {
+        context.fillRect(box.left, Math.round(top), pixel, Math.round(bottom - top));
+        context.fillRect(box.left, Math.round(bottom), box.width, pixel);
+      }
+      context.font = `600 ${12 * pixel}px ${style.fontFamily}`;
+      Object.assign(context, { textAlign: "center", textBaseline: "middle" });
+      context.translate(12 * pixel, (top + bottom) / 2);
+      context.rotate(-Math.PI / 2);
+      context.fillText(label, 0, 0, Math.abs(bottom - top) + 10 * pixel);
       context.restore();
     }
 
-    /** Describes the point or cell under the cursor. */
-    readAt(chart) {
+    /** The point of those layers that is within `reach` of the cursor, and nearest to it. */
+    nearestPoint(chart, layers, reach) {
       const { left, top } = chart.cursor;
-      if (!(left >= 0)) return "";
-      let best = { distance: REACH, label: "", x: chart.posToVal(left, "x"), y: chart.posToVal(top, "y") };
-      for (const { label, lines, dots } of this.visibleLayers()) {
+      let best = null;
+      for (const { group, panel, lines, dots } of layers) {
+        const { place } = this.mappingOf(panel);
         for (const points of [...lines, dots]) {
           points.x.forEach((x, i) => {
             const across = chart.valToPos(x, "x") - left;
-            if (Math.abs(across) > best.distance) return;
-            const distance = Math.hypot(across, chart.valToPos(points.y[i], "y") - top);
-            if (distance < best.distance) best = { distance, label, x, y: points.y[i] };
+            if (Math.abs(across) > reach) return;
+            const distance = Math.hypot(across, chart.valToPos(place(points.y[i]), "y") - top);
+            if (distance < reach) [reach, best] = [distance, { label: group, x, y: points.y[i] }];
           });
         }
       }
-      if (this.figure.image && best.distance === REACH) return this.readCell(best);
-      const named = (label, key) =>
-        (label ? `${label} = ` : "") + (this.figure[key].dates ? formatDate : format)(best[key]);
-      return `${named(this.figure.x.label, "x")},   ${named(best.label || this.figure.y.label, "y")}`;
+      return best;
+    }
+
+    /** Describes the point, bar, band or cell under the cursor. */
+    readAt(chart) {
+      const { left, top } = chart.cursor;
+      if (!(left >= 0)) return "";
+      const place = chart.posToVal(top, "y");
+      const panel = this.panels.filter((_, i) => i > 0 && place <= this.spanOf(i)[1]).length;
+      const layers = this.visibleLayers().filter((layer) => layer.panel === panel);
+      const cursor = { x: chart.posToVal(left, "x"), y: this.mappingOf(panel).value(place) };
+      const text = (scale, value) => (scale.dates ? formatDate : format)(value);
+      const named = (scale, value, label = scale.label) => (label ? `${label} = ` : "") + text(scale, value);
+      const names = {
+        x: (value) => text(this.figure.x, value),
+        at: (value) => named(this.figure.x, value),
+        y: (value, label) => named(this.panels[panel], value, label || undefined),
+      };
+      const areas = layers.map((layer) => readArea(layer, cursor, names)).filter(Boolean);
+      const point = this.nearestPoint(chart, layers, areas.length > 0 ? REACH / 4 : REACH);
+      if (point) return `${names.at(point.x)},   ${names.y(point.y, point.label)}`;
+      if (this.figure.image) return this.readCell(cursor);
+      if (areas.length > 0 || layers.some(({ edges }) => edges.length > 0)) return areas.join(";   ");
+      return `Pointer at (${names.x(cursor.x)}, ${text(this.panels[panel], cursor.y)})`;
     }
 
     readCell({ x, y }) {
@@ -328,8 +336,8 @@ const OrreryPlot = (() => {
     }
 
     fillLegend() {
-      const { layers, image } = this.figure;
-      this.legend.replaceChildren(...layers.filter(({ label }) => label).map((layer) => this.legendEntry(layer)));
+      const { image } = this.figure;
+      this.legend.replaceChildren(...this.entries().map((layer) => this.legendEntry(layer)));
       if (!image) return;
       const strip = element("span", "plot-strip");
       strip.style.background = `linear-gradient(to right, ${image.stops.join(", ")})`;
@@ -337,17 +345,23 @@ const OrreryPlot = (() => {
       this.legend.append(element("b", "", image.colours.label), low, strip, high);
     }
 
-    legendEntry({ label, colour, opacity, areas, lines }) {
-      const key = element("span", `plot-key ${areas.length ? "area" : lines.length ? "line" : "dot"}`);
-      Object.assign(key.style, { background: colour, opacity: areas.length ? opacity : 1 });
+    legendEntry(layer) {
+      const { label, mark, colour, opacity, dash } = layer;
+      const key = element("span", `plot-key ${mark}${dash ? " dashed" : ""}`);
+      Object.assign(key.style, { color: colour, opacity: mark === "area" ? opacity : 1 });
+      if (dash && mark === "line") {
+        let end = 0;
+        const stops = dash.map((length, i) => `${i % 2 ? "transparent" : colour} ${end}px ${(end += length)}px`);
+        key.style.background = `repeating-linear-gradient(90deg, ${stops})`;
+      }
       const button = element("button", "", label);
       button.prepend(key);
-      button.dataset.colour = colour;
-      const mark = (entry) => entry.setAttribute("aria-pressed", !this.hidden.has(entry.dataset.colour));
-      mark(button);
+      button.dataset.key = keyOf(layer);
+      const press = (entry) => entry.setAttribute("aria-pressed", !this.hidden.has(entry.dataset.key));
+      press(button);
       button.onclick = () => {
-        if (!this.hidden.delete(colour)) this.hidden.add(colour);
-        this.legend.querySelectorAll("button").forEach(mark);
+        if (!this.hidden.delete(keyOf(layer))) this.hidden.add(keyOf(layer));
+        this.legend.querySelectorAll("button").forEach(press);
         this.redraw();
       };
       return button;

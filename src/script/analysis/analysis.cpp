@@ -57,18 +57,26 @@ void perform(const Analysis& node, const Context& context) {
   std::vector<syntax::Expr> probes = listed(node.inputs);
   const std::size_t inputs = probes.size();
   std::ranges::move(listed(node.outputs), std::back_inserter(probes));
+  const syntax::Segment& segment = session.segment(node.label, context.where());
   const analysis::Subject subject =
-      session.simulator.subject(session.segment(node.label, context.where()), std::move(probes), inputs,
-                                context.where(), session.recorder);
+      session.simulator.subject(segment, probes, inputs, context.where(), session.recorder);
+  Picture* picture = nullptr;
+  if (session.graphics.on() && node.kind != Analysis::Kind::Linearize &&
+      node.kind != Analysis::Kind::Steady) {
+    std::erase_if(session.pictures, [](const auto& earlier) { return !earlier->is_shown(); });
+    picture =
+        session.pictures.emplace_back(std::make_shared<Picture>(session, segment, std::move(probes), subject))
+            .get();
+  }
   try {
     switch (node.kind) {
-      case Analysis::Kind::Stability: return show_stability(node, subject, context);
+      case Analysis::Kind::Stability: return show_stability(node, subject, picture, context);
       case Analysis::Kind::Linearize: return linearize(node, subject, context);
       case Analysis::Kind::Bode:
-      case Analysis::Kind::Margins: return show_bode(node, subject, context);
+      case Analysis::Kind::Margins: return show_bode(node, subject, picture, context);
       case Analysis::Kind::Steady: return make_steady(node, subject, context);
-      case Analysis::Kind::Follow: return follow(node, subject, context);
-      case Analysis::Kind::Portrait: return show_portrait(node, subject, context);
+      case Analysis::Kind::Follow: return follow(node, subject, picture, context);
+      case Analysis::Kind::Portrait: return show_portrait(node, subject, picture, context);
     }
   } catch (const analysis::Interruption&) {
     context.frame.next = context.index;

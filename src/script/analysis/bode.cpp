@@ -99,15 +99,13 @@ class Diagram {
   std::ranges::minmax_result<Sample> ends_;
 };
 
-void draw(Graphics& graphics, const std::string& title, const Bode& result, bool is_loop) {
-  plot::Figure* above = graphics.start_picture();
-  if (above == nullptr) return;
-  plot::Figure& below = *graphics.start_picture();
-  if (above->title.empty()) above->title = title;
-  below.title = above->title;
-  above->y.label = "gain (dB)";
+void draw(plot::Figure& above, plot::Figure& below, const std::string& title, const Bode& result,
+          bool is_loop) {
+  if (above.title.empty()) above.title = title;
+  below.title = above.title;
+  above.y.label = "gain (dB)";
   below.y.label = "phase (degrees)";
-  Diagram gains(*above, result.samples, [](const Sample& sample) { return decibels(sample.level); });
+  Diagram gains(above, result.samples, [](const Sample& sample) { return decibels(sample.level); });
   Diagram phases(below, result.samples, [](const Sample& sample) { return degrees(sample.phase); });
   if (const std::optional<Margin> margin = result.margins.gain())
     gains.add_margin(fmt::format(": gain margin {:.3g} dB", margin->size), margin->frequency, 0,
@@ -133,11 +131,13 @@ void draw(Graphics& graphics, const std::string& title, const Bode& result, bool
 
 }  // namespace
 
-void show_bode(const Analysis& node, const analysis::Subject& subject, const Context& context) {
+void show_bode(const Analysis& node, const analysis::Subject& subject, Picture* picture,
+               const Context& context) {
   Session& session = context.session;
   const bool is_loop = node.kind == Analysis::Kind::Margins;
-  const Bode result = analysis::analyse_frequencies(
-      subject, is_loop ? analysis::Loop::Open : analysis::Loop::Closed, frequencies_of(node, context));
+  const analysis::Loop loop = is_loop ? analysis::Loop::Open : analysis::Loop::Closed;
+  const std::vector<double> frequencies = frequencies_of(node, context);
+  const Bode result = analysis::analyse_frequencies(subject, loop, frequencies);
   for (const syntax::Expr& name : node.results) {
     auto element = result_array(name, {result.samples.size(), 3}, context).begin();
     for (const Sample& sample : result.samples) {
@@ -159,7 +159,15 @@ void show_bode(const Analysis& node, const analysis::Subject& subject, const Con
       (is_loop && std::isfinite(result.resolved)))
     session.host.print(
         fmt::format("Above frequency {:.3g} there are more ripples than were examined\n", result.resolved));
-  draw(session.graphics, title, result, is_loop);
+  if (picture == nullptr) return;
+  picture->show(
+      2, result,
+      [=](Picture::Figures figures, const Bode& bode) {
+        draw(*figures[0], *figures[1], title, bode, is_loop);
+      },
+      [=](const OperatingPoint& point) {
+        return analysis::analyse_frequencies(ModelCopy(point).subject(), loop, frequencies);
+      });
 }
 
 }  // namespace orrery::script

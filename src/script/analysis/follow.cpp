@@ -65,7 +65,7 @@ void publish_places(const char* name, Kind kind, const Branch& branch, const Con
 }
 
 template <class Height>
-void draw(plot::Figure& figure, const Branch& branch, Height height) {
+void draw_branch(plot::Figure& figure, const Branch& branch, Height height) {
   const auto trace = [&](const char* label, plot::Series::Style style, plot::Colour colour) -> plot::Trace& {
     plot::Series& series = figure.series_named(label, plot::Trace::Kind::Path);
     series.style = style;
@@ -90,18 +90,17 @@ void draw(plot::Figure& figure, const Branch& branch, Height height) {
   }
 }
 
-void draw(const Branch& branch, Graphics& graphics) {
+void draw(Picture::Figures figures, const Branch& branch) {
   using States = std::vector<double>;
   const bool is_large = branch.states.size() > kMostFigures;
-  for (std::size_t i = 0; i < (is_large ? 1 : branch.states.size()); ++i) {
-    plot::Figure* figure = graphics.start_picture();
-    if (figure == nullptr) return;
+  for (std::size_t i = 0; i < figures.size(); ++i) {
+    plot::Figure* figure = figures[i];
     figure->x.label = branch.parameter;
     const auto [least, most] = std::ranges::minmax_element(branch.points, {}, &Branch::Point::parameter);
     figure->x.logarithmic = least->parameter > 0 && most->parameter > 300 * least->parameter &&
                             branch.ending == Branch::Ending::Arrived;
     figure->y.label = is_large ? "root mean square of the states" : branch.states[i];
-    draw(*figure, branch, [&](const States& states) {
+    draw_branch(*figure, branch, [&](const States& states) {
       if (!is_large) return states[i];
       return std::sqrt(std::inner_product(states.begin(), states.end(), states.begin(), 0.0) /
                        static_cast<double>(states.size()));
@@ -111,7 +110,8 @@ void draw(const Branch& branch, Graphics& graphics) {
 
 }  // namespace
 
-void follow(const Analysis& node, const analysis::Subject& subject, const Context& context) {
+void follow(const Analysis& node, const analysis::Subject& subject, Picture* picture,
+            const Context& context) {
   Session& session = context.session;
   std::vector<syntax::Expr> names = node.results;
   for (const char* name : {"FOLDS", "HOPFS"})
@@ -132,7 +132,11 @@ void follow(const Analysis& node, const analysis::Subject& subject, const Contex
   }
   if (session.is_in_trial()) return;
   session.host.print(report(branch, goal));
-  draw(branch, session.graphics);
+  if (picture == nullptr) return;
+  picture->show(branch.states.size() > kMostFigures ? 1 : branch.states.size(), branch, draw,
+                [goal](const OperatingPoint& point) {
+                  return analysis::follow_branch(ModelCopy(point).subject(), goal);
+                });
 }
 
 }  // namespace orrery::script

@@ -14,6 +14,8 @@ using analysis::Portrait;
 using Names = std::array<std::string, 2>;
 using Style = plot::Series::Style;
 
+constexpr plot::Colour kChosenColour = 4;
+
 std::optional<Portrait::Box> box_of(const Analysis& node, const Context& context) {
   if (node.settings.empty()) {
     const double scale = std::abs(context.session.workspace[model::kScale].value);
@@ -46,7 +48,22 @@ std::string report(const Portrait& portrait, const Names& names) {
   return portrait.has_continuum ? text + "There is a continuum of fixed points\n" : text;
 }
 
-void draw(plot::Figure& figure, const Portrait& portrait, const Names& names) {
+/// A portrait, and the runs that the user has started on it.
+struct Plane {
+  Plane(Portrait drawn, const OperatingPoint& point, std::span<const analysis::Place> starts)
+      : portrait(std::move(drawn)) {
+    constexpr double kCrossings = 40;  // Enough for a slow motion to show where it leads
+    for (const analysis::Place& start : starts)
+      paths.push_back(ModelCopy(point).run_from(start, kCrossings * portrait.crossing_time));
+  }
+
+  Portrait portrait;
+  std::vector<analysis::Curve> paths;
+};
+
+void draw(plot::Figure& figure, const Plane& plane, const Names& names) {
+  const Portrait& portrait = plane.portrait;
+  figure.states = {names[0], names[1]};
   figure.x.label = names[0];
   figure.y.label = names[1];
   figure.x.limits = {portrait.box.low[0], portrait.box.high[0]};
@@ -66,11 +83,20 @@ void draw(plot::Figure& figure, const Portrait& portrait, const Names& names) {
     add(fmt::format("d/dt {} = 0", names[axis]), Style::Line, portrait.nullclines[axis]);
   for (const Portrait::FixedPoint& point : portrait.fixed_points)
     add(point.kind(), Style::Points, std::array{analysis::Curve{point.place}});
+  if (plane.paths.empty()) return;
+  const std::string label = "runs from chosen points";
+  add(label, Style::Line, plane.paths).colour = kChosenColour;
+  plot::Series& starts = figure.series.emplace_back(
+      plot::Series{.trace = plot::Trace(plot::Trace::Kind::Path), .style = Style::Points, .owner = label});
+  for (const analysis::Curve& path : plane.paths) {
+    if (!path.empty()) starts.trace.add(path[0][0], path[0][1]);
+  }
 }
 
 }  // namespace
 
-void show_portrait(const Analysis& node, const analysis::Subject& subject, const Context& context) {
+void show_portrait(const Analysis& node, const analysis::Subject& subject, Picture* picture,
+                   const Context& context) {
   Session& session = context.session;
   const Portrait portrait = analysis::portray(subject, box_of(node, context));
   for (const syntax::Expr& name : node.results) {
@@ -83,10 +109,15 @@ void show_portrait(const Analysis& node, const analysis::Subject& subject, const
   }
   if (session.is_in_trial()) return;
   const Names names = {to_string(node.outputs[0]), to_string(node.outputs[1])};
+  if (picture == nullptr) return session.host.print(report(portrait, names));
+  const std::vector<analysis::Place> starts = session.graphics.starts_on(names[0], names[1]);
+  const Plane plane(portrait, picture->point(), starts);
   session.host.print(report(portrait, names));
-  plot::Figure* figure = session.graphics.start_picture();
-  if (figure == nullptr) return;
-  draw(*figure, portrait, names);
+  picture->show(
+      1, plane, [names](Picture::Figures figures, const Plane& drawn) { draw(*figures[0], drawn, names); },
+      [box = portrait.box, starts](const OperatingPoint& point) {
+        return Plane(analysis::portray(ModelCopy(point).subject(), box), point, starts);
+      });
   session.graphics.set_plane(names[0], names[1]);
   for (const std::string& name : names) session.record_unseen(name);
   session.recorder.break_off();

@@ -100,9 +100,15 @@ void draw_poles(plot::Figure& figure, std::span<const std::complex<double>> pole
   for (const std::complex<double> pole : poles) marks.trace.add(pole.real(), pole.imag());
 }
 
+void draw(Picture::Figures figures, const analysis::Stability& result) {
+  shows_poles(result) ? draw_poles(*figures[0], result.poles)
+                      : draw_eigenvalues(*figures[0], result.eigenvalues);
+}
+
 }  // namespace
 
-void show_stability(const Analysis& node, const analysis::Subject& subject, const Context& context) {
+void show_stability(const Analysis& node, const analysis::Subject& subject, Picture* picture,
+                    const Context& context) {
   Session& session = context.session;
   const analysis::Stability result = analysis::analyse_stability(subject);
   publish("RADIUS", result.radius, context);
@@ -116,10 +122,10 @@ void show_stability(const Analysis& node, const analysis::Subject& subject, cons
     }
   }
   session.host.print(report(result));
-  plot::Figure* figure = session.graphics.start_picture();
-  if (figure == nullptr) return;
-  if (shows_poles(result)) return draw_poles(*figure, result.poles);
-  draw_eigenvalues(*figure, result.eigenvalues);
+  if (picture == nullptr) return;
+  picture->show(1, result, draw, [](const OperatingPoint& point) {
+    return analysis::analyse_stability(ModelCopy(point).subject());
+  });
 }
 
 }  // namespace orrery::script

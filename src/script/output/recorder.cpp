@@ -28,7 +28,8 @@ std::vector<std::size_t> positions_of(const runtime::OutputList& list) {
 }  // namespace
 
 void Recorder::begin(const runtime::RunStart& run) {
-  const bool continued = !std::exchange(broken_off_, false) && run.continued;
+  const bool is_unbroken = !std::exchange(broken_off_, false);
+  const bool continued = is_unbroken && run.continued;
   const bool resumed = std::exchange(paused_, false) && continued;
   span_ = run.end - run.start;
   pace_.start(span_ < 0 ? -run.start : run.start);
@@ -36,7 +37,7 @@ void Recorder::begin(const runtime::RunStart& run) {
   if (last_run_.is_wanted()) last_run_.begin(run, resumed);
   const bool is_routed = std::exchange(routed_for_, 0) == caller_->occasion && caller_->occasion != 0;
   if ((!run.lists.empty() || selection.is_strict) && !(is_routed && continued && listings_.empty()))
-    route({run.start, run.end, continued, run.row_width, run.lists}, resumed);
+    route({run.start, run.end, continued, run.row_width, run.lists, is_unbroken && run.adjoins}, resumed);
   routed_for_ = caller_->occasion;
 }
 
@@ -79,7 +80,7 @@ void Recorder::begin_history(const runtime::RunStart& run) {
   for (const runtime::OutputList& list : run.lists) {
     if (!selection.chosen.empty() && list.statement != nullptr) continue;
     for (const runtime::Column& column : list.columns) {
-      if (std::ranges::find(labels, column.label) != labels.end()) continue;
+      if (is_band_edge(column) || std::ranges::find(labels, column.label) != labels.end()) continue;
       labels.push_back(column.label);
       recorded_.push_back(column.position);
     }

@@ -58,6 +58,10 @@ class Recorder : public runtime::Observer {
 
   void begin(const runtime::RunStart& run) override;
   void rows(std::span<const double> values) override;
+  [[nodiscard]] bool is_drawing() const override { return graphics_.draws_histories(); }
+  void peaks(std::size_t position, std::span<const runtime::Peak> peaks) override {
+    graphics_.note(position, peaks);
+  }
   void show(const model::Symbol& array, std::size_t columns) override { graphics_.show(array, columns); }
   std::vector<double> recover(std::size_t columns, std::size_t rows, syntax::Location where) override;
   void warn(syntax::Location where, const std::string& message) override { host_.warn(where, message); }

@@ -7,11 +7,16 @@ namespace {
 
 using Kind = syntax::Output::Kind;
 
-bool shows(const runtime::Column& column, const std::string& name) {
-  return column.label == (column.role == runtime::Column::Role::Mean ? "mean(" + name + ')' : name);
-}
+bool shows(const runtime::Column& column, const std::string& name) { return subject_of(column) == name; }
 
 }  // namespace
+
+std::string subject_of(const runtime::Column& column) {
+  constexpr std::size_t kOpening = std::string_view("mean(").size();
+  const std::string& label = column.label;
+  return column.role == runtime::Column::Role::Mean ? label.substr(kOpening, label.size() - kOpening - 1)
+                                                    : label;
+}
 
 std::vector<runtime::Column> columns_of(const runtime::OutputList& list, const std::string& name) {
   const auto named =
@@ -28,46 +33,29 @@ void append(runtime::OutputList& list, const std::vector<runtime::Column>& colum
   for (const runtime::Column& column : columns) list.columns.emplace_back(column).item = item;
 }
 
-std::vector<runtime::OutputList> with_curves(std::span<const runtime::OutputList> lists,
-                                             std::span<const ExtraCurve> curves) {
+runtime::OutputList without_curves(runtime::OutputList recorded, std::span<const ExtraCurve> curves) {
+  for (const ExtraCurve& curve : curves) {
+    for (const std::string& name : {curve.x, curve.y}) {
+      const std::vector<runtime::Column> own = columns_of(recorded, name);
+      if (curve.start || own.empty() || own[0].item < recorded.unlisted) continue;
+      std::erase_if(recorded.columns,
+                    [&](const runtime::Column& column) { return column.item == own[0].item; });
+    }
+  }
+  return recorded;
+}
+
+runtime::OutputList list_for(const ExtraCurve& curve, const runtime::OutputList& recorded) {
   static const syntax::Output kAgainstTime{.kind = Kind::Dispt};
   static const syntax::Output kPhasePlane{.kind = Kind::Dispxy};
 
-  std::vector<runtime::OutputList> drawn(lists.begin(), lists.end());
-  if (drawn.empty() || drawn.back().statement != nullptr) return drawn;
-  const runtime::OutputList& recorded = lists.back();
-  // What was recorded only for the curves is not drawn a second time.
-  const auto is_for_curve = [&](const runtime::Column& column) {
-    return std::ranges::any_of(curves,
-                               [&](const auto& c) { return shows(column, c.x) || shows(column, c.y); });
-  };
-  const auto is_named = [](const runtime::Column& column) {
-    return column.role == runtime::Column::Role::Value || column.role == runtime::Column::Role::Mean;
-  };
-  const auto is_covered = [&](const runtime::Column& column) {
-    return !is_named(column) || is_for_curve(column);
-  };
-  if (drawn.size() > 1 && std::ranges::all_of(recorded.columns, is_covered)) drawn.pop_back();
-
-  const auto first_history =
-      std::ranges::find_if(drawn,
-                           [](const runtime::OutputList& list) {
-                             return list.statement == nullptr || list.statement->kind == Kind::Dispt;
-                           }) -
-      drawn.begin();
-  const bool has_history = first_history < std::ssize(drawn);
-  for (const ExtraCurve& curve : curves) {
-    const std::vector<runtime::Column> x = columns_of(recorded, curve.x);
-    const std::vector<runtime::Column> y = columns_of(recorded, curve.y);
-    if (y.empty() || (x.empty() && curve.x != "t")) continue;
-    if (x.empty() && has_history && !curve.apart) {
-      if (columns_of(drawn[first_history], curve.y).empty()) append(drawn[first_history], y);
-      continue;
-    }
-    append(drawn.emplace_back(runtime::OutputList{x.empty() ? &kAgainstTime : &kPhasePlane, {}}), x);
-    append(drawn.back(), y);
-  }
-  return drawn;
+  const std::vector<runtime::Column> x = columns_of(recorded, curve.x);
+  const std::vector<runtime::Column> y = columns_of(recorded, curve.y);
+  runtime::OutputList list{x.empty() ? &kAgainstTime : &kPhasePlane, {}};
+  if (curve.start || y.empty() || (x.empty() && curve.x != "t")) return list;
+  append(list, x);
+  append(list, y);
+  return list;
 }
 
 }  // namespace orrery::script

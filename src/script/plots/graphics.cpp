@@ -7,7 +7,6 @@ namespace orrery::script {
 namespace {
 
 using Kind = syntax::Output::Kind;
-using Role = runtime::Column::Role;
 using Style = plot::Series::Style;
 
 Kind kind_of(const runtime::OutputList& list) {
@@ -16,29 +15,9 @@ Kind kind_of(const runtime::OutputList& list) {
 
 bool is_drawn(Kind kind) { return kind == Kind::Dispt || kind == Kind::Dispxy || kind == Kind::DispxyPairs; }
 
-bool is_main(const runtime::Column& column) {
-  return column.role == Role::Value || column.role == Role::Mean;
-}
+bool is_against_time(const runtime::OutputList& list) { return kind_of(list) == Kind::Dispt; }
 
-/// The positions of the replicas that are drawn beside a mean.
-std::vector<std::size_t> paths_of(const runtime::Column& mean, const runtime::OutputList& list) {
-  std::vector<std::size_t> positions;
-  for (const runtime::Column& column : list.columns) {
-    if (column.item == mean.item && column.role == Role::Path) positions.push_back(column.position);
-  }
-  return positions;
-}
-
-/// Replicas have no entry in the legend, so a later run finds them by their order.
-plot::Trace& faint_trace(plot::Figure& figure, std::size_t number, plot::Trace::Kind kind,
-                         plot::Colour colour) {
-  for (plot::Series& series : figure.series) {
-    if (series.style == Style::Faint && number-- == 0) return series.trace;
-  }
-  return figure.series
-      .emplace_back(plot::Series{.trace = plot::Trace(kind), .style = Style::Faint, .colour = colour})
-      .trace;
-}
+bool goes_on(const runtime::RunStart& run) { return run.continued || run.adjoins; }
 
 }  // namespace
 
@@ -50,7 +29,7 @@ void Graphics::restart(plot::Document* document, std::span<const ExtraCurve> ext
   map.reset();
   close();
   curves_.clear();
-  areas_.clear();
+  has_drawn_extra_.assign(extras.size(), false);
 }
 
 void Graphics::set(char option) {
@@ -76,6 +55,7 @@ void Graphics::open(Canvas& canvas, bool against_time) {
 
 void Graphics::close() {
   canvases_.clear();
+  extra_canvases_.clear();
   plane_.reset();
   legend_.clear();
 }
@@ -103,11 +83,6 @@ void Graphics::prose(std::string text) {
   if (document_ != nullptr) document_->add_prose(std::move(text));
 }
 
-std::string Graphics::entry(const std::string& label, bool is_alone) const {
-  if (legend_.empty()) return label;
-  return is_alone ? legend_ : label + ", " + legend_;
-}
-
 void Graphics::note_dates(plot::Axis& axis, const syntax::Expr& expr) const {
   axis.has_dates = axis.has_dates || is_date_(expr);
 }
@@ -129,93 +104,96 @@ void Graphics::apply_scale(const Canvas& canvas) const {
   if (!canvas.against_time) canvas.figure->x.limits = range;
 }
 
+std::vector<runtime::OutputList> Graphics::own_lists(const runtime::RunStart& run) const {
+  std::vector<runtime::OutputList> own;
+  for (const runtime::OutputList& list : run.lists) {
+    const bool is_default = list.statement == nullptr;
+    if (!is_drawn(kind_of(list)) || is_on_plane(list) || (is_default && omits_default_plot())) continue;
+    own.push_back(is_default ? without_curves(list, extras_) : list);
+    if (own.back().columns.empty()) own.pop_back();
+  }
+  return own;
+}
+
+std::vector<runtime::OutputList> Graphics::place_extras(const runtime::RunStart& run,
+                                                        std::vector<runtime::OutputList>& own) {
+  if (run.lists.empty() || run.lists.back().statement != nullptr) return {};
+  std::vector<runtime::OutputList> apart(extras_.size());
+  const auto first_history = std::ranges::find_if(own, is_against_time);
+  runtime::OutputList* time_plot = first_history != own.end() ? &*first_history : nullptr;
+  for (std::size_t i = 0; i < extras_.size(); ++i) {
+    runtime::OutputList list = list_for(extras_[i], run.lists.back());
+    if (list.columns.empty()) continue;
+    has_drawn_extra_[i] = true;
+    const bool joins = is_against_time(list) && !extras_[i].apart;
+    if (!joins || time_plot == nullptr) {
+      apart[i] = std::move(list);
+      if (joins) time_plot = &apart[i];
+    } else if (columns_of(*time_plot, extras_[i].y).empty()) {
+      append(*time_plot, list.columns);
+    }
+  }
+  return apart;
+}
+
 void Graphics::begin(const runtime::RunStart& run) {
   curves_.clear();
-  areas_.clear();
   if (!on()) return;
-  std::size_t count = 0;
-  for (const runtime::OutputList& list : with_curves(run.lists, extras_)) {
-    if (!is_drawn(kind_of(list)) || list.columns.empty() || is_on_plane(list)) continue;
-    if (list.statement == nullptr && extras_.empty() && omits_default_plot()) continue;
-    if (count == canvases_.size()) canvases_.emplace_back();
-    Canvas& canvas = canvases_[count++];
-    const bool against_time = kind_of(list) == Kind::Dispt;
+  std::vector<runtime::OutputList> own = own_lists(run);
+  const std::vector<runtime::OutputList> apart = place_extras(run, own);
+  canvases_.resize(std::max(canvases_.size(), own.size()));
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    Canvas& canvas = canvases_[i];
+    const bool against_time = is_against_time(own[i]);
     const bool fits = canvas.figure != nullptr && canvas.against_time == against_time;
-    const bool extends = fits && run.continued && canvas.list == list.statement;
+    const bool extends = fits && goes_on(run) && canvas.list == own[i].statement;
     if (!extends && !(fits && overlay_) && !canvas.is_requested) open(canvas, against_time);
-    canvas.list = list.statement;
+    canvas.list = own[i].statement;
     canvas.against_time = against_time;
+    canvas.legend = legend_;
     apply_scale(canvas);
-    if (!extends) {
-      for (plot::Series& series : canvas.figure->series) series.trace.lift_pen();
-    }
-    against_time ? add_histories(*canvas.figure, list) : add_paths(*canvas.figure, list);
+    add_list(canvas, own[i], extends);
+  }
+
+  // The user's curves stay off the program's figures, and out of its `scale`.
+  const bool overlays = overlay_ || (!canvases_.empty() && canvases_[0].is_requested);
+  extra_canvases_.resize(extras_.size());
+  for (std::size_t i = 0; i < apart.size(); ++i) {
+    if (apart[i].columns.empty()) continue;
+    Canvas& canvas = extra_canvases_[i];
+    const bool extends = canvas.figure != nullptr && goes_on(run);
+    if (!extends && (canvas.figure == nullptr || !overlays)) open(canvas, is_against_time(apart[i]));
+    if (!extends) canvas.legend = legend_;
+    add_list(canvas, apart[i], extends);
   }
 }
 
-void Graphics::add_histories(plot::Figure& figure, const runtime::OutputList& list) {
+void Graphics::add_list(const Canvas& canvas, const runtime::OutputList& list, bool extends) {
+  plot::Figure& figure = *canvas.figure;
+  if (!extends) {
+    for (plot::Series& series : figure.series) series.trace.lift_pen();
+  }
+  std::vector<runtime::Column> values;
+  std::ranges::copy_if(list.columns, std::back_inserter(values), is_main);
+  if (values.size() == (canvas.against_time ? 1 : 2)) note_dates(figure.y, values.back(), list);
+  if (!canvas.against_time) {
+    note_dates(figure.x, values[0], list);
+    return curves_.add_paths(figure, list, canvas.legend);
+  }
   if (figure.x.label.empty()) figure.x.label = "t";
   note_dates(figure.x, {.kind = syntax::Expr::Kind::Name, .name = "t"});
-  const bool is_alone = std::ranges::count_if(list.columns, is_main) == 1;
-  const bool replicated = !std::ranges::all_of(list.columns, is_main);
-  std::size_t bands = 0;
-  std::size_t paths = 0;
-  std::size_t low = 0;
-  for (const runtime::Column& column : list.columns) {
-    const auto colour = replicated ? static_cast<plot::Colour>(column.item) : plot::kNextColour;
-    if (is_main(column)) {
-      plot::Series& series = figure.series_named(entry(column.label, is_alone), plot::Trace::Kind::History);
-      series.colour = colour;
-      if (is_alone) note_dates(figure.y, column, list);
-      curves_.push_back({&series.trace, 0, column.position});
-    } else if (column.role == Role::Low) {
-      low = column.position;
-    } else if (column.role == Role::High) {
-      if (bands == figure.bands.size()) figure.bands.emplace_back().colour = colour;
-      areas_.push_back({&figure.bands[bands++], low, column.position});
-    } else {
-      curves_.push_back(
-          {&faint_trace(figure, paths++, plot::Trace::Kind::History, colour), 0, column.position});
-    }
-  }
+  curves_.add_histories(figure, list, canvas.legend);
 }
 
-void Graphics::add_paths(plot::Figure& figure, const runtime::OutputList& list) {
-  const bool in_pairs = kind_of(list) == Kind::DispxyPairs;
-  const bool is_alone = std::ranges::count_if(list.columns, is_main) == 2;
-  const runtime::Column* x = nullptr;
-  plot::Colour colour = 0;
-  std::size_t paths = 0;
-  for (const runtime::Column& column : list.columns) {
-    if (!is_main(column)) continue;
-    if (x == nullptr || (in_pairs && column.item % 2 == 0)) {
-      x = &column;
-      note_dates(figure.x, column, list);
-      if (!in_pairs && figure.x.label.empty()) figure.x.label = column.label;
-      continue;
-    }
-    if (is_alone) note_dates(figure.y, column, list);
-    const std::string label = in_pairs ? column.label + " against " + x->label : column.label;
-    plot::Series& series = figure.series_named(entry(label, is_alone), plot::Trace::Kind::Path);
-    curves_.push_back({&series.trace, x->position, column.position});
-    if (!std::ranges::all_of(list.columns, is_main)) series.colour = colour;
-    // One coordinate may be the same in all replicas.
-    const std::vector<std::size_t> xs = paths_of(*x, list);
-    const std::vector<std::size_t> ys = paths_of(column, list);
-    for (std::size_t i = 0; i < std::max(xs.size(), ys.size()); ++i) {
-      curves_.push_back({&faint_trace(figure, paths++, plot::Trace::Kind::Path, colour),
-                         xs.empty() ? x->position : xs[i], ys.empty() ? column.position : ys[i]});
-    }
-    ++colour;
+std::vector<std::array<double, 2>> Graphics::starts_on(const std::string& x, const std::string& y) {
+  std::vector<std::array<double, 2>> starts;
+  for (std::size_t i = 0; i < extras_.size(); ++i) {
+    const ExtraCurve& curve = extras_[i];
+    if (!curve.start || curve.x != x || curve.y != y) continue;
+    starts.push_back(*curve.start);
+    has_drawn_extra_[i] = true;
   }
-}
-
-void Graphics::draw(std::span<const double> rows, std::size_t width) {
-  for (const auto& [trace, x, y] : curves_) trace->add(rows, width, x, y);
-  for (const auto& [band, low, high] : areas_) {
-    for (std::size_t row = 0; row < rows.size(); row += width)
-      band->add(rows[row], rows[row + low], rows[row + high]);
-  }
+  return starts;
 }
 
 Graphics::Canvas& Graphics::canvas_for_points() {
@@ -227,31 +205,77 @@ Graphics::Canvas& Graphics::canvas_for_points() {
 }
 
 void Graphics::curve(std::span<const double> xs, std::span<const double> ys, const syntax::Expr* x,
-                     const syntax::Expr& y) {
+                     const syntax::Expr& y, syntax::Mark mark) {
   if (!on()) return;
   plot::Figure& figure = *canvas_for_points().figure;
-  if (x != nullptr && figure.x.label.empty()) figure.x.label = to_string(*x);
   if (x != nullptr) note_dates(figure.x, *x);
   note_dates(figure.y, y);
-  const auto kind = std::ranges::is_sorted(xs) ? plot::Trace::Kind::History : plot::Trace::Kind::Path;
-  plot::Trace& trace = figure.series_named(entry(to_string(y), true), kind).trace;
-  trace.lift_pen();
-  for (std::size_t i = 0; i < xs.size(); ++i) trace.add(xs[i], ys[i]);
+  const bool is_history = mark != syntax::Mark::Dots && std::ranges::is_sorted(xs);
+  plot::Series& series = figure.series_named(
+      entry(to_string(y), true), is_history ? plot::Trace::Kind::History : plot::Trace::Kind::Path);
+  series.style = style_of(mark);
+  series.quantity = to_string(y);
+  series.abscissa = x != nullptr ? to_string(*x) : "subscript";
+  series.trace.lift_pen();
+  for (std::size_t i = 0; i < xs.size(); ++i) series.trace.add(xs[i], ys[i]);
 }
 
-void Graphics::point(plot::Point point, const syntax::Expr& x, const syntax::Expr& y, int colour) {
+void Graphics::point(plot::Point point, const syntax::Expr& x, const syntax::Expr& y, int colour,
+                     syntax::Mark mark) {
   if (!on()) return;
   Canvas& canvas = canvas_for_points();
   plot::Series*& series = canvas.points[{&y, colour, legend_}];
   if (series == nullptr) {
     note_dates(canvas.figure->x, x);
     note_dates(canvas.figure->y, y);
-    std::string label = entry(to_string(y), true);
+    const bool is_complex = &x == &y;
+    const std::string quantity = (is_complex ? "Im " : "") + to_string(y);
+    std::string label = entry(quantity, true);
     if (std::ranges::count(canvas.figure->series, label, &plot::Series::label) > 0) label.clear();
     series = &canvas.figure->series.emplace_back(
-        plot::Series{label, plot::Trace(plot::Trace::Kind::Path), Style::Points});
+        plot::Series{.label = label,
+                     .trace = plot::Trace(plot::Trace::Kind::Path),
+                     .style = mark == syntax::Mark::Automatic ? Style::Points : style_of(mark),
+                     .quantity = quantity,
+                     .abscissa = (is_complex ? "Re " : "") + to_string(x)});
   }
   series->trace.add(point.x, point.y);
+}
+
+void Graphics::error_bars(std::span<const plot::Point> points, std::span<const plot::Range> errors,
+                          const syntax::Expr& x, const syntax::Expr& y) {
+  if (!on()) return;
+  plot::Figure& figure = *canvas_for_points().figure;
+  note_dates(figure.x, x);
+  note_dates(figure.y, y);
+  const std::string label = entry(to_string(y), true);
+  auto bars = std::ranges::find_if(figure.series, [&](const plot::Series& series) {
+    return series.style == Style::ErrorBars && series.owner == label;
+  });
+  if (bars == figure.series.end()) {
+    const plot::Trace path(plot::Trace::Kind::Path);
+    figure.series.push_back({.trace = path, .style = Style::ErrorBars, .owner = label});
+    figure.series.push_back({.label = label,
+                             .trace = path,
+                             .style = Style::Points,
+                             .quantity = to_string(y),
+                             .abscissa = to_string(x)});
+    bars = figure.series.end() - 2;
+  }
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    bars[1].trace.add(points[i].x, points[i].y);
+    if (errors[i].empty()) continue;
+    for (const double end : {errors[i].low, errors[i].high}) bars->trace.add(points[i].x, end);
+    bars->trace.lift_pen();
+  }
+}
+
+plot::Figure& Graphics::figure_for_contours(const syntax::Expr* x, const syntax::Expr* y) {
+  if (!canvases_.empty() && !canvases_[0].is_requested && !overlay_) canvases_[0] = {};
+  plot::Figure& figure = *canvas_for_points().figure;
+  if (x != nullptr) note_dates(figure.x, *x);
+  if (y != nullptr) note_dates(figure.y, *y);
+  return figure;
 }
 
 /// Nothing is drawn over a heat map, but it takes the title of a `figure` that is still empty.
@@ -316,12 +340,12 @@ void Graphics::density(const syntax::Expr& sample, std::span<const double> xs,
   for (std::size_t i = 0; i < xs.size(); ++i) series.trace.add(xs[i], densities[i]);
 }
 
-plot::Figure* Graphics::start_picture() {
-  if (!on()) return nullptr;
-  const bool takes_request = !canvases_.empty() && canvases_[0].is_requested && canvases_[0].figure->empty();
+std::shared_ptr<plot::Figure> Graphics::start_picture() {
+  const bool takes_request = !canvases_.empty() && canvases_[0].is_requested &&
+                             canvases_[0].figure->empty() && canvases_[0].figure->series.empty();
   std::shared_ptr<plot::Figure> figure = takes_request ? canvases_[0].figure : document_->add_figure();
   close();
-  return canvases_.emplace_back(Canvas{.figure = std::move(figure)}).figure.get();
+  return canvases_.emplace_back(Canvas{.figure = std::move(figure)}).figure;
 }
 
 void Graphics::set_plane(std::string x, std::string y) {
@@ -344,8 +368,10 @@ void Graphics::begin_on_plane(const runtime::RunStart& run) {
   if (x.empty() || x.size() != y.size()) return;
   plot::Series& series = plane_->figure->series_named(entry("runs", true), plot::Trace::Kind::Path);
   series.style = Style::Line;
-  if (!run.continued) series.trace.lift_pen();
-  curves_.push_back({&series.trace, x[0].position, y[0].position});
+  // The first is not left to its place, which changes with the fixed points.
+  if (legend_.empty()) series.colour = 2;
+  if (!goes_on(run)) series.trace.lift_pen();
+  curves_.add(series.trace, x[0].position, y[0].position);
 }
 
 }  // namespace orrery::script

@@ -14,6 +14,7 @@
 #include "io/grid.hpp"
 #include "plot/figure.hpp"
 #include "script/plots/curves.hpp"
+#include "script/plots/run_curves.hpp"
 
 namespace orrery::script {
 
@@ -34,22 +35,40 @@ class Graphics {
 
   /// Prepares the curves of a run's lists, to which `draw` adds rows.
   void begin(const runtime::RunStart& run);
-  void draw(std::span<const double> rows, std::size_t width);
+  [[nodiscard]] bool draws_histories() const { return curves_.has_histories(); }
+  void note(std::size_t position, std::span<const runtime::Peak> peaks) { curves_.note(position, peaks); }
+  void draw(std::span<const double> rows, std::size_t width) { curves_.draw(rows, width); }
+  /// Where the user wants runs to start on a portrait of these states.
+  std::vector<std::array<double, 2>> starts_on(const std::string& x, const std::string& y);
+  /// Whether the extra curve at that place has been drawn.
+  [[nodiscard]] bool has_drawn_extra(std::size_t place) const {
+    return place < has_drawn_extra_.size() && has_drawn_extra_[place];
+  }
 
   /// `plot`. Points that have `y`'s text and a colour in common are one series.
-  void point(plot::Point point, const syntax::Expr& x, const syntax::Expr& y, int colour);
+  void point(plot::Point point, const syntax::Expr& x, const syntax::Expr& y, int colour, syntax::Mark mark);
   /// `plot` of arrays. `x` is null for subscripts.
   void curve(std::span<const double> xs, std::span<const double> ys, const syntax::Expr* x,
-             const syntax::Expr& y);
+             const syntax::Expr& y, syntax::Mark mark);
+  /// A dot, with a bar over `errors` unless that is empty. Those that have `y`'s text in common are one
+  /// series.
+  void error_bars(std::span<const plot::Point> points, std::span<const plot::Range> errors,
+                  const syntax::Expr& x, const syntax::Expr& y);
+  /// The figure for `contour`, along whose axes lie `x` and `y` unless those are null. The display must be
+  /// on.
+  plot::Figure& figure_for_contours(const syntax::Expr* x, const syntax::Expr* y);
+  /// The legend's entry for a quantity that is drawn alone, or with others.
+  [[nodiscard]] std::string entry(const std::string& label, bool is_alone) const {
+    return entry_for(label, legend_, is_alone);
+  }
   void show(const model::Symbol& array, std::size_t columns);
   /// One value for each valid cell of `map`.
   void show_on_map(const std::string& label, std::span<const double> values);
   void histogram(const syntax::Expr& sample, plot::Bars bars);
   /// It joins a histogram of the same quantity that was drawn last.
   void density(const syntax::Expr& sample, std::span<const double> xs, std::span<const double> densities);
-  /// A figure for the picture of an analysis, to which `axis` and `plot` then apply. Null if the display is
-  /// off.
-  plot::Figure* start_picture();
+  /// A figure for the picture of an analysis, to which `axis` and `plot` then apply. The display must be on.
+  std::shared_ptr<plot::Figure> start_picture();
   /// Makes later runs draw `y` against `x` on the present figure.
   void set_plane(std::string x, std::string y);
   /// After `begin`, with all that the run records.
@@ -75,19 +94,9 @@ class Graphics {
     const syntax::Output* list = nullptr;
     bool against_time = false;
     bool is_requested = false;  ///< By `figure`, so that it takes whatever is drawn
+    std::string legend;
     std::map<std::tuple<const syntax::Expr*, int, std::string>, plot::Series*> points;
   };
-  struct Curve {
-    plot::Trace* trace;
-    std::size_t x;
-    std::size_t y;
-  };
-  struct Area {
-    plot::Band* band;
-    std::size_t low;
-    std::size_t high;
-  };
-
   struct Plane {
     std::shared_ptr<plot::Figure> figure;
     std::string x;
@@ -99,16 +108,18 @@ class Graphics {
   void close();
   /// The canvas that `plot` draws on.
   Canvas& canvas_for_points();
-  /// The legend's entry for a quantity that is drawn alone, or with others.
-  [[nodiscard]] std::string entry(const std::string& label, bool is_alone) const;
   plot::Figure& figure_for_picture();
   plot::Figure& figure_for_distribution(const syntax::Expr& sample, bool may_join);
   /// Gives the axis dates as labels, if that is what lies along it.
   void note_dates(plot::Axis& axis, const syntax::Expr& expr) const;
   void note_dates(plot::Axis& axis, const runtime::Column& column, const runtime::OutputList& list) const;
   void apply_scale(const Canvas& canvas) const;
-  void add_histories(plot::Figure& figure, const runtime::OutputList& list);
-  void add_paths(plot::Figure& figure, const runtime::OutputList& list);
+  /// Those of the program that are drawn.
+  [[nodiscard]] std::vector<runtime::OutputList> own_lists(const runtime::RunStart& run) const;
+  /// Adds the extra curves to the first time plot among `own`, and returns a list for each of the others.
+  std::vector<runtime::OutputList> place_extras(const runtime::RunStart& run,
+                                                std::vector<runtime::OutputList>& own);
+  void add_list(const Canvas& canvas, const runtime::OutputList& list, bool extends);
 
   plot::Document* document_ = nullptr;
   const model::Symbol& scale_;
@@ -120,8 +131,9 @@ class Graphics {
   std::string legend_;
   std::vector<Canvas> canvases_;  ///< One for each list of the latest run
   std::optional<Plane> plane_;
-  std::vector<Curve> curves_;
-  std::vector<Area> areas_;
+  std::vector<Canvas> extra_canvases_;  ///< By extra curve
+  std::vector<bool> has_drawn_extra_;
+  RunCurves curves_;
 };
 
 }  // namespace orrery::script

@@ -159,8 +159,8 @@ class DataFlow {
         command.node);
     return is_one_of<Assign, Algebra, Replicate, Run, Analysis, command::Study, End, Reset, Rule, Seed,
                      Declare, If, Else, Proceed, For, Next, While, EndWhile, Repeat, Until, Exit, Label,
-                     Write, Note, Plot, Caption, Axis, Display, Distribution, WriteTable, Table, Procedure,
-                     syntax::Function, syntax::Block, syntax::Submodel>(command);
+                     Write, Note, Plot, ErrorBars, Contour, Caption, Axis, Display, Distribution, WriteTable,
+                     Table, Procedure, syntax::Function, syntax::Block, syntax::Submodel>(command);
   }
 
   const syntax::Program& program_;

@@ -45,6 +45,17 @@ bool is_inside(const Frame& frame, std::size_t opener) {
   return frame.current > opener && frame.current <= frame.program.script[opener].partner;
 }
 
+void note_fitted(const Study& study, const Context& context) {
+  std::size_t place = 0;
+  for (const Study::Node::Variable& variable : study.node.variables) {
+    const syntax::Expr& name = variable.name;
+    const std::size_t elements = elements_of(name, context).size();
+    if (elements == 0 && name.kind == syntax::Expr::Kind::Name && !context.frame.scope.contains(name.name))
+      context.session.fitted[name.name] = study.point()[place];
+    place += std::max<std::size_t>(elements, 1);
+  }
+}
+
 struct Trial {
   Study* study = nullptr;
   Session::Place end;
@@ -190,6 +201,7 @@ void end_pass(const command::Study& node, const Context& context) {
   const std::shared_ptr<Study> study = found->second;
   if (!study->is_trying()) {
     study->conclude(context);
+    if (node.kind != Study::Node::Kind::Influence) note_fitted(*study, context);
     context.frame.studies.erase(opener);
     return;
   }
