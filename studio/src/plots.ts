@@ -4,6 +4,9 @@ import { type Figure, Plot, withPinned } from "./figure";
 import { counterparts, type Pin } from "./pins";
 import { type Curve, server } from "./server";
 
+/** Milliseconds before plots are dimmed, so that a quick run neither flickers nor pays for the fading. */
+const PATIENCE = 300;
+
 /** The column of plots. */
 export class Plots {
   readonly all: Plot[] = [];
@@ -12,6 +15,7 @@ export class Plots {
   pins: Pin[] = [];
   private figures: Figure[] = [];
   private run = "";
+  private dimming = 0;
   private readonly host = byId("plots");
 
   constructor(private readonly onStart: (curve: Curve) => void) {}
@@ -39,9 +43,19 @@ export class Plots {
 
   /** Dims plots that the program, as it stands, did not draw. An empty `reason` says that it did. */
   markStale(reason: string): void {
-    const isStale = reason !== "" && this.figures.length > 0;
-    this.host.classList.toggle("stale", isStale);
-    if (isStale) setText(byId("staleness").firstElementChild!, reason);
+    const { dataset, classList } = this.host;
+    dataset.staleness = this.figures.length > 0 ? reason : "";
+    const apply = () => {
+      this.dimming = 0;
+      if (classList.toggle("stale", dataset.staleness !== ""))
+        setText(byId("staleness").firstElementChild!, dataset.staleness!);
+    };
+    if (dataset.staleness && !classList.contains("stale")) {
+      this.dimming ||= window.setTimeout(apply, PATIENCE);
+    } else {
+      clearTimeout(this.dimming);
+      apply();
+    }
   }
 
   private addCard(figure: Figure): void {

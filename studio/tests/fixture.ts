@@ -159,9 +159,41 @@ export class Studio {
     await expect.poll(() => this.value(name)).toBeCloseTo(value, 8);
   }
 
+  private get isFirefox(): boolean {
+    return this.page.context().browser()!.browserType().name() === "firefox";
+  }
+
+  /** In an ordinary Firefox, Playwright's double click is two single ones. */
+  async doubleClickPlot(): Promise<void> {
+    const area = this.page.locator(".u-over");
+    await (this.isFirefox ? area.dispatchEvent("dblclick") : area.dblclick());
+  }
+
   async download(action: () => Promise<void>): Promise<Buffer> {
+    if (this.isFirefox) return this.offeredBlob(action);
     const [download] = await Promise.all([this.page.waitForEvent("download"), action()]);
     return readFileSync(await download.path());
+  }
+
+  /** Playwright reports no downloads of an ordinary Firefox. */
+  private async offeredBlob(action: () => Promise<void>): Promise<Buffer> {
+    const offer = await this.page.evaluateHandle(() => ({
+      blob: new Promise<Blob>((resolve) => {
+        const create = URL.createObjectURL;
+        URL.createObjectURL = (blob) => {
+          resolve(blob as Blob);
+          return (URL.createObjectURL = create)(blob);
+        };
+      }),
+    }));
+    await action();
+    const address = await offer.evaluate(async ({ blob }) => {
+      const reader = new FileReader();
+      reader.readAsDataURL(await blob);
+      await new Promise((resolve) => (reader.onload = resolve));
+      return reader.result as string;
+    });
+    return Buffer.from(address.slice(address.indexOf(",") + 1), "base64");
   }
 }
 

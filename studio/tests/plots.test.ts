@@ -64,7 +64,7 @@ test("fetches the detail of a zoomed view, and puts it into a report", async ({ 
   await zoomTo(page, 0.49, 0.51);
   await zoomTo(page, 0.4, 0.6);
   await expect.poll(async () => cyclesOf(await pointsOf(studio, "wave"), 49.953, 50.053)).toBe(10);
-  await page.locator(".u-over").dblclick();
+  await studio.doubleClickPlot();
   expect((await pointsOf(studio, "wave")).at(-1)![0]).toBe(100);
 
   await studio.press("Export");
@@ -126,7 +126,7 @@ test("starts a run where a portrait is clicked, and keeps it when a slider moves
   await studio.open(NODE);
   await expect(studio.phase).toContainText("Ended");
   await zoomTo(page, 0.1, 0.9);
-  await page.locator(".u-over").dblclick();
+  await studio.doubleClickPlot();
   await page.mouse.click(...(await pixelAt(page, 0.75, 0.25)));
   await expect(page.locator(".chip")).toHaveText([/^from x = (2|1\.9).*, y = (2|1\.9)/]);
   await studio.set("c", -3);

@@ -128,7 +128,7 @@ test("follows an included file, on disk and in a tab", async ({ studio, page, se
   await page.keyboard.type("k = k + 1\n");
   await studio.switchTo("model.src");
   await studio.expectValue("x", Math.exp(-8));
-  await expect(page.locator(".stale")).toHaveCount(0);
+  await expect(page.locator("#plots")).toHaveAttribute("data-staleness", "");
 });
 
 test("follows a data file, and exports no samples of other data", async ({ studio, page, server }) => {

@@ -122,7 +122,7 @@ test("zooms by dragging and with Fit, and goes back on a double click", async ({
   for (const zoom of [drag, () => studio.press("Fit")]) {
     await zoom();
     await expect.poll(picture).not.toBe(whole);
-    await area.dblclick();
+    await studio.doubleClickPlot();
     await expect.poll(picture).toBe(whole);
   }
 });

@@ -34,7 +34,7 @@ test("goes on with a steered run after Keep", async ({ studio }) => {
   await finish(studio);
   await studio.expectValue("x", endAfter(change));
   await expect(studio.field("k")).toHaveValue("3");
-  await expect(studio.page.locator(".stale")).toHaveCount(0);
+  await expect(studio.page.locator("#plots")).toHaveAttribute("data-staleness", "");
 });
 
 test("steers back on Revert", async ({ studio }) => {
@@ -116,7 +116,7 @@ test("repeats a change that was typed into a run at full speed", async ({ studio
   await expect(studio.legend).toHaveText(["x", "y"]);
   await expect(studio.phase).toHaveText(ending!);
   expect(await studio.value("x")).toBe(x);
-  await expect(page.locator(".stale")).toHaveCount(0);
+  await expect(page.locator("#plots")).toHaveAttribute("data-staleness", "");
 });
 
 test("keeps the tuned value when its field gets no number", async ({ studio }) => {

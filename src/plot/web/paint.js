@@ -64,18 +64,30 @@ const OrreryPaint = (() => {
     });
   }
 
+  /** One with more slices than pixels is filled by columns, as a jagged polygon is far slower to draw. */
+  function paintArea(context, { x, low, high }, toX, toY) {
+    if (x.length <= Math.abs(toX(x.at(-1)) - toX(x[0]))) {
+      context.beginPath();
+      x.forEach((at, i) => context.lineTo(toX(at), toY(high[i])));
+      for (let i = x.length - 1; i >= 0; i--) context.lineTo(toX(x[i]), toY(low[i]));
+      return context.fill();
+    }
+    const columns = x.map((at) => Math.floor(toX(at)));
+    for (let first = 0, last = 0; first < x.length; first = ++last) {
+      while (columns[last + 1] === columns[first]) last++;
+      const top = toY(high.slice(first, last + 1).reduce((a, b) => Math.max(a, b)));
+      const bottom = toY(low.slice(first, last + 1).reduce((a, b) => Math.min(a, b)));
+      const next = columns[last + 1] ?? columns[first] + 1;
+      context.fillRect(columns[first], top, next - columns[first], bottom - top);
+    }
+  }
+
   function paintLayer(context, layer, toX, toY) {
-    const trace = (xs, ys) => xs.forEach((x, i) => context.lineTo(toX(x), toY(ys[i])));
     const dash = (layer.dash || []).map((length) => length * uPlot.pxRatio);
     context.fillStyle = context.strokeStyle = layer.colour;
     context.globalAlpha = layer.opacity;
     context.lineJoin = "round";
-    for (const { x, low, high } of layer.areas) {
-      context.beginPath();
-      trace(x, high);
-      trace([...x].reverse(), [...low].reverse());
-      context.fill();
-    }
+    for (const area of layer.areas) paintArea(context, area, toX, toY);
     for (const line of layer.lines) {
       const { path, length } = outlineOf(line, toX, toY, context.canvas.width);
       // A tangle is clearer as a hairline, which browsers also draw a hundred times faster.
