@@ -107,9 +107,10 @@ LanePlan plan_lanes(const ir::Function& function, const Instruction& loop, int w
 double compile_seconds(const ir::Module& module) {
   std::size_t weight = 0;
   for (const ir::Function& function : module.functions) {
-    weight += weight_of(function, 0);
+    // Fitted to bench/: an instruction in lanes costs LLVM half as much again as a scalar one.
+    weight += 2 * weight_of(function, 0);
     function.walk(0, [&](int /*id*/, const Instruction& instruction) {
-      if (instruction.kind == Kind::Lanes) weight += 2 * weight_of(function, instruction.body);
+      if (instruction.kind == Kind::Lanes) weight += weight_of(function, instruction.body);
     });
   }
   return 4e-3 + 15e-6 * static_cast<double>(weight);
