@@ -30,7 +30,7 @@ Expr flat_read(const Expr& read, std::int64_t rows, std::int64_t columns) {
               .lookup_stride = access.lookup_stride,
               .begin = access.begin * columns + access.column_begin};
   if (row_end < rows || column_end < columns) flat.end = (row_end - 1) * columns + column_end;
-  const Expr value = with_access(read, flat);
+  Expr value = with_access(read, flat);
   if (!access.is_shifted(1)) return value;
   return select(is_in_columns(access.column_begin, column_end, columns), value, 0.0);
 }

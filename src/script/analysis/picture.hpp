@@ -24,7 +24,7 @@ class Picture {
   [[nodiscard]] const OperatingPoint& point() const { return point_; }
   /// Starts `count` figures, and calls `draw(figures, result)`. `analyse(point)` gives such a result anew.
   template <class Result, class Draw, class Analyse>
-  void show(std::size_t count, const Result& result, Draw draw, Analyse analyse) {
+  void show(std::size_t count, const Result& result, const Draw& draw, const Analyse& analyse) {
     start(count, [&](Figures figures) { draw(figures, result); });
     paint_ = [this, draw, analyse](Figures figures) { draw(figures, analyse(point_)); };
   }
