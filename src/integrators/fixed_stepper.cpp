@@ -190,7 +190,7 @@ class FixedStepper : public Stepper {
     });
   }
 
-  /// These two return whether the steps must pause.
+  /// Returns whether the steps must pause, as does `take_group`.
   Value take_quiet_step(RungeKutta& rule, const Stretch& stretch) {
     e_.increase(count_, stretch.increment);
     return apply(rule, stretch.step, stretch.time_at(e_.get(count_)));

@@ -23,7 +23,7 @@ struct Formulas {
     Marks sampling;
     sampling.add(model.signals.sampled);
     const Marks states = Marks::of_states(model, false);
-    passes::Equations of_lists;  // Formulas such as that of `dispt 2*x`
+    passes::Equations plotted_formulas;  // Such as that of `dispt 2*x`
     Marks sampled;
     unknown.add(model.signals.stream);
     for (const Equation& equation : model.equations) {
@@ -36,14 +36,15 @@ struct Formulas {
       } else if (equation.timing == Equation::Timing::Continuous) {
         if (slices.recursive[target] == 0) equations.push_back(equation);
       } else if (is_scratch && is_sampled && guard->op == ir::Op::Less) {
-        of_lists.emplace_back(equation).guard = ir::Expr::truth(true);
+        // Its guard is the sampling flag alone, so it is as true between the samples.
+        plotted_formulas.emplace_back(equation).guard = ir::Expr::truth(true);
       } else if (is_scratch || (is_sampled && !states.has(target))) {
         (is_scratch ? unknown : sampled).add(target);
       }
     }
-    equations.insert(equations.end(), of_lists.begin(), of_lists.end());
+    equations.insert(equations.end(), plotted_formulas.begin(), plotted_formulas.end());
     unknown = unknown.forward(model, equations);
-    at_samples_only = sampled.forward(model, of_lists);
+    at_samples_only = sampled.forward(model, plotted_formulas);
   }
 
   passes::Equations equations;

@@ -83,6 +83,20 @@ test("keeps the detail of a pinned curve", async ({ studio, page }) => {
   await expect.poll(async () => cyclesOf(await pointsOf(studio, "wave (A)"), 49.953, 50.053)).toBe(10);
 });
 
+test("draws a dense pinned curve paler than the present one", async ({ studio }) => {
+  await studio.open(`size = 1 | ${WAVE.replace("= sin", "= size*sin")}`);
+  await expect(studio.phase).toContainText("Ended");
+  await studio.press("Pin");
+  await studio.set("size", 0.5);
+  const opacityAt = (down: number) =>
+    studio.plots.evaluate((canvas: HTMLCanvasElement, down) => {
+      const { data } = canvas.getContext("2d")!.getImageData(0.61 * canvas.width, down * canvas.height, 1, 1);
+      return data[3] / 255;
+    }, down);
+  await expect.poll(() => opacityAt(0.12)).toBeCloseTo(0.3, 1);
+  expect(await opacityAt(0.4)).toBe(1);
+});
+
 test("labels its axes, and stacks signals of very different size", async ({ studio, page }) => {
   await studio.open(DECAY.replace("2*x", "5000*x"));
   await expect(studio.plots).toHaveAccessibleName("x against t");

@@ -82,19 +82,33 @@ const OrreryPaint = (() => {
     }
   }
 
+  /** The columns of the canvas that none of the areas reaches. */
+  function outside(areas, toX, { width, height }) {
+    const path = new Path2D();
+    path.rect(0, 0, width, height);
+    for (const { x } of areas) path.rect(toX(x[0]), 0, toX(x.at(-1)) - toX(x[0]), height);
+    return path;
+  }
+
   function paintLayer(context, layer, toX, toY) {
     const dash = (layer.dash || []).map((length) => length * uPlot.pxRatio);
     context.fillStyle = context.strokeStyle = layer.colour;
     context.globalAlpha = layer.opacity;
     context.lineJoin = "round";
+    if (layer.dash && layer.mark === "line") context.globalAlpha /= 2; // A fill cannot be dashed
     for (const area of layer.areas) paintArea(context, area, toX, toY);
+    context.globalAlpha = layer.opacity;
     for (const line of layer.lines) {
       const { path, length } = outlineOf(line, toX, toY, context.canvas.width);
       // A tangle is clearer as a hairline, which browsers also draw a hundred times faster.
       const isTangle = length > 25 * context.canvas.width;
       context.lineWidth = isTangle ? 1 : layer.lineWidth * uPlot.pxRatio;
       context.setLineDash(isTangle ? [] : dash);
+      context.save();
+      // The strokes of a pale tangle would add up to full strength.
+      if (isTangle && layer.dash) context.clip(outside(layer.areas, toX, context.canvas), "evenodd");
       context.stroke(path);
+      context.restore();
     }
     paintDots(context, layer, toX, toY);
   }
