@@ -4,6 +4,9 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(orrery ${sources})
 target_link_libraries(orrery PRIVATE orrery::orrery CLI11::CLI11 fmt::fmt)
 
+# At a fixed address, as GCC's own programs are. Relocating LLVM's tables would take a quarter of a short run.
+target_link_options(orrery PRIVATE -no-pie)
+
 # Static where possible, as each shared library adds to the time that `orrery run` takes to start.
 find_library(EDIT_LIBRARY NAMES libedit.a edit REQUIRED)
 target_link_libraries(orrery PRIVATE ${EDIT_LIBRARY})

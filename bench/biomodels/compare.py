@@ -39,6 +39,7 @@ class Row:
     states: int
     ours: Times
     theirs: Times
+    matched: Times  # Orrery with the peer's tolerances
 
 
 def measure(build: Callable[[], Callable[[], object]]) -> Times:
@@ -68,23 +69,25 @@ def compare(file: Path, exe: Path) -> Row | None:
     subprocess.run([exe, "import", file, "-o", program], check=True, capture_output=True)
     text = program.read_text()
 
-    def build() -> Callable[[], object]:
+    def build(**settings: float) -> Callable[[], object]:
         model = orrery.Model(text, threads=1)
-        return lambda: model.run(NN=TIMES.size)
+        return lambda: model.run(NN=TIMES.size, **settings)
 
     model = orrery.Model(text)
     model.run()
     found = [model[name] if name != "t" else model["t$id"] for name in rival.states]
     if not np.allclose(found, expected, rtol=0.01, atol=1e-5 * abs(expected).max()):
         return None
-    return Row(file.stem, len(rival.states), measure(build), measure(lambda: rival.build(TIMES)))
+    ours, theirs = measure(build), measure(lambda: rival.build(TIMES))
+    return Row(file.stem, len(rival.states), ours, theirs, measure(lambda: build(ERMAX=1e-6, ERABS=1e-8)))
 
 
 def summary(title: str, rows: list[Row]) -> str:
     first = [row.theirs.first / row.ours.first for row in rows]
     warm = statistics.geometric_mean(row.theirs.warm / row.ours.warm for row in rows)
+    matched = statistics.geometric_mean(row.theirs.warm / row.matched.warm for row in rows)
     wait = statistics.median(row.ours.first for row in rows) * 1e3
-    ratios = f"{statistics.geometric_mean(first):.2f} | {min(first):.2f} | {warm:.1f}"
+    ratios = f"{statistics.geometric_mean(first):.2f} | {min(first):.2f} | {warm:.1f} | {matched:.1f}"
     return f"| {title} | {len(rows)} | {wait:.1f} ms | {ratios} |"
 
 
@@ -115,9 +118,8 @@ def main() -> None:
             except (orrery.Error, subprocess.CalledProcessError) as error:
                 print(f"{name} fails: {error}")
 
-    print(
-        "| States | Models | Median wait | First result | Its worst | Warm rerun |\n|---|--:|--:|--:|--:|--:|"
-    )
+    print("| States | Models | Median wait | First result | Its worst | Warm rerun | With equal tolerances |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
     least = 1
     for title, most in CLASSES.items():
         if members := [row for row in rows if least <= row.states <= most]:

@@ -1148,7 +1148,7 @@ inline void piece6(double* m);
 inline void piece7(double* m);
 inline void piece8(double* m);
 inline void implicit_step(double* m);
-inline void unrolled_rosenbrock(double* m);
+inline void rosenbrock(double* m);
 inline void rates(double* m);
 inline void partials(double* m);
 inline void accumulate(double* m);
@@ -2019,7 +2019,7 @@ inline void piece8([[maybe_unused]] double* m) {
 inline void implicit_step([[maybe_unused]] double* m) {
   [[maybe_unused]] double r2{}, r4{};
   [[maybe_unused]] bool r1{}, r10{};
-  unrolled_rosenbrock(m); r1 = false; double v10 = m[113u]; double v18 = m[110u];
+  rosenbrock(m); r1 = false; double v10 = m[113u]; double v18 = m[110u];
   bool v29 = fma(fabs(v18), 8.881784197001252e-16, 1e-200) < ((v10 <= 0.0) ? (0.0001 * (m[114u] - v18)) : v10);
   if ((m[100u] == 5.0) && v29) {
     m[122u] = (0.0 < m[117u]) ? 0.0 : m[122u]; m[117u] = 0.0;
@@ -2028,156 +2028,156 @@ inline void implicit_step([[maybe_unused]] double* m) {
       double v50 = m[110u]; bool v62 = r1;
       double v65 = least((v46 <= 0.0) ? (0.0001 * (v49 - v50)) : v46, m[97u]);
       bool v68 = v49 <= fma(v65, 1.001, v50); double v70 = v68 ? v49 : (v50 + v65); double v72 = m[150u];
-      m[365u] = m[151u]; m[366u] = m[152u]; m[359u] = m[26u]; m[360u] = m[27u];
+      m[348u] = m[151u]; m[349u] = m[152u]; m[342u] = m[26u]; m[343u] = m[27u];
       if (!v62) {
-        m[331u] = v50; m[332u] = 0.0; m[333u] = m[359u]; m[334u] = m[360u]; partials(m); accumulate(m);
-        m[395u] = m[335u]; m[396u] = m[336u];
+        m[382u] = v50; m[383u] = 0.0; m[384u] = m[342u]; m[385u] = m[343u]; partials(m); accumulate(m);
+        m[378u] = m[386u]; m[379u] = m[387u];
       }
-      double v107 = v70 - v50; double v111 = 0.21193756319429014 * v107; m[331u] = v111; factor(m);
-      double v115 = v111 * v111; m[379u] = fma(v111, m[395u], v115 * m[406u]);
-      double v124 = fma(v111, m[396u], v115 * m[407u]); m[380u] = v124; m[404u] = m[379u]; m[405u] = v124;
-      solve(m); m[379u] = m[404u]; m[380u] = m[405u]; m[361u] = fma(3.0, m[379u], m[359u]);
-      double v143 = fma(3.0, m[380u], m[360u]); m[362u] = v143; m[331u] = v50 + (0.6358126895828704 * v107);
-      m[332u] = 0.0; m[333u] = m[361u]; m[334u] = v143; rates(m); m[363u] = m[335u]; m[364u] = m[336u];
+      double v107 = v70 - v50; double v111 = 0.21193756319429014 * v107; m[382u] = v111; factor(m);
+      double v115 = v111 * v111; m[362u] = fma(v111, m[378u], v115 * m[406u]);
+      double v124 = fma(v111, m[379u], v115 * m[407u]); m[363u] = v124; m[404u] = m[362u]; m[405u] = v124;
+      solve(m); m[362u] = m[404u]; m[363u] = m[405u]; m[344u] = fma(3.0, m[362u], m[342u]);
+      double v143 = fma(3.0, m[363u], m[343u]); m[345u] = v143; m[382u] = v50 + (0.6358126895828704 * v107);
+      m[383u] = 0.0; m[384u] = m[344u]; m[385u] = v143; rates(m); m[346u] = m[386u]; m[347u] = m[387u];
       double v167 = ((-0.42387512638858027) * v107) * v111;
-      double v170 = fma(v111, m[363u], fma(v167, m[406u], (-2.9999999999999996) * m[379u])); m[381u] = v170;
-      double v178 = fma(v111, m[364u], fma(v167, m[407u], (-2.9999999999999996) * m[380u])); m[382u] = v178;
-      m[404u] = m[381u]; m[405u] = v178; solve(m); m[381u] = m[404u]; m[382u] = m[405u];
-      double v196 = fma(0.45842242204463923, m[381u], m[359u] + (2.849394379747939 * m[379u]));
-      m[361u] = v196;
-      double v203 = fma(0.45842242204463923, m[382u], m[360u] + (2.849394379747939 * m[380u]));
-      m[362u] = v203; m[331u] = v50 + (0.4095798393397535 * v107); m[332u] = 0.0; m[333u] = m[361u];
-      m[334u] = v203; rates(m); m[363u] = m[335u]; m[364u] = m[336u];
-      double v223 = fma(-0.6060764285209964, m[381u], (-3.8091454218442613) * m[379u]);
+      double v170 = fma(v111, m[346u], fma(v167, m[406u], (-2.9999999999999996) * m[362u])); m[364u] = v170;
+      double v178 = fma(v111, m[347u], fma(v167, m[407u], (-2.9999999999999996) * m[363u])); m[365u] = v178;
+      m[404u] = m[364u]; m[405u] = v178; solve(m); m[364u] = m[404u]; m[365u] = m[405u];
+      double v196 = fma(0.45842242204463923, m[364u], m[342u] + (2.849394379747939 * m[362u]));
+      m[344u] = v196;
+      double v203 = fma(0.45842242204463923, m[365u], m[343u] + (2.849394379747939 * m[363u]));
+      m[345u] = v203; m[382u] = v50 + (0.4095798393397535 * v107); m[383u] = 0.0; m[384u] = m[344u];
+      m[385u] = v203; rates(m); m[346u] = m[386u]; m[347u] = m[387u];
+      double v223 = fma(-0.6060764285209964, m[364u], (-3.8091454218442613) * m[362u]);
       double v227 = ((-0.3384627126235924) * v107) * v111;
-      m[383u] = fma(v111, m[363u], fma(v227, m[406u], v223));
-      double v236 = fma(-0.6060764285209964, m[382u], (-3.8091454218442613) * m[380u]);
-      double v240 = fma(v111, m[364u], fma(v227, m[407u], v236)); m[384u] = v240; m[404u] = m[383u];
-      m[405u] = v240; solve(m); m[383u] = m[404u]; m[384u] = m[405u];
-      double v256 = fma(2.489845061869568, m[381u], (-6.954028509809101) * m[379u]);
-      m[361u] = fma(-10.358996098473584, m[383u], m[359u] + v256);
-      double v266 = fma(2.489845061869568, m[382u], (-6.954028509809101) * m[380u]);
-      double v270 = fma(-10.358996098473584, m[384u], m[360u] + v266); m[362u] = v270;
-      m[331u] = v50 + (0.9769306725060716 * v107); m[332u] = 0.0; m[333u] = m[361u]; m[334u] = v270; rates(m);
-      m[363u] = m[335u]; m[364u] = m[336u];
-      double v290 = fma(-0.29930119962977564, m[381u], 31.180572787825447 * m[379u]);
+      m[366u] = fma(v111, m[346u], fma(v227, m[406u], v223));
+      double v236 = fma(-0.6060764285209964, m[365u], (-3.8091454218442613) * m[363u]);
+      double v240 = fma(v111, m[347u], fma(v227, m[407u], v236)); m[367u] = v240; m[404u] = m[366u];
+      m[405u] = v240; solve(m); m[366u] = m[404u]; m[367u] = m[405u];
+      double v256 = fma(2.489845061869568, m[364u], (-6.954028509809101) * m[362u]);
+      m[344u] = fma(-10.358996098473584, m[366u], m[342u] + v256);
+      double v266 = fma(2.489845061869568, m[365u], (-6.954028509809101) * m[363u]);
+      double v270 = fma(-10.358996098473584, m[367u], m[343u] + v266); m[345u] = v270;
+      m[382u] = v50 + (0.9769306725060716 * v107); m[383u] = 0.0; m[384u] = m[344u]; m[385u] = v270; rates(m);
+      m[346u] = m[386u]; m[347u] = m[387u];
+      double v290 = fma(-0.29930119962977564, m[364u], 31.180572787825447 * m[362u]);
       double v297 = (1.8046452872882734 * v107) * v111;
-      double v300 = fma(v111, m[363u], fma(v297, m[406u], fma(15.193677275464838, m[383u], v290)));
-      m[385u] = v300; double v306 = fma(-0.29930119962977564, m[382u], 31.180572787825447 * m[380u]);
-      double v312 = fma(v111, m[364u], fma(v297, m[407u], fma(15.193677275464838, m[384u], v306)));
-      m[386u] = v312; m[404u] = m[385u]; m[405u] = v312; solve(m); m[385u] = m[404u]; m[386u] = m[405u];
-      double v328 = fma(0.5072464736228206, m[381u], 2.8029986275628964 * m[379u]);
-      double v336 = fma(-0.04721187230404641, m[385u], m[359u] + fma(-0.3988312541770524, m[383u], v328));
-      m[361u] = v336; double v341 = fma(0.5072464736228206, m[382u], 2.8029986275628964 * m[380u]);
-      double v347 = fma(-0.04721187230404641, m[386u], m[360u] + fma(-0.3988312541770524, m[384u], v341));
-      m[362u] = v347; m[331u] = v50 + (0.4288403609558664 * v107); m[332u] = 0.0; m[333u] = m[361u];
-      m[334u] = v347; rates(m); m[363u] = m[335u]; m[364u] = m[336u];
-      double v367 = fma(-0.0973391811550306, m[381u], 35.06192684914556 * m[379u]);
-      double v373 = fma(-1.2635689375669612, m[385u], fma(9.094110149519661, m[383u], v367));
-      double v377 = (2.325825639765069 * v107) * v111; m[387u] = fma(v111, m[363u], fma(v377, m[406u], v373));
-      double v386 = fma(-0.0973391811550306, m[382u], 35.06192684914556 * m[380u]);
-      double v390 = fma(-1.2635689375669612, m[386u], fma(9.094110149519661, m[384u], v386));
-      double v394 = fma(v111, m[364u], fma(v377, m[407u], v390)); m[388u] = v394; m[404u] = m[387u];
-      m[405u] = v394; solve(m); m[387u] = m[404u]; m[388u] = m[405u];
-      double v410 = fma(2.561846144803919, m[381u], (-7.502846399306121) * m[379u]);
-      double v416 = fma(-0.18268767659942256, m[385u], fma(-11.627539656261098, m[383u], v410));
-      m[361u] = fma(0.030198172008377946, m[387u], m[359u] + v416);
-      double v426 = fma(2.561846144803919, m[382u], (-7.502846399306121) * m[380u]);
-      double v430 = fma(-0.18268767659942256, m[386u], fma(-11.627539656261098, m[384u], v426));
-      double v434 = fma(0.030198172008377946, m[388u], m[360u] + v430); m[362u] = v434; m[331u] = v70;
-      m[332u] = 0.0; m[333u] = m[361u]; m[334u] = v434; rates(m); m[363u] = m[335u]; m[364u] = m[336u];
-      double v451 = fma(-0.6360082444324544, m[381u], 5.267679439961403 * m[379u]);
-      double v457 = fma(1.1829125077945086, m[385u], fma(10.065574214296088, m[383u], v451));
-      m[389u] = fma(v111, m[363u], fma(-0.1401053916471787, m[387u], v457));
-      double v468 = fma(-0.6360082444324544, m[382u], 5.267679439961403 * m[380u]);
-      double v472 = fma(1.1829125077945086, m[386u], fma(10.065574214296088, m[384u], v468));
-      double v476 = fma(v111, m[364u], fma(-0.1401053916471787, m[388u], v472)); m[390u] = v476;
-      m[404u] = m[389u]; m[405u] = v476; solve(m); m[389u] = m[404u]; m[390u] = m[405u];
-      m[361u] = m[389u] + m[361u]; double v493 = m[390u] + m[362u]; m[362u] = v493; m[331u] = v70;
-      m[332u] = 0.0; m[333u] = m[361u]; m[334u] = v493; rates(m); m[363u] = m[335u]; m[364u] = m[336u];
-      double v510 = fma(-0.6614199047160264, m[381u], 6.551569121490026 * m[379u]);
-      double v516 = fma(7.266588842925774, m[385u], fma(16.48864629450361, m[383u], v510));
-      double v522 = fma(-5.952890229078954, m[389u], fma(-4.0474418203933205, m[387u], v516));
-      m[391u] = fma(v111, m[363u], v522);
-      double v530 = fma(-0.6614199047160264, m[382u], 6.551569121490026 * m[380u]);
-      double v534 = fma(7.266588842925774, m[386u], fma(16.48864629450361, m[384u], v530));
-      double v538 = fma(-5.952890229078954, m[390u], fma(-4.0474418203933205, m[388u], v534));
-      double v540 = fma(v111, m[364u], v538); m[392u] = v540; m[404u] = m[391u]; m[405u] = v540; solve(m);
-      m[391u] = m[404u]; m[392u] = m[405u]; m[361u] = m[391u] + m[361u]; double v557 = m[392u] + m[362u];
-      m[362u] = v557; m[331u] = v70; m[332u] = 0.0; m[333u] = m[361u]; m[334u] = v557; rates(m);
-      m[363u] = m[335u]; m[364u] = m[336u];
-      double v574 = fma(-0.6903223744461466, m[381u], 8.011827217305168 * m[379u]);
-      double v580 = fma(14.185982112070834, m[385u], fma(23.794058231422948, m[383u], v574));
-      double v586 = fma(-11.586160874329975, m[389u], fma(-8.491530541751638, m[387u], v580));
-      m[393u] = fma(v111, m[363u], fma(-2.0109942639901015, m[391u], v586));
-      double v597 = fma(-0.6903223744461466, m[382u], 8.011827217305168 * m[380u]);
-      double v601 = fma(14.185982112070834, m[386u], fma(23.794058231422948, m[384u], v597));
-      double v605 = fma(-11.586160874329975, m[390u], fma(-8.491530541751638, m[388u], v601));
-      double v609 = fma(v111, m[364u], fma(-2.0109942639901015, m[392u], v605)); m[394u] = v609;
-      m[404u] = m[393u]; m[405u] = v609; solve(m); m[393u] = m[404u]; m[394u] = m[405u];
-      m[361u] = m[393u] + m[361u]; double v626 = m[394u] + m[362u]; m[362u] = v626;
-      double v638 = fabs(m[393u]) / fma(most(fabs(m[361u]), fabs(m[359u])), v72, m[365u]);
-      double v651 = fabs(m[394u]) / fma(most(fabs(v626), fabs(m[360u])), v72, m[366u]);
+      double v300 = fma(v111, m[346u], fma(v297, m[406u], fma(15.193677275464838, m[366u], v290)));
+      m[368u] = v300; double v306 = fma(-0.29930119962977564, m[365u], 31.180572787825447 * m[363u]);
+      double v312 = fma(v111, m[347u], fma(v297, m[407u], fma(15.193677275464838, m[367u], v306)));
+      m[369u] = v312; m[404u] = m[368u]; m[405u] = v312; solve(m); m[368u] = m[404u]; m[369u] = m[405u];
+      double v328 = fma(0.5072464736228206, m[364u], 2.8029986275628964 * m[362u]);
+      double v336 = fma(-0.04721187230404641, m[368u], m[342u] + fma(-0.3988312541770524, m[366u], v328));
+      m[344u] = v336; double v341 = fma(0.5072464736228206, m[365u], 2.8029986275628964 * m[363u]);
+      double v347 = fma(-0.04721187230404641, m[369u], m[343u] + fma(-0.3988312541770524, m[367u], v341));
+      m[345u] = v347; m[382u] = v50 + (0.4288403609558664 * v107); m[383u] = 0.0; m[384u] = m[344u];
+      m[385u] = v347; rates(m); m[346u] = m[386u]; m[347u] = m[387u];
+      double v367 = fma(-0.0973391811550306, m[364u], 35.06192684914556 * m[362u]);
+      double v373 = fma(-1.2635689375669612, m[368u], fma(9.094110149519661, m[366u], v367));
+      double v377 = (2.325825639765069 * v107) * v111; m[370u] = fma(v111, m[346u], fma(v377, m[406u], v373));
+      double v386 = fma(-0.0973391811550306, m[365u], 35.06192684914556 * m[363u]);
+      double v390 = fma(-1.2635689375669612, m[369u], fma(9.094110149519661, m[367u], v386));
+      double v394 = fma(v111, m[347u], fma(v377, m[407u], v390)); m[371u] = v394; m[404u] = m[370u];
+      m[405u] = v394; solve(m); m[370u] = m[404u]; m[371u] = m[405u];
+      double v410 = fma(2.561846144803919, m[364u], (-7.502846399306121) * m[362u]);
+      double v416 = fma(-0.18268767659942256, m[368u], fma(-11.627539656261098, m[366u], v410));
+      m[344u] = fma(0.030198172008377946, m[370u], m[342u] + v416);
+      double v426 = fma(2.561846144803919, m[365u], (-7.502846399306121) * m[363u]);
+      double v430 = fma(-0.18268767659942256, m[369u], fma(-11.627539656261098, m[367u], v426));
+      double v434 = fma(0.030198172008377946, m[371u], m[343u] + v430); m[345u] = v434; m[382u] = v70;
+      m[383u] = 0.0; m[384u] = m[344u]; m[385u] = v434; rates(m); m[346u] = m[386u]; m[347u] = m[387u];
+      double v451 = fma(-0.6360082444324544, m[364u], 5.267679439961403 * m[362u]);
+      double v457 = fma(1.1829125077945086, m[368u], fma(10.065574214296088, m[366u], v451));
+      m[372u] = fma(v111, m[346u], fma(-0.1401053916471787, m[370u], v457));
+      double v468 = fma(-0.6360082444324544, m[365u], 5.267679439961403 * m[363u]);
+      double v472 = fma(1.1829125077945086, m[369u], fma(10.065574214296088, m[367u], v468));
+      double v476 = fma(v111, m[347u], fma(-0.1401053916471787, m[371u], v472)); m[373u] = v476;
+      m[404u] = m[372u]; m[405u] = v476; solve(m); m[372u] = m[404u]; m[373u] = m[405u];
+      m[344u] = m[372u] + m[344u]; double v493 = m[373u] + m[345u]; m[345u] = v493; m[382u] = v70;
+      m[383u] = 0.0; m[384u] = m[344u]; m[385u] = v493; rates(m); m[346u] = m[386u]; m[347u] = m[387u];
+      double v510 = fma(-0.6614199047160264, m[364u], 6.551569121490026 * m[362u]);
+      double v516 = fma(7.266588842925774, m[368u], fma(16.48864629450361, m[366u], v510));
+      double v522 = fma(-5.952890229078954, m[372u], fma(-4.0474418203933205, m[370u], v516));
+      m[374u] = fma(v111, m[346u], v522);
+      double v530 = fma(-0.6614199047160264, m[365u], 6.551569121490026 * m[363u]);
+      double v534 = fma(7.266588842925774, m[369u], fma(16.48864629450361, m[367u], v530));
+      double v538 = fma(-5.952890229078954, m[373u], fma(-4.0474418203933205, m[371u], v534));
+      double v540 = fma(v111, m[347u], v538); m[375u] = v540; m[404u] = m[374u]; m[405u] = v540; solve(m);
+      m[374u] = m[404u]; m[375u] = m[405u]; m[344u] = m[374u] + m[344u]; double v557 = m[375u] + m[345u];
+      m[345u] = v557; m[382u] = v70; m[383u] = 0.0; m[384u] = m[344u]; m[385u] = v557; rates(m);
+      m[346u] = m[386u]; m[347u] = m[387u];
+      double v574 = fma(-0.6903223744461466, m[364u], 8.011827217305168 * m[362u]);
+      double v580 = fma(14.185982112070834, m[368u], fma(23.794058231422948, m[366u], v574));
+      double v586 = fma(-11.586160874329975, m[372u], fma(-8.491530541751638, m[370u], v580));
+      m[376u] = fma(v111, m[346u], fma(-2.0109942639901015, m[374u], v586));
+      double v597 = fma(-0.6903223744461466, m[365u], 8.011827217305168 * m[363u]);
+      double v601 = fma(14.185982112070834, m[369u], fma(23.794058231422948, m[367u], v597));
+      double v605 = fma(-11.586160874329975, m[373u], fma(-8.491530541751638, m[371u], v601));
+      double v609 = fma(v111, m[347u], fma(-2.0109942639901015, m[375u], v605)); m[377u] = v609;
+      m[404u] = m[376u]; m[405u] = v609; solve(m); m[376u] = m[404u]; m[377u] = m[405u];
+      m[344u] = m[376u] + m[344u]; double v626 = m[377u] + m[345u]; m[345u] = v626;
+      double v638 = fabs(m[376u]) / fma(most(fabs(m[344u]), fabs(m[342u])), v72, m[348u]);
+      double v651 = fabs(m[377u]) / fma(most(fabs(v626), fabs(m[343u])), v72, m[349u]);
       double v654 = most(most(0.0, (v638 < 10000000000.0) ? v638 : 10000000000.0), (v651 < 10000000000.0) ? v651 : 10000000000.0);
       r2 = v654; bool v659 = m[116u] < v70;
       if ((v654 <= 1.0) && v659) {
-        double v671 = fma(-2.5579724845846235, m[381u], 25.948786856663858 * m[379u]);
-        double v677 = fma(-2.3679251022685204, m[385u], fma(10.433815404888879, m[383u], v671));
-        double v683 = fma(1.1241088310450404, m[389u], fma(0.524948541321073, m[387u], v677));
-        double v689 = fma(-0.17202221070155493, m[393u], fma(0.4272876194431874, m[391u], v683));
-        m[371u] = v689 - (m[359u] - m[361u]);
-        double v698 = fma(-0.9689944594115154, m[381u], (-9.91568850695171) * m[379u]);
-        double v704 = fma(-24.495224566215796, m[385u], fma(3.0438037242978453, m[383u], v698));
-        double v710 = fma(15.98066361424651, m[389u], fma(20.176138334709044, m[387u], v704));
-        double v716 = fma(-6.710236069923372, m[393u], fma(-6.789040303419874, m[391u], v710));
-        m[373u] = v716 - v689; double v725 = fma(2.8879645146136994, m[381u], 11.419903575922262 * m[379u]);
-        double v731 = fma(80.12511834622643, m[385u], fma(72.92137995996029, m[383u], v725));
-        double v737 = fma(-59.78993625266729, m[389u], fma(-52.072871366152654, m[387u], v731));
-        double v743 = fma(4.883087185713722, m[393u], fma(-0.15582684282751913, m[391u], v737));
-        m[375u] = v743 - v716; m[377u] = 0.0 - v743;
-        double v755 = fma(-2.5579724845846235, m[382u], 25.948786856663858 * m[380u]);
-        double v759 = fma(-2.3679251022685204, m[386u], fma(10.433815404888879, m[384u], v755));
-        double v763 = fma(1.1241088310450404, m[390u], fma(0.524948541321073, m[388u], v759));
-        double v767 = fma(-0.17202221070155493, m[394u], fma(0.4272876194431874, m[392u], v763));
-        m[372u] = v767 - (m[360u] - m[362u]);
-        double v774 = fma(-0.9689944594115154, m[382u], (-9.91568850695171) * m[380u]);
-        double v778 = fma(-24.495224566215796, m[386u], fma(3.0438037242978453, m[384u], v774));
-        double v782 = fma(15.98066361424651, m[390u], fma(20.176138334709044, m[388u], v778));
-        double v786 = fma(-6.710236069923372, m[394u], fma(-6.789040303419874, m[392u], v782));
-        m[374u] = v786 - v767; double v792 = fma(2.8879645146136994, m[382u], 11.419903575922262 * m[380u]);
-        double v796 = fma(80.12511834622643, m[386u], fma(72.92137995996029, m[384u], v792));
-        double v800 = fma(-59.78993625266729, m[390u], fma(-52.072871366152654, m[388u], v796));
-        double v804 = fma(4.883087185713722, m[394u], fma(-0.15582684282751913, m[392u], v800));
-        m[376u] = v804 - v786; double v808 = 0.0 - v804; m[378u] = v808; m[191u] = m[359u]; m[192u] = m[360u];
-        m[195u] = m[371u]; m[196u] = m[372u]; m[197u] = m[373u]; m[198u] = m[374u]; m[199u] = m[375u];
-        m[200u] = m[376u]; m[201u] = m[377u]; m[202u] = v808;
+        double v671 = fma(-2.5579724845846235, m[364u], 25.948786856663858 * m[362u]);
+        double v677 = fma(-2.3679251022685204, m[368u], fma(10.433815404888879, m[366u], v671));
+        double v683 = fma(1.1241088310450404, m[372u], fma(0.524948541321073, m[370u], v677));
+        double v689 = fma(-0.17202221070155493, m[376u], fma(0.4272876194431874, m[374u], v683));
+        m[354u] = v689 - (m[342u] - m[344u]);
+        double v698 = fma(-0.9689944594115154, m[364u], (-9.91568850695171) * m[362u]);
+        double v704 = fma(-24.495224566215796, m[368u], fma(3.0438037242978453, m[366u], v698));
+        double v710 = fma(15.98066361424651, m[372u], fma(20.176138334709044, m[370u], v704));
+        double v716 = fma(-6.710236069923372, m[376u], fma(-6.789040303419874, m[374u], v710));
+        m[356u] = v716 - v689; double v725 = fma(2.8879645146136994, m[364u], 11.419903575922262 * m[362u]);
+        double v731 = fma(80.12511834622643, m[368u], fma(72.92137995996029, m[366u], v725));
+        double v737 = fma(-59.78993625266729, m[372u], fma(-52.072871366152654, m[370u], v731));
+        double v743 = fma(4.883087185713722, m[376u], fma(-0.15582684282751913, m[374u], v737));
+        m[358u] = v743 - v716; m[360u] = 0.0 - v743;
+        double v755 = fma(-2.5579724845846235, m[365u], 25.948786856663858 * m[363u]);
+        double v759 = fma(-2.3679251022685204, m[369u], fma(10.433815404888879, m[367u], v755));
+        double v763 = fma(1.1241088310450404, m[373u], fma(0.524948541321073, m[371u], v759));
+        double v767 = fma(-0.17202221070155493, m[377u], fma(0.4272876194431874, m[375u], v763));
+        m[355u] = v767 - (m[343u] - m[345u]);
+        double v774 = fma(-0.9689944594115154, m[365u], (-9.91568850695171) * m[363u]);
+        double v778 = fma(-24.495224566215796, m[369u], fma(3.0438037242978453, m[367u], v774));
+        double v782 = fma(15.98066361424651, m[373u], fma(20.176138334709044, m[371u], v778));
+        double v786 = fma(-6.710236069923372, m[377u], fma(-6.789040303419874, m[375u], v782));
+        m[357u] = v786 - v767; double v792 = fma(2.8879645146136994, m[365u], 11.419903575922262 * m[363u]);
+        double v796 = fma(80.12511834622643, m[369u], fma(72.92137995996029, m[367u], v792));
+        double v800 = fma(-59.78993625266729, m[373u], fma(-52.072871366152654, m[371u], v796));
+        double v804 = fma(4.883087185713722, m[377u], fma(-0.15582684282751913, m[375u], v800));
+        m[359u] = v804 - v786; double v808 = 0.0 - v804; m[361u] = v808; m[191u] = m[342u]; m[192u] = m[343u];
+        m[195u] = m[354u]; m[196u] = m[355u]; m[197u] = m[356u]; m[198u] = m[357u]; m[199u] = m[358u];
+        m[200u] = m[359u]; m[201u] = m[360u]; m[202u] = v808;
         if (v659) {
           r4 = 0.0;
           for (;;) {
-            double v843 = r4; double v846 = fma(v843, 0.35, 0.15); double v847 = m[377u];
-            double v850 = m[375u]; double v854 = m[373u]; double v859 = m[371u];
+            double v843 = r4; double v846 = fma(v843, 0.35, 0.15); double v847 = m[360u];
+            double v850 = m[358u]; double v854 = m[356u]; double v859 = m[354u];
             double v861 = fma(fma(fma(4.0 * v847, v846, 3.0 * v850), v846, 2.0 * v854), v846, v859);
-            double v863 = fma(fma(fma(fma(v847, v846, v850), v846, v854), v846, v859), v846, m[359u]);
-            m[367u] = v863; m[369u] = v861; double v868 = m[378u]; double v870 = m[376u];
-            double v874 = m[374u]; double v878 = m[372u];
+            double v863 = fma(fma(fma(fma(v847, v846, v850), v846, v854), v846, v859), v846, m[342u]);
+            m[350u] = v863; m[352u] = v861; double v868 = m[361u]; double v870 = m[359u];
+            double v874 = m[357u]; double v878 = m[355u];
             double v880 = fma(fma(fma(4.0 * v868, v846, 3.0 * v870), v846, 2.0 * v874), v846, v878);
-            double v882 = fma(fma(fma(fma(v868, v846, v870), v846, v874), v846, v878), v846, m[360u]);
-            m[368u] = v882; m[370u] = v880; m[331u] = fma(v846, v107, v50); m[332u] = 0.0; m[333u] = m[367u];
-            m[334u] = m[368u]; rates(m); m[363u] = m[335u]; m[364u] = m[336u];
-            m[369u] = 0.21193756319429014 * fma(v107, m[363u], -m[369u]);
-            double v909 = 0.21193756319429014 * fma(v107, m[364u], -m[370u]); m[370u] = v909;
-            m[404u] = m[369u]; m[405u] = v909; solve(m); m[369u] = m[404u]; double v917 = m[405u];
-            m[370u] = v917;
-            double v929 = fabs(m[369u]) / fma(most(fabs(m[361u]), fabs(m[359u])), v72, m[365u]);
-            double v942 = fabs(v917) / fma(most(fabs(m[362u]), fabs(m[360u])), v72, m[366u]);
+            double v882 = fma(fma(fma(fma(v868, v846, v870), v846, v874), v846, v878), v846, m[343u]);
+            m[351u] = v882; m[353u] = v880; m[382u] = fma(v846, v107, v50); m[383u] = 0.0; m[384u] = m[350u];
+            m[385u] = m[351u]; rates(m); m[346u] = m[386u]; m[347u] = m[387u];
+            m[352u] = 0.21193756319429014 * fma(v107, m[346u], -m[352u]);
+            double v909 = 0.21193756319429014 * fma(v107, m[347u], -m[353u]); m[353u] = v909;
+            m[404u] = m[352u]; m[405u] = v909; solve(m); m[352u] = m[404u]; double v917 = m[405u];
+            m[353u] = v917;
+            double v929 = fabs(m[352u]) / fma(most(fabs(m[344u]), fabs(m[342u])), v72, m[348u]);
+            double v942 = fabs(v917) / fma(most(fabs(m[345u]), fabs(m[343u])), v72, m[349u]);
             double v945 = most(most(0.0, (v929 < 10000000000.0) ? v929 : 10000000000.0), (v942 < 10000000000.0) ? v942 : 10000000000.0);
             r2 = most(r2, v945); double v950 = v843 + 1.0; r4 = v950; if (!(v950 < 3.0)) { break; }
           }
         }
       }
-      m[331u] = v70; m[332u] = 0.0; m[333u] = m[361u]; m[334u] = m[362u]; rates(m); m[363u] = m[335u];
-      double v962 = m[336u]; m[364u] = v962;
-      bool v973 = (fabs(m[363u]) < std::numeric_limits<double>::infinity()) && (fabs(v962) < std::numeric_limits<double>::infinity());
+      m[382u] = v70; m[383u] = 0.0; m[384u] = m[344u]; m[385u] = m[345u]; rates(m); m[346u] = m[386u];
+      double v962 = m[387u]; m[347u] = v962;
+      bool v973 = (fabs(m[346u]) < std::numeric_limits<double>::infinity()) && (fabs(v962) < std::numeric_limits<double>::infinity());
       double v975 = r2; bool v980 = v973 && (v975 <= 1.0);
       Int v984 = shift_down(bits(most(v973 ? v975 : 10000000000.0, 1e-10)), 32u);
       double v992 = fma(from_bits(v984 | 4841369599423283200u) - 4503599627370496.0, 9.5367431640625e-07, -1022.957);
@@ -2194,12 +2194,12 @@ inline void implicit_step([[maybe_unused]] double* m) {
       if (v980) {
         m[111u] = v70; double v1043 = m[118u]; m[118u] = v1043 + ((0.0 < v1043) ? 1.0 : 0.0);
         if (15.0 <= v1043) {
-          m[349u] = m[26u]; m[350u] = m[27u]; m[404u] = m[353u]; m[405u] = m[354u]; multiply(m);
-          m[351u] = m[404u]; double v1067 = m[405u]; m[352u] = v1067; m[404u] = m[351u]; m[405u] = v1067;
-          multiply(m); m[355u] = m[404u]; double v1077 = m[405u]; m[356u] = v1077; m[404u] = m[355u];
-          m[405u] = v1077; multiply(m); m[351u] = m[404u]; double v1086 = m[405u]; m[352u] = v1086;
-          m[404u] = m[351u]; m[405u] = v1086; multiply(m); m[357u] = m[404u]; double v1095 = m[405u];
-          m[358u] = v1095; double v1103 = m[355u]; double v1106 = m[356u]; double v1110 = m[357u];
+          m[332u] = m[26u]; m[333u] = m[27u]; m[404u] = m[336u]; m[405u] = m[337u]; multiply(m);
+          m[334u] = m[404u]; double v1067 = m[405u]; m[335u] = v1067; m[404u] = m[334u]; m[405u] = v1067;
+          multiply(m); m[338u] = m[404u]; double v1077 = m[405u]; m[339u] = v1077; m[404u] = m[338u];
+          m[405u] = v1077; multiply(m); m[334u] = m[404u]; double v1086 = m[405u]; m[335u] = v1086;
+          m[404u] = m[334u]; m[405u] = v1086; multiply(m); m[340u] = m[404u]; double v1095 = m[405u];
+          m[341u] = v1095; double v1103 = m[338u]; double v1106 = m[339u]; double v1110 = m[340u];
           double v1115 = fma(v1095, v1095, v1110 * v1110) / fma(v1106, v1106, fma(v1103, v1103, 1e-300));
           double v1128 = (!((sqrt(sqrt(v1115)) * least(m[113u], m[97u])) < 1.625)) ? 1.0 : 0.0;
           m[118u] = v1128;
@@ -2207,7 +2207,7 @@ inline void implicit_step([[maybe_unused]] double* m) {
         m[110u] = v50; m[100u] = 0.0;
       }
       if (v1037) {
-        m[0u] = v50; m[26u] = m[359u]; m[27u] = m[360u]; m[106u] = m[106u] + 1.0;
+        m[0u] = v50; m[26u] = m[342u]; m[27u] = m[343u]; m[106u] = m[106u] + 1.0;
       }
       double v1163 = m[113u]; double v1167 = m[110u];
       bool v1174 = fma(fabs(v1167), 8.881784197001252e-16, 1e-200) < ((v1163 <= 0.0) ? (0.0001 * (m[114u] - v1167)) : v1163);
@@ -2215,53 +2215,53 @@ inline void implicit_step([[maybe_unused]] double* m) {
     }
   }
   if (m[100u] == 5.0) {
-    m[117u] = 0.0; double v1180 = m[110u]; double v1181 = m[150u]; m[365u] = m[151u]; m[366u] = m[152u];
-    m[359u] = m[26u]; double v1188 = m[27u]; m[360u] = v1188; m[331u] = v1180; m[332u] = 0.0;
-    m[333u] = m[359u]; m[334u] = v1188; partials(m); accumulate(m); m[395u] = m[335u]; m[396u] = m[336u];
+    m[117u] = 0.0; double v1180 = m[110u]; double v1181 = m[150u]; m[348u] = m[151u]; m[349u] = m[152u];
+    m[342u] = m[26u]; double v1188 = m[27u]; m[343u] = v1188; m[382u] = v1180; m[383u] = 0.0;
+    m[384u] = m[342u]; m[385u] = v1188; partials(m); accumulate(m); m[378u] = m[386u]; m[379u] = m[387u];
     double v1206 = least(v1180 + (3.552713678800501e-15 * fabs(v1180)), m[114u]);
     double v1207 = v1206 - v1180; r10 = false; bool v1212 = (16.0 * v1207) < m[1u]; bool v1213 = 0.0 < v1207;
-    m[331u] = v1207; factor(m);
+    m[382u] = v1207; factor(m);
     if (v1213) {
-      m[369u] = m[395u] * v1207; double v1221 = m[396u] * v1207; m[370u] = v1221; m[404u] = m[369u];
-      m[405u] = v1221; solve(m); m[369u] = m[404u]; m[370u] = m[405u]; m[361u] = m[359u] + m[369u];
-      double v1237 = m[360u] + m[370u]; m[362u] = v1237;
-      double v1249 = fabs(m[369u]) / fma(most(fabs(m[361u]), fabs(m[359u])), v1181, m[365u]);
-      double v1262 = fabs(m[370u]) / fma(most(fabs(v1237), fabs(m[360u])), v1181, m[366u]);
+      m[352u] = m[378u] * v1207; double v1221 = m[379u] * v1207; m[353u] = v1221; m[404u] = m[352u];
+      m[405u] = v1221; solve(m); m[352u] = m[404u]; m[353u] = m[405u]; m[344u] = m[342u] + m[352u];
+      double v1237 = m[343u] + m[353u]; m[345u] = v1237;
+      double v1249 = fabs(m[352u]) / fma(most(fabs(m[344u]), fabs(m[342u])), v1181, m[348u]);
+      double v1262 = fabs(m[353u]) / fma(most(fabs(v1237), fabs(m[343u])), v1181, m[349u]);
       double v1265 = most(most(0.0, (v1249 < 10000000000.0) ? v1249 : 10000000000.0), (v1262 < 10000000000.0) ? v1262 : 10000000000.0);
       if ((v1265 <= 1.0) || v1212) {
-        m[331u] = v1206; m[332u] = 0.0; m[333u] = m[361u]; m[334u] = m[362u]; rates(m); m[363u] = m[335u];
-        double v1279 = m[336u]; m[364u] = v1279;
-        bool v1288 = (fabs(m[363u]) < std::numeric_limits<double>::infinity()) && (fabs(v1279) < std::numeric_limits<double>::infinity());
+        m[382u] = v1206; m[383u] = 0.0; m[384u] = m[344u]; m[385u] = m[345u]; rates(m); m[346u] = m[386u];
+        double v1279 = m[387u]; m[347u] = v1279;
+        bool v1288 = (fabs(m[346u]) < std::numeric_limits<double>::infinity()) && (fabs(v1279) < std::numeric_limits<double>::infinity());
         r10 = v1288;
       }
     }
     bool v1291 = r10;
     if (v1291) {
-      m[371u] = 0.0 - (m[359u] - m[361u]); m[373u] = 0.0; m[375u] = 0.0; m[377u] = 0.0;
-      m[372u] = 0.0 - (m[360u] - m[362u]); m[374u] = 0.0; m[376u] = 0.0; m[378u] = 0.0; m[191u] = m[359u];
-      m[192u] = m[360u]; m[195u] = m[371u]; m[196u] = m[372u]; m[197u] = m[373u]; m[198u] = m[374u];
-      m[199u] = m[375u]; m[200u] = m[376u]; m[201u] = m[377u]; m[202u] = 0.0; m[113u] = v1207;
+      m[354u] = 0.0 - (m[342u] - m[344u]); m[356u] = 0.0; m[358u] = 0.0; m[360u] = 0.0;
+      m[355u] = 0.0 - (m[343u] - m[345u]); m[357u] = 0.0; m[359u] = 0.0; m[361u] = 0.0; m[191u] = m[342u];
+      m[192u] = m[343u]; m[195u] = m[354u]; m[196u] = m[355u]; m[197u] = m[356u]; m[198u] = m[357u];
+      m[199u] = m[358u]; m[200u] = m[359u]; m[201u] = m[360u]; m[202u] = 0.0; m[113u] = v1207;
       m[111u] = v1206; double v1330 = m[118u]; m[118u] = v1330 + ((0.0 < v1330) ? 1.0 : 0.0);
       if (15.0 <= v1330) {
-        m[349u] = m[26u]; m[350u] = m[27u]; m[404u] = m[353u]; m[405u] = m[354u]; multiply(m);
-        m[351u] = m[404u]; double v1349 = m[405u]; m[352u] = v1349; m[404u] = m[351u]; m[405u] = v1349;
-        multiply(m); m[355u] = m[404u]; double v1357 = m[405u]; m[356u] = v1357; m[404u] = m[355u];
-        m[405u] = v1357; multiply(m); m[351u] = m[404u]; double v1365 = m[405u]; m[352u] = v1365;
-        m[404u] = m[351u]; m[405u] = v1365; multiply(m); m[357u] = m[404u]; double v1373 = m[405u];
-        m[358u] = v1373; double v1379 = m[355u]; double v1382 = m[356u]; double v1386 = m[357u];
+        m[332u] = m[26u]; m[333u] = m[27u]; m[404u] = m[336u]; m[405u] = m[337u]; multiply(m);
+        m[334u] = m[404u]; double v1349 = m[405u]; m[335u] = v1349; m[404u] = m[334u]; m[405u] = v1349;
+        multiply(m); m[338u] = m[404u]; double v1357 = m[405u]; m[339u] = v1357; m[404u] = m[338u];
+        m[405u] = v1357; multiply(m); m[334u] = m[404u]; double v1365 = m[405u]; m[335u] = v1365;
+        m[404u] = m[334u]; m[405u] = v1365; multiply(m); m[340u] = m[404u]; double v1373 = m[405u];
+        m[341u] = v1373; double v1379 = m[338u]; double v1382 = m[339u]; double v1386 = m[340u];
         double v1391 = fma(v1373, v1373, v1386 * v1386) / fma(v1382, v1382, fma(v1379, v1379, 1e-300));
         double v1403 = (!((sqrt(sqrt(v1391)) * least(m[113u], m[97u])) < 1.625)) ? 1.0 : 0.0; m[118u] = v1403;
       }
       m[110u] = v1180; m[100u] = 0.0;
     }
     if (!v1291) {
-      m[331u] = v1180; m[332u] = 0.0; m[333u] = m[359u]; m[334u] = m[360u]; rates(m); m[363u] = m[335u];
-      m[364u] = m[336u]; m[100u] = 3.0;
+      m[382u] = v1180; m[383u] = 0.0; m[384u] = m[342u]; m[385u] = m[343u]; rates(m); m[346u] = m[386u];
+      m[347u] = m[387u]; m[100u] = 3.0;
     }
   }
 }
 
-inline void unrolled_rosenbrock([[maybe_unused]] double* m) {
+inline void rosenbrock([[maybe_unused]] double* m) {
   [[maybe_unused]] double r0{}, r7{}, r8{}, r13{}, r14{}, r20{}, r26{}, r32{}, r38{}, r72{}, r77{}, r78{},
   r82{}, r83{}, r85{}, r86{}, r88{}, r89{}, r90{}, r94{}, r95{}, r96{}, r122{}, r123{}, r124{}, r162{},
   r163{}, r166{}, r167{}, r168{}, r169{}, r170{}, r171{}, r172{}, r173{}, r248{}, r249{};
@@ -2462,30 +2462,30 @@ inline void unrolled_rosenbrock([[maybe_unused]] double* m) {
 }
 
 inline void rates([[maybe_unused]] double* m) {
-  double v22 = m[333u]; double v25 = m[334u]; double v28 = m[23u]; double v30 = m[19u];
+  double v22 = m[384u]; double v25 = m[385u]; double v28 = m[23u]; double v30 = m[19u];
   double v32 = v28 * (v30 - v25); double v39 = fma(m[22u], v32, fma(m[20u], v30, v22));
   double v56 = m[21u] * v30; double v66 = ((m[45u] < 0.0) ? m[25u] : ((m[39u] < 0.0) ? m[24u] : v39)) - v39;
   double v69 = (m[57u] < 0.0) ? most(v56, 0.0) : ((m[51u] < 0.0) ? least(v56, 0.0) : fma(v28, v66, v56));
-  double v20 = m[331u]; m[335u] = v69; m[336u] = v32; m[0u] = v20; m[26u] = v22; m[27u] = v25; m[32u] = v69;
+  double v20 = m[382u]; m[386u] = v69; m[387u] = v32; m[0u] = v20; m[26u] = v22; m[27u] = v25; m[32u] = v69;
   m[33u] = v32;
 }
 
 inline void partials([[maybe_unused]] double* m) {
-  double v22 = m[333u]; double v25 = m[334u]; double v28 = m[23u]; double v20 = m[331u]; m[338u] = -v28;
-  double v32 = m[19u]; double v34 = v28 * (v32 - v25); double v37 = m[22u]; m[340u] = v37;
+  double v22 = m[384u]; double v25 = m[385u]; double v28 = m[23u]; double v20 = m[382u]; m[389u] = -v28;
+  double v32 = m[19u]; double v34 = v28 * (v32 - v25); double v37 = m[22u]; m[391u] = v37;
   double v43 = fma(v37, v34, fma(m[20u], v32, v22)); bool v47 = m[45u] < 0.0; bool v53 = m[39u] < 0.0;
-  m[341u] = v47 ? 0.0 : (v53 ? 0.0 : (v47 ? 0.0 : 1.0)); double v67 = m[21u] * v32; bool v71 = m[57u] < 0.0;
+  m[392u] = v47 ? 0.0 : (v53 ? 0.0 : (v47 ? 0.0 : 1.0)); double v67 = m[21u] * v32; bool v71 = m[57u] < 0.0;
   bool v76 = m[51u] < 0.0; bool v81 = v71 || (v76 || v71);
   double v82 = v28 * (v71 ? 0.0 : (v76 ? 0.0 : (v71 ? 0.0 : 1.0))); double v83 = v81 ? 0.0 : v82;
   bool v86 = v81 || (v82 == 0.0); double v63 = v47 ? m[25u] : (v53 ? m[24u] : v43);
-  m[343u] = v86 ? 0.0 : (-v83); m[344u] = v86 ? 0.0 : v83;
-  double v99 = v71 ? most(v67, 0.0) : (v76 ? least(v67, 0.0) : fma(v28, v63 - v43, v67)); m[342u] = v99;
-  m[335u] = v99; m[336u] = v34; m[0u] = v20; m[26u] = v22; m[27u] = v25; m[32u] = v99; m[33u] = v34;
+  m[394u] = v86 ? 0.0 : (-v83); m[395u] = v86 ? 0.0 : v83;
+  double v99 = v71 ? most(v67, 0.0) : (v76 ? least(v67, 0.0) : fma(v28, v63 - v43, v67)); m[393u] = v99;
+  m[386u] = v99; m[387u] = v34; m[0u] = v20; m[26u] = v22; m[27u] = v25; m[32u] = v99; m[33u] = v34;
 }
 
 inline void accumulate([[maybe_unused]] double* m) {
-  double v10 = m[338u]; double v11 = m[339u]; double v12 = m[340u]; double v13 = m[341u];
-  double v16 = m[343u]; double v18 = m[344u]; double v20 = m[345u]; double v22 = m[346u];
+  double v10 = m[389u]; double v11 = m[390u]; double v12 = m[391u]; double v13 = m[392u];
+  double v16 = m[394u]; double v18 = m[395u]; double v20 = m[396u]; double v22 = m[397u];
   double v27 = (fabs(v10) < std::numeric_limits<double>::infinity()) ? v10 : 0.0;
   double v30 = (fabs(v11) < std::numeric_limits<double>::infinity()) ? v11 : 0.0;
   double v33 = (fabs(v12) < std::numeric_limits<double>::infinity()) ? v12 : 0.0; double v34 = v33 * v27;
@@ -2507,7 +2507,7 @@ inline void multiply([[maybe_unused]] double* m) {
 }
 
 inline void factor([[maybe_unused]] double* m) {
-  double v15 = -m[331u]; double v20 = 1.0 / fma(v15, m[408u], 1.0); double v21 = (v15 * m[410u]) * v20;
+  double v15 = -m[382u]; double v20 = 1.0 / fma(v15, m[408u], 1.0); double v21 = (v15 * m[410u]) * v20;
   double v22 = 1.0 / fma(v15, m[409u], 1.0); m[399u] = v20; m[400u] = v22; m[401u] = v21;
 }
 
@@ -2538,10 +2538,10 @@ constexpr bool kHasSections = false;
 inline void initialise(double* m) {
   static constexpr double kAt276[] = {0.0, 0.09549150281252627, 0.3454915028125263, 0.6545084971874737, 0.9045084971874737, 1.0};
   std::copy_n(kAt276, 6, m + 276);
-  static constexpr double kAt338[] = {0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 1.0};
-  std::copy_n(kAt338, 9, m + 338);
-  static constexpr double kAt348[] = {0.0, 0.0, 0.0, 0.0, 0.0, 0.8612487611496531, 0.4449950445986124};
-  std::copy_n(kAt348, 7, m + 348);
+  static constexpr double kAt331[] = {0.0, 0.0, 0.0, 0.0, 0.0, 0.8612487611496531, 0.4449950445986124};
+  std::copy_n(kAt331, 7, m + 331);
+  static constexpr double kAt389[] = {0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 1.0};
+  std::copy_n(kAt389, 9, m + 389);
   static constexpr double kAt411[] = {0.0, 1e-06};
   std::copy_n(kAt411, 2, m + 411);
 }

@@ -50,14 +50,14 @@ Expr is_saturated(const Expr& value, const std::function<bool(int variable)>& is
     return passes::are_same(*inner, expr->operands[0]);
   };
   visit(value, [&](const Expr& expr) {
-    const std::vector<Expr>& operands = expr->operands;
+    const ir::Operands& operands = expr->operands;
     if (!(expr->reads_memory() && is_signal(expr->access.variable)) &&
         std::ranges::none_of(operands, has_signal))
       return;
     Expr held = Expr::truth(false);
     if (expr->type == ir::Type::Real && (is_limit(expr) || passes::applies(expr, {ir::Op::Select}))) {
       const Expr& a = operands[operands.size() - 2];
-      const Expr& b = operands.back();
+      const Expr& b = operands[operands.size() - 1];
       const bool is_limiter = (has_signal(a) || has_signal(b)) && (is_limit(expr) || has_signal(operands[0]));
       const auto passes_on = [&](const Expr& side) {
         return equal(expr, side) && (has_signal(side) ? !is_held(side) : Expr::truth(!is_limiter));

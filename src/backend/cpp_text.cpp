@@ -203,7 +203,7 @@ class Writer {
     }
   }
 
-  [[nodiscard]] Text product_and_sum(const std::vector<Expr>& in) const {
+  [[nodiscard]] Text product_and_sum(const ir::Operands& in) const {
     const bool subtracts = is(in[0], Op::Negate);
     const Text product =
         infix(text_of(subtracts ? in[0]->operands[0] : in[0]), "*", text_of(in[1]), Binding::Product);
@@ -213,7 +213,7 @@ class Writer {
   }
 
   [[nodiscard]] Text operation(const Expr& expr) const {
-    const std::vector<Expr>& in = expr->operands;
+    const ir::Operands& in = expr->operands;
     const auto binary = [&](std::string_view sign, Binding binding) {
       return infix(text_of(in[0]), sign, text_of(in[1]), binding);
     };
@@ -252,7 +252,7 @@ class Writer {
 
   /// The remaining operations on numbers have the names that the standard library gives them.
   [[nodiscard]] Text function_call(const Expr& expr) const {
-    std::vector<Expr> in = expr->operands;
+    std::vector<Expr> in(expr->operands.begin(), expr->operands.end());
     if (expr->type != ir::Type::Real || in[0]->type != ir::Type::Real)
       throw std::invalid_argument("operations on bits have no C++ form");
     // std::min and std::max pass on a NaN in their first operand.

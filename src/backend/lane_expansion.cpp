@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "backend/vector_writer.hpp"
-#include "backend/wave.hpp"
+#include "backend/wave_front.hpp"
 
 namespace orrery::backend {
 namespace {
@@ -34,13 +34,6 @@ class LaneExpansion {
   struct Address {
     NodeId base;
     std::int64_t offset = 0;
-  };
-
-  /// Where a wave has got to. The next loop covers the strip that starts `lag` before `position`.
-  struct Front {
-    NodeId position;
-    Variable lag;
-    std::int64_t step_back;
   };
 
   [[nodiscard]] std::uint8_t width_of(bool varying) const { return varying ? width_ : 1; }
@@ -366,39 +359,26 @@ class LaneExpansion {
       if (instruction.kind == Kind::Lanes) enter_lanes(id);
       start_reductions(id);
     }
-    const std::int64_t strips = (wave.lanes + wave.lag * wave.sweeps) / kWaveStrip + 1;
-    out_.counted_loop(0, kWaveStrip, strips, [&](NodeId position) {
-      front_ = {position, out_.new_variable(Type::Int, 1), wave.lag};
-      out_.set(front_->lag, out_.integer(0));
+    front_.emplace(out_, wave, windowed_wave(function_) ? function_.window : kNone);
+    front_->advance([&] {
       for (const int id : loops) expand_instruction(id, function_.instructions[id]);
     });
     front_.reset();
     for (const int id : loops) finish_reductions(id);
   }
 
-  void expand_strip(int id, const Front& front) {
-    const auto plus = [&](NodeId a, std::int64_t b) { return out_.apply(Op::IntAdd, a, out_.integer(b)); };
-    const auto complement = [&](NodeId a) { return out_.apply(Op::BitXor, a, out_.integer(-1)); };
-    const NodeId lag = out_.get(front.lag);
-    out_.set(front.lag, plus(lag, front.step_back));
-    // Comparisons are unsigned, so a strip that would start before lane 0 is cut off there.
-    const auto behind = [&](NodeId place) {
-      return out_.apply(Op::IntAdd, plus(place, 1), complement(out_.apply(Op::IntMin, place, lag)));
-    };
-    const NodeId begin = behind(front.position);
-    const NodeId end = behind(plus(front.position, kWaveStrip));
-    for (const Stretch& stretch : enter_lanes(id).stretches) {
-      const std::int64_t stride = std::int64_t{stretch.parts} * width_;
-      const NodeId from =
-          stretch.begin == 0
-              ? begin
-              : complement(out_.apply(Op::IntMin, complement(begin), out_.integer(~stretch.begin)));
-      const NodeId to = out_.apply(Op::IntMin, end, out_.integer(stretch.begin + stretch.groups * stride));
-      out_.only_if(out_.apply(Op::IntLess, from, to), [&] {
-        if (stretch.groups == 1) return expand_stretch(id, stretch);
-        out_.range_loop(from, to, stride, [&](NodeId position) { expand_group(id, stretch, position); });
-      });
-    }
+  void expand_strip(int id, const WaveFront& front) {
+    front.cover_strip([&](NodeId begin, NodeId end) {
+      for (const Stretch& stretch : enter_lanes(id).stretches) {
+        const std::int64_t stride = std::int64_t{stretch.parts} * width_;
+        const NodeId from = stretch.begin == 0 ? begin : front.larger(begin, out_.integer(stretch.begin));
+        const NodeId to = out_.apply(Op::IntMin, end, out_.integer(stretch.begin + stretch.groups * stride));
+        out_.only_if(out_.apply(Op::IntLess, from, to), [&] {
+          if (stretch.groups == 1) return expand_stretch(id, stretch);
+          out_.range_loop(from, to, stride, [&](NodeId position) { expand_group(id, stretch, position); });
+        });
+      }
+    });
   }
 
   void start_reduction(int id) {
@@ -434,7 +414,7 @@ class LaneExpansion {
   std::vector<Parts> values_;
   std::vector<std::array<Variable, kMostParts>> locals_;
   std::map<int, std::vector<Variable>> partials_;
-  std::optional<Front> front_;
+  std::optional<WaveFront> front_;
 
   // The Lanes loop that is being expanded.
   std::uint8_t width_ = 1;

@@ -26,9 +26,11 @@ Liveness::Liveness(const VectorCode& code) : uses(code.nodes.size()) {
     if (node.kind == Kind::Set) next_set[node.subject] = id;
     if (node.kind == Kind::Get) uses[id].is_alias = next_set[node.subject] >= uses[id].last;
     const std::array inputs = node.inputs();
+#pragma GCC unroll 4
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       if (inputs[i] != ir::kNone) uses[id].next[i] = uses[inputs[i]].first;
     }
+#pragma GCC unroll 4
     for (const NodeId input : inputs) {
       if (input == ir::kNone) continue;
       Uses& used = uses[input];

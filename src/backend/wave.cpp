@@ -5,6 +5,8 @@
 #include <map>
 #include <set>
 
+#include "backend/lane_plan.hpp"
+
 namespace orrery::backend {
 namespace {
 
@@ -13,7 +15,6 @@ using Kind = Instruction::Kind;
 
 constexpr std::int64_t kFewestLanes = 4 * kWaveStrip;
 constexpr std::int64_t kMostSweeps = 128;
-constexpr std::int64_t kGrain = 16;  // So that strips start on whole groups of lanes
 
 /// Takes in one instruction after another, for as long as they form a wave.
 class Dependences {
@@ -31,14 +32,18 @@ class Dependences {
       case Kind::Lanes:
       case Kind::For: {
         std::set<std::int64_t> defined;
-        return admit_within(instruction, 1, defined, false) && is_repeatable();
+        return admit_within(instruction, 1, defined, false) && is_repeatable() &&
+               (!is_ring_ || may_go_round());
       }
       default: return false;
     }
   }
 
   [[nodiscard]] Wave wave(std::size_t instructions) const {
-    return {instructions, lanes_, (distance_ + kGrain - 1) / kGrain * kGrain, sweeps_};
+    Wave wave{.instructions = instructions, .lanes = lanes_, .sweeps = sweeps_, .is_ring = is_ring_};
+    const std::int64_t gap = is_ring_ ? wave.circumference() - lanes_ : 0;
+    wave.lag = (distance_ + gap + kWaveGrain - 1) / kWaveGrain * kWaveGrain;
+    return wave;
   }
 
  private:
@@ -65,7 +70,10 @@ class Dependences {
         defined.insert(instruction.subject);
         assigned_.insert(instruction.subject);
         return true;
-      case Kind::Reduce: assigned_.insert(instruction.subject); return passes == 1;
+      case Kind::Reduce:
+        assigned_.insert(instruction.subject);
+        reduces_ = true;
+        return passes == 1;
       case Kind::Load: scattered_.insert(instruction.subject); return true;
       case Kind::LoadRun:
       case Kind::StoreRun: return admit_run(instruction);
@@ -94,8 +102,13 @@ class Dependences {
       scattered_.insert(instruction.subject);
       return instruction.kind == Kind::LoadRun;
     }
+    std::int64_t shift = offset.subject;
+    if (is_edge_load(instruction, lanes_) && 2 * std::abs(shift) > lanes_) {
+      shift += shift > 0 ? -lanes_ : lanes_;
+      is_ring_ = true;
+    }
     const auto widen = [&](Range& range) {
-      range = {std::min(range.lowest, offset.subject), std::max(range.highest, offset.subject)};
+      range = {std::min(range.lowest, shift), std::max(range.highest, shift)};
     };
     auto& [touched, written] = reaches_[instruction.subject];
     widen(touched);
@@ -106,6 +119,11 @@ class Dependences {
     if (stored_.contains(instruction.subject))
       distance_ = std::max({distance_, touched.highest - written.lowest, written.highest - touched.lowest});
     return distance_ <= lanes_ / 16;
+  }
+
+  /// Going round would change the order of a sum.
+  [[nodiscard]] bool may_go_round() const {
+    return (!reduces_ || function_.window != ir::kNone) && wave(0).lag * sweeps_ <= lanes_;
   }
 
   /// Whether each strip finds the same scalars and tables.
@@ -123,6 +141,8 @@ class Dependences {
   std::int64_t lanes_ = 0;
   std::int64_t distance_ = 0;
   std::int64_t sweeps_ = 0;
+  bool is_ring_ = false;
+  bool reduces_ = false;
 };
 
 }  // namespace
@@ -140,6 +160,21 @@ Wave find_wave(const ir::Function& function, std::span<const int> ids) {
     wave = longer;
   }
   return wave.sweeps > 1 ? wave : Wave();
+}
+
+std::optional<Wave> windowed_wave(const ir::Function& function) {
+  if (function.window == ir::kNone) return std::nullopt;
+  const std::vector<int>& ids = function.regions[0];
+  const auto acts = [&](int id) {
+    const Instruction& instruction = function.instructions[id];
+    return instruction.kind >= Kind::Reduce ||
+           (instruction.kind == Kind::Store && instruction.subject != function.window);
+  };
+  const std::span<const int> rest(std::ranges::find_if(ids, acts), ids.end());
+  const Wave wave = rest.empty() ? Wave() : find_wave(function, rest);
+  if (wave.instructions == 0 || std::ranges::any_of(rest.subspan(wave.instructions), acts))
+    return std::nullopt;
+  return wave;
 }
 
 }  // namespace orrery::backend

@@ -32,8 +32,9 @@ std::vector<Equation> placeholders_of(Constraints& constraints, const Model& mod
                                     unknowns == 1 ? "" : "s", equations, equations == 1 ? "" : "s"),
                         "it needs one equation for each; an array counts by its elements");
   }
-  constraints.placeholder =
-      Expr(ir::Node{.kind = ir::Node::Kind::Apply, .op = ir::Op::Add, .operands = std::move(reads)});
+  // A shallow tree, whose root is a node of its own even for one equation.
+  for (std::size_t i = 0; i + 1 < reads.size(); i += 2) reads.push_back(reads[i] + reads[i + 1]);
+  constraints.placeholder = -reads.back();
   std::vector<Equation> placeholders;
   for (const Constraints::Unknown& unknown : constraints.unknowns) {
     Equation& added =

@@ -175,7 +175,8 @@ void Worker::take_implicit_steps() {
           0)
     return;
   std::call_once(batch_.unrolled_built, [&] {
-    if (implicit::UnrolledRosenbrock::suits(batch_.kernel))
+    if (implicit::UnrolledRosenbrock::suits(batch_.kernel) ||
+        implicit::UnrolledRosenbrock::suits_tables(batch_.kernel))
       batch_.unrolled.emplace(batch_.kernel, batch_.settings, batch_.unrolled_totals);
   });
   const auto tiles_left =

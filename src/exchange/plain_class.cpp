@@ -24,7 +24,7 @@ void simplify(model::Model& model) {
     if (copy != copies.end()) return copy->second;
     if (expr->kind != ir::Node::Kind::Apply) return expr;
     if (expr->op == Op::Or && expr->operands[0].is_true()) return expr->operands[0];
-    const Expr& last = expr->operands.back();
+    const Expr& last = expr->operands[expr->operands.size() - 1];
     const bool is_indicator =
         last->op == Op::Select && last->operands[1].number() == 1 && last->operands[2].number() == 0;
     if (expr->op == Op::Less && expr->operands[0].number() == 0 && is_indicator) return last->operands[0];

@@ -54,6 +54,7 @@ runtime::Schedule schedule_for(const syntax::Block& block, const model::Model& m
   plan.passes_samples = plan.samples_each_step = false;
   if (!is_small) plan.implicit = plan.switches_rule = false;
   plan.defers_last_instant = true;
+  plan.has_host = false;
   return schedule;
 }
 

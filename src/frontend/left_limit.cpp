@@ -26,7 +26,7 @@ class LeftLimit {
     if (earlier.is(expr) || expr->operands.empty()) return expr;
     if (const auto known = done_.find(&expr.node()); known != done_.end()) return known->second;
     Node node = expr.node();
-    for (Expr& operand : node.operands) operand = (*this)(operand);
+    for (std::size_t i = 0; i < node.operands.size(); ++i) node.operands[i] = (*this)(node.operands[i]);
     Expr limit(std::move(node));
     if (const std::optional<Expr> edge = is_on_edge(limit)) {
       has_edges = true;
@@ -40,7 +40,7 @@ class LeftLimit {
 
  private:
   static std::optional<Expr> is_on_edge(const Expr& expr) {
-    const std::vector<Expr>& in = expr->operands;
+    const ir::Operands& in = expr->operands;
     if (expr->kind == Node::Kind::Search && in.size() == 1)
       return are_tied(in[0], Expr::read(expr->access, expr));
     if (expr->kind != Node::Kind::Apply) return std::nullopt;

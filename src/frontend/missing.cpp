@@ -34,7 +34,7 @@ class Absence {
   [[nodiscard]] const Verdict& known(const Expr& expr) const { return known_.at(&expr.node()); }
 
   [[nodiscard]] Verdict judge(const Expr& expr) const {
-    const std::vector<Expr>& in = expr->operands;
+    const ir::Operands& in = expr->operands;
     if (const std::optional<double> number = expr.number())
       return syntax::is_missing(*number) ? Verdict(Expr::truth(true)) : std::nullopt;
     // `missing` itself looks at bits.

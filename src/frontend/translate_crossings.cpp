@@ -19,7 +19,7 @@ bool is_one_of(const Expr& expr, std::initializer_list<Op> ops) {
 
 Expr Translator::with_crossings(const Expr& condition, std::vector<Crossing>& crossings) {
   if (!is_one_of(condition, {Op::And, Op::Or, Op::Equal, Op::Less})) return condition;
-  const std::vector<Expr>& in = condition->operands;
+  const ir::Operands& in = condition->operands;
   if (condition->op == Op::Equal) {
     const Expr gap = in[0] - in[1];
     return inliner_.moves(inliner_.inlined(gap), model_) ? crosses_zero(gap, crossings.emplace_back())
@@ -68,7 +68,8 @@ Expr Translator::crosses_zero(const Expr& difference, Crossing& crossing) {
   Expr divisor_has_turned = Expr::truth(false);
   visit(formula, [&](const Expr& part) {
     ir::Node node = part.node();
-    for (Expr& operand : node.operands) operand = frozen.at(&operand.node());
+    for (std::size_t i = 0; i < node.operands.size(); ++i)
+      node.operands[i] = frozen.at(&node.operands[i].node());
     Expr before(std::move(node));
     if (is_one_of(part, {Op::Floor, Op::Less, Op::LessEqual}) && inliner_.moves(part, model_)) {
       const Expr memory = remembered();
@@ -76,7 +77,8 @@ Expr Translator::crosses_zero(const Expr& difference, Crossing& crossing) {
       before = part->op == Op::Floor ? memory : memory > 0.0;
       if (part->op == Op::Floor) watch(part > 0.0);
     }
-    if (is_one_of(part, {Op::Divide, Op::Tan}) && inliner_.moves(part->operands.back(), model_)) {
+    if (is_one_of(part, {Op::Divide, Op::Tan}) &&
+        inliner_.moves(part->operands[part->op == Op::Divide ? 1 : 0], model_)) {
       const Expr divisor = part->op == Op::Tan ? cos(part->operands[0]) : part->operands[1];
       const Expr last = switches.emplace_back(remembered(), divisor).first;
       divisor_has_turned = divisor_has_turned || last * divisor <= 0.0;

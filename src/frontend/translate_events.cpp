@@ -14,7 +14,7 @@ using syntax::Error;
 /// How far a condition holds, where that has a meaning.
 Expr excess_of(const Expr& condition) {
   if (condition->kind != ir::Node::Kind::Apply) return 0.0;
-  const std::vector<Expr>& sides = condition->operands;
+  const ir::Operands& sides = condition->operands;
   if (condition->op == ir::Op::And) return min(excess_of(sides[0]), excess_of(sides[1]));
   return condition->op == ir::Op::Less || condition->op == ir::Op::LessEqual ? sides[1] - sides[0] : 0.0;
 }

@@ -13,7 +13,9 @@ constexpr double kResidual = 0.02;
 
 Bicgstab::Bicgstab(OdeSystem& system)
     : system_(system),
-      search_(system.size() + 1),
+      cycled_search_(system.size() + 1),
+      cycled_residual_(cycled_search_),
+      search_(cycled_search_),
       residual_(search_),
       shadow_(system.size()),
       search_product_(shadow_),
@@ -33,7 +35,10 @@ int Bicgstab::solve(const Problem& problem, std::span<double> x) {
   Vector ar(residual_product_.data(), size);
 
   int products = 0;
-  const auto multiply = [&](Vector& direction, Vector& product) {
+  Vector cycled_p(problem.preconditioner != nullptr ? cycled_search_.data() : p.data(), size);
+  Vector cycled_r(problem.preconditioner != nullptr ? cycled_residual_.data() : r.data(), size);
+  const auto multiply = [&](const Vector& source, Vector& direction, Vector& product) {
+    if (problem.preconditioner != nullptr) problem.preconditioner->cycle(source.data(), direction.data());
     system_.tangents(problem.t, problem.y, rates_.data(), {direction.data(), x.size() + 1}, product.data());
     product = direction - problem.gamma * product;
     ++products;
@@ -45,13 +50,14 @@ int Bicgstab::solve(const Problem& problem, std::span<double> x) {
   solution.setZero();
   for (double rho = r.squaredNorm(); products < problem.most_products;) {
     system_.watchdog().poll();
-    multiply(p, ap);
+    multiply(p, cycled_p, ap);
     const double alpha = rho / shadow.dot(ap);
     r -= alpha * ap;
-    multiply(r, ar);
+    if (problem.preconditioner != nullptr && is_solved()) return solution += alpha * cycled_p, products;
+    multiply(r, cycled_r, ar);
     const double omega = ar.dot(r) / (ar.squaredNorm() + 1e-300);
     if (!std::isfinite(omega)) break;
-    solution += alpha * p + omega * r;
+    solution += alpha * cycled_p + omega * cycled_r;
     r -= omega * ar;
     if (is_solved()) return products;
     const double next_rho = shadow.dot(r);

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "implicit/ode_system.hpp"
+#include "implicit/newton_matrix.hpp"
 
 namespace orrery::implicit {
 
@@ -17,6 +17,8 @@ class Bicgstab {
     double gamma;
     const double* weights;  ///< The inverse of each state's tolerance
     int most_products;
+    NewtonMatrix* preconditioner =
+        nullptr;  ///< Its `cycle`, on the right, so that the residual is the true one
   };
 
   explicit Bicgstab(OdeSystem& system);
@@ -26,7 +28,9 @@ class Bicgstab {
 
  private:
   OdeSystem& system_;
-  // The first two are directions, whose extra element for t stays 0.
+  // The first four are directions, whose extra element for t stays 0.
+  ir::Memory cycled_search_;
+  ir::Memory cycled_residual_;
   ir::Memory search_;
   ir::Memory residual_;
   ir::Memory shadow_;

@@ -20,12 +20,37 @@ class Elimination {
     int column;
   };
 
+  /// x[target] -= a[entry] x[source]
+  struct Update {
+    template <class Number>
+    void apply(const Number* a, Number* x) const {
+      using std::fma;
+      x[target] = fma(-a[entry], x[source], x[target]);
+    }
+
+    int entry;
+    int source;
+    int target;
+  };
+
+  /// Where its parts of the three lists end.
+  struct Pivot {
+    int index = 0;
+    std::size_t lower_end = 0;
+    std::size_t upper_end = 0;
+    std::size_t updates_end = 0;
+  };
+
   /// Entry i of the matrix is on the diagonal for i < size. Then come the `others`, and then the fill-in.
   /// Gives up beyond `most_updates` multiplications.
   static std::optional<Elimination> plan(std::size_t size, std::span<const Position> others,
                                          std::size_t most_updates);
 
   [[nodiscard]] std::size_t entry_count() const { return pivots_.size() + lower_.size() + upper_.size(); }
+  [[nodiscard]] const std::vector<Pivot>& pivots() const { return pivots_; }
+  [[nodiscard]] const std::vector<Update>& lower() const { return lower_; }
+  [[nodiscard]] const std::vector<Update>& upper() const { return upper_; }
+  [[nodiscard]] const std::vector<Update>& updates() const { return updates_; }
 
   /// In place, with the fill-in at 0. The pivots are left inverted.
   template <class Number>
@@ -51,27 +76,6 @@ class Elimination {
   }
 
  private:
-  /// x[target] -= a[entry] x[source]
-  struct Update {
-    template <class Number>
-    void apply(const Number* a, Number* x) const {
-      using std::fma;
-      x[target] = fma(-a[entry], x[source], x[target]);
-    }
-
-    int entry;
-    int source;
-    int target;
-  };
-
-  /// Where its parts of the three lists end.
-  struct Pivot {
-    int index = 0;
-    std::size_t lower_end = 0;
-    std::size_t upper_end = 0;
-    std::size_t updates_end = 0;
-  };
-
   std::vector<Pivot> pivots_;
   std::vector<Update> lower_;
   std::vector<Update> upper_;

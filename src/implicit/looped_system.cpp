@@ -6,26 +6,18 @@ namespace orrery::implicit {
 
 using ir::Value;
 
-LoopedSystem::LoopedSystem(SolverCode& code)
-    : EmittedSystem(code.kernel()),
-      solver_code_(code),
-      ode_(code, code.kernel().plan.named),
-      storage_(code.kernel().storage) {
+LoopedSystem::LoopedSystem(SolverCode& code) : ArraySystem(code), ode_(code, code.kernel().plan.named) {
   // The functions that it calls read and write the kernel's scalars.
-  for (ir::Storage& variable : storage_) variable.in_memory = variable.written = true;
-  const auto array_of = [](std::size_t size) {
-    return ir::Storage{.size = std::max<std::size_t>(size, 1), .written = true};
-  };
+  for (ir::Storage& variable : variables()) variable.in_memory = variable.written = true;
   const std::size_t n = size();
   const std::optional<ScalarJacobian>& lists = ode_.scalar_jacobian;
-  vectors_ = code.declare(storage_, array_of(1));
-  factors_ = code.declare(storage_, array_of(lists ? lists->factors_size() : n * n));
-  order_ = code.declare(storage_, array_of(n));
-  work_ = code.declare(storage_, array_of(n));
+  factors_ = declare(workspace(lists ? lists->factors_size() : n * n));
+  order_ = declare(workspace(n));
+  work_ = declare(workspace(n));
 
   const auto share = [&](int argument, std::size_t size) {
-    storage_[argument] = array_of(size);
-    code.buffer_of(argument).size = storage_[argument].size;
+    variables()[argument] = workspace(size);
+    code.buffer_of(argument).size = variables()[argument].size;
   };
   share(ode_.scalars, 2);
   share(ode_.y, n);
@@ -33,7 +25,7 @@ LoopedSystem::LoopedSystem(SolverCode& code)
   share(ode_.directions, lists ? 0 : (n + 1) * (n + 1));
   share(ode_.derivatives, lists ? code.buffer_of(ode_.derivatives).size : n * (n + 1));
   if (!lists) return;
-  jacobian_ = code.declare(storage_, array_of(lists->jacobian_size()));
+  jacobian_ = declare(workspace(lists->jacobian_size()));
   add_scalar_functions(*lists);
 }
 
@@ -41,16 +33,16 @@ void LoopedSystem::add_scalar_functions(const ScalarJacobian& lists) {
   using Values = std::vector<Value>;
   const auto add = [&](const char* name, int result, const auto& compute) {
     ir::Builder code(name);
-    ir::Frame frame = ir::Frame::in_memory(code, storage_);
+    ir::Frame frame = ir::Frame::in_memory(code, storage());
     const auto all_of = [&](int variable) {
-      Values values(storage_[variable].size);
+      Values values(storage()[variable].size);
       for (std::size_t i = 0; i < values.size(); ++i) values[i] = frame.get(variable, Value::integer(i));
       return values;
     };
     Values values = all_of(result);
     compute(all_of, values.data());
     for (std::size_t i = 0; i < values.size(); ++i) frame.set(result, values[i], Value::integer(i));
-    return solver_code_.add(code.finish());
+    return solver_code().add(code.finish());
   };
   accumulate_ = add("accumulate", jacobian_, [&](const auto& all_of, Value* jacobian) {
     Values work;
@@ -70,46 +62,6 @@ void LoopedSystem::transform(int function, const Vector& x, const Vector& result
   copy(x, array(work_));
   code().call(function);
   copy(array(work_), result);
-}
-
-LoopedSystem::Vector LoopedSystem::new_vector(std::span<const double> values) {
-  SolverCode::Buffer& buffer = solver_code_.buffer_of(vectors_);
-  const std::size_t offset = buffer.size;
-  buffer.size += size();
-  if (!values.empty()) buffer.contents.resize(offset);
-  buffer.contents.insert(buffer.contents.end(), values.begin(), values.end());
-  return array(vectors_, offset);
-}
-
-void LoopedSystem::copy(const Vector& from, const Vector& to) const {
-  for_each([&](const Value& i) { to.set(i, from.get(i)); });
-}
-
-void LoopedSystem::get_states(const Vector& y) const {
-  for_each_element(code(), kernel().model, [&](std::size_t block, const Value& i, const Value& position) {
-    const model::State& state = kernel().model.states[block];
-    y.set(position, array(state.variable, state.offset).get(i));
-  });
-}
-
-void LoopedSystem::set_states(const Value& t, const Vector& y) const {
-  set(kernel().model.signals.time, t);
-  for_each_element(code(), kernel().model, [&](std::size_t block, const Value& i, const Value& position) {
-    const model::State& state = kernel().model.states[block];
-    array(state.variable, state.offset).set(i, y.get(position));
-  });
-}
-
-void LoopedSystem::get_field(const integrators::Field& field, const Vector& x) const {
-  for_each_element(code(), kernel().model, [&](std::size_t block, const Value& i, const Value& position) {
-    x.set(position, array(field[block]).get(i));
-  });
-}
-
-void LoopedSystem::set_field(const integrators::Field& field, const Vector& x) const {
-  for_each_element(code(), kernel().model, [&](std::size_t block, const Value& i, const Value& position) {
-    array(field[block]).set(i, x.get(position));
-  });
 }
 
 void LoopedSystem::call(int function, const Value& t, const Vector& y, std::size_t directions) const {

@@ -20,6 +20,9 @@ using integrators::Controls;
 constexpr int kRetry = 1;  ///< Asks CVODE for a shorter step
 constexpr int kGiveUp = -1;
 constexpr int kKrylovVectors = 30;
+/// In products with J: a cycle of multigrid, and a usual solution by such cycles.
+constexpr double kCostOfCycle = 8;
+constexpr double kCostOfCycling = 10 * kCostOfCycle;
 
 constexpr int kMostFailures = 60;
 constexpr double kFinestTolerance = 1e-14;  ///< Rounding swamps the error estimate below this
@@ -76,7 +79,7 @@ class Cvode : public Method {
   }
 
  private:
-  enum class Solving { Iterating, AwaitingFactors, Factored };
+  enum class Solving { Iterating, Cycling, Factored };
   using Vector = std::shared_ptr<std::remove_pointer_t<N_Vector>>;
 
   /// Whether the time and the states are as the last step left them, so that CVODE's history holds. A
@@ -161,14 +164,15 @@ class Cvode : public Method {
   static int set_up(double t, N_Vector y, N_Vector /*f*/, int may_reuse, int* is_fresh, double gamma,
                     void* self) {
     Cvode& method = *static_cast<Cvode*>(self);
-    if (method.solving_ == Solving::AwaitingFactors) {
-      method.begin(Solving::Factored);
+    if (method.solving_ != method.wanted_) {
+      method.begin(method.wanted_);
       may_reuse = 0;
     }
     *is_fresh = may_reuse != 0 ? SUNFALSE : SUNTRUE;
     if (method.solving_ == Solving::Iterating) return 0;
     return method.guard([&] {
       if (may_reuse == 0) method.matrix_.linearise(t, elements(y).data(), method.work_.data());
+      if (method.solving_ == Solving::Cycling) return method.matrix_.prepare_cycle(gamma), 0;
       return method.matrix_.factor(gamma) ? 0 : kRetry;
     });
   }
@@ -182,24 +186,32 @@ class Cvode : public Method {
     return 0;
   }
 
-  /// Solves by BiCGSTAB. Once that takes more products than factors would cost, it fails, and factors serve
-  /// until the next restart: steps mostly grow, and the iterations with them.
+  /// Solves by BiCGSTAB, at first alone and then with multigrid. Once either costs more than the next method
+  /// would, it fails, and that one serves until a restart: steps mostly grow, and the iterations with them.
   int iterate(std::span<double> x) {
-    Bicgstab::Problem problem{.weights = elements(weights()).data(),
-                              .most_products = static_cast<int>(std::min(matrix_.cost_in_products(), 1e6))};
+    const double cost_of_factors = std::min(matrix_.cost_in_products(), 1e6);
+    const bool may_cycle = solving_ == Solving::Iterating && cost_of_factors > 2 * kCostOfCycling;
+    Bicgstab::Problem problem{
+        .weights = elements(weights()).data(),
+        .most_products = static_cast<int>(may_cycle ? 1.5 * kCostOfCycling : cost_of_factors)};
+    if (solving_ == Solving::Cycling) {
+      // Single solutions may take twice the usual.
+      problem.most_products = static_cast<int>(2 * cost_of_factors / kCostOfCycle);
+      problem.preconditioner = &matrix_;
+    }
     N_Vector y = nullptr;
     CVodeGetCurrentTime(cvode(), &problem.t);
     CVodeGetCurrentGamma(cvode(), &problem.gamma);
     CVodeGetCurrentState(cvode(), &y);
     problem.y = elements(y).data();
     if (bicgstab_->solve(problem, x) <= problem.most_products) return 0;
-    solving_ = Solving::AwaitingFactors;
+    wanted_ = may_cycle ? Solving::Cycling : Solving::Factored;
     return SUNLS_CONV_FAIL;
   }
 
   /// CVODE scales a solution by 2/(1 + gamma/gamma_old), which is right only for factors made at gamma_old.
   void begin(Solving solving) {
-    solving_ = solving;
+    solving_ = wanted_ = solving;
     CVodeSetLinearSolutionScaling(cvode(), solving == Solving::Factored ? SUNTRUE : SUNFALSE);
   }
 
@@ -329,6 +341,7 @@ class Cvode : public Method {
   std::vector<double> floor_;  ///< The absolute tolerances
   std::optional<Bicgstab> bicgstab_;
   Solving solving_ = Solving::Factored;
+  Solving wanted_ = Solving::Factored;  ///< From the next set-up on
   double relative_tolerance_ = 0;
   double time_ = NAN;
   double rejections_ = 0;

@@ -20,6 +20,9 @@ class NewtonMatrix {
   virtual bool factor(double gamma) = 0;
   /// In place.
   virtual void solve(double* x) = 0;
+  /// In place of `factor` and `solve`, for a matrix that is not cheap: an approximate solution by multigrid.
+  virtual void prepare_cycle(double /*gamma*/) {}
+  virtual void cycle(const double* /*right_side*/, double* /*solution*/) {}
   /// With that J. False if it is left to the system's tangents.
   virtual bool multiply(const double* /*x*/, double* /*product*/) const { return false; }
   /// If not, J lacks some rows, and serves only to precondition an iteration.

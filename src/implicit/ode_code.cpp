@@ -11,13 +11,6 @@ namespace {
 
 using ir::Value;
 
-passes::Slice slice_of(const std::vector<ir::Assignment>& equations) {
-  passes::Slice pass;
-  pass.reserve(equations.size());
-  for (const ir::Assignment& equation : equations) pass.push_back(&equation);
-  return pass;
-}
-
 class OdeWriter {
  public:
   OdeWriter(SolverCode& code, OdeCode& ode)
@@ -68,15 +61,9 @@ class OdeWriter {
   }
 
   void differentiate() {
-    const auto declare_tangent = [&](int variable) {
+    ode_.tangent_slice = differentiate_by_states(model_, pass_, [&](int variable) {
       return declare(std::max<std::size_t>(storage_[variable].size, is_long_ ? 1 : 0), true);
-    };
-    passes::Tangents seeds(model_.variables.size(), passes::kConstant);
-    seeds[model_.signals.time] = declare_tangent(model_.signals.time);
-    for (const model::State& state : model_.states) {
-      if (seeds[state.variable] == passes::kConstant) seeds[state.variable] = declare_tangent(state.variable);
-    }
-    ode_.tangent_slice = passes::differentiate(model_, pass_, std::move(seeds), declare_tangent);
+    });
   }
 
   void evaluate(ir::Frame& frame, const passes::Slice& pass) {
@@ -140,6 +127,23 @@ class OdeWriter {
 };
 
 }  // namespace
+
+passes::Slice slice_of(const std::vector<ir::Assignment>& equations) {
+  passes::Slice pass;
+  pass.reserve(equations.size());
+  for (const ir::Assignment& equation : equations) pass.push_back(&equation);
+  return pass;
+}
+
+passes::TangentSlice differentiate_by_states(const model::Model& model, const passes::Slice& pass,
+                                             const std::function<int(int variable)>& declare) {
+  passes::Tangents seeds(model.variables.size(), passes::kConstant);
+  seeds[model.signals.time] = declare(model.signals.time);
+  for (const model::State& state : model.states) {
+    if (seeds[state.variable] == passes::kConstant) seeds[state.variable] = declare(state.variable);
+  }
+  return passes::differentiate(model, pass, std::move(seeds), declare);
+}
 
 Value finite_or_zero(const Value& slope) { return select(abs(slope) < HUGE_VAL, slope, 0.0); }
 

@@ -27,6 +27,12 @@ void for_each_element(ir::Builder& code, const model::Model& model, Body body) {
   }
 }
 
+passes::Slice slice_of(const std::vector<ir::Assignment>& equations);
+
+/// The tangents of a pass along any direction of the states and t.
+passes::TangentSlice differentiate_by_states(const model::Model& model, const passes::Slice& pass,
+                                             const std::function<int(int variable)>& declare);
+
 /// An entry of the Jacobian. An infinite one, as that of sqrt at 0, would spoil the whole step.
 ir::Value finite_or_zero(const ir::Value& slope);
 inline double finite_or_zero(double slope) { return std::isfinite(slope) ? slope : 0; }

@@ -27,6 +27,7 @@ class ScalarJacobian {
     elimination_.solve(factors, x);
   }
 
+  [[nodiscard]] const std::vector<Elimination::Position>& positions() const { return positions_; }
   [[nodiscard]] std::size_t jacobian_size() const { return results_.size(); }
   [[nodiscard]] std::size_t factors_size() const { return elimination_.entry_count(); }
 

@@ -8,7 +8,7 @@ namespace orrery::implicit {
 int SolverCode::declare(std::vector<ir::Storage>& storage, const ir::Storage& variable) {
   storage.resize(kernel_->storage.size() + buffers.size());
   storage.push_back(variable);
-  buffers.push_back({.size = variable.size * kernel_->plan.lanes});
+  buffers.push_back({.size = variable.size * variable.pitch(kernel_->plan.lanes)});
   return static_cast<int>(storage.size()) - 1;
 }
 

@@ -8,6 +8,7 @@
 #include <new>
 #include <thread>
 
+#include "implicit/multigrid.hpp"
 #include "implicit/newton_matrix.hpp"
 
 namespace orrery::implicit {
@@ -113,6 +114,7 @@ class SparseMatrix : public NewtonMatrix {
       }
     }
     differentiate_along({size_});
+    multigrid_.reset();
   }
 
   [[nodiscard]] double* time_derivative() override { return derivative_.data(); }
@@ -134,6 +136,18 @@ class SparseMatrix : public NewtonMatrix {
   }
 
   void solve(double* x) override { factors_->solve(x); }
+
+  void prepare_cycle(double gamma) override {
+    if (!multigrid_) {
+      std::vector<int> fields;
+      for (const model::State& state : system_.model().states)
+        fields.insert(fields.end(), length_of(state), state.rate);
+      multigrid_ = std::make_unique<Multigrid>(pattern_, jacobian_, std::move(fields));
+    }
+    multigrid_->set_gamma(gamma);
+  }
+
+  void cycle(const double* right_side, double* solution) override { multigrid_->cycle(right_side, solution); }
 
   [[nodiscard]] bool is_exact() const override { return pattern_.is_complete(); }
 
@@ -163,6 +177,7 @@ class SparseMatrix : public NewtonMatrix {
   int size_;
   std::shared_ptr<Factors> factors_;
   std::future<bool> factoring_;
+  std::unique_ptr<Multigrid> multigrid_;
   std::vector<double> jacobian_;
   std::vector<double> direction_;
   std::vector<double> derivative_;

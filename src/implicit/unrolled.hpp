@@ -13,6 +13,8 @@ class UnrolledRosenbrock {
  public:
   /// It depends on the model alone, so that a replica takes the steps of a single run.
   static bool suits(const integrators::Kernel& kernel);
+  /// Replicas of a larger model take their steps by loops over tables, if it is sparse.
+  static bool suits_tables(const integrators::Kernel& kernel);
   /// Adds the function that `step` runs to `code`, and returns its number.
   static int emit(SolverCode& code);
 

@@ -73,9 +73,7 @@ UnrolledSystem::Entries UnrolledSystem::slopes(std::size_t direction, std::size_
   set_states(t, y);
   code().lanes(model_.variables[input].size, [&](const Value& i) { frame().set(tangents[input], 0.0, i); });
   frame().set(tangents[input], 1.0, Value::integer(element));
-  passes::Slice pass;
-  for (const ir::Assignment& equation : directions_[direction].equations) pass.push_back(&equation);
-  frame().run(pass);
+  frame().run(slice_of(directions_[direction].equations));
 
   Entries column;
   for (const auto [block, index] : elements_) {

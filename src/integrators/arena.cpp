@@ -66,7 +66,7 @@ void Arena::load_array(int variable, const ir::Memory& values) {
   const model::Variable& array = kernel_->model.variables[variable];
   if (array.layout)
     return for_each_element(array, values, &at(variable), [](double own, double& copy) { copy = own; });
-  places_[variable].start = buffers_[variable + 1] = values.data();
+  lend(variable, values.data());
 }
 
 void Arena::store_array(int variable, const ir::Memory& values) const {

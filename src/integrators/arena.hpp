@@ -37,6 +37,8 @@ class Arena {
   /// Zeroes its own scalars, other than packed states.
   void clear_scalars() const { std::fill_n(memory_.data(), places_.size() * lanes_, 0.0); }
 
+  /// Points an array at memory of the caller's.
+  void lend(int variable, double* start) { places_[variable].start = buffers_[variable + 1] = start; }
   /// The kernel works on `values` themselves, unless it lays them out differently.
   void load_array(int variable, const ir::Memory& values);
   void store_array(int variable, const ir::Memory& values) const;

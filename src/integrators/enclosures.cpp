@@ -135,20 +135,23 @@ class Enclosures::Pass {
   }
 
   Enclosure enclosure_of(const Expr& value) {
-    std::unordered_map<const Node*, Enclosure> known;
+    ir::FlatMap<const Node*, std::size_t> places;
+    std::vector<Enclosure> known;
+    std::vector<Enclosure> in;
     visit(value, [&](const Expr& expr) {
-      std::vector<Enclosure> in;
-      for (const Expr& operand : expr->operands) in.push_back(known.at(&operand.node()));
-      Enclosure result = Enclosure::unknown();
+      in.clear();
+      for (const Expr& operand : expr->operands) in.push_back(known[places[&operand.node()]]);
+      places[&expr.node()] = known.size();
       if (std::ranges::all_of(in, &Enclosure::is_point)) {
-        result = expr->kind == Node::Kind::Read ? read(expr) : Enclosure::point(expr);
+        known.push_back(expr->kind == Node::Kind::Read ? read(expr) : Enclosure::point(expr));
       } else if (expr->kind == Node::Kind::Apply && expr->type == ir::Type::Real) {
-        result = ir::enclose(expr, in, context_);
+        known.push_back(ir::enclose(expr, in, context_));
         note_divisor(expr, in);
+      } else {
+        known.push_back(Enclosure::unknown());
       }
-      known.try_emplace(&expr.node(), std::move(result));
     });
-    return known.at(&value.node());
+    return known.back();
   }
 
   [[nodiscard]] bool reads_moving(const model::Equation& equation, int only = -1) const {
@@ -163,13 +166,12 @@ class Enclosures::Pass {
     const model::Equation& equation = *equation_;
     const int target = equation.variable();
     if (!reads_moving(equation) && !homes_.contains(target)) return equations.push_back(equation);
-    passes::Marks moving;
-    equation.for_each_read([&](const Node& node) {
-      if (homes_.contains(node.access.variable)) moving.add(node.access.variable);
-    });
+    const auto moves = [&](const Expr& expr) { return reads_moving({{.value = expr}}); };
     const bool is_unknown = homes_.contains(target) && homes_[target][0] < 0 && !overwrites_all(equation);
-    if (!equation.is_watched || equation.in_order || moving.is_read_by(equation.guard) ||
-        (moving.is_read_by(equation.target) && !equation.target->operands.empty()) || is_unknown) {
+    if (!equation.is_watched || equation.in_order || moves(equation.guard) ||
+        (!equation.target->operands.empty() &&
+         (moves(equation.target->operands[0]) || reads_moving(equation, target))) ||
+        is_unknown) {
       homes_[target] = {-1, -1, -1};
       return;
     }

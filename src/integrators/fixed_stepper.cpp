@@ -7,6 +7,7 @@
 #include "integrators/dense_output.hpp"
 #include "integrators/event_search.hpp"
 #include "integrators/runge_kutta.hpp"
+#include "integrators/step_group.hpp"
 #include "integrators/stepper.hpp"
 
 namespace orrery::integrators {
@@ -36,6 +37,7 @@ class FixedStepper : public Stepper {
       is_within_step_ = e_.control();
     }
     if (e_.plan.tableau != nullptr) rule_.emplace(e_, is_dense());
+    if (goes_in_groups()) group_.emplace(e_);
   }
 
   void iterate(const ir::Local& budget) override {
@@ -61,21 +63,6 @@ class FixedStepper : public Stepper {
   }
 
  private:
-  /// Equal steps up to the next instant at which something is due.
-  struct Stretch {
-    Value step;
-    Value increment;  ///< Of the count, by each step
-    Value count;      ///< At its end
-    Value finish;
-    Value ends_on_sample;
-    Value origin;
-    Value spacing;
-
-    [[nodiscard]] Value time_at(const Value& point) const {
-      return select(point < count, fma(point, spacing, origin), finish);
-    }
-  };
-
   [[nodiscard]] bool is_dense() const { return search_ || recorder_; }
   /// A `when` on held values alone needs no search, but fires at the instant at which they change.
   [[nodiscard]] bool has_events() const {
@@ -180,7 +167,7 @@ class FixedStepper : public Stepper {
       e_.set(e_.signals.stride, stretch.step);
       e_.code().repeat_together([&] {
         instant_.peaks().look();
-        const Value pauses = goes_in_groups() ? take_group(rule, stretch) : take_quiet_step(rule, stretch);
+        const Value pauses = group_ ? take_group(*group_, rule, stretch) : take_quiet_step(rule, stretch);
         return e_.get(count_) < affordable && !pauses && instant_.peaks().has_room();
       });
       e_.increase(e_.controls.steps, max(e_.get(count_) - counted, 1.0));
@@ -196,30 +183,11 @@ class FixedStepper : public Stepper {
     return apply(rule, stretch.step, stretch.time_at(e_.get(count_)));
   }
 
-  /// No step of a group waits for a sum over the states, so a back end can take them through the cache
-  /// together.
-  Value take_group(RungeKutta& rule, const Stretch& stretch) {
-    constexpr std::size_t kSteps = 8;
-    const Value start = e_.get(e_.signals.time);
+  Value take_group(StepGroup& group, RungeKutta& rule, const Stretch& stretch) {
     const Value counted = e_.get(count_);
-    const Value steps = clamp(stretch.count - counted, 1.0, double{kSteps});
-    const std::size_t stride = rule.prefers_pairs() ? 2 : 1;
-    e_.code().count(kSteps / stride, [&](const Value& index) {
-      const Value taken = to_real(index) * static_cast<double>(stride);
-      e_.when(taken < steps, [&] {
-        e_.set(e_.signals.time, select(taken > 0.0, stretch.time_at(counted + taken), start));
-        const Value point = counted + taken + stretch.increment;
-        if (stride == 1) {
-          rule.step(stretch.step, stretch.time_at(point));
-        } else {
-          rule.step_pair(stretch.step, stretch.time_at(point), stretch.time_at(point + 1.0),
-                         taken + 1.0 < steps);
-        }
-      });
-    });
-    const Value has_blown_up = instant_.has_blown_up();
+    const Value steps = clamp(stretch.count - counted, 1.0, double{StepGroup::kMostSteps});
     e_.increase(count_, steps * stretch.increment);
-    return has_blown_up;
+    return group.take(rule, stretch, counted, steps);
   }
 
   void take_step(const Stretch& stretch, const Value& moves) {
@@ -314,6 +282,7 @@ class FixedStepper : public Stepper {
   ir::Local budget_;
   std::optional<CheckedStep> check_;
   std::optional<RungeKutta> rule_;
+  std::optional<StepGroup> group_;
   std::optional<EventSearch> search_;
   std::optional<DelayRecorder> recorder_;
   int origin_;

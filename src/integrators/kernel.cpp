@@ -5,6 +5,7 @@
 #include "integrators/delay_recorder.hpp"
 #include "integrators/stepper.hpp"
 #include "integrators/taylor.hpp"
+#include "passes/fusion.hpp"
 #include "passes/layout.hpp"
 
 namespace orrery::integrators {
@@ -56,6 +57,7 @@ Plan fitted(Plan plan, const model::Model& model) {
 
 Kernel::Kernel(model::Model source, const Plan& plan, const SlotOf& slot_of)
     : model(std::move(source)), plan(plan) {
+  passes::fuse_matrices(model);
   if (!plan.is_brief) passes::choose_matrix_layouts(model);
   passes::pack_states(model, plan.prefers_short_code() ? kMostStatesInShortCode : kMostStatesInRegisters);
 

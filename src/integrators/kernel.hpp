@@ -29,6 +29,7 @@ struct Plan {
   /// A run stops before its last instant, so that the host can change inputs. To visit that instant, the host
   /// sets Signals::first and calls the kernel again.
   bool defers_last_instant = false;
+  bool has_host = true;  ///< It may call back, as exported code may not
   std::size_t lanes = 1;
   bool lockstep = true;  ///< All lanes share one clock
   Check check = Check::Never;
@@ -89,6 +90,17 @@ struct Controls {
   std::size_t row_capacity = 0;
   std::vector<Ticker> tickers;
   Peaks peaks;
+
+  /// A stencil's steps may be a function of their own. If the host sets `is_shared`, the kernel calls back
+  /// through `team` in its place, so that threads can each run it on a `window`.
+  struct Sweep {
+    static constexpr std::size_t kVerdict = 3;  ///< In the window: 0, or NaN if a state is not finite
+
+    int function = -1;
+    int window = 0;
+    int is_shared = 0;
+    int team = 0;
+  } sweep;
 
   int steps = 0;
   int rejections = 0;

@@ -146,10 +146,10 @@ Value RungeKutta::combine(std::size_t row, const Value& h) {
     const std::optional<ir::Expr>& deferred = deferred_[element.block];
     const Value k = deferred ? e_.frame->evaluate(*deferred, element.index) : e_.get(e_.rate, element);
     const bool in_place = !alternates(element.block);
-    if (in_place && newest == 0) e_.set(origin, element, e_.get(e_.state, element));
-    const Value start = in_place || newest == 0
-                            ? e_.get(in_place ? origin : e_.state, element)
-                            : e_.frame->get_at_home(e_.state[element.block], element.index);
+    const Value start = newest == 0 ? e_.get(e_.state, element)
+                        : in_place  ? e_.get(origin, element)
+                                    : e_.frame->get_at_home(e_.state[element.block], element.index);
+    if (in_place && newest == 0 && (keeps_stages_ || !is_last)) e_.set(origin, element, start);
 
     Value next = start;
     if (keeps_stages_) {

@@ -14,24 +14,32 @@ using Kind = Instruction::Kind;
 
 /// Loops this short cost less written out.
 constexpr std::size_t kUnrolled = 3;
+constexpr std::size_t kUsualLength = 512;
 
 /// Never 0. Of two instructions with one hash, only the later is shared.
-std::size_t hash_of(const Instruction& instruction) {
-  const auto mixed = [](std::size_t hash, std::size_t word) {
-    return std::rotl(hash * 0x9E3779B97F4A7C15, 29) + word;
+[[gnu::always_inline]] inline std::size_t hash_of(const Instruction& instruction) {
+  // The products do not wait for each other.
+  const auto scattered = [](std::int64_t word, std::size_t factor) {
+    return static_cast<std::size_t>(word) * factor;
   };
-  std::size_t hash = static_cast<std::size_t>(instruction.kind) << 16 |
-                     static_cast<std::size_t>(instruction.op) << 8 |
-                     static_cast<std::size_t>(instruction.type);
-  for (const std::int64_t word : {instruction.subject, instruction.begin, instruction.end})
-    hash = mixed(hash, word);
-  instruction.for_each_input([&](int input) { hash = mixed(hash, input); });
-  return mixed(hash, 0) | 1;
+  const auto [a, b, c] = instruction.operands;
+  const int form = static_cast<int>(instruction.kind) << 16 | static_cast<int>(instruction.op) << 8 |
+                   static_cast<int>(instruction.type);
+  return (std::rotl(scattered(instruction.subject, 0x9E3779B97F4A7C15), 29) +
+          scattered(form, 0xD6E8FEB86659FD92) + scattered(a, 0xBF58476D1CE4E5BA) +
+          scattered(b, 0x94D049BB133111EA) + scattered(c, 0xC2B2AE3D27D4EB4E) +
+          scattered(instruction.mask, 0x165667B19E3779FA) +
+          scattered(instruction.begin + (instruction.end << 32), 0x27D4EB2F165667C6)) |
+         1;
 }
 
 }  // namespace
 
-Builder::Builder(std::string name) : scopes_(1) { function_.name = std::move(name); }
+Builder::Builder(std::string name) : scopes_(1), shared_(kUsualLength) {
+  function_.name = std::move(name);
+  function_.instructions.reserve(kUsualLength);
+  depths_.reserve(kUsualLength);
+}
 
 Function Builder::finish() {
   remove_dead_code(function_);
@@ -48,6 +56,7 @@ Value Builder::value_of(int id) {
   if (instruction.kind == Kind::Constant) return Value::constant(instruction.type, instruction.subject);
   Value value = Value::constant(instruction.type, id);
   value.builder_ = this;
+  value.varying_ = instruction.varying;
   return value;
 }
 
@@ -112,11 +121,12 @@ Value Builder::apply(Op op, const Value& a, const Value& b, const Value& c) {
                    .operands = {lane_, sum, kNone}});
     }
   }
-  Instruction instruction{.kind = Kind::Apply, .op = op, .type = signature(op).result};
-  const std::array operands = {a, b, c};
-  for (int i = 0; i < signature(op).arity; ++i) {
-    instruction.operands[i] = id_of(operands[i]);
-    instruction.varying = instruction.varying || operands[i].varying();
+  const Signature& meaning = signature(op);
+  Instruction instruction{.kind = Kind::Apply, .op = op, .type = meaning.result};
+  const std::array operands = {&a, &b, &c};
+  for (int i = 0; i < meaning.arity; ++i) {
+    instruction.operands[i] = id_of(*operands[i]);
+    instruction.varying = instruction.varying || operands[i]->varying();
   }
   return pure(instruction);
 }
@@ -242,7 +252,7 @@ void Builder::store(Buffer buffer, const Value& index, const Value& value) {
   append({.kind = offset ? Kind::StoreRun : Kind::Store,
           .varying = index.varying(),
           .operands = {id_of(offset.value_or(index)), id_of(value), kNone},
-          .mask = index.varying() ? mask_id() : kNone,
+          .mask = index.varying() && !buffer.is_workspace ? mask_id() : kNone,
           .subject = buffer.id});
   oldest_loads_[buffer.id + 1] = loads_.size();
   // Reading it back needs no load.

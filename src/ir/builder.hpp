@@ -17,7 +17,11 @@ class Builder;
 class Value : public Arithmetic<Value> {
  public:
   Value(double number = 0) : bits_(std::bit_cast<Int>(number)) {}  // NOLINT(google-explicit-constructor)
-  static Value constant(Type type, Int bits);
+  static Value constant(Type type, Int bits) {
+    Value value(std::bit_cast<double>(bits));
+    value.type_ = type;
+    return value;
+  }
   static Value integer(Int value) { return constant(Type::Int, value); }
   static Value truth(bool value) { return constant(Type::Bool, value ? ~Int{0} : 0); }
 
@@ -29,18 +33,21 @@ class Value : public Arithmetic<Value> {
   }
 
   [[nodiscard]] Type type() const { return type_; }
-  [[nodiscard]] bool varying() const;
+  [[nodiscard]] bool varying() const { return varying_; }
   [[nodiscard]] bool is_constant() const { return builder_ == nullptr; }
   /// As a product of what no loop changes, perhaps 1, and the rest.
   [[nodiscard]] std::pair<Value, Value> factors() const;
   /// Whether both are known to be the same number.
-  [[nodiscard]] bool is(const Value& other) const;
+  [[nodiscard]] bool is(const Value& other) const {
+    return builder_ == other.builder_ && bits_ == other.bits_ && type_ == other.type_;
+  }
 
  private:
   friend Builder;
   Builder* builder_ = nullptr;
   Int bits_ = 0;  ///< Of the constant, or the instruction's index
   Type type_ = Type::Real;
+  bool varying_ = false;
 };
 
 /// A variable that lives in a register.
@@ -59,6 +66,7 @@ class Local {
 struct Buffer {
   int id = kNone;
   bool read_only = false;  ///< Nothing changes it during a call, so loads from it may be shared and hoisted
+  bool is_workspace = false;  ///< Lanes that are masked off keep nothing in it, so stores need no mask
 };
 
 /// Builds a Function. Code is written for one lane; where a condition varies, the builder turns it into

@@ -78,6 +78,8 @@ struct Function {
   std::vector<Instruction> instructions;
   std::vector<std::vector<int>> regions = {{}};
   std::vector<LocalType> locals;
+  /// If all of it is one wave, a back end covers only the lanes that this buffer names. See backend::Window.
+  int window = kNone;
 
   /// Visits the instructions of a region and of all regions within it, in order.
   template <class Visit>

@@ -126,7 +126,7 @@ Enclosure reciprocal(const Expr& argument, const Enclosure& plain, const Enclosu
 }
 
 Enclosure power(const Expr& operation, std::span<const Enclosure> in, const EnclosureContext& context) {
-  const std::vector<Expr>& x = operation->operands;
+  const Operands& x = operation->operands;
   if (!in[1].is_point()) {
     const Expr logarithm = log(x[0]);
     const Expr exponent = x[1] * logarithm;
@@ -160,7 +160,7 @@ Enclosure larger(const Expr& gap, const Enclosure& a, const Enclosure& b, const 
 }  // namespace
 
 Enclosure enclose(const Expr& operation, std::span<const Enclosure> in, const EnclosureContext& context) {
-  const std::vector<Expr>& x = operation->operands;
+  const Operands& x = operation->operands;
   const auto is_square = [&] {
     return x[0].is(x[1]) || (x[0]->kind == Node::Kind::Read && same_element(x[0].node(), x[1].node()));
   };

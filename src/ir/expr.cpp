@@ -4,8 +4,6 @@
 #include <bit>
 #include <stdexcept>
 
-#include "ir/flat_map.hpp"
-
 namespace orrery::ir {
 
 using Kind = Node::Kind;
@@ -31,12 +29,16 @@ Expr::Expr(Node node) {
 
 Expr Expr::integer(Int value) { return Expr(Node{.type = Type::Int, .detail = value}); }
 
-Expr Expr::truth(bool value) { return Expr(Node{.type = Type::Bool, .detail = value ? ~Int{0} : 0}); }
+Expr Expr::truth(bool value) {
+  // Every equation starts with a guard that is true.
+  static const Expr yes(Node{.type = Type::Bool, .detail = ~Int{0}});
+  return value ? yes : Expr(Node{.type = Type::Bool});
+}
 
 Expr Expr::read(const Access& access) { return Expr(Node{.kind = Kind::Read, .access = access}); }
 
 Expr Expr::read(const Access& access, const Expr& lookup) {
-  return Expr(Node{.kind = Kind::Read, .access = access, .operands = {lookup}});
+  return Expr(Node{.kind = Kind::Read, .operands = {lookup}, .access = access});
 }
 
 Expr Expr::index(int axis) {
@@ -45,50 +47,56 @@ Expr Expr::index(int axis) {
 
 Expr Expr::search(const Access& table, std::int64_t count, const Expr& x) {
   return Expr(
-      Node{.kind = Kind::Search, .detail = static_cast<Int>(count), .access = table, .operands = {x}});
+      Node{.kind = Kind::Search, .detail = static_cast<Int>(count), .operands = {x}, .access = table});
 }
 
 Expr Expr::search(int variable, const Expr& start, const Expr& count, const Expr& x) {
-  return Expr(Node{.kind = Kind::Search, .access = {.variable = variable}, .operands = {x, start, count}});
+  return Expr(Node{.kind = Kind::Search, .operands = {x, start, count}, .access = {.variable = variable}});
 }
 
-Expr Expr::apply(Op op, std::vector<Expr> operands) {
+Expr Expr::apply(Op op, Operands operands) {
   if (op == Op::And && operands[0].is_true()) return operands[1];
   if (op == Op::And && operands[1].is_true()) return operands[0];
   if (!std::ranges::all_of(operands, [](const Expr& operand) { return operand->kind == Kind::Constant; })) {
     return Expr(
         Node{.kind = Kind::Apply, .op = op, .type = signature(op).result, .operands = std::move(operands)});
   }
-  operands.resize(3, operands[0]);
+  while (operands.size() < 3) operands.push_back(operands[0]);
   return Expr(Node{.type = signature(op).result,
                    .detail = evaluate(op, operands[0]->detail, operands[1]->detail, operands[2]->detail)});
 }
 
-std::optional<double> Expr::number() const {
-  if (node_->kind != Kind::Constant || node_->type != Type::Real) return std::nullopt;
-  return std::bit_cast<double>(node_->detail);
-}
-
-bool Expr::is_true() const {
-  return node_->kind == Kind::Constant && node_->type == Type::Bool && node_->detail != 0;
-}
-
 namespace {
 
-void visit_new(const Expr& expr, const std::function<void(const Expr&)>& visitor,
-               FlatMap<const Node*, bool>& seen) {
+/// The nodes that a walk has met. Most walks are short, and find room for all without allocating.
+class Seen {
+ public:
+  /// Only a node that is shared can come again.
+  bool is_new(const Expr& expr) {
+    if (!expr.is_shared()) return true;
+    const Node* node = &expr.node();
+    const Node*& slot = few_[(std::bit_cast<std::uintptr_t>(node) * 0x9E3779B97F4A7C15) >> 59];
+    if (slot == nullptr) return slot = node, true;
+    return slot != node && rest_.try_emplace(node).second;
+  }
+
+ private:
+  std::array<const Node*, 32> few_{};
+  FlatMap<const Node*, bool> rest_;
+};
+
+void visit_new(const Expr& expr, const std::function<void(const Expr&)>& visitor, Seen& seen) {
   for (const Expr& operand : expr->operands) {
-    if (!operand.is_shared() || seen.try_emplace(&operand.node()).second) visit_new(operand, visitor, seen);
+    if (seen.is_new(operand)) visit_new(operand, visitor, seen);
   }
   visitor(expr);
 }
 
-void visit_reads(const Expr& expr, const std::function<void(const Node&)>& visitor,
-                 FlatMap<const Node*, bool>& seen) {
+void visit_reads(const Expr& expr, const std::function<void(const Node&)>& visitor, Seen& seen) {
   for (const Expr& operand : expr->operands) {
     if (operand->operands.empty()) {
       if (operand->reads_memory()) visitor(operand.node());
-    } else if (!operand.is_shared() || seen.try_emplace(&operand.node()).second) {
+    } else if (seen.is_new(operand)) {
       visit_reads(operand, visitor, seen);
     }
   }
@@ -98,15 +106,15 @@ void visit_reads(const Expr& expr, const std::function<void(const Node&)>& visit
 }  // namespace
 
 void visit(const Expr& expr, const std::function<void(const Expr&)>& visitor) {
-  FlatMap<const Node*, bool> seen;
+  Seen seen;
   visit_new(expr, visitor, seen);
 }
 
 Expr Rewriter::operator()(const Expr& expr) { return rewrite(expr, true); }
 
 Expr Rewriter::rewrite(const Expr& expr, bool may_return) {
-  if (const auto found = may_return ? done_.find(&expr.node()) : done_.end(); found != done_.end())
-    return found->second.second;
+  if (const std::size_t* place = may_return ? places_.find(&expr.node()) : nullptr)
+    return done_[*place].second;
   std::optional<Node> changed;
   for (std::size_t i = 0; i < expr->operands.size(); ++i) {
     const Expr& operand = expr->operands[i];
@@ -116,7 +124,7 @@ Expr Rewriter::rewrite(const Expr& expr, bool may_return) {
     changed->operands[i] = std::move(rewritten);
   }
   Expr result = rule_(changed ? Expr(std::move(*changed)) : expr);
-  if (may_return) done_.try_emplace(&expr.node(), expr, result);
+  if (may_return && places_.try_emplace(&expr.node(), done_.size()).second) done_.emplace_back(expr, result);
   return result;
 }
 
@@ -153,7 +161,7 @@ double evaluate(const Expr& expr, const std::function<double(int variable, std::
 }
 
 void Assignment::for_each_read(const std::function<void(const Node&)>& visitor) const {
-  FlatMap<const Node*, bool> seen;
+  Seen seen;
   visit_reads(value, visitor, seen);
   visit_reads(guard, visitor, seen);
   if (repeat_while) visit_reads(*repeat_while, visitor, seen);

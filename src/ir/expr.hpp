@@ -1,16 +1,19 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <functional>
 #include <limits>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "ir/arithmetic.hpp"
+#include "ir/flat_map.hpp"
 
 /// The upper level of the IR: assignments over whole arrays. Analyses work here, where arrays are still one
 /// thing, and a Frame lowers the result to loops.
@@ -42,6 +45,7 @@ struct Access {
 };
 
 struct Node;
+class Operands;
 
 /// An immutable expression. Copies share their nodes, and a shared node is evaluated once.
 class Expr : public Arithmetic<Expr> {
@@ -64,11 +68,9 @@ class Expr : public Arithmetic<Expr> {
   /// time.
   static Expr search(int variable, const Expr& start, const Expr& count, const Expr& x);
 
-  static Expr apply(Op op, std::vector<Expr> operands);
+  static Expr apply(Op op, Operands operands);
   template <Op op, class... Exprs>
-  static Expr apply(const Exprs&... operands) {
-    return apply(op, {operands...});
-  }
+  static Expr apply(const Exprs&... operands);
 
   const Node* operator->() const { return node_.get(); }
   [[nodiscard]] const Node& node() const { return *node_; }
@@ -79,7 +81,35 @@ class Expr : public Arithmetic<Expr> {
   [[nodiscard]] bool is_true() const;
 
  private:
+  friend Operands;
+  struct Vacant {};
+  explicit Expr(Vacant /*tag*/) {}
+
   std::shared_ptr<const Node> node_;
+};
+
+/// Up to three. They lie in their node, as compiling spends much of its time on making and walking nodes.
+class Operands {
+ public:
+  Operands() = default;
+  Operands(std::span<const Expr> list) {  // NOLINT(google-explicit-constructor)
+    for (const Expr& operand : list) push_back(operand);
+  }
+  Operands(std::initializer_list<Expr> list) : Operands(std::span(list)) {}
+  Operands(const std::vector<Expr>& list)
+      : Operands(std::span(list)) {}  // NOLINT(google-explicit-constructor)
+
+  void push_back(Expr operand) { list_.at(size_++) = std::move(operand); }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  [[nodiscard]] const Expr* begin() const { return list_.data(); }
+  [[nodiscard]] const Expr* end() const { return begin() + size_; }
+  const Expr& operator[](std::size_t i) const { return list_[i]; }
+  Expr& operator[](std::size_t i) { return list_[i]; }
+
+ private:
+  std::size_t size_ = 0;
+  std::array<Expr, 3> list_ = {Expr(Expr::Vacant()), Expr(Expr::Vacant()), Expr(Expr::Vacant())};
 };
 
 struct Node {
@@ -97,13 +127,29 @@ struct Node {
   Kind kind = Kind::Constant;
   Op op = Op::Add;
   Type type = Type::Real;
-  Int detail = 0;
-  Access access;
-  std::vector<Expr> operands;
   unsigned axes = 0;  ///< Bit a is set if the value changes along axis a
+  Int detail = 0;
+  Operands operands;
+  Access access;
 
   [[nodiscard]] bool reads_memory() const { return kind == Kind::Read || kind == Kind::Search; }
 };
+
+template <Op op, class... Exprs>
+Expr Expr::apply(const Exprs&... operands) {
+  Operands list;
+  (list.push_back(operands), ...);
+  return apply(op, std::move(list));
+}
+
+inline std::optional<double> Expr::number() const {
+  if (node_->kind != Node::Kind::Constant || node_->type != Type::Real) return std::nullopt;
+  return std::bit_cast<double>(node_->detail);
+}
+
+inline bool Expr::is_true() const {
+  return node_->kind == Node::Kind::Constant && node_->type == Type::Bool && node_->detail != 0;
+}
 
 /// Visits each distinct node once, operands first.
 void visit(const Expr& expr, const std::function<void(const Expr&)>& visitor);
@@ -119,8 +165,8 @@ class Rewriter {
   Expr rewrite(const Expr& expr, bool may_return);
 
   Rule rule_;
-  std::unordered_map<const Node*, std::pair<Expr, Expr>>
-      done_;  ///< It holds the original, whose address is the key
+  FlatMap<const Node*, std::size_t> places_;  ///< In `done_`
+  std::vector<std::pair<Expr, Expr>> done_;   ///< It holds the original, whose address is the key
 };
 
 /// The same node with another access.

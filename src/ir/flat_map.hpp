@@ -14,6 +14,10 @@ namespace orrery::ir {
 template <class Key, class Mapped, class Hash = std::hash<Key>>
 class FlatMap {
  public:
+  FlatMap() = default;
+  /// With room for about so many entries.
+  explicit FlatMap(std::size_t room) : slots_(std::bit_ceil(2 * room)) {}
+
   /// Null if there is none. A result lasts until the next insertion.
   [[nodiscard]] const Mapped* find(const Key& key) const {
     if (size_ == 0) return nullptr;
@@ -49,7 +53,7 @@ class FlatMap {
 
   void grow() {
     constexpr std::size_t kFewestSlots = 16;
-    for (Slot& slot : std::exchange(slots_, std::vector<Slot>(std::max(kFewestSlots, 8 * size_)))) {
+    for (Slot& slot : std::exchange(slots_, std::vector<Slot>(std::max(kFewestSlots, 4 * slots_.size())))) {
       if (slot.key != Key()) slots_[position_of(slot.key)] = std::move(slot);
     }
   }

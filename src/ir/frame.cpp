@@ -26,6 +26,11 @@ void Frame::save() {
   }
 }
 
+void Frame::publish() {
+  for (Register& scalar : registers_) scalar.is_changed = true;
+  save();
+}
+
 const Local* Frame::register_of(int variable) const {
   if (registers_.empty()) return nullptr;
   const std::optional<Local>& local = registers_[variable].local;
@@ -36,7 +41,8 @@ Buffer Frame::buffer_of(int variable) const {
   const int* home = homes_.find(variable + 1);
   return {.id = variables_[variable].size == 0 ? variables_[variable].scalar_address(variable).first
                                                : (home != nullptr ? *home : variable) + 1,
-          .read_only = !variables_[variable].written};
+          .read_only = !variables_[variable].written,
+          .is_workspace = variables_[variable].is_workspace};
 }
 
 Value Frame::address(int variable, const Value& element) const {
@@ -44,7 +50,7 @@ Value Frame::address(int variable, const Value& element) const {
   if (storage.size > 0 && !storage.per_lane) return element;
   const Value row =
       int_times(storage.size == 0 ? Value::integer(storage.scalar_address(variable).second) : element,
-                Value::integer(lanes_));
+                Value::integer(storage.pitch(lanes_)));
   return storage.per_lane || storage.written ? int_add(row, lane_) : row;
 }
 

@@ -19,10 +19,17 @@ struct Storage {
   bool scratch = false;    ///< Its value need not outlast a call
   bool in_memory = false;  ///< A scalar that does not stay in a register, as when called functions share it
   bool rises = false;      ///< Where it is searched. The result then does not depend on where a search starts
+  /// An array per lane that only one function uses, and that no lane needs to keep while it is masked off.
+  bool is_workspace = false;
   /// A scalar of one lane may live in an element of an array, rather than in buffer 0.
   int array = kNone;
   std::size_t element = 0;
 
+  /// From one element to the next, if it is per lane. A workspace has a cache line to spare, so that a vector
+  /// of lanes is spread over all sets of the cache.
+  [[nodiscard]] std::size_t pitch(std::size_t lanes) const {
+    return is_workspace && lanes > 1 ? lanes + 8 : lanes;
+  }
   /// The buffer of the scalar `variable`, and its place there for one lane.
   [[nodiscard]] std::pair<int, std::size_t> scalar_address(int variable) const {
     return {array + 1, array == kNone ? variable : element};
@@ -32,7 +39,7 @@ struct Storage {
 /// Gives variables their places within one function, and lowers assignments to them.
 ///
 /// Buffer 0 holds scalar v at `v * lanes + lane`. Buffer v + 1 holds array v, with element e at `e`, or at
-/// `e * lanes + lane` if it is per lane. Scalars are kept in registers from construction until `save`.
+/// `e * pitch + lane` if it is per lane. Scalars are kept in registers from construction until `save`.
 class Frame {
  public:
   Frame(Builder& builder, std::span<const Storage> variables, std::size_t lanes = 1,
@@ -47,7 +54,10 @@ class Frame {
   /// The value of an expression in pass i.
   Value evaluate(const Expr& expr, const Value& i = Value::integer(0));
   void run(std::span<const Assignment* const> assignments);
+  /// Stores the scalars that have changed so far.
   void save();
+  /// Stores them all, for a function that is called from within a loop.
+  void publish();
 
   /// Until further notice, `variable` lives where `other` does.
   void redirect(int variable, int other) { homes_[variable + 1] = other; }
@@ -86,10 +96,10 @@ class Frame {
   void assign(const Assignment& assignment, const Value& value, Pass& pass);
   void run_elementwise(std::span<const Assignment* const> assignments);
   void run_matrix(const Assignment& assignment);
-  void run_reduction(const Assignment& assignment);
-  void reduce_along_lanes(const Assignment& assignment, const Pass& outside);
-  void reduce_in_registers(const Assignment& assignment, const Pass& outside);
-  void reduce_in_memory(const Assignment& assignment, const Pass& outside);
+  void run_reductions(std::span<const Assignment* const> sums);
+  void reduce_along_lanes(std::span<const Assignment* const> sums, const Pass& outside);
+  void reduce_in_registers(std::span<const Assignment* const> sums, const Pass& outside);
+  void reduce_in_memory(std::span<const Assignment* const> sums, const Pass& outside);
   Value add_term(const Assignment& assignment, const Value& total, Pass pass);
   void run_unguarded(std::span<const Assignment* const> given);
 

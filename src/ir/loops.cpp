@@ -101,9 +101,9 @@ void Frame::run_unguarded(Assignments given) {
   }
   for (Assignments assignments = flat; !assignments.empty();) {
     const Assignment& first = *assignments[0];
-    const std::size_t count = fusable(assignments);
+    const std::size_t count = first.reduction ? reduced_together(assignments) : fusable(assignments);
     if (first.reduction) {
-      run_reduction(first);
+      run_reductions(assignments.first(count));
     } else if (first.extents[1] > 1 || first.in_order) {
       run_matrix(first);
     } else {

@@ -17,6 +17,9 @@ bool changes_guard(const Assignment& assignment);
 /// How many of the leading assignments one test of their guard serves.
 std::size_t guarded_together(Assignments assignments);
 
+/// How many of the leading reductions go through one loop, in which they share the terms that they compute.
+std::size_t reduced_together(Assignments assignments);
+
 /// How many of the leading assignments share the first one's `repeat_while`.
 std::size_t repeated_together(Assignments assignments);
 

@@ -36,13 +36,6 @@ std::optional<Value> shortcut(Op op, const Value& a, const Value& b, const Value
 
 }  // namespace
 
-Value Value::constant(Type type, Int bits) {
-  Value value;
-  value.type_ = type;
-  value.bits_ = bits;
-  return value;
-}
-
 Value Value::apply(Op op, const Value& a, const Value& b, const Value& c) {
   if (const auto result = shortcut(op, a, b, c)) return *result;
   for (const Value* operand : {&a, &b, &c}) {
@@ -50,8 +43,6 @@ Value Value::apply(Op op, const Value& a, const Value& b, const Value& c) {
   }
   return constant(signature(op).result, evaluate(op, a.bits_, b.bits_, c.bits_));
 }
-
-bool Value::varying() const { return !is_constant() && builder_->function_.instructions[bits_].varying; }
 
 std::pair<Value, Value> Value::factors() const {
   if (is_constant()) return {1.0, *this};
@@ -64,10 +55,6 @@ std::pair<Value, Value> Value::factors() const {
       return {operand(side), operand(1 - side)};
   }
   return {1.0, *this};
-}
-
-bool Value::is(const Value& other) const {
-  return builder_ == other.builder_ && bits_ == other.bits_ && type_ == other.type_;
 }
 
 Value Local::get() const { return builder_->get(id_); }

@@ -304,7 +304,7 @@ struct Model {
 /// Its states, equations and zero crossings, a line each.
 std::string to_string(const Model& model);
 
-inline Expr statistic_of(Statistic kind, std::vector<Expr> operands) {
+inline Expr statistic_of(Statistic kind, ir::Operands operands) {
   return Expr(ir::Node{.kind = ir::Node::Kind::Statistic,
                        .detail = static_cast<ir::Int>(kind),
                        .operands = std::move(operands)});

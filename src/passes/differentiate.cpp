@@ -51,7 +51,7 @@ Expr slope_of(Op op, const Expr& x, const Expr& y) {
 
 /// The tangent of an operation, given those of its operands.
 Expr chain(const Expr& y, const std::array<Expr, 3>& d) {
-  const std::vector<Expr>& x = y->operands;
+  const ir::Operands& x = y->operands;
   switch (y->op) {
     case Op::Add: return plus(d[0], d[1]);
     case Op::Subtract: return minus(d[0], d[1]);

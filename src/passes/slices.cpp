@@ -133,8 +133,11 @@ std::vector<std::vector<std::size_t>> strong_components(const Graph& graph) {
 }
 
 Slice slice(const Slice& candidates, std::vector<char>& wanted) {
-  std::vector<std::vector<const ir::Assignment*>> writers(wanted.size());
-  for (const ir::Assignment* equation : candidates) writers[equation->variable()].push_back(equation);
+  // Each variable's writers, as a linked list of positions among the candidates.
+  std::vector<int> last_writer(wanted.size(), -1);
+  std::vector<int> earlier_writer(candidates.size());
+  for (int i = 0; i < std::ssize(candidates); ++i)
+    earlier_writer[i] = std::exchange(last_writer[candidates[i]->variable()], i);
   std::vector<int> open;
   for (int variable = 0; variable < std::ssize(wanted); ++variable) {
     if (wanted[variable] != 0) open.push_back(variable);
@@ -142,8 +145,8 @@ Slice slice(const Slice& candidates, std::vector<char>& wanted) {
   while (!open.empty()) {
     const int variable = open.back();
     open.pop_back();
-    for (const ir::Assignment* equation : writers[variable]) {
-      equation->for_each_read([&](const ir::Node& node) {
+    for (int i = last_writer[variable]; i >= 0; i = earlier_writer[i]) {
+      candidates[i]->for_each_read([&](const ir::Node& node) {
         if (std::exchange(wanted[node.access.variable], 1) == 0) open.push_back(node.access.variable);
       });
     }

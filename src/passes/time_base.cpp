@@ -26,7 +26,7 @@ void reverse_time(Model& model) {
   }));
   for (Equation& equation : model.equations) {
     if (equation.target->kind == ir::Node::Kind::Read) continue;
-    equation.target = equation.target->operands.back();
+    equation.target = Expr(equation.target->operands[equation.target->operands.size() - 1]);
     equation.value = -equation.value;
   }
 }

@@ -50,6 +50,7 @@ Instance::Instance(model::Model model, const integrators::Plan& plan, const Cont
       starter_(arena_, context),
       code_(kernel_.module, context.settings, context.totals),
       pacer_(kernel_.work_per_step),
+      team_(Team::gather(arena_, code_, context)),
       lists_(describe_outputs(kernel_.model, context)) {}
 
 Instance::Dials Instance::find_dials() const {

@@ -11,6 +11,7 @@
 #include "runtime/peak_reader.hpp"
 #include "runtime/runner.hpp"
 #include "runtime/start.hpp"
+#include "runtime/team.hpp"
 
 namespace orrery::runtime {
 
@@ -75,6 +76,7 @@ class Instance final : public Runner {
   PeakReader peaks_{arena_};
   engines::TieredCode code_;
   Pacer pacer_;
+  std::unique_ptr<Team> team_;
   std::unique_ptr<implicit::ImplicitRule> implicit_;
   std::vector<OutputList> lists_;
 

@@ -31,7 +31,7 @@ void replace_ring(model::Model& model, const model::Ring& ring, const runtime::S
                         "put Delay blocks in its place");
   }
   Equation& lookup = fill[-1];
-  const std::vector<Expr> parts = lookup.value->operands;
+  const ir::Operands parts = lookup.value->operands;
   const Expr back = parts[0]->operands[parts[0]->operands[0].number() ? 1 : 0];
   const model::TransportDelay delay{.input = model.add("lag", Lifetime::Run),
                                     .duration = model.add("lag", Lifetime::Run),

@@ -150,6 +150,7 @@ Xbyak::Address Registers::result_in_memory(int lane) {
 void Registers::end() {
   const Liveness::Uses& uses = liveness_.uses[present_];
   const std::array inputs = code_.nodes[present_].inputs();
+#pragma GCC unroll 4
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (inputs[i] == kNone) continue;
     Place& place = places_[inputs[i]];

@@ -25,7 +25,7 @@ Expr differs(const TwoSided& x) {
 
 Expr with_operands(const Expr& expr, const std::vector<TwoSided>& in, Expr TwoSided::*part) {
   Node node = expr.node();
-  std::ranges::transform(in, node.operands.begin(), part);
+  for (std::size_t i = 0; i < in.size(); ++i) node.operands[i] = in[i].*part;
   return Expr(std::move(node));
 }
 

@@ -47,7 +47,7 @@ class Nonnegatives {
   [[nodiscard]] bool follows(const Expr& expr) const {
     if (expr->kind == Node::Kind::Read) return variables_.contains(variable_of(expr));
     if (expr->kind != Node::Kind::Apply) return expr.number() >= 0.0;
-    const std::vector<Expr>& in = expr->operands;
+    const ir::Operands& in = expr->operands;
     const auto is_known = [&](int i) { return nodes_.contains(&in[i].node()); };
     const auto is_product_known = [&] { return (is_known(0) && is_known(1)) || are_same(in[0], in[1]); };
     switch (expr->op) {
@@ -69,7 +69,7 @@ class Nonnegatives {
 std::optional<Expr> jump_in(const Expr& x, int depth = 5) {
   if (depth == 0 || !applies(x, {Op::Select, Op::Add, Op::Subtract, Op::Multiply, Op::Divide, Op::Fma}))
     return std::nullopt;
-  const std::vector<Expr>& in = x->operands;
+  const ir::Operands& in = x->operands;
   if (x->op == Op::Select) return abs(in[1] - in[2]);
   std::optional<Expr> total;
   for (std::size_t i = 0; i < (x->op == Op::Divide ? 1 : in.size()); ++i) {
@@ -119,7 +119,7 @@ class Domains {
     const Op op = call->op;
     const bool is_arc = op == Op::Asin || op == Op::Acos;
     if (!is_arc && op != Op::Sqrt && op != Op::Pow && op != Op::Log && op != Op::Log10) return call;
-    std::vector<Expr> in = call->operands;
+    ir::Operands in = call->operands;
     if (!moving_.is_read_by(in[0]) || (!is_arc && as_held_.has(in[0]))) return call;
 
     const Expr x = in[0];

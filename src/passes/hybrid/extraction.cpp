@@ -116,7 +116,7 @@ class Extractor {
   }
 
   Expr held(const Expr& expr, const Equation& owner) {
-    const std::vector<Expr>& in = expr->operands;
+    const ir::Operands& in = expr->operands;
     if (expr->kind == Node::Kind::Search) return mode_of(Switch::Kind::Interval, in[0], owner, expr);
     using enum Switch::Kind;
     switch (expr->op) {

@@ -78,7 +78,7 @@ class Factoriser {
 
   std::optional<Order> by_parts(const Expr& a, const Expr& b) {
     if (a->kind != Node::Kind::Apply || !moving_.is_read_by(a)) return std::nullopt;
-    const std::vector<Expr>& in = a->operands;
+    const ir::Operands& in = a->operands;
     if (a->op != Op::Min && a->op != Op::Max) return b.number() == 0 ? sign_of(a) : std::nullopt;
     const Order p = order_of(in[0], b);
     const Order q = order_of(in[1], b);
@@ -88,7 +88,7 @@ class Factoriser {
   }
 
   std::optional<Order> sign_of(const Expr& x) {
-    const std::vector<Expr>& in = x->operands;
+    const ir::Operands& in = x->operands;
     switch (x->op) {
       case Op::Subtract: return order_of(in[0], in[1]);
       case Op::Negate: return order_of(0.0, in[0]);
