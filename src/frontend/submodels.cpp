@@ -136,6 +136,11 @@ class Expander {
 
 }  // namespace
 
+void for_each_expression(const Statement& statement, const std::function<void(const Expr&)>& visitor) {
+  // The visitor cannot change what it is given.
+  for_each_expression(const_cast<Statement&>(statement), std::function<void(Expr&)>(visitor));
+}
+
 void for_each_expression(Statement& statement, const std::function<void(Expr&)>& visitor) {
   ExpressionFinder{visitor}(statement);
 }

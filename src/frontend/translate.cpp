@@ -50,6 +50,7 @@ Translation Translator::translate(std::span<const syntax::Statement> statements)
   const std::vector<syntax::Statement> expanded =
       with_constraints_first(expand_submodels(statements, workspace_), workspace_);
   note_targets(expanded);
+  note_taps(expanded);
   section_.follows_subscripts = options_.runs_once;
   int last_line = where_.line;
   bool follows_guard = false;

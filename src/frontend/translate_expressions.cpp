@@ -83,7 +83,7 @@ Expr Translator::scalar(const syntax::Expr& expr) {
               "give a subscript, or use a Vector, DOT or MATRIX statement");
 }
 
-Operand Translator::operand(const syntax::Expr& expr) {
+Operand Translator::untapped(const syntax::Expr& expr) {
   switch (expr.kind) {
     case Kind::Number: return {expr.number};
     case Kind::Name: return named(expr);

@@ -46,17 +46,23 @@ void Translator::add(const syntax::Output& output) {
                         "an output list acts at the sampling points, so it cannot be in `when` or `every`",
                         "move it out of the section; to log each event, `store` its values in arrays");
   }
+  add_list(output, [&](std::size_t i) { return scalar(output.items[i]); });
+}
+
+void Translator::add_list(const syntax::Output& output,
+                          const std::function<Expr(std::size_t)>& value_of_item) {
   // No guard governs an output list, and it shows the values at the end of the pass.
   const Section outer = std::exchange(
       section_,
       {.timing = Timing::Discrete, .guard = model::is_set(model_.signals.sampled), .is_sampled = true});
-  model::Output list{.use = use_of(output.kind), .statement = static_cast<int>(outputs_.size())};
-  outputs_.push_back(output);
+  model::Output list{.use = use_of(output.kind)};
   for (const syntax::Expr& item : output.items) {
-    const Expr value = scalar(item);
+    const Expr value = value_of_item(list.items.size());
     list.labels.push_back({to_string(item), list.items.size()});
     list.items.push_back(value->kind == ir::Node::Kind::Read ? value : stored(value));
   }
+  list.statement = static_cast<int>(outputs_.size());
+  outputs_.push_back(output);
   model_.outputs.push_back(std::move(list));
   section_ = outer;
 }

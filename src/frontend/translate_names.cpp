@@ -124,6 +124,10 @@ Operand Translator::named(const syntax::Expr& name) {
   computed.reserve(computed_.size());
   for (const model::Symbol* other : computed_) computed.push_back(other->name);
   const Error error = workspace_.undefined(name.name, name.where);
+  if (name.name.find('.') != std::string::npos) {
+    throw Error(name.where, fmt::format("no block above has a number '{}'", name.name),
+                "y.e is the signal e in the block whose call defines y");
+  }
   if (error.hint.starts_with("did") || syntax::is_history_name(name.name)) throw Error(error);
   if (flattener_ != nullptr && flattener_->is_in_block())
     throw Error(name.where, error.message, flattener_->hint_for(name.name));

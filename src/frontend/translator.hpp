@@ -5,6 +5,7 @@
 
 #include "frontend/expansion.hpp"
 #include "frontend/inliner.hpp"
+#include "frontend/signal_names.hpp"
 #include "frontend/translate.hpp"
 
 namespace orrery::frontend {
@@ -124,8 +125,18 @@ class Translator {
   /// From 1 to `extent`.
   Expr subscript(const syntax::Expr& expr, const std::string& array, std::size_t extent);
 
+  // Taps.
+  void note_taps(std::span<const syntax::Statement> statements);
+  /// As `name_signals` gives it, or empty.
+  std::string name_in_segment(const syntax::Expr& expr);
+  [[nodiscard]] bool is_defined_signal(const std::string& name) const;
+  /// What the readers of a signal get.
+  Operand tapped(const std::string& name, const Operand& value);
+  void declare_taps();
+
   // Expressions.
   Operand operand(const syntax::Expr& expr);
+  Operand untapped(const syntax::Expr& expr);
   Expr scalar(const syntax::Expr& expr);
   Operand sum(const syntax::Expr& expr);
   Operand product(const syntax::Expr& expr);
@@ -202,6 +213,7 @@ class Translator {
   void add(const syntax::Guard& guard);
   void add(const syntax::Term& term);
   void add(const syntax::Output& output);
+  void add_list(const syntax::Output& output, const std::function<Expr(std::size_t)>& value_of_item);
   void add(const syntax::Show& show);
   void add(const syntax::Store& store);
   void add(const syntax::Get& get);
@@ -284,6 +296,10 @@ class Translator {
   bool expects_states_ = false;
   bool has_clocked_hold_ = false;
   bool has_guarded_rate_ = false;
+
+  std::span<const syntax::Statement> statements_;
+  std::optional<SignalNames> signal_names_;
+  std::map<std::string, bool> taps_;  ///< Whether each has found a number to take
 
   Flattener* flattener_ = nullptr;
   std::vector<Equation>* collector_ = nullptr;  ///< Takes the equations that are yet to be sorted

@@ -63,7 +63,7 @@ Analysis linearize(Parser& parser) {
     throw Error(node.results[0].where, "`linearize` fills four matrices, or A alone",
                 std::string(parser.form));
   parser.expect("from");
-  node.inputs = parser.list(&Parser::reference);
+  node.inputs = parser.list(&Parser::signal);
   parser.expect("to");
   node.outputs = parser.list();
   return node;
@@ -73,10 +73,10 @@ Analysis bode(Parser& parser) {
   Analysis node{Analysis::Kind::Bode, label_before_clauses(parser, {"from", "at"})};
   if (parser.accept("at")) {
     node.kind = Analysis::Kind::Margins;
-    node.inputs = {parser.reference()};
+    node.inputs = {parser.signal()};
   } else {
     if (!parser.accept("from")) parser.fail("`from` or `at`");
-    node.inputs = {parser.reference()};
+    node.inputs = {parser.signal()};
     parser.expect("to");
     node.outputs = {parser.expression()};
   }

@@ -20,6 +20,10 @@ std::string spelling(const Token& token) {
   return token.kind == Kind::String ? "quoted text" : fmt::format("`{}`", token.text);
 }
 
+bool touch(const Token& first, const Token& second) {
+  return first.text.data() + first.text.size() == second.text.data();
+}
+
 std::string_view closer_of(const Token& opener) {
   if (opener.text == "(") return ")";
   return opener.text == "[" ? "]" : "}";
@@ -179,6 +183,23 @@ Expr Parser::reference() {
   return at("[") ? bracketed(std::move(target), Expr::Kind::Element) : target;
 }
 
+Expr Parser::dotted_name() {
+  Expr expr = name();
+  while (at(".") && at(Kind::Name, 1) && touch(tokens_[position_ - 1], peek()) && touch(peek(), peek(1))) {
+    take();
+    expr.name += '.' + word();
+  }
+  return expr;
+}
+
+Expr Parser::signal() { return at(".", 1) ? dotted_name() : reference(); }
+
+Expr Parser::open_port() {
+  height_ = 1;
+  const Token& mark = take();
+  return {.where = mark.where, .name = '?' + (at(Kind::Name) && touch(mark, peek()) ? word() : "")};
+}
+
 std::optional<Expr> Parser::optional_expression() {
   if (at_end()) return std::nullopt;
   return expression();
@@ -233,7 +254,7 @@ Expr Parser::binary(Precedence lowest) {
 Expr Parser::prefixed(Precedence lowest) {
   const Precedence signed_level = std::max(lowest, Precedence::Product);
   if (accept("+")) return binary(signed_level);
-  const bool negation = at("not") && (at(Kind::Name, 1) || at(Kind::Number, 1) || at("(", 1));
+  const bool negation = at("not") && (at(Kind::Name, 1) || at(Kind::Number, 1) || at("(", 1) || at("?", 1));
   if (!negation && !at("-")) return primary();
   Expr operation{.kind = negation ? Expr::Kind::Not : Expr::Kind::Negate, .where = take().where};
   operation.operands.push_back(binary(negation ? std::max(lowest, Precedence::Not) : signed_level));
@@ -255,6 +276,8 @@ Expr Parser::primary() {
     return inner;
   }
   if (at("[")) return bracketed({.where = peek().where}, Expr::Kind::Complex);
+  if (admits_open_ports && at("?")) return open_port();
+  if (at(Kind::Name) && at(".", 1)) return dotted_name();
   if (!at(Kind::Name)) fail("a number, a name or `(`");
   if (at("days") && at("(", 1) && at(Kind::String, 2)) return date();
   Expr expr = name();

@@ -70,6 +70,8 @@ class Parser {
   Expr name();
   /// A Name or an Element.
   Expr reference();
+  /// A reference, or a signal within a block, such as `y.e`.
+  Expr signal();
   Expr expression() { return binary(Precedence::Or); }
   std::optional<Expr> optional_expression();
   /// One or more, separated by commas or semicolons.
@@ -79,6 +81,8 @@ class Parser {
 
   /// How the present statement is written, as the hint for errors in it.
   std::string_view form;
+  /// Whether `?` is an expression, as it is in blocks and segments.
+  bool admits_open_ports = false;
   /// Where the body of each procedure without arguments starts, of those so far.
   std::map<std::string, std::size_t> procedure_bodies;
 
@@ -86,6 +90,8 @@ class Parser {
   Expr binary(Precedence lowest);
   Expr prefixed(Precedence lowest);
   Expr primary();
+  Expr dotted_name();
+  Expr open_port();
   /// `days('...')`, as a Number that keeps its spelling as its name.
   Expr date();
   Expr bracketed(Expr expr, Expr::Kind kind);

@@ -104,6 +104,7 @@ void parse_script(Parser& parser, Program& program, bool has_dynamic) {
 
 void parse_segments(Parser& parser, Program& program) {
   const auto at_label = [&] { return parser.at("label") && parser.at(Kind::Name, 1) && parser.at_end(2); };
+  parser.admits_open_ports = true;
   bool in_notes = false;  // After STOP or a fault, nothing runs until the next label
   while (parser.next_statement()) {
     if (at_label() || program.segments.empty()) {

@@ -120,7 +120,9 @@ Node block(Parser& parser) {
     throw Error(node.where, fmt::format("block '{}' has no output", node.name),
                 "list outputs after a semicolon: (u; y)");
   }
+  parser.admits_open_ports = true;
   node.body = parse_body(parser, "BLOCK", node.where);
+  parser.admits_open_ports = false;
   return node;
 }
 

@@ -94,7 +94,9 @@ std::vector<Operand> Flattener::flatten(const syntax::Expr& call, std::size_t ou
                   "give each Delay and Integral an array to start from");
     translate_pass(call, values);
   } while (guessed_wrong_);
+  t_.declare_taps();
   emit(values);
+  if (is_simulated_) emit_scopes();
   return values;
 }
 
@@ -219,7 +221,8 @@ void Flattener::instantiate(Instance& instance, const syntax::Block& block, cons
                             block.name));
   }
 
-  instance = {outline.get(), scope_, is_in_library() ? scope_->where : call.where};
+  instance = {outline.get(), scope_, is_in_library() ? scope_->where : call.where, &call};
+  const std::string path = t_.taps_.empty() ? "" : path_of(instance);
   std::map<const syntax::Statement*, Group*> groups = {{nullptr, group_}};
   for (const syntax::Statement* section : outline->sections) {
     Group* group = groups[section] = &groups_.emplace_back(Group{section, &instance});
@@ -230,6 +233,7 @@ void Flattener::instantiate(Instance& instance, const syntax::Block& block, cons
     if (definition.value != nullptr) t_.expansion_.add(extent_of(*definition.value), call.where);
     Signal& signal =
         instance.signals.emplace_back(Signal{.name = fmt::format("{}.{}", block.name, definition.name),
+                                             .tap = path.empty() ? "" : path + std::string(definition.name),
                                              .definition = definition,
                                              .scope = &instance,
                                              .group = groups[definition.section]});
@@ -333,6 +337,7 @@ void Flattener::define_value(Signal& signal) {
   value.value = simplified(value);
   if (signal.role == Signal::Role::Delay || signal.role == Signal::Role::Integral)
     return define_memory(signal, value);
+  value = t_.tapped(signal.tap, value);
   reshape(signal, value);
   const bool is_constant = value.rank == 0 && value.value.number() && definition.section == nullptr;
   if (!signal.progress.is_guessed && (is_constant || may_alias(signal, value))) {

@@ -33,6 +33,10 @@ class Flattener {
   [[nodiscard]] std::string hint_for(const std::string& name) const;
   Operand output_of(const syntax::Expr& call, std::size_t output = 0, std::size_t outputs = 1);
   Expr elapsed();
+  /// As a tap knows it, such as `y.e$1`. Empty if it has no name.
+  [[nodiscard]] std::string name_of(const syntax::Expr& expr) const;
+  /// Whether the present block has such a signal.
+  [[nodiscard]] bool defines(const std::string& name) const;
   Operand delayed(std::vector<Operand> operands, syntax::Location where);
 
  private:
@@ -61,6 +65,7 @@ class Flattener {
 
     Role role = Role::Defined;
     std::string name;
+    std::string tap;  ///< Its name from outside, if there are any taps
     Outline::Definition definition;
     Instance* scope = nullptr;  ///< Whose names the definition uses
     Group* group = nullptr;
@@ -85,6 +90,7 @@ class Flattener {
     const Outline* outline = nullptr;  ///< Null for the segment itself
     Instance* parent = nullptr;
     syntax::Location where;  ///< Of the nearest call outside the library
+    const syntax::Expr* call = nullptr;
     std::vector<Signal> signals;
     std::vector<Group*> sections;
     std::map<const syntax::Expr*, Instance*> children;
@@ -121,6 +127,12 @@ class Flattener {
   void define_in_solve(Signal& signal);
   /// Adds their placeholders to the group's equations.
   std::vector<blocks::Constraints> constraints_of(Group& group);
+
+  // In scopes.cpp
+  /// What comes before the names of its signals, such as `y.`.
+  [[nodiscard]] std::string path_of(const Instance& instance) const;
+  [[nodiscard]] std::string name_in(const Instance& scope, const syntax::Expr& expr) const;
+  void emit_scopes();
 
   // In scheduling.cpp
   void emit(std::vector<Operand>& outputs);

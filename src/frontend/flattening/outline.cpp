@@ -39,6 +39,11 @@ void check(const Assignment& assignment, syntax::Location where) {
   }
 }
 
+bool is_plot(const syntax::Output& list) {
+  using enum syntax::Output::Kind;
+  return list.kind == Dispt || list.kind == Dispxy || list.kind == DispxyPairs;
+}
+
 std::string counted(const std::vector<std::string>& names, std::string_view noun) {
   std::string list;
   for (const std::string& name : names) list += (list.empty() ? " (" : ", ") + name;
@@ -65,6 +70,7 @@ Outline::Outline(const syntax::Block& block, const Workspace& workspace)
     : block(block), statements_(expand_submodels(block.body, workspace)) {
   for (const std::string& input : block.inputs) add({input, block.where});
   for (const syntax::Statement& statement : statements_) add(statement, nullptr);
+  add_scopes();
   for (const std::string& output : block.outputs) {
     if (!find(output))
       throw Error(block.where, fmt::format("block '{}' does not define its output '{}'", block.name, output));
@@ -74,6 +80,26 @@ Outline::Outline(const syntax::Block& block, const Workspace& workspace)
 std::optional<std::size_t> Outline::find(std::string_view name) const {
   const auto found = places_.find(name);
   return found != places_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+const SignalNames& Outline::signal_names() const {
+  if (!signal_names_) signal_names_ = name_signals(statements_);
+  return *signal_names_;
+}
+
+void Outline::add_scopes() {
+  for (Scope& scope : scopes) {
+    for (const syntax::Expr& item : scope.list->items) {
+      if (item.kind == Kind::Name && find(item.name)) {
+        scope.signals.emplace_back(item.name);
+        continue;
+      }
+      const syntax::Expr& name = inventions_.emplace_back(syntax::Expr{
+          .kind = Kind::Name, .where = item.where, .name = fmt::format("item {}", signals.size())});
+      add(name, {.value = &item});
+      scope.signals.emplace_back(name.name);
+    }
+  }
 }
 
 void Outline::add(const syntax::Statement& statement, const syntax::Statement* section) {
@@ -89,16 +115,19 @@ void Outline::add(const syntax::Statement& statement, const syntax::Statement* s
     }
   } else if (const auto* solve = std::get_if<syntax::Solve>(&statement.node)) {
     add(*solve, section);
+  } else if (const auto* list = std::get_if<syntax::Output>(&statement.node);
+             list != nullptr && is_plot(*list) && section == nullptr) {
+    scopes.push_back({list});
   } else if (const auto* body = body_of(statement); body != nullptr && section == nullptr) {
     sections.push_back(&statement);
     for (const syntax::Statement& inner : *body) add(inner, &statement);
   } else {
     throw Error(statement.where, "this statement cannot be here",
-                "a block holds equations, and `when`, `every` and `at` sections of equations");
+                "a block holds equations, plots, and `when`, `every` and `at` sections of equations");
   }
 }
 
-/// To a diagram, each unknown is a function `solve` of the residuals.
+/// Each unknown is a function `solve` of the residuals.
 void Outline::add(const syntax::Solve& solve, const syntax::Statement* section) {
   syntax::Expr call{.kind = Kind::Call, .where = solve.unknowns[0].name.where, .name = "solve"};
   for (const syntax::Expr& residual : solve.residuals) {

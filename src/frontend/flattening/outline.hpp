@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "frontend/signal_names.hpp"
 #include "frontend/workspace.hpp"
 
 namespace orrery::frontend {
@@ -25,6 +26,12 @@ struct Outline {
     std::size_t place = 0;
   };
 
+  /// A `dispt` or `dispxy`, with the signal that holds each of its items.
+  struct Scope {
+    const syntax::Output* list = nullptr;
+    std::vector<std::string_view> signals;
+  };
+
   /// Throws unless the body is a set of definitions that covers the outputs.
   Outline(const syntax::Block& block, const Workspace& workspace);
   Outline(const Outline&) = delete;
@@ -32,20 +39,24 @@ struct Outline {
 
   /// Its place in `signals`.
   [[nodiscard]] std::optional<std::size_t> find(std::string_view name) const;
+  [[nodiscard]] const SignalNames& signal_names() const;
 
   const syntax::Block& block;
   std::vector<Definition> signals;  ///< The inputs come first
   std::vector<const syntax::Statement*> sections;
+  std::vector<Scope> scopes;
 
  private:
   void add(const syntax::Statement& statement, const syntax::Statement* section);
   void add(const syntax::Solve& solve, const syntax::Statement* section);
+  void add_scopes();
   void add(const syntax::Expr& target, Definition definition);
   void add(const Definition& definition);
 
   std::vector<syntax::Statement> statements_;  ///< With submodels expanded
-  std::deque<syntax::Expr> inventions_;        ///< For `solve`, which names no residuals and gives no values
+  std::deque<syntax::Expr> inventions_;        ///< Names and values for what `solve` and scopes leave unnamed
   int residuals_ = 0;
+  mutable std::optional<SignalNames> signal_names_;
   std::unordered_map<std::string_view, std::size_t> places_;
 };
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "script/expressions/resolver.hpp"
+#include "script/open_ports.hpp"
 #include "script/runs/sweep.hpp"
 #include "script/statements.hpp"
 
@@ -161,6 +162,7 @@ void perform(const syntax::Submodel& node, const Context& context) {
 }
 
 void perform(const syntax::Block& node, const Context& context) {
+  warn_of_open_ports(node.body, context.session.host);
   define(context.session.workspace.blocks, node, context.session);
 }
 

@@ -56,7 +56,8 @@ std::vector<std::string> checked_choice(const std::vector<std::string>& names,
     if (item.kind != syntax::Expr::Kind::Name && item.kind != syntax::Expr::Kind::Element)
       throw syntax::Error({}, fmt::format("cannot record '{}'", name),
                           "name a number, or an element such as x[1]");
-    if (std::ranges::count(words, item.name) == 0 && !model::Store::is_system(item.name)) {
+    const std::string outermost = item.name.substr(0, item.name.find('.'));
+    if (std::ranges::count(words, outermost) == 0 && !model::Store::is_system(item.name)) {
       throw syntax::Error({}, fmt::format("cannot record '{}': the program has no such name", item.name),
                           syntax::suggest(item.name, words));
     }

@@ -2,6 +2,7 @@
 
 #include "integrators/tableau.hpp"
 #include "script/expressions/export.hpp"
+#include "script/open_ports.hpp"
 #include "script/runs/sweep.hpp"
 #include "script/statements.hpp"
 #include "script/studies/study.hpp"
@@ -47,8 +48,9 @@ Action resolve(const command::Run& node, const Context& context) {
     return [context] { perform(command::Stop(), context); };
   Recorder::Caller caller{context.where(), node.stash,
                           [context](const Expr& number) { return context.channel(number); }};
-  return [&node, context, &segment = context.session.segment(node.label, context.where()),
-          caller = std::move(caller)] {
+  const syntax::Segment& segment = context.session.segment(node.label, context.where());
+  warn_of_open_ports(segment.body, context.session.host);
+  return [&node, context, &segment, caller = std::move(caller)] {
     Session& session = context.session;
     if (node.label.empty() && std::exchange(session.waits_at_run, false)) {
       context.frame.next = context.index;
