@@ -6,9 +6,10 @@
 
 namespace orrery::studio {
 
-std::string draw_block(const Record& record, const Folder& folder, const std::string& block) {
+std::string with_variables(const Record& record, const Folder& folder,
+                           const std::function<std::string(const Session&)>& use) {
   using Clock = std::chrono::steady_clock;
-  // The script gives the variables that blocks read, but it may never come to a run.
+  // The script may never come to a run.
   const Clock::time_point deadline = Clock::now() + std::chrono::seconds(1);
   std::optional<Session> session;
   const auto heartbeat = [&] {
@@ -20,9 +21,9 @@ std::string draw_block(const Record& record, const Folder& folder, const std::st
     session->start();
   } catch (const Error&) {
     // What the script defined before it failed may be all that the block needs.
-    return session->diagram(block);
+    return use(*session);
   }
-  return session->diagram(block);
+  return use(*session);
 }
 
 Exporter::Outcome Exporter::write(const std::string& request, Record record, const std::string& file) {

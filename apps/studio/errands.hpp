@@ -4,13 +4,15 @@
 #include <set>
 
 #include "folder.hpp"
+#include "orrery/session.hpp"
 #include "record.hpp"
 
 /// Work on a record that has a session of its own, and so leaves the workbench's run alone.
 namespace orrery::studio {
 
-/// A block of the record's program, or of the library, as SVG.
-std::string draw_block(const Record& record, const Folder& folder, const std::string& block);
+/// Lets `use` look at the record's program once its script has set the variables that blocks read.
+std::string with_variables(const Record& record, const Folder& folder,
+                           const std::function<std::string(const Session&)>& use);
 
 /// Writes CSV files of every sample. Any thread may use it.
 class Exporter {

@@ -110,6 +110,11 @@ Json constants_of(const Session& session) {
   return list;
 }
 
+Json json_of(const Error& error) {
+  return {{"file", error.file},       {"line", error.line}, {"column", error.column},
+          {"message", error.message}, {"hint", error.hint}, {"text", error.what()}};
+}
+
 std::string text_of(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 }  // namespace orrery::studio

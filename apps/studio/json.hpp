@@ -15,7 +15,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(ReportPart::Kind, {{ReportPart::Kind::Prose, "prose
                                                 {ReportPart::Kind::Figure, "figure"},
                                                 {ReportPart::Kind::Omission, "omission"},
                                                 {ReportPart::Kind::Output, "output"},
-                                                {ReportPart::Kind::Listing, "listing"}})
+                                                {ReportPart::Kind::Listing, "listing"},
+                                                {ReportPart::Kind::Diagram, "diagram"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReportPart, kind, text)
 
 void to_json(Json& json, const Curve& curve);
@@ -35,6 +36,7 @@ void from_json(const Json& json, Record& record);
 /// Throws Refusal if there is no act of that name.
 Act::Kind kind_of_act(const std::string& name);
 Json constants_of(const Session& session);
+Json json_of(const Error& error);
 /// Bytes that are not UTF-8 are replaced.
 std::string text_of(const Json& json);
 

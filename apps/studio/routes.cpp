@@ -49,7 +49,15 @@ Reply Routes::answer(const Call& call) {
   if (route == "POST versions") return versions(call);
   if (route == "POST report")
     return {report_of(argument(call, "title"), Json::parse(call.body).get<std::vector<ReportPart>>())};
-  if (route == "POST diagram") return {draw_block(record_in(call), folder_, argument(call, "block"))};
+  if (route == "POST diagram") return diagram(call);
+  if (route == "POST picture") {
+    const auto draw = [&](const Session& session) { return session.diagram(argument(call, "sheet")); };
+    return {with_variables(record_in(call), folder_, draw)};
+  }
+  if (route == "POST pictures") {
+    const auto draw = [](const Session& session) { return text_of(session.diagrams()); };
+    return {with_variables(record_in(call), folder_, draw), "application/json"};
+  }
   if (route == "POST constants") {
     Sources included;
     return reply_with(constants_of(read_program(record_in(call), folder_, {}, included)));
@@ -115,6 +123,20 @@ Reply Routes::detail(const Call& call) {
     return place < figures.size() ? figures[place].json(view) : "null";
   };
   return {workbench_.inspect(argument(call, "run"), draw).value_or("null"), "application/json"};
+}
+
+Reply Routes::diagram(const Call& call) const {
+  const Json json = Json::parse(call.body);
+  const Json& request = json.at("request");
+  const auto serve = [&](const Session& session) { return session.serve_diagram(text_of(request)); };
+  try {
+    Sources included;
+    return {request.contains("checks") ? with_variables(json.at("record"), folder_, serve)
+                                       : serve(read_program(json.at("record"), folder_, {}, included)),
+            "application/json"};
+  } catch (const Error& error) {
+    return reply_with({{"error", json_of(error)}});
+  }
 }
 
 Reply Routes::act(const Call& call) {

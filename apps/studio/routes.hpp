@@ -34,6 +34,7 @@ class Routes {
   [[nodiscard]] Reply read(const Call& call) const;
   [[nodiscard]] Reply versions(const Call& call) const;
   Reply detail(const Call& call);
+  [[nodiscard]] Reply diagram(const Call& call) const;
   Reply act(const Call& call);
   Reply export_samples(const Call& call);
 

@@ -29,11 +29,6 @@ Json variables_of(const Session& session, bool is_running) {
   return list;
 }
 
-Json json_of(const Error& error) {
-  return {{"file", error.file},       {"line", error.line}, {"column", error.column},
-          {"message", error.message}, {"hint", error.hint}, {"text", error.what()}};
-}
-
 }  // namespace
 
 std::string snapshot_of(const Experiment& experiment, const Postmark& postmark) {

@@ -31,7 +31,7 @@ class Blocks {
   /// The program's own, in order.
   [[nodiscard]] std::vector<std::string> names() const;
 
-  /// Algebraic loops are marked. `format` is "dot", or "svg", "png" or "pdf", which need Graphviz.
+  /// Algebraic loops are marked. `format` is "svg" or "dot", or "png" or "pdf", which need rsvg-convert.
   [[nodiscard]] std::string diagram(const std::string& name, const std::string& format = "svg") const;
   /// A header with a class for each block.
   [[nodiscard]] std::string cpp(const std::vector<std::string>& names) const;

@@ -73,10 +73,12 @@ class Figure {
 
 /// A piece of a report.
 struct ReportPart {
-  enum class Kind { Heading, Prose, Figure, Omission, Output, Listing };
+  enum class Kind { Heading, Prose, Figure, Omission, Output, Listing, Diagram };
 
   Kind kind = Kind::Prose;
-  std::string text;  ///< Of a figure, its `json`; of an omission, the number of figures that it stands for
+  /// Of a figure, its `json`; of an omission, the number of figures that it stands for; of a diagram, its
+  /// SVG.
+  std::string text;
 };
 
 /// Sums over all simulation runs since the script started.

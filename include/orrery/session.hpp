@@ -157,10 +157,15 @@ class Session {
   [[nodiscard]] const std::string& listing() const;
   /// The headings, the prose and the places of `figures`, in order. The figures' parts have no text.
   [[nodiscard]] std::vector<ReportPart> outline() const;
-  /// One self-contained HTML page with the figures, the parameters, the output and the listing.
+  /// One self-contained HTML page with the figures, the parameters, the output, the diagrams and the listing.
   [[nodiscard]] std::string report() const;
-  /// A block of the program or the library, as SVG. This needs Graphviz.
+  /// A block of the program or the library, as SVG.
   [[nodiscard]] std::string diagram(const std::string& block) const;
+  /// The part of a report that shows the program's own blocks. Empty if it has none.
+  [[nodiscard]] std::vector<ReportPart> diagrams() const;
+  /// Serves a diagram editor, in JSON: draws a diagram, or gives the text that a gesture would make of the
+  /// program. src/diagram/protocol.hpp describes the form.
+  [[nodiscard]] std::string serve_diagram(const std::string& request) const;
 
   // Files. Each replaces an earlier file only once it is complete.
 

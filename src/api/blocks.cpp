@@ -8,10 +8,12 @@
 #include "api/state.hpp"
 #include "api/tuning.hpp"
 #include "blocks/library.hpp"
+#include "diagram/pictures.hpp"
+#include "diagram/protocol.hpp"
 #include "exchange/cpp_class.hpp"
-#include "exchange/diagram.hpp"
 #include "exchange/fmu.hpp"
 #include "exchange/temporary_folder.hpp"
+#include "frontend/open_ports.hpp"
 #include "script/interpreter.hpp"
 
 namespace orrery {
@@ -135,6 +137,12 @@ struct Blocks::State {
     return find_block(name.empty() ? names.back() : name, interpreter);
   }
 
+  const syntax::Block& find_finished(const std::string& name) {
+    const syntax::Block& block = find(name);
+    frontend::refuse_open_ports(block, interpreter.workspace());
+    return block;
+  }
+
   std::string origin;
   SilentHost host;
   script::Options options;
@@ -165,8 +173,11 @@ std::string Blocks::diagram(const std::string& name, const std::string& format) 
     api::fail("'" + format + "' is not a format for diagrams", "use svg, png, pdf or dot");
   }
   return api::with_public_errors([&] {
-    const std::string dot = exchange::to_dot(state_->find(name), state_->interpreter.workspace());
-    return format == "dot" ? dot : exchange::draw(dot, format);
+    const diagram::Catalogue catalogue(state_->interpreter.program());
+    const bool has_only_segments = name.empty() && state_->names.empty() && !catalogue.sheets().empty();
+    const std::string sheet =
+        has_only_segments ? catalogue.sheets()[0] : (name.empty() ? state_->find(name).name : name);
+    return diagram::picture_of(catalogue, sheet, state_->interpreter.workspace(), format);
   });
 }
 
@@ -175,7 +186,35 @@ std::string Session::diagram(const std::string& block) const {
   return api::with_public_errors([&] {
     // It may call blocks that the script has yet to reach.
     const AllBlocks defined(interpreter);
-    return exchange::draw(exchange::to_dot(find_block(block, interpreter), interpreter.workspace()), "svg");
+    return diagram::picture_of(diagram::Catalogue(interpreter.program()), block, interpreter.workspace(),
+                               "svg");
+  });
+}
+
+std::vector<ReportPart> Session::diagrams() const {
+  constexpr std::size_t kMostDiagrams = 30;
+  std::vector<ReportPart> parts;
+  std::set<std::string> names;
+  for (const syntax::Command& command : state_->experiment->interpreter.program().script) {
+    const auto* block = command.as<syntax::Block>();
+    if (block == nullptr || !names.insert(block->name).second || names.size() > kMostDiagrams) continue;
+    if (parts.empty()) parts.push_back({ReportPart::Kind::Heading, "Diagrams"});
+    try {
+      parts.push_back({ReportPart::Kind::Diagram, diagram(block->name)});
+    } catch (const Error& error) {
+      parts.push_back({ReportPart::Kind::Prose, block->name + " is not drawn: " + error.message});
+    }
+  }
+  if (names.size() > kMostDiagrams)
+    parts.push_back({ReportPart::Kind::Omission, std::to_string(names.size() - kMostDiagrams)});
+  return parts;
+}
+
+std::string Session::serve_diagram(const std::string& request) const {
+  script::Interpreter& interpreter = state_->experiment->interpreter;
+  return api::with_public_errors([&] {
+    const AllBlocks defined(interpreter);
+    return diagram::serve(request, interpreter.program(), interpreter.workspace());
   });
 }
 
@@ -184,7 +223,8 @@ std::string Blocks::cpp(const std::vector<std::string>& names) const {
     state_->tune();
     std::vector<exchange::CppClass> classes;
     for (const std::string& name : names) {
-      exchange::CppClass next = exchange::to_cpp_class(state_->find(name), state_->interpreter.workspace());
+      exchange::CppClass next =
+          exchange::to_cpp_class(state_->find_finished(name), state_->interpreter.workspace());
       if (std::ranges::count(classes, next.name, &exchange::CppClass::name) == 0)
         classes.push_back(std::move(next));
     }
@@ -203,7 +243,7 @@ std::string Blocks::library_cpp() {
 std::string Blocks::fmu(const std::string& name) const {
   return api::with_public_errors([&] {
     state_->tune();
-    return exchange::to_fmu(state_->find(name), state_->interpreter.workspace(), state_->origin);
+    return exchange::to_fmu(state_->find_finished(name), state_->interpreter.workspace(), state_->origin);
   });
 }
 

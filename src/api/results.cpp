@@ -148,7 +148,8 @@ std::string Session::report() const {
   for (const auto& [name, value] : state_->options.parameters)
     parameters += fmt::format("{} = {}\n", name, value);
   const std::string title = std::filesystem::path(state_->source.name).filename();
-  return plot::to_report(state_->experiment->document, {title, listing(), output(), parameters});
+  return plot::to_report(state_->experiment->document, {title, listing(), output(), parameters},
+                         converted<plot::ReportPart>(diagrams()));
 }
 
 void Session::check_spares_program(const std::filesystem::path& file) const {

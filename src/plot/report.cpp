@@ -23,7 +23,7 @@ constexpr std::string_view kPage = R"(<!doctype html>
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; script-src 'unsafe-inline'; style-src 'unsafe-inline'">
 <title>{title}</title>
 <style>{plot_style}{report_style}</style>
 </head>
@@ -63,6 +63,16 @@ std::string numbered(std::string_view listing) {
   return html;
 }
 
+/// No script runs in an image.
+std::string as_address(std::string_view svg) {
+  std::string address = "data:image/svg+xml,";
+  for (const char c : svg) {
+    const bool is_special = c < ' ' || std::string_view("\"#%&<>").find(c) != std::string_view::npos;
+    address += is_special ? fmt::format("%{:02X}", static_cast<unsigned char>(c)) : std::string(1, c);
+  }
+  return address;
+}
+
 std::string html_of(const ReportPart& part) {
   const auto& [kind, text] = part;
   switch (kind) {
@@ -73,6 +83,8 @@ std::string html_of(const ReportPart& part) {
       return "<p class=\"omission\">" + io::escaped_markup(text) + " more left out here</p>\n";
     case Kind::Output: return "<pre class=\"output\">" + io::escaped_markup(text) + "</pre>\n";
     case Kind::Listing: return "<pre class=\"listing\">" + numbered(text) + "</pre>\n";
+    case Kind::Diagram:
+      return "<div class=\"diagram\"><img alt=\"Block diagram\" src=\"" + as_address(text) + "\"></div>\n";
     default: return "<p>" + io::escaped_markup(text) + "</p>\n";
   }
 }
@@ -89,7 +101,8 @@ std::vector<ReportPart> outline_of(const Document& document) {
   return parts;
 }
 
-std::string to_report(const Document& document, const Transcript& transcript) {
+std::string to_report(const Document& document, const Transcript& transcript,
+                      std::span<const ReportPart> diagrams) {
   std::vector<ReportPart> parts = outline_of(document);
   const auto figures = document.figures();
   auto figure = figures.begin();
@@ -101,6 +114,7 @@ std::string to_report(const Document& document, const Transcript& transcript) {
   };
   add("Output", Kind::Output, transcript.output);
   add("Values used in place of the program's", Kind::Prose, transcript.parameters);
+  parts.insert(parts.end(), diagrams.begin(), diagrams.end());
   add("Program", Kind::Listing, transcript.listing);
   return to_report(transcript.title, parts);
 }

@@ -18,10 +18,10 @@ struct Transcript {
 };
 
 struct ReportPart {
-  enum class Kind { Heading, Prose, Figure, Omission, Output, Listing };
+  enum class Kind { Heading, Prose, Figure, Omission, Output, Listing, Diagram };
 
   Kind kind = Kind::Prose;
-  std::string text;  ///< Of a figure, its JSON; of an omission, the number of figures
+  std::string text;  ///< Of a figure, its JSON; of an omission, the number of figures; of a diagram, its SVG
 };
 
 /// The document's items, less its empty figures. The others have no text yet.
@@ -29,6 +29,7 @@ std::vector<ReportPart> outline_of(const Document& document);
 
 /// One HTML page that needs no other file and no network.
 std::string to_report(std::string_view title, std::span<const ReportPart> parts);
-std::string to_report(const Document& document, const Transcript& transcript);
+std::string to_report(const Document& document, const Transcript& transcript,
+                      std::span<const ReportPart> diagrams = {});
 
 }  // namespace orrery::plot

@@ -1,7 +1,9 @@
 // Every command of the page, with its button and its key.
 
+import { OTHER_KEYS } from "./diagram/keyboard";
 import { ask, byId, element } from "./dom";
 import { downloadImage } from "./export";
+import { keyOf, spelled } from "./keys";
 import { Manual } from "./manual";
 import { openExample, pickExample, pickFile } from "./picker";
 import type { Introduction } from "./server";
@@ -10,13 +12,11 @@ import type { Studio } from "./studio";
 interface Command {
   /** The id of its button, if it has one. */
   button?: string;
-  /** The key, after any of "Mod+", "Alt+" and "Shift+". Mod is Ctrl, or Command on a Mac. */
   key?: string;
   label?: string;
   act: () => unknown;
 }
 
-const IS_MAC = /Mac/.test(navigator.platform);
 const EDITOR_KEYS = [
   ["Complete a word", "Tab"],
   ["Find words about the one at the cursor", "Mod+Space"],
@@ -24,18 +24,8 @@ const EDITOR_KEYS = [
   ["Find and replace", "Mod+F"],
 ];
 
-function keyOf(event: KeyboardEvent): string {
-  // With Alt, a Mac types other characters.
-  const key = event.altKey
-    ? event.code.replace(/^Key/, "")
-    : event.key.replace(/^.$/, (letter) => letter.toUpperCase());
-  return `${event.ctrlKey || event.metaKey ? "Mod+" : ""}${event.altKey ? "Alt+" : ""}${event.shiftKey ? "Shift+" : ""}${key}`;
-}
-
-const spelled = (key: string): string => key.replace("Mod", IS_MAC ? "⌘" : "Ctrl").replaceAll("+", " ");
-
 function commandsOf(studio: Studio, introduction: Introduction): Command[] {
-  const { tabs, plots } = studio;
+  const { tabs, plots, views } = studio;
   const { examples } = introduction;
   const manual = new Manual(examples, (name) => openExample(tabs, examples, name));
   return [
@@ -48,15 +38,13 @@ function commandsOf(studio: Studio, introduction: Introduction): Command[] {
     {
       key: "Mod+J",
       label: "Go to the command line, or back",
-      act: () =>
-        (document.activeElement === byId("line")
-          ? document.querySelector<HTMLElement>(".cm-content")!
-          : byId("line")
-        ).focus(),
+      act: () => (document.activeElement === byId("line") ? views : byId("line")).focus(),
     },
     { button: "open", key: "Mod+O", label: "Open", act: () => pickFile(tabs) },
     { button: "examples", key: "Mod+E", label: "Examples", act: () => pickExample(tabs, introduction) },
     { button: "new", key: "Alt+N", label: "New program", act: () => tabs.create() },
+    { button: "new-diagram", key: "Alt+Shift+N", label: "New diagram", act: () => studio.createDiagram() },
+    { key: "Alt+V", label: "Text, both, or diagram", act: () => views.cycle() },
     { button: "save", key: "Mod+S", label: "Save", act: () => tabs.save() },
     { button: "save-as", key: "Mod+Shift+S", label: "Save as", act: () => tabs.saveAs() },
     { key: "Alt+PageDown", label: "Next tab", act: () => tabs.cycle(1) },
@@ -82,6 +70,11 @@ async function chooseSpeed(menu: HTMLSelectElement): Promise<number> {
   return Number(menu.value);
 }
 
+function listKeys(list: Element, commands: Command[], others: string[][]): void {
+  for (const [label, key] of [...commands.flatMap(({ label, key }) => (label && key ? [[label, key]] : [])), ...others])
+    list.append(element("dt", {}, label), element("dd", {}, element("kbd", {}, spelled(key))));
+}
+
 export function bindCommands(studio: Studio, introduction: Introduction): void {
   const commands = commandsOf(studio, introduction);
   for (const { button, key, act } of commands) {
@@ -97,10 +90,9 @@ export function bindCommands(studio: Studio, introduction: Introduction): void {
   };
   window.addEventListener("keydown", onKey, { capture: true });
 
-  const listed = [...commands.flatMap(({ label, key }) => (label && key ? [[label, key]] : [])), ...EDITOR_KEYS];
-  const list = byId("shortcuts").querySelector("dl")!;
-  for (const [label, key] of listed)
-    list.append(element("dt", {}, label), element("dd", {}, element("kbd", {}, spelled(key))));
+  const [general, ofDiagrams] = byId("shortcuts").querySelectorAll("dl");
+  listKeys(general, commands, EDITOR_KEYS);
+  listKeys(ofDiagrams, studio.views.actions.list, OTHER_KEYS);
 
   const speed = byId<HTMLSelectElement>("speed");
   speed.onchange = async () => studio.setSpeed(await chooseSpeed(speed));

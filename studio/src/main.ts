@@ -31,11 +31,16 @@ function setUpFrame(): void {
   live.onchange = () => storage.set("live", live.checked);
 
   const divider = byId("divider");
-  const placeDivider = () => document.body.style.setProperty("--editor-width", storage.get<string>("editorWidth"));
+  const placeDivider = () => {
+    document.body.style.setProperty("--editor-width", storage.get<string>("editorWidth"));
+    document.body.style.setProperty("--editor-height", storage.get<string>("editorHeight"));
+  };
   divider.onpointerdown = ({ pointerId }) => divider.setPointerCapture(pointerId);
-  divider.onpointermove = ({ pointerId, clientX }) => {
+  divider.onpointermove = ({ pointerId, clientX, clientY }) => {
     if (!divider.hasPointerCapture(pointerId)) return;
-    storage.set("editorWidth", `${(100 * clientX) / innerWidth}%`);
+    const { top, height } = divider.parentElement!.getBoundingClientRect();
+    if (divider.offsetWidth > divider.offsetHeight) storage.set("editorHeight", `${(100 * (clientY - top)) / height}%`);
+    else storage.set("editorWidth", `${(100 * clientX) / innerWidth}%`);
     placeDivider();
   };
   placeDivider();

@@ -3,7 +3,7 @@ import { byId, element } from "./dom";
 import { pick } from "./picker";
 import { server } from "./server";
 
-const FIRST_PAGES = ["tutorial.md", "studio.md", "language.md", "library.md"];
+const FIRST_PAGES = ["tutorial.md", "studio.md", "diagrams.md", "language.md", "library.md"];
 
 const titleOf = (text: string): string => /^#+ (.*)/.exec(text)?.[1].replaceAll("`", "") ?? "";
 

@@ -54,7 +54,12 @@ function listings(record: RunRecord, known?: RunRecord): ReportPart[] {
 }
 
 /** `figures` are the result's, with the pins. Those are described by how they differ from the listing. */
-export function reportOf({ record, outline, transcript }: Result, figures: Figure[], pins: Pin[]): ReportPart[] {
+export function reportOf(
+  { record, outline, transcript }: Result,
+  figures: Figure[],
+  pins: Pin[],
+  diagrams: ReportPart[],
+): ReportPart[] {
   const labels = labelsOf(pins, {
     text: record.text,
     written: writtenValues(record.constants),
@@ -72,6 +77,7 @@ export function reportOf({ record, outline, transcript }: Result, figures: Figur
     ...section("This run", account(record)),
     ...section("Pinned runs", pinned),
     ...section("Output", transcript ? [part("output", transcript)] : []),
+    ...diagrams,
     ...section("Program", listings(record)),
   ];
 }

@@ -1,6 +1,7 @@
 // What the server offers; apps/studio/routes.cpp is the other side. Addresses are relative, so they carry the token.
 
 import { type Bytes, decode } from "./bytes";
+import type { Gesture, Reply, Trail } from "./diagram/protocol";
 import type { Figure, View } from "./figure";
 import type { Act, Inputs, Instant, Source } from "./record";
 import type { Values } from "./values";
@@ -56,8 +57,8 @@ export interface Curve {
 }
 
 export interface ReportPart {
-  kind: "heading" | "prose" | "figure" | "omission" | "output" | "listing";
-  /** Of a figure, its JSON; of an omission, the number of figures. */
+  kind: "heading" | "prose" | "figure" | "omission" | "output" | "listing" | "diagram";
+  /** Of a figure, its JSON; of an omission, the number of figures; of a diagram, its SVG. */
   text: string;
 }
 
@@ -148,7 +149,11 @@ export const server = {
   nameFor: async (typed: string): Promise<string> => (await call("name", { typed })).text(),
   import: async (name: string): Promise<string> => (await call("import", { name })).text(),
   constants: async (inputs: Inputs): Promise<Constant[]> => (await call("constants", {}, inputs)).json(),
-  diagram: async (block: string, inputs: Inputs): Promise<string> => (await call("diagram", { block }, inputs)).text(),
+  diagram: async <T>(record: Inputs, request: { trail: Trail; gesture?: Gesture; checks?: true }): Promise<Reply<T>> =>
+    (await call("diagram", {}, { record, request })).json(),
+  /** A diagram as SVG, and those of all the program's blocks for a report. */
+  picture: async (sheet: string, inputs: Inputs): Promise<string> => (await call("picture", { sheet }, inputs)).text(),
+  pictures: async (inputs: Inputs): Promise<ReportPart[]> => (await call("pictures", {}, inputs)).json(),
   report: async (title: string, parts: ReportPart[]): Promise<string> =>
     (await call("report", { title }, parts)).text(),
   snapshotAfter: async (serial: number): Promise<Snapshot> => (await call("snapshot", { after: `${serial}` })).json(),

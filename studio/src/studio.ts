@@ -2,8 +2,9 @@ import type { ViewUpdate } from "@codemirror/view";
 import { type Chip, Chips } from "./chips";
 import { Connection } from "./connection";
 import { Console } from "./console";
-import { Diagram } from "./diagram";
-import { byId, download, toast } from "./dom";
+import { NEW_DIAGRAM, withoutLayout } from "./diagram/text";
+import { Views } from "./diagram/views";
+import { byId, download, formatNumber, toast } from "./dom";
 import { Editor } from "./editor";
 import { Language } from "./language";
 import { describeChanges, labelsOf, type Pin, pinOf } from "./pins";
@@ -44,12 +45,12 @@ import { commandIn, helpOn, listing } from "./words";
 /** Joins the parts of the page: decides what the user's actions run, and hands out the results. */
 export class Studio {
   readonly tabs: Tabs;
+  readonly views: Views;
   readonly plots = new Plots((curve) => this.setCurves([...this.tabs.active.curves, curve]));
   private readonly help: HelpEntry[];
   private readonly editor: Editor;
   private readonly problem: ProblemView;
   private readonly tuning: Tuning;
-  private readonly diagram: Diagram;
   private readonly chips = new Chips();
   private readonly status = new Status();
   private readonly samples = new SampleExport(this.status);
@@ -81,10 +82,15 @@ export class Studio {
     this.editor = new Editor(language.extension(), (update) => this.noteUpdate(update));
     this.problem = new ProblemView(this.editor);
     this.tuning = new Tuning(new Sliders(isSystem, (setting) => this.move(setting)));
-    this.diagram = new Diagram(
-      this.editor.view,
-      (name) => language.is(name, "Block"),
-      () => this.inputs(),
+    this.views = new Views(
+      {
+        editor: this.editor,
+        inputs: () => this.inputs(),
+        plot: (name) => this.toggleCurve(name),
+        renameCurves: (rename) => this.renameCurves(rename),
+        enter: (line) => this.enter(line),
+      },
+      help,
     );
     this.tabs = new Tabs(this.editor, folder, {
       switched: (previous) => this.noteSwitch(previous),
@@ -98,6 +104,11 @@ export class Studio {
   run(): void {
     this.isPreview = false;
     this.send(this.runAction(this.inputs()));
+  }
+
+  async createDiagram(): Promise<void> {
+    await this.tabs.create("untitled.src", NEW_DIAGRAM);
+    this.views.showDiagram();
   }
 
   send(action: Action): void {
@@ -161,7 +172,12 @@ export class Studio {
     const result = this.plotted ?? this.latest;
     if (!result || ["idle", "unread"].includes(result.record.phase)) throw new Error("There is no run to report yet.");
     const { stem, pins } = this.plots;
-    const parts = reportOf(result, this.plots.withPins(await zoomableFigures(result), true), pins);
+    // Parts may have been moved since the run.
+    const { text } =
+      withoutLayout(this.tabs.active.text) === withoutLayout(result.record.text) ? this.tabs.active : result.record;
+    const record = { ...result.record, text };
+    const figures = this.plots.withPins(await zoomableFigures(result), true);
+    const parts = reportOf({ ...result, record }, figures, pins, await server.pictures(record));
     const page = await server.report(result.record.name.replace(/.*\//, ""), parts);
     download(`${stem}.html`, new Blob([page], { type: "text/html" }));
   }
@@ -254,9 +270,21 @@ export class Studio {
   private plotVariable({ name, shape, isReplicated }: Variable): void {
     if (shape.length > Number(isReplicated))
       return this.send({ action: "enter", line: `figure | ${shape.length > 1 ? "SHOW" : "plot"} ${name}` });
+    this.toggleCurve(name);
+  }
+
+  private toggleCurve(name: string): void {
     const { curves } = this.tabs.active;
     const others = curves.filter(({ y, apart }) => apart || y !== name);
     this.setCurves(others.length < curves.length ? others : [...curves, { x: "t", y: name, apart: false }]);
+  }
+
+  /** The edit that follows makes the run. */
+  private renameCurves(rename: (name: string) => string): void {
+    const tab = this.tabs.active;
+    tab.curves = tab.curves
+      .map((curve) => ({ ...curve, x: rename(curve.x), y: rename(curve.y) }))
+      .filter(({ x, y }) => x && y);
   }
 
   private setCurves(curves: Curve[]): void {
@@ -300,8 +328,13 @@ export class Studio {
   private noteUpdate(update: ViewUpdate): void {
     const tab = this.tabs.active;
     tab.state = update.state;
-    if (update.selectionSet || update.docChanged) this.diagram.follow(update.docChanged);
+    if (update.selectionSet && !update.docChanged) this.views.board.noteCursor();
     if (!update.docChanged) return;
+    this.views.board.noteEdit();
+    // Moving a part leaves a run alone, unless it has an error, whose line may have changed.
+    const isSound = this.latest !== null && !["unread", "failed"].includes(this.latest.record.phase);
+    if (isSound && withoutLayout(tab.text) === withoutLayout(update.startState.doc.toString()))
+      return this.noteChoice();
     this.problem.noteEdit();
     this.isPreview = true;
     if (this.latest) this.tuning.followText(tab, this.latest.record);
@@ -317,7 +350,7 @@ export class Studio {
       (Object.entries(latest.record.sources).some(([name, source]) => !present.wouldInclude(name, source)) ||
         changedData(latest.record, present).length > 0);
     if (!isOutdated) return this.refresh();
-    this.diagram.follow(true);
+    this.views.board.noteEdit();
     this.isPreview = true;
     if (this.isLive && this.isServed) this.rerun();
     else this.refresh();
@@ -335,7 +368,7 @@ export class Studio {
     this.latest = this.plotted = null;
     this.isPreview = true;
     Object.assign(this.plots, { pins, stem: stem.replace(/.*\//, "") }).show([]);
-    this.diagram.clear();
+    this.views.noteSwitch(this.tabs.active.text);
     this.tuning.clear();
     this.variables.show([], []);
     this.problem.show({ error: null, isWithheld: false }, name);
@@ -371,6 +404,12 @@ export class Studio {
     this.console.show(snapshot, !record.isPreview);
     this.problem.show(snapshot, record.name);
     this.status.show(record, snapshot, elapsed);
+    const valueOf = (name: string) => {
+      const [value, ...more] = snapshot.variables.find((variable) => variable.name === name)?.values ?? [];
+      return value === undefined || more.length > 0 ? "" : formatNumber(value, 4);
+    };
+    const values = tab.curves.filter(({ apart }) => !apart).map(({ y }) => [y, valueOf(y)]);
+    this.views.board.noteRun(snapshot.isWithheld ? null : snapshot.error, record.text, Object.fromEntries(values));
 
     const hasLapsed = this.tuning.followText(tab, record);
     const hasTyped = this.tuning.followTyping(tab, record, inputs);

@@ -1,5 +1,6 @@
 // The values that a program's text gives to its constants.
 
+import { withoutLayout } from "./diagram/text";
 import type { Constant, Place } from "./server";
 
 export type Values = Record<string, number>;
@@ -43,20 +44,22 @@ export function spansOf({ name, text, constants }: Program): Span[] {
   });
 }
 
-/** What `text` gives to the program's constants, or null if it differs from that program in anything else. */
+/** What `text` gives to the program's constants, or null if it differs from that program in more than those and its layout. */
 export function valuesWritten(text: string, program: Program): Values | null {
   const values: Values = Object.fromEntries(program.constants.map(({ name, value }) => [name, value]));
   if (text === program.text) return values;
+  text = withoutLayout(text);
   let [here, there] = [0, 0];
   for (const { constant, from, to } of spansOf(program)) {
-    if (!text.startsWith(program.text.slice(there, from), here)) return null;
-    here += from - there;
+    const between = withoutLayout(program.text.slice(there, from));
+    if (!text.startsWith(between, here)) return null;
+    here += between.length;
     const value = valueAt(text, here) ?? "";
     if (value !== program.text.slice(from, to)) values[constant.name] = numberIn(value);
     if (Number.isNaN(values[constant.name])) return null;
     [here, there] = [here + value.length, to];
   }
-  return text.slice(here) === program.text.slice(there) ? values : null;
+  return text.slice(here) === withoutLayout(program.text.slice(there)) ? values : null;
 }
 
 /** NaN unless it is a finite number, written as in a program. */

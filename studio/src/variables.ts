@@ -23,7 +23,7 @@ export class Variables {
 
   /** Throws unless the name, such as `x` or `u[3]`, is one number of the last run, or one of each replica. */
   checkCurve(item: string): void {
-    const [, name = item, list] = /^([\w$]+)(?:\[(.*)\])?$/.exec(item) ?? [];
+    const [, name = item, list] = /^([\w$.]+)(?:\[(.*)\])?$/.exec(item) ?? [];
     const variable = this.variables.find((known) => known.name === name);
     if (!variable) throw new Error(`The last run had no variable '${name}'.`);
     const shape = variable.shape.slice(variable.isReplicated ? 1 : 0);

@@ -84,17 +84,6 @@ test("opens files and examples in tabs, and saves a new program", async ({ studi
   expect(server.read("mine/spring.src")).toContain("DYNAMIC");
 });
 
-test("draws the block under the cursor", async ({ studio, page }) => {
-  await studio.open("BLOCK Lag(u; y)\n  y = Integrator(u - y, 0)\n  end\na = 1\n");
-  const diagram = page.getByRole("img", { name: "Diagram of Lag" });
-  await studio.editor.getByText("Integrator").click();
-  await expect(page.getByRole("img", { name: "Diagram of Integrator" })).toBeVisible();
-  await page.keyboard.press("Home");
-  await expect.poll(() => diagram.evaluate((image: HTMLImageElement) => image.naturalWidth)).toBeGreaterThan(100);
-  await page.keyboard.press("Control+End");
-  await expect(diagram).toBeHidden();
-});
-
 test("says why it cannot save, and keeps the file", async ({ server, page }) => {
   // The `studio` fixture allows no error on the page.
   const studio = new Studio(page, server);

@@ -5,7 +5,7 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSyn
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 
-const ORRERY = resolve(process.env.ORRERY ?? "../build/bin/orrery");
+export const ORRERY = resolve(process.env.ORRERY ?? "../build/bin/orrery");
 
 export const DECAY =
   "k = 1 | x = 1 | TMAX = 2 | DT = 0.001 | irule 3\ndrun\nDYNAMIC\nd/dt x = -k*x\ny = 2*x\ndispt x\n";

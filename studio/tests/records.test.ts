@@ -166,18 +166,3 @@ test("asks before it closes a tab with pins or tuned values", async ({ studio, p
   await studio.press("Close model.src");
   await expect(page.getByText("Close model.src, and discard its tuned values and pins?")).toBeVisible();
 });
-
-test("draws the block of this tab's present text, with Live off too", async ({ studio, page, server }) => {
-  const block = (input: string) => `BLOCK Lag(${input}; y)\n  y = Integrator(${input} - y, 0)\n  end\n`;
-  const drawing = async () => decodeURIComponent((await page.getByAltText("Diagram of Lag").getAttribute("src"))!);
-  server.write("other.src", block("second"));
-  await studio.open(block("first"));
-  await expect.poll(drawing).toContain(">first<");
-  await page.getByLabel("Live").uncheck();
-  await studio.openFile("other.src");
-  await expect.poll(drawing).toContain(">second<");
-  await studio.editor.press("Control+a");
-  await page.keyboard.insertText(block("third"));
-  await studio.editor.press("Control+Home");
-  await expect.poll(drawing).toContain(">third<");
-});

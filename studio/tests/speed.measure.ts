@@ -2,7 +2,8 @@
 
 import type { Page } from "@playwright/test";
 import { readFileSync } from "node:fs";
-import { expect, test } from "./fixture";
+import { ladder, test } from "./canvas";
+import { expect } from "./fixture";
 
 const PID = readFileSync("../examples/digital-pid.src", "utf8");
 const LONG = `TMAX = 10000 | NN = 1e7 | DT = 0.001 | irule 3 | x = 1
@@ -74,4 +75,30 @@ test("ten million samples", async ({ studio, page, server }) => {
   });
   const peak = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${server.process!.pid}/status`, "utf8"))![1];
   console.log(`frames: ${summary(frames)}; the server's peak memory: ${Math.round(Number(peak) / 1024)} MB`);
+});
+
+test("a drag among 300 parts", async ({ studio, canvas, page }) => {
+  await studio.open(ladder(100));
+  await canvas.show("Diagram");
+  const { x, y } = await canvas.centreOf(canvas.part("x2"));
+  await page.mouse.move(x, y);
+  await page.mouse.down();
+  // One step of the grid in each frame.
+  const frames = await page.evaluate(
+    async ([x, y]) => {
+      const intervals: number[] = [];
+      for (let step = 0, last = await new Promise(requestAnimationFrame); step < 200; step++) {
+        const clientX = x + 10 * Math.abs(((step + 10) % 20) - 10);
+        dispatchEvent(new MouseEvent("mousemove", { clientX, clientY: y + 50, view: window, buttons: 1 }));
+        const now = await new Promise(requestAnimationFrame);
+        intervals.push(now - last);
+        last = now;
+      }
+      return intervals;
+    },
+    [x, y],
+  );
+  const dropped = Date.now();
+  await Promise.all([page.mouse.up(), canvas.wire("x2").locator(".tip").waitFor()]);
+  console.log(`frames: ${summary(frames)}; from the drop to the new routes: ${Date.now() - dropped} ms`);
 });

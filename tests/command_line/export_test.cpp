@@ -207,6 +207,30 @@ TEST_F(Export, RefusesWhatItCannotDo) {
   EXPECT_EQ(orrery({"export", "p.src"}).status, 2);
   EXPECT_EQ(orrery({"export", "p.src", "--cpp", "p.src"}).status, 2);
   EXPECT_EQ(folder.read("p.src"), program);
+  folder.write("p.src", "BLOCK A(; y)\n  y = 2*?\n  end\nBLOCK B(; y)\n  y = A()\n  end\n");
+  EXPECT_THAT(orrery({"export", "p.src", "--cpp"}).errors, HasSubstr("p.src:2:9: error: this port is open"));
+}
+
+TEST_F(Export, ADiagramAndAReportKeepTheLayout) {
+  folder.write("p.src", "BLOCK Lag(u; y)\n  y = Integral(u, 0)\n  -- layout: u 0 0, y 1230 450\n  end\n");
+  EXPECT_THAT(orrery({"diagram", "p.src"}).output, HasSubstr("translate(1230 450)"));
+  EXPECT_EQ(orrery({"run", "p.src", "--report", "p.html"}).status, 0);
+  EXPECT_THAT(folder.read("p.html"), HasSubstr("translate(1230 450)"));
+  for (const auto& [file, start] : {std::pair("p.png", "\x89PNG"), {"p.pdf", "%PDF"}, {"p.dot", "digraph"}}) {
+    EXPECT_EQ(orrery({"diagram", "p.src", "-o", file}).errors, "");
+    EXPECT_THAT(folder.read(file), ::testing::StartsWith(start));
+  }
+}
+
+TEST_F(Export, EachInstanceHasItsOwnScopeAndSignals) {
+  folder.write("p.src",
+               "BLOCK Held(u; y)\n  every 1\n    y = u\n    end\n  e = u - y\n  dispt y, 10*u\n  end\n"
+               "t = 0 | TMAX = 1.5 | NN = 4 | drun\nDYNAMIC\na = Held(t) | b = Held(-t)\n");
+  EXPECT_EQ(orrery({"run", "p.src", "--csv", "p.csv"}).errors, "");
+  EXPECT_THAT(folder.read("p.csv"),
+              AllOf(HasSubstr("t,a.y,a.10*u,b.y,b.10*u\n"), HasSubstr("\n1,1,10,-1,-10\n")));
+  EXPECT_EQ(orrery({"run", "p.src", "--csv", "p.csv", "--record", "b.e"}).errors, "");
+  EXPECT_THAT(folder.read("p.csv"), HasSubstr("\n1.5,-0.5\n"));
 }
 
 TEST_F(Export, ADiagramMarksOnlyAlgebraicLoops) {

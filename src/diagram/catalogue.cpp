@@ -1,0 +1,101 @@
+#include "diagram/catalogue.hpp"
+
+#include <algorithm>
+
+#include "blocks/library.hpp"
+
+namespace orrery::diagram {
+namespace {
+
+using syntax::Expr;
+
+std::string name_of(const syntax::Segment& segment) {
+  return segment.label.empty() ? "DYNAMIC" : "label " + segment.label;
+}
+
+bool has_subscripts(const Expr& element, const std::vector<double>& subscripts) {
+  return std::ranges::equal(element.operands, subscripts, [](const Expr& subscript, double wanted) {
+    return subscript.kind == Expr::Kind::Number && subscript.number == wanted;
+  });
+}
+
+}  // namespace
+
+Catalogue::Catalogue(const syntax::Program& program) : program(program) {
+  for (std::size_t i = 0; i < program.script.size(); ++i) {
+    const syntax::Command& command = program.script[i];
+    if (const auto* function = command.as<syntax::Function>())
+      definitions.functions[function->name] = function;
+    if (const auto* submodel = command.as<syntax::Submodel>())
+      definitions.submodels[submodel->name] = submodel;
+    if (const auto* block = command.as<syntax::Block>()) {
+      if (definitions.blocks.insert_or_assign(block->name, block).second) sheets_.push_back(block->name);
+    }
+    if (command.where.source == program.sources.front().get()) note_array(i);
+  }
+  for (const syntax::Segment& segment : program.segments) {
+    if (!segment.body.empty()) sheets_.push_back(name_of(segment));
+  }
+}
+
+void Catalogue::note_array(std::size_t command) {
+  const syntax::Location where = program.script[command].where;
+  const auto* declaration = program.script[command].as<syntax::command::Declare>();
+  if (declaration == nullptr || declaration->type != syntax::command::Declare::Type::Array ||
+      declaration->items.size() != 1 || declaration->items[0].whole)
+    return;
+  const Expr& array = declaration->items[0].parts[0];
+  if (array.operands.empty()) return;
+  const Tokens& tokens = own_tokens();
+  const bool is_matrix = array.operands.size() == 2;
+  std::string list;
+  for (std::vector<double> place(is_matrix ? 2 : 1, 1); ++command < program.script.size();) {
+    const auto* element = program.script[command].as<syntax::command::Assign>();
+    if (element == nullptr || element->target.where.source != where.source ||
+        element->target.where.line != where.line || element->target.name != array.name ||
+        !has_subscripts(element->target, place))
+      return;
+    list += (list.empty()        ? "["
+             : place.back() == 1 ? "; "
+                                 : ", ") +
+            tokens.spelling(tokens.outer(element->value));
+    if (has_subscripts(array, place)) {
+      arrays_[array.name] = {list + ']', {tokens.offset_of(where), tokens.outer(element->value).end}};
+      return;
+    }
+    if (++place.back() > array.operands.back().number && is_matrix) place = {place[0] + 1, 1};
+  }
+}
+
+const syntax::Block* Catalogue::block(std::string_view name) const {
+  if (definitions.functions.contains(name)) return nullptr;
+  const auto own = definitions.blocks.find(name);
+  return own != definitions.blocks.end() ? own->second : blocks::find_library_block(name);
+}
+
+const syntax::Segment* Catalogue::segment(std::string_view sheet) const {
+  const auto found = std::ranges::find(program.segments, sheet, name_of);
+  return found != program.segments.end() ? &*found : nullptr;
+}
+
+const ListedArray* Catalogue::array(const std::string& name) const {
+  const auto found = arrays_.find(name);
+  return found != arrays_.end() ? &found->second : nullptr;
+}
+
+syntax::Program with_text(const syntax::Program& program, std::string text) {
+  const auto included = [&](const std::filesystem::path& path) -> std::optional<std::string> {
+    for (const auto& source : program.sources) {
+      if (std::filesystem::path(source->name).lexically_normal() == path.lexically_normal())
+        return source->text;
+    }
+    throw syntax::Error({}, "a file is included in the text, and not in a diagram");
+  };
+  return syntax::parse_program({program.sources.front()->name, std::move(text)}, {}, included);
+}
+
+const Tokens& Catalogue::tokens(const syntax::Source& source) const {
+  return tokens_.try_emplace(&source, source).first->second;
+}
+
+}  // namespace orrery::diagram
