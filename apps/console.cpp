@@ -74,7 +74,8 @@ class Console {
   using Handler = void (Console::*)(const std::string& argument);
 
   Options options(double speed) {
-    Options chosen{.speed = speed, .callbacks = terminal_.callbacks(command_.allow_shell)};
+    Options chosen{
+        .device = command_.device, .speed = speed, .callbacks = terminal_.callbacks(command_.allow_shell)};
     chosen.callbacks.read_line = [this](std::string_view prompt) {
       LineEditor::Line line = ask(prompt);
       return line.kind == LineKind::Text ? std::optional(std::move(line.text)) : std::nullopt;

@@ -8,6 +8,7 @@ namespace orrery::cli {
 struct ConsoleCommand {
   std::string program;  ///< May be empty
   double speed = 0;
+  std::string device = "cpu";
   bool allow_shell = false;
 
   /// Ends the process.

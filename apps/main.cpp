@@ -14,6 +14,7 @@
 #include <map>
 
 #include "console.hpp"
+#include "devices.hpp"
 #include "diagram.hpp"
 #include "exit_status.hpp"
 #include "export.hpp"
@@ -83,6 +84,11 @@ void add_speed(CLI::App& app, double& speed) {
   };
   app.add_option_function<std::string>("--speed", store, "Pace runs to X units of t a second")
       ->type_name("X");
+}
+
+void add_device(CLI::App& app, std::string& device) {
+  app.add_option("--device", device, "Run replicas on cpu, opencl or opencl:N; see 'orrery devices'")
+      ->type_name("NAME");
 }
 
 void check_not_program(const std::string& file, const std::string& program) {
@@ -168,6 +174,7 @@ void add_run(CLI::App& parent, RunCommand& run) {
   add_choice(app, "--engine", options.engine,
              {{"auto", Engine::Auto}, {"interpret", Engine::Interpret}, {"compile", Engine::Compile}},
              "auto compiles to native code when that pays");
+  add_device(app, options.device);
   add_count(app, "--threads", options.threads, 1, "Default: all cores");
   app.add_option("--cpu", options.cpu, "Compile for this processor, such as x86-64-v3")->type_name("NAME");
   app.add_flag("--stats", run.statistics, "Report times, steps and engine on standard error");
@@ -189,6 +196,7 @@ void add_console(CLI::App& parent, ConsoleCommand& console) {
   CLI::App& app = *parent.add_subcommand("console", "Open the command window; the default");
   app.add_option("FILE", console.program, "A program to load")->type_name("");
   add_speed(app, console.speed);
+  add_device(app, console.device);
   app.add_flag("--allow-shell", console.allow_shell, "Let 'sh' statements run");
   app.callback([&console] { console(); });
 }
@@ -302,6 +310,7 @@ ExitStatus run_command_line(int argc, char** argv) {
   add_import(app, importing);
   ExportCommand exporting;
   add_export(app, exporting);
+  app.add_subcommand("devices", "List the devices that replicas can run on")->callback(list_devices);
 
   if (argc == 1) console();
   try {

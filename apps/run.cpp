@@ -17,8 +17,10 @@ using Clock = std::chrono::steady_clock;
 
 std::string describe(const Statistics& totals, std::size_t ranks, std::chrono::duration<double> elapsed) {
   std::string text =
-      fmt::format("engine        {}\nvector width  {}\nthreads       {}\n",
-                  totals.native ? "native code" : "interpreter", totals.vector_width, totals.threads);
+      totals.device.empty()
+          ? fmt::format("engine        {}\nvector width  {}\nthreads       {}\n",
+                        totals.native ? "native code" : "interpreter", totals.vector_width, totals.threads)
+          : fmt::format("device        {}\nkernels       {:.4f} s\n", totals.device, totals.device_seconds);
   if (ranks > 1) text += fmt::format("ranks         {}\n", ranks);
   if (totals.busy_lanes < 1) text += fmt::format("busy lanes    {:.0f}%\n", 100 * totals.busy_lanes);
   if (!totals.rule.empty())

@@ -1,13 +1,13 @@
 """The workloads of this folder in Numba, JAX and heyoka, written as an expert in each would."""
 
 import math
-from functools import cache, partial
+from functools import cache
 
 import heyoka
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jit import inline, kernel
+from servo_scan import servo_scan
 
 jax.config.update("jax_enable_x64", True)
 
@@ -132,27 +132,6 @@ def duffing_numba(scale):
         a4, b4 = duffing(end, x + h * a3, v + h * b3)
         x, v, start = x + h / 6 * (a1 + 2 * a2 + 2 * a3 + a4), v + h / 6 * (b1 + 2 * b2 + 2 * b3 + b4), end
     return x
-
-
-@partial(jax.jit, static_argnames="n")
-def servo_scan(key, n, h=1 / 500):
-    gain = 40 * (1 + 0.1 * jax.random.uniform(key, (n,), minval=-1, maxval=1))
-
-    def sample(state, sample_key):
-        noise = 4 * jax.random.normal(sample_key, (n,))
-
-        def rates(p, u, x, v):
-            return noise - p, p - u, v, 0.8 * jnp.tanh(-gain * (x - u) - 2 * v) - 0.6 * v
-
-        def heun(_, s):
-            first = rates(*s)
-            second = rates(*(y + h * a for y, a in zip(s, first, strict=True)))
-            return tuple(y + h / 2 * (a + b) for y, a, b in zip(s, first, second, strict=True))
-
-        state = jax.lax.fori_loop(0, 5, heun, state)
-        return state, ((state[2] - state[1]) ** 2).mean()
-
-    return jax.lax.scan(sample, (jnp.zeros(n),) * 4, jax.random.split(key, 1000))[1].sum() / 1001
 
 
 def servo_jax(scale):

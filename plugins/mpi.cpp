@@ -27,6 +27,7 @@ class Mpi : public Communicator {
     MPI_Comm machine{};
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
     neighbours_ = ask(MPI_Comm_size, machine);
+    local_rank_ = ask(MPI_Comm_rank, machine);
     MPI_Comm_free(&machine);
   }
   Mpi(const Mpi&) = delete;
@@ -39,6 +40,7 @@ class Mpi : public Communicator {
   [[nodiscard]] std::size_t rank() const override { return rank_; }
   [[nodiscard]] std::size_t size() const override { return size_; }
   [[nodiscard]] std::size_t neighbours() const override { return neighbours_; }
+  [[nodiscard]] std::size_t local_rank() const override { return local_rank_; }
 
   void start_exchange(std::span<std::byte> parts) override {
     MPI_Iallgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, parts.data(), static_cast<int>(parts.size() / size_),
@@ -63,6 +65,7 @@ class Mpi : public Communicator {
   std::size_t rank_;
   std::size_t size_;
   std::size_t neighbours_;
+  std::size_t local_rank_;
   MPI_Request exchange_ = MPI_REQUEST_NULL;
 };
 

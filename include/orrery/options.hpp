@@ -74,6 +74,8 @@ struct Options {
   int threads = 0;           ///< 0 is all cores
   std::string cpu;           ///< The processor to compile for, such as "x86-64-v3". Empty is this machine's
   const Job* job = nullptr;  ///< Splits the replicas over its ranks
+  /// Where replicas run: "cpu", "opencl", or a choice among `devices()` such as "opencl:1".
+  std::string device = "cpu";
   Generator generator = Generator::Default;
   std::optional<std::uint64_t> seed;
 

@@ -93,9 +93,11 @@ struct Statistics {
   bool native = false;  ///< Whether native code ran
   int vector_width = 1;
   int threads = 1;
-  double busy_lanes = 1;  ///< The share of an ensemble's vector lanes that did useful work
-  std::string rule;       ///< Of the last run with derivatives, if there was one
-  std::string reason;     ///< Why that rule was used
+  double busy_lanes = 1;      ///< The share of an ensemble's vector lanes that did useful work
+  std::string rule;           ///< Of the last run with derivatives, if there was one
+  std::string reason;         ///< Why that rule was used
+  std::string device;         ///< That replicas ran on, unless it was the processor
+  double device_seconds = 0;  ///< The part of `run_seconds` that its kernels took
 };
 
 /// One self-contained HTML page.

@@ -3,6 +3,7 @@
 #include <pybind11/stl.h>
 
 #include "base_types.hpp"
+#include "orrery/devices.hpp"
 #include "slots.hpp"
 
 namespace orrery::python {
@@ -53,6 +54,7 @@ void bind_options(py::module_& module) {
       .def_readwrite("engine", &Options::engine)
       .def_readwrite("threads", &Options::threads)
       .def_readwrite("cpu", &Options::cpu)
+      .def_readwrite("device", &Options::device)
       .def_readwrite("generator", &Options::generator)
       .def_readwrite("seed", &Options::seed)
       .def_readwrite("figures", &Options::figures)
@@ -101,6 +103,13 @@ std::map<std::string, double> constants_of(GuardedSession& self) {
   return values;
 }
 
+py::list list_devices() {
+  py::list all;
+  for (const auto& [choice, name, platform, is_gpu, memory, obstacle] : devices())
+    all.append(py::make_tuple(choice, decoded(name), decoded(platform), is_gpu, memory, obstacle));
+  return all;
+}
+
 void bind_session(py::module_& module) {
   using Self = GuardedSession;
   using Name = const std::string&;
@@ -138,6 +147,7 @@ PYBIND11_MODULE(_core, module) {
   using namespace orrery::python;
   module.attr("version") = orrery::version();
   pybind11::register_local_exception_translator(&translate_error);
+  module.def("devices", &list_devices);
   bind_options(module);
   bind_outcome(module);
   bind_session(module);

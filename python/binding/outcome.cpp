@@ -37,7 +37,8 @@ py::dict statistics_of(const Outcome& outcome) {
                   "events"_a = s.events, "build_seconds"_a = s.build_seconds,
                   "compile_seconds"_a = s.compile_seconds, "run_seconds"_a = s.run_seconds,
                   "native"_a = s.native, "vector_width"_a = s.vector_width, "threads"_a = s.threads,
-                  "busy_lanes"_a = s.busy_lanes, "rule"_a = s.rule, "reason"_a = s.reason);
+                  "busy_lanes"_a = s.busy_lanes, "rule"_a = s.rule, "reason"_a = s.reason,
+                  "device"_a = s.device, "device_seconds"_a = s.device_seconds);
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 from ._control import Bode, StateSpace
 from ._core import Snapshot
 from ._core import version as __version__
+from ._devices import Device, devices
 from ._errors import Error, ModelWarning
 from ._figure import Figure
 from ._model import Model, run, sensitivity
@@ -19,6 +20,7 @@ from ._studies import Fit, Influence, Sensitivity
 __all__ = [
     "Bode",
     "Branch",
+    "Device",
     "Error",
     "Figure",
     "Fit",
@@ -32,6 +34,7 @@ __all__ = [
     "Snapshot",
     "StateSpace",
     "__version__",
+    "devices",
     "run",
     "sensitivity",
 ]

@@ -9,6 +9,8 @@ from ._result import Result
 
 version: str
 
+def devices() -> list[tuple[str, str, str, bool, int, str]]: ...
+
 class Engine:
     __members__: ClassVar[dict[str, Engine]]
 
@@ -19,6 +21,7 @@ class Options:
     engine: Engine
     threads: int
     cpu: str
+    device: str
     generator: Generator
     seed: int | None
     figures: bool

@@ -46,6 +46,7 @@ class Model(_core.ModelBase):
         engine: Literal["auto", "interpret", "compile"] = "auto",
         threads: int = 0,
         cpu: str = "",
+        device: str = "cpu",
         echo: bool = False,
         ask: Callable[[str], str | None] | None = None,
         allow_shell: bool = False,
@@ -64,6 +65,7 @@ class Model(_core.ModelBase):
         options.engine = _choose("engine", engine, _core.Engine.__members__)
         options.threads = threads
         options.cpu = cpu
+        options.device = device
         options.on_warning(_warn)
         if echo:
             options.on_print(lambda text: sys.stdout.write(text))

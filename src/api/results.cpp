@@ -130,7 +130,9 @@ Statistics Session::statistics() const {
           .threads = totals.threads,
           .busy_lanes = totals.busy_lanes,
           .rule = rule,
-          .reason = std::string(totals.reason)};
+          .reason = std::string(totals.reason),
+          .device = totals.device,
+          .device_seconds = totals.device_seconds};
 }
 
 const std::string& Session::listing() const { return state_->source.text; }

@@ -14,3 +14,8 @@ target_link_libraries(orrery_backend PRIVATE ${llvm_libraries} Threads::Threads 
 set_source_files_properties(${folder}/interpreter_steps.cpp PROPERTIES COMPILE_OPTIONS -O3)
 # Clang's check of a call reads a tag in front of the function, which generated code does not have.
 set_source_files_properties(${folder}/native.cpp ${folder}/x86/quick_code.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
+
+set(sleef ${PROJECT_SOURCE_DIR}/third_party/sleef)
+orrery_embed(orrery_backend kSleefFunctions ${sleef}/double_double.cl ${sleef}/functions.cl)
+orrery_embed(orrery_backend kSleefTrigonometry ${sleef}/rempitab.cl ${sleef}/trigonometry.cl)
+orrery_embed(orrery_backend kCounts ${PROJECT_SOURCE_DIR}/src/ir/counts.inc)

@@ -18,6 +18,7 @@ struct Settings {
   Engine engine = Engine::Auto;
   int threads = 0;                      ///< 0 is all cores
   std::string cpu;                      ///< Empty is this machine's
+  std::string device;                   ///< For replicas, as opencl::open takes it. Empty is the processor
   std::shared_ptr<ranks::Ranks> ranks;  ///< That share the replicas. Null is this process alone
   bool may_draw = false;                ///< Runs can also give what plots alone need
   /// If set, it is shown the IR of each stage as that is built.
@@ -38,6 +39,8 @@ struct Totals {
   int vector_width = 1;
   int threads = 1;
   double busy_lanes = 1;  ///< The share of an ensemble's vector lanes that did useful work
+  std::string device;     ///< That replicas ran on, unless it was the processor
+  double device_seconds = 0;
   // Of the last run with derivatives.
   std::string rule;
   std::string_view reason;

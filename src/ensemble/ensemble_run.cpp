@@ -7,6 +7,8 @@
 #include <cmath>
 #include <utility>
 
+#include "ensemble/device/device_worker.hpp"
+#include "ensemble/thread_worker.hpp"
 #include "integrators/stage_memory.hpp"
 #include "passes/slices.hpp"
 #include "runtime/breakdown.hpp"
@@ -66,7 +68,7 @@ EnsembleRun::Solo::Solo(const model::Model& model, const integrators::Plan& plan
       code(kernel.module, context.settings, context.totals) {}
 
 EnsembleRun::EnsembleRun(passes::Ensemble ensemble, const integrators::Plan& plan,
-                         const runtime::Context& context)
+                         const runtime::Context& context, bool uses_device)
     : context_(context),
       ensemble_(std::move(ensemble)),
       solo_plan_(lane_plan(ensemble_, plan)),
@@ -86,11 +88,16 @@ EnsembleRun::EnsembleRun(passes::Ensemble ensemble, const integrators::Plan& pla
                    [&] { solo_ = std::make_unique<Solo>(ensemble_.members, solo_plan_, context_); });
     return std::pair{&solo_->kernel, &solo_->code};
   };
+  if (!uses_device) return;
+  auto worker = std::make_unique<DeviceWorker>(batch_, context_);
+  device_ = worker.get();
+  workers_.push_back(std::move(worker));
 }
 
 void EnsembleRun::start_batch() {
   batch_.is_rehearsal = rehearsals_left_ > 0;
   batch_.next_round = batch_.members_done = 0;
+  batch_.partly_done = 0;
   batch_.first_failure = ensemble_.size;
   members_.start_batch();
   if (batch_.is_rehearsal) members_.owned_arrays().start_rehearsal();
@@ -98,10 +105,12 @@ void EnsembleRun::start_batch() {
 }
 
 bool EnsembleRun::work(runtime::Observer& observer) {
-  const std::size_t threads = std::min(engines::wanted_threads(context_.settings), share_.rounds());
+  const std::size_t threads =
+      device_ != nullptr ? 1 : std::min(engines::wanted_threads(context_.settings), share_.rounds());
   const auto members = static_cast<double>(share_.size());
   const auto add_workers = [&](std::size_t count) {
-    while (workers_.size() < count) workers_.emplace_back(std::make_unique<Worker>(batch_))->start_batch();
+    while (workers_.size() < count)
+      workers_.emplace_back(std::make_unique<ThreadWorker>(batch_))->start_batch();
   };
   std::optional<tbb::task_group> helpers;
   const auto recruit = [&] {
@@ -114,14 +123,15 @@ bool EnsembleRun::work(runtime::Observer& observer) {
 
   // The observer, and the choice of engine, stay with the calling thread.
   double since_poll = 0;
-  const auto share_done = [&] { return static_cast<double>(batch_.members_done) / members; };
+  const auto share_done = [&] { return (static_cast<double>(batch_.members_done) + batch_.partly_done) / members; };
   const auto time_reached = [&] {
-    return std::min(batch_start_ + share_done() * batch_length_, schedule_.end());
+    return std::min(batch_.start + share_done() * batch_.length, schedule_.end());
   };
   const auto heed = [&](double seconds) {
     since_poll += seconds;
     if (since_poll < kSecondsBetweenPolls) return;
     since_poll = 0;
+    warn_of_solos(workers_[0]->report(), observer);
     batch_.note_failure(share_.ranks().gossip(batch_.first_failure));
     const double time = time_reached();
     if (!observer.proceed(time,
@@ -138,13 +148,13 @@ bool EnsembleRun::work(runtime::Observer& observer) {
                                                    : seconds * (1 - done) * members / Groups::kTile;
     // The first steps under error control are tiny, and a member may end early. So until one has finished,
     // each is taken to need only a few times what it has had.
-    const bool is_predictable = kernel_.plan.lockstep || done > 0 || batch_start_ > schedule_.start;
+    const bool is_predictable = kernel_.plan.lockstep || done > 0 || batch_.start > schedule_.start;
     const double by_members =
-        done > 0 && batch_length_ == schedule_.span ? seconds_ * (1 - done) / done : seconds_left;
+        done > 0 && batch_.length == schedule_.span ? seconds_ * (1 - done) / done : seconds_left;
     code_.note(seconds, is_predictable ? std::min(seconds_left, by_members)
                                        : std::min(seconds_left, 4 * seconds_ * members / Groups::kTile));
     const double left_in_batch =
-        schedule_.span > 0 ? pace * members * (1 - done) * batch_length_ : seconds_left;
+        schedule_.span > 0 ? pace * members * (1 - done) * batch_.length : seconds_left;
     if (!helpers && threads > 1 && left_in_batch > kSecondsWorthSharing && !code_.is_compiling()) recruit();
     heed(seconds);
   };
@@ -184,8 +194,15 @@ Worker::Report EnsembleRun::combined_report() {
   return all;
 }
 
+void EnsembleRun::warn_of_solos(const Worker::Report& report, runtime::Observer& observer) {
+  if (device_ == nullptr || !report.has_run_solo || std::exchange(has_warned_of_solos_, true)) return;
+  observer.warn(kernel_.model.where,
+                "some replicas go on on the processor, because " + device_->reason_for_solos());
+}
+
 bool EnsembleRun::finish_batch(runtime::Observer& observer) {
   const Worker::Report report = combined_report();
+  warn_of_solos(report, observer);
   const integrators::Arena& shared = overview_.arena();
   for (std::size_t s = 0; s < ensemble_.summaries.size(); ++s) {
     const passes::Summary& summary = ensemble_.summaries[s];
@@ -205,7 +222,7 @@ bool EnsembleRun::finish_batch(runtime::Observer& observer) {
   context_.totals.rejected_steps += static_cast<std::uint64_t>(report.rejections);
   context_.totals.events += static_cast<std::uint64_t>(report.events);
   context_.totals.extra_steps += static_cast<std::uint64_t>(report.divisions);
-  context_.totals.has_stiffened = batch_.unrolled || solo_;
+  context_.totals.has_stiffened = context_.totals.has_stiffened || report.has_stiffened;
   const auto busy =
       std::ranges::find_if(workers_, [](const auto& worker) { return worker->report().has_run; });
   if (busy != workers_.end()) members_.next_batch((*busy)->arena());
@@ -219,7 +236,7 @@ bool EnsembleRun::finish_batch(runtime::Observer& observer) {
     shared.at(controls.status) = static_cast<double>(integrators::Status::Running);
   while (shared.status() == integrators::Status::Running && !overview_.advance(observer))
     batch_.is_paused = true;
-  batch_start_ = latest_time_;
+  batch_.start = latest_time_;
   return report.has_waiting;
 }
 
@@ -241,13 +258,15 @@ void EnsembleRun::begin(const runtime::Schedule& schedule, runtime::Observer& ob
   if (observer.is_drawing()) tally_.start_drawing();
   if (kernel_.model.has_timetables()) overview_.adopt_slack(members_.prototype(), coarse);
   rehearsals_left_ = ensemble_.rehearsals;
-  batch_start_ = latest_time_ = schedule.start;
-  batch_length_ = has_batches ? std::min(schedule.span, rows * schedule.interval) : schedule.span;
+  batch_.start = latest_time_ = schedule.start;
+  batch_.length = has_batches ? std::min(schedule.span, rows * schedule.interval) : schedule.span;
   covered_ = seconds_ = busy_passes_ = all_passes_ = 0;
+  if (device_ != nullptr) device_->start_run(has_batches);
   start_batch();
 }
 
 void EnsembleRun::finish(runtime::Observer& observer) {
+  if (device_ != nullptr) device_->end_run();
   members_.owned_arrays().collect(share_);
   overview_.arena().at(ensemble_.overview.signals.time) = latest_time_;
   overview_.end(observer);
@@ -262,14 +281,20 @@ void EnsembleRun::finish(runtime::Observer& observer) {
 
 runtime::Ending EnsembleRun::run(const runtime::Schedule& schedule, runtime::Observer& observer) {
   const engines::Stopwatch stopwatch;
-  const runtime::Ending ending = run_batches(schedule, observer);
-  context_.totals.run_seconds += stopwatch.seconds();
-  return ending;
+  try {
+    const runtime::Ending ending = run_batches(schedule, observer);
+    context_.totals.run_seconds += stopwatch.seconds();
+    return ending;
+  } catch (...) {
+    if (device_ != nullptr) device_->end_run();
+    throw;
+  }
 }
 
 runtime::Ending EnsembleRun::run_batches(const runtime::Schedule& schedule, runtime::Observer& observer) {
   if (!std::exchange(is_under_way_, false) || !schedule.resumed) begin(schedule, observer);
   const auto pause = [&] {
+    if (device_ != nullptr) device_->publish();
     is_under_way_ = true;
     return runtime::Ending::Paused;
   };
@@ -278,7 +303,7 @@ runtime::Ending EnsembleRun::run_batches(const runtime::Schedule& schedule, runt
     if (!finish_batch(observer)) break;
     start_batch();
     if (batch_.is_paused ||
-        !observer.proceed(batch_start_, (batch_start_ - schedule_.start) / schedule_.span))
+        !observer.proceed(batch_.start, (batch_.start - schedule_.start) / schedule_.span))
       return pause();
   }
   finish(observer);

@@ -7,11 +7,15 @@
 
 namespace orrery::ensemble {
 
-/// Runs the members of a model::Ensemble in tiles of lanes on all threads, and its overview after them.
+class DeviceWorker;
+
+/// Runs the members of a model::Ensemble in tiles of lanes, on all threads or on a device, and its overview
+/// after them.
 class EnsembleRun : public runtime::Runner {
  public:
-  /// `plan` is for one lane.
-  EnsembleRun(passes::Ensemble ensemble, const integrators::Plan& plan, const runtime::Context& context);
+  /// `plan` is for one lane. `uses_device` means the one in the context's settings.
+  EnsembleRun(passes::Ensemble ensemble, const integrators::Plan& plan, const runtime::Context& context,
+              bool uses_device);
 
   runtime::Ending run(const runtime::Schedule& schedule, runtime::Observer& observer) override;
   [[nodiscard]] bool has_members() const override { return true; }
@@ -33,6 +37,7 @@ class EnsembleRun : public runtime::Runner {
   bool finish_batch(runtime::Observer& observer);
   /// Of all threads on all ranks. Throws if a member has failed.
   Worker::Report combined_report();
+  void warn_of_solos(const Worker::Report& report, runtime::Observer& observer);
   void finish(runtime::Observer& observer);
 
   runtime::Context context_;
@@ -50,13 +55,13 @@ class EnsembleRun : public runtime::Runner {
   Tally tally_;
   Batch batch_;
   std::vector<std::unique_ptr<Worker>> workers_;
+  DeviceWorker* device_ = nullptr;  ///< The only worker, if there is one
 
   runtime::Schedule schedule_;
   bool has_warned_ = false;
+  bool has_warned_of_solos_ = false;
   bool is_under_way_ = false;  ///< A paused run goes on with the parameters that it began with
   int rehearsals_left_ = 0;
-  double batch_start_ = 0;
-  double batch_length_ = 0;
   double covered_ = 0;  ///< Simulated time, summed over the members that the first thread ran
   double seconds_ = 0;  ///< That it took
   double latest_time_ = 0;

@@ -16,13 +16,17 @@ class MemberSample {
   MemberSample(const Share& share, std::size_t rows);
 
   [[nodiscard]] std::size_t rows() const { return rows_; }
+  /// This rank's members, and the rows of `width()` numbers that take their values.
+  [[nodiscard]] std::span<const std::size_t> own_members() const { return own_; }
+  [[nodiscard]] double* own_values() { return &values_[share_.ranks().rank() * rows_ * width_]; }
+  [[nodiscard]] std::size_t width() const { return width_; }
   /// Takes those of `members` that are in the sample. `row_of` gives the values of all of them.
   template <class RowOf>
   void add(Range members, std::size_t rows, RowOf row_of) {
     const Range chosen = places_of(members);
     for (std::size_t row = 0; row < rows && chosen.size() > 0; ++row) {
       const double* values = row_of(row);
-      double* kept = &values_[(share_.ranks().rank() * rows_ + row) * width_];
+      double* kept = own_values() + row * width_;
       for (std::size_t i = chosen.begin; i < chosen.end; ++i) kept[i] = values[own_[i] - members.begin];
     }
   }

@@ -13,10 +13,21 @@ namespace orrery::ensemble {
 /// Keeps every member's variables, and moves them into and out of a kernel's lanes.
 class MemberStore {
  public:
+  /// A variable that differs between members, or that they change.
+  struct Entry {
+    int variable = 0;
+    std::size_t size = 1;
+    model::Symbol* home = nullptr;  ///< Has each member's value between runs
+    bool is_stored = false;
+    ir::Memory between_batches;
+    double* values = nullptr;  ///< Member by member, or null if all have the prototype's
+    bool has_values = false;   ///< Not in the first batch, unless it has a home
+  };
+
   MemberStore(const passes::Ensemble& ensemble, const Share& share, const integrators::Kernel& kernel,
               const runtime::Context& context);
 
-  /// Takes the shared values from the script. With `has_legs`, members are kept whole between batches.
+  /// Takes the shared values from the script. With `has_batches`, members are kept whole between batches.
   void start_run(const runtime::Schedule& schedule, bool has_batches);
   /// The members have all been through a batch. `last` holds any of them, for the values that they share.
   void next_batch(const integrators::Arena& last);
@@ -24,6 +35,7 @@ class MemberStore {
   void start_batch();
   /// What every lane starts from.
   [[nodiscard]] integrators::Arena& prototype() { return prototype_; }
+  [[nodiscard]] std::span<const Entry> entries() const { return entries_; }
   [[nodiscard]] OwnedArrays& owned_arrays() { return owned_arrays_; }
 
   /// Gives `arena` the values that no member changes.
@@ -37,17 +49,6 @@ class MemberStore {
   [[nodiscard]] const model::Equation* find_infinity() const;
 
  private:
-  /// A variable that differs between members, or that they change.
-  struct Entry {
-    int variable = 0;
-    std::size_t size = 1;
-    model::Symbol* home = nullptr;  ///< Has each member's value between runs
-    bool is_stored = false;
-    ir::Memory between_batches;
-    double* values = nullptr;  ///< Member by member, or null if all have the prototype's
-    bool has_values = false;   ///< Not in the first batch, unless it has a home
-  };
-
   void prepare_home(const Entry& entry, bool is_cleared) const;
   /// Gives each member its place in its own list of times.
   void start_lists(const runtime::Schedule& schedule);

@@ -18,6 +18,11 @@ std::size_t Share::packed(std::size_t member) const {
   return groups_.group_of(member) / ranks_->size() * groups_.length() + member % groups_.length();
 }
 
+std::size_t Share::count_below(std::size_t member) const {
+  if (holder(member) == ranks_->rank()) return packed(member);
+  return (groups_.group_of(member) + ranks_->size() - 1 - ranks_->rank()) / ranks_->size() * groups_.length();
+}
+
 std::size_t Share::slots() const {
   return (groups_.count() + ranks_->size() - 1) / ranks_->size() * ranks_->size();
 }

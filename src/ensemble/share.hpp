@@ -33,6 +33,12 @@ class Share {
   }
   /// A member's place among those of its rank.
   [[nodiscard]] std::size_t packed(std::size_t member) const;
+  /// The member at that place.
+  [[nodiscard]] std::size_t unpacked(std::size_t place) const {
+    return dealt(place / groups_.length()).begin + place % groups_.length();
+  }
+  /// How many of this rank's members come before that one, which may be any rank's.
+  [[nodiscard]] std::size_t count_below(std::size_t member) const;
   /// Numbers the groups rank by rank, as Ranks::exchange wants them.
   [[nodiscard]] std::size_t slot(std::size_t group) const;
   [[nodiscard]] std::size_t slots() const;

@@ -49,7 +49,7 @@ void Tally::start_run(std::size_t rows_per_batch, const model::Store& store) {
                           "it must be from 0 to 1");
     }
     if (keeper_of(s) != s || summary.kind == Statistic::SampleQuantile) continue;
-    if (summary.kind != Statistic::Quantile && summary.kind != Statistic::Element) {
+    if (takes_reductions(s)) {
       account.partials.resize(share_.slots() * rows_);
     } else if (const std::size_t size = rows_ * (summary.kind == Statistic::Quantile ? share_.size() : 1);
                account.kept.size() != size) {
@@ -103,6 +103,42 @@ void Tally::add(Range members, std::size_t rows, const Values& values) {
       }
     }
   }
+}
+
+bool Tally::takes_reductions(std::size_t summary) const {
+  const Statistic kind = ensemble_.summaries[summary].kind;
+  return kind != Statistic::Quantile && kind != Statistic::SampleQuantile && kind != Statistic::Element;
+}
+
+void Tally::set_reductions(std::size_t summary, std::span<const Reduction> reductions) {
+  if (reductions.empty()) return;
+  // This rank's groups have neighbouring slots.
+  Partial* partial = &accounts_[summary].partials[share_.slot(share_.ranks().rank()) * rows_];
+  for (const auto [count, mean_x, mean_y, value] : reductions) {
+    Partial& sums = *partial++ = {};
+    switch (ensemble_.summaries[summary].kind) {
+      case Statistic::Covariance: sums.co_moments = {count, mean_x, mean_y, value}; break;
+      case Statistic::Sum:
+      case Statistic::Mean: sums.total = {value, count}; break;
+      default: sums.moments = {.count = count, .mean = mean_x, .squares = value, .min = value, .max = value};
+    }
+  }
+}
+
+std::optional<Tally::Selection> Tally::selection_of(std::size_t summary) {
+  Account& account = accounts_[summary];
+  if (takes_reductions(summary) || keeper_of(summary) != summary) return std::nullopt;
+  const Statistic kind = ensemble_.summaries[summary].kind;
+  if (kind == Statistic::Quantile) return Selection{std::nullopt, account.kept.data(), share_.size()};
+  std::vector<std::size_t> places;
+  if (kind == Statistic::Element) {
+    const auto member = static_cast<std::size_t>(account.parameter);
+    if (share_.holder(member) == share_.ranks().rank()) places.push_back(share_.packed(member));
+    return Selection{places, account.kept.data(), 1};
+  }
+  if (!is_drawing_) return std::nullopt;
+  for (const std::size_t member : account.sample->own_members()) places.push_back(share_.packed(member));
+  return Selection{places, account.sample->own_values(), account.sample->width()};
 }
 
 void Tally::pool(std::size_t summary, std::span<double> results) {

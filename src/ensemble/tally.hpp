@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -18,6 +19,22 @@ class Tally {
   /// The values of a probe in one row, for a run of members.
   using Values = std::function<const double*(std::size_t probe, std::size_t row)>;
 
+  /// As much of a group's values in one row as a statistic needs: their sum, their least or greatest, or the
+  /// sum of the squares or products of their deviations.
+  struct Reduction {
+    double count;
+    double mean_x;
+    double mean_y;
+    double value;
+  };
+
+  /// Where a summary keeps the values themselves, of some members.
+  struct Selection {
+    std::optional<std::vector<std::size_t>> places;  ///< Among this rank's members, in order; or all of them
+    double* values = nullptr;                        ///< By row and place
+    std::size_t width = 0;                           ///< Of a row
+  };
+
   Tally(const passes::Ensemble& ensemble, const Share& share);
 
   /// Fewer than usual if the members read statistics, or if a quantile must keep every value.
@@ -28,6 +45,13 @@ class Tally {
   [[nodiscard]] std::size_t rows_per_batch() const { return rows_; }
   /// A group's members must come in order, a tile at a time, from one thread.
   void add(Range members, std::size_t rows, const Values& values);
+
+  // In place of `add`, for values that are elsewhere. A summary takes one of the two, or nothing.
+  [[nodiscard]] bool takes_reductions(std::size_t summary) const;
+  /// By round, and then by row.
+  void set_reductions(std::size_t summary, std::span<const Reduction> reductions);
+  [[nodiscard]] std::optional<Selection> selection_of(std::size_t summary);
+
   /// A summary's values over all ranks, in the batch's first rows.
   void pool(std::size_t summary, std::span<double> results);
 

@@ -6,16 +6,14 @@
 #include <optional>
 
 #include "engines/tiered_code.hpp"
-#include "ensemble/backlog.hpp"
 #include "ensemble/member_store.hpp"
 #include "ensemble/tally.hpp"
 #include "implicit/rule.hpp"
 #include "implicit/unrolled.hpp"
-#include "runtime/pacer.hpp"
 
 namespace orrery::ensemble {
 
-/// What the threads share while they take an ensemble's members through one batch.
+/// What the workers share while they take an ensemble's members through one batch.
 struct Batch {
   const passes::Ensemble& ensemble;
   const Share& share;
@@ -30,8 +28,11 @@ struct Batch {
 
   model::Rule rule = model::Rule::None;
   bool is_rehearsal = false;
+  double start = 0;  ///< In t, as is the next
+  double length = 0;
   std::atomic<std::size_t> next_round = 0;
   std::atomic<std::size_t> members_done = 0;
+  double partly_done = 0;  ///< The members' worth that those under way on a device have covered
   std::atomic<std::size_t> first_failure = 0;  ///< No member after this one is worth running
   std::atomic<bool> is_paused = false;
 
@@ -42,7 +43,10 @@ struct Batch {
   void note_failure(std::size_t member);
 };
 
-/// One thread's tile of lanes. Its work can be left and taken up again.
+/// The variables that each member starts each batch with at 0.
+std::vector<int> counters_of(const passes::Ensemble& ensemble, const integrators::Kernel& kernel);
+
+/// Takes members through a batch, on a thread or on a device. Its work can be left and taken up again.
 class Worker {
  public:
   struct Report {
@@ -50,6 +54,8 @@ class Worker {
     double latest_time = -HUGE_VAL;
     bool has_waiting = false;  ///< Some member has further to go
     bool has_run = false;
+    bool has_stiffened = false;
+    bool has_run_solo = false;
     double steps = 0;
     double rejections = 0;
     double events = 0;
@@ -64,47 +70,41 @@ class Worker {
   using Failure = std::optional<std::pair<std::size_t, syntax::Error>>;
 
   explicit Worker(Batch& batch);
+  virtual ~Worker() = default;
 
+  using Poll = std::function<void(double seconds, double covered)>;
   using Heed = std::function<void(double seconds)>;
 
-  void start_batch();
-  /// Works until no group is left, or the batch is paused. It calls `poll` after each call of the kernel,
-  /// with the seconds that it took and the simulated time that it covered, summed over the lanes. A member
-  /// that runs alone may take far longer than such a call, so it calls `heed` now and then.
-  void work(const std::function<void(double seconds, double covered)>& poll, const Heed& heed);
+  virtual void start_batch();
+  /// Works until no member is left, or the batch is paused. After each call of the processor's kernel it
+  /// calls `poll`, with the seconds that it took and the simulated time that it covered, summed over the
+  /// lanes. During other work it calls `heed` now and then.
+  virtual void work(const Poll& poll, const Heed& heed) = 0;
 
   [[nodiscard]] const Report& report() const { return report_; }
   [[nodiscard]] const Failure& failure() const { return failure_; }
   [[nodiscard]] const integrators::Arena& arena() const { return tile_; }
 
- private:
-  static constexpr std::size_t kIdle = ~std::size_t{0};
+ protected:
+  static bool is_under_way(integrators::Status status) {
+    return status == integrators::Status::Running || status == integrators::Status::NeedsImplicitStep;
+  }
 
-  bool take_block();
-  bool fill_lanes();
+  /// Lets members that waited at the end of the last batch go on.
   void wake(std::size_t lane, std::size_t count);
-  void empty_lanes(const Heed& heed);
-  void retire(Range members, std::size_t lane);
-  void take_implicit_steps();
+  /// If the member in that lane has failed.
+  void note_failure(std::size_t member, std::size_t lane);
+  /// Takes a member to the end of the batch in one lane, where the host can step it.
   void run_solo(std::size_t lane, const Heed& heed);
-  [[nodiscard]] double time_sum() const;
 
   Batch& batch_;
   const integrators::Controls& controls_;
-  std::size_t lanes_;
   integrators::Arena tile_;
-  runtime::Pacer pacer_;
   Report report_;
+
+ private:
+  std::vector<int> counters_;
   Failure failure_;
-
-  Range rest_of_group_;
-  Range block_;  ///< Members whose statistics are taken together
-  std::size_t next_member_ = 0;
-  std::vector<std::size_t> occupants_;
-  std::size_t occupied_ = 0;
-  Backlog backlog_;
-
-  std::optional<implicit::SolverBuffers> unrolled_buffers_;
   std::optional<integrators::Arena> solo_;
   engines::Totals solo_totals_;
   std::unique_ptr<implicit::ImplicitRule> implicit_;

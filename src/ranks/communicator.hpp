@@ -14,6 +14,8 @@ class Communicator {
   [[nodiscard]] virtual std::size_t size() const = 0;
   /// How many of the processes run on this machine.
   [[nodiscard]] virtual std::size_t neighbours() const = 0;
+  /// This one's number among those.
+  [[nodiscard]] virtual std::size_t local_rank() const = 0;
 
   /// `parts` has an equal part for each rank. Starts to send this rank's, and to fill in the others.
   virtual void start_exchange(std::span<std::byte> parts) = 0;

@@ -13,6 +13,7 @@ class OneProcess : public Communicator {
   [[nodiscard]] std::size_t rank() const override { return 0; }
   [[nodiscard]] std::size_t size() const override { return 1; }
   [[nodiscard]] std::size_t neighbours() const override { return 1; }
+  [[nodiscard]] std::size_t local_rank() const override { return 0; }
   void start_exchange(std::span<std::byte> /*parts*/) override {}
   bool has_exchanged() override { return true; }
   void broadcast(std::span<std::byte> /*bytes*/, std::size_t /*sender*/) override {}

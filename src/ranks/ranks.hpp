@@ -29,6 +29,7 @@ class Ranks {
   [[nodiscard]] std::size_t size() const { return communicator_->size(); }
   [[nodiscard]] bool is_first() const { return rank() == 0; }
   [[nodiscard]] std::size_t neighbours() const { return communicator_->neighbours(); }
+  [[nodiscard]] std::size_t local_rank() const { return communicator_->local_rank(); }
 
   /// Waits for the others. Those that are busy hear `first_failure` as gossip meanwhile.
   void meet(std::size_t first_failure = kNoFailure);

@@ -26,7 +26,7 @@ void show(std::string_view stage, const model::Model& model, const runtime::Cont
 
 /// An ensemble if the model has independent members, and otherwise one instance.
 std::unique_ptr<runtime::Runner> runner_for(model::Model model, integrators::Plan plan,
-                                            const runtime::Context& context) {
+                                            const runtime::Context& context, bool uses_device) {
   std::optional<passes::Ensemble> members;
   if (model.is_replicated) {
     passes::mark_replicated(model);
@@ -38,7 +38,7 @@ std::unique_ptr<runtime::Runner> runner_for(model::Model model, integrators::Pla
     show("members", members->members, context);
     show("overview", members->overview, context);
     plan.may_hand_over = false;
-    return std::make_unique<ensemble::EnsembleRun>(std::move(*members), plan, context);
+    return std::make_unique<ensemble::EnsembleRun>(std::move(*members), plan, context, uses_device);
   }
   plan.detects_peaks = context.settings.may_draw;
   return std::make_unique<runtime::Instance>(std::move(model), plan, context,
@@ -46,7 +46,7 @@ std::unique_ptr<runtime::Runner> runner_for(model::Model model, integrators::Pla
 }
 
 std::unique_ptr<runtime::Runner> make_runner(model::Model model, integrators::Plan plan,
-                                             const runtime::Context& context) {
+                                             const runtime::Context& context, bool uses_device) {
   if (plan.is_backward) passes::reverse_time(model);
   if (plan.clocks_steps) passes::clock_steps(model, plan.takes_over);
   if (plan.clocks_steps || plan.takes_over) passes::keep_nominal_step(model);
@@ -55,7 +55,7 @@ std::unique_ptr<runtime::Runner> make_runner(model::Model model, integrators::Pl
   plan = integrators::fitted(plan, model);
   show("passes", model, context);
 
-  std::unique_ptr<runtime::Runner> runner = runner_for(std::move(model), plan, context);
+  std::unique_ptr<runtime::Runner> runner = runner_for(std::move(model), plan, context, uses_device);
   if (plan.is_backward) runner = runtime::make_backward_run(std::move(runner), context.store);
   runner->fitted = plan;
   return runner;
@@ -166,7 +166,10 @@ void PreparedSegment::rebuild(const frontend::TranslationOptions& options) {
 
 runtime::Runner& PreparedSegment::add_runner(const integrators::Plan& plan) {
   const engines::Stopwatch stopwatch;
-  runtime::Runner& added = *runners_.emplace_back(plan, make_runner(model(), plan, context_)).second;
+  // What the script does once for each replica takes less time than sending it would.
+  const bool uses_device = !context_.settings.device.empty() && model().is_replicated && !options_.runs_once;
+  runtime::Runner& added =
+      *runners_.emplace_back(plan, make_runner(model(), plan, context_, uses_device)).second;
   context_.totals.build_seconds += stopwatch.seconds();
   return added;
 }
@@ -197,6 +200,14 @@ void PreparedSegment::warn_of_settings(runtime::Observer& observer) {
 void PreparedSegment::warn_of_recursions(runtime::Observer& observer) {
   if (model().states.empty() || std::exchange(has_checked_recursions_, true)) return;
   for (const auto& [where, message] : analysis::recursion_warnings(model())) observer.warn(where, message);
+}
+
+void PreparedSegment::warn_of_idle_device(runtime::Observer& observer) {
+  if (context_.settings.device.empty() || model().is_replicated ||
+      std::exchange(has_warned_of_idle_device_, true))
+    return;
+  observer.warn(model().where,
+                "this run is on the processor, because a device runs only what REPLICATE has copied");
 }
 
 void PreparedSegment::check_tables() const {

@@ -49,6 +49,8 @@ class PreparedSegment {
   void warn_of_settings(runtime::Observer& observer);
   /// Once: of a recursion or a draw among differential equations, whose result depends on the steps.
   void warn_of_recursions(runtime::Observer& observer);
+  /// Once: that a device was chosen, but has no replicas to run.
+  void warn_of_idle_device(runtime::Observer& observer);
   /// Throws if the script has left the abscissas of a table falling.
   void check_tables() const;
   /// Once: that DT is no longer the step.
@@ -95,6 +97,7 @@ class PreparedSegment {
   bool has_checked_settings_ = false;
   bool has_checked_recursions_ = false;
   bool has_warned_of_division_ = false;
+  bool has_warned_of_idle_device_ = false;
 
   std::unique_ptr<runtime::Scheduler> scheduler_;
   std::unique_ptr<analysis::InstabilityWatch> watch_;

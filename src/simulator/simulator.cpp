@@ -7,6 +7,7 @@
 #include "analysis/stability.hpp"
 #include "engines/tiered_code.hpp"
 #include "ensemble/checkpoint.hpp"
+#include "ensemble/device/assignment.hpp"
 #include "ensemble/replication.hpp"
 #include "runtime/breakdown.hpp"
 #include "runtime/handover.hpp"
@@ -158,6 +159,7 @@ struct Simulator::State {
     PreparedSegment& built = prepare(segment, request);
     built.warn_of_settings(observer);
     built.warn_of_recursions(observer);
+    built.warn_of_idle_device(observer);
     runtime::Scheduler& scheduler = built.scheduler();
     if (!scheduler.carry_over(span)) scheduler.renew(span);
     integrators::Plan plan = scheduler.schedule().plan;
@@ -304,6 +306,7 @@ struct Simulator::State {
 Simulator::Simulator(frontend::Workspace& workspace, engines::Settings settings)
     : state_(std::make_unique<State>(workspace, std::move(settings))) {
   if (!state_->settings.cpu.empty()) backend::check_processor(state_->settings.cpu);
+  if (!state_->settings.device.empty()) ensemble::Assignment::of(state_->settings);
 }
 
 Simulator::~Simulator() = default;

@@ -4,14 +4,11 @@
 #include <numeric>
 
 namespace orrery::testing {
-namespace {
 
 unsigned setting(const char* name, unsigned otherwise) {
   const char* text = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
   return text != nullptr ? std::stoul(text) : otherwise;
 }
-
-}  // namespace
 
 std::vector<unsigned> chosen_seeds(unsigned count) {
   std::vector<unsigned> seeds(setting("ORRERY_RANDOM_PROGRAMS", count));

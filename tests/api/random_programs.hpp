@@ -30,6 +30,7 @@ class ProgramWriter {
 
   explicit ProgramWriter(unsigned seed);
 
+  [[nodiscard]] Style style() const { return style_; }
   std::string write() { return joined({declarations(), definitions(), preparation(), runs(), segments()}); }
 
  private:
@@ -73,6 +74,9 @@ class ProgramWriter {
   bool is_fixed_;  ///< Whether the rule has a fixed step, and so allows noise and recursion
   Lines scalars_ = {"x", "y", "p", "held", "t", "lagged"};
 };
+
+/// A number from the environment.
+unsigned setting(const char* name, unsigned otherwise);
 
 /// The first `count`, unless the environment asks for others.
 std::vector<unsigned> chosen_seeds(unsigned count);

@@ -7,7 +7,9 @@
 
 #include <set>
 
+#include "../support/device.hpp"
 #include "../support/folder.hpp"
+#include "orrery/error.hpp"
 #include "orrery/session.hpp"
 #include "syntax/lexer.hpp"
 #include "syntax/program.hpp"
@@ -68,6 +70,36 @@ TEST(RandomPrograms, GiveTheSameBitsOnEveryEngineAndThreadCount) {
       ADD_FAILURE() << error.what();
     }
   }
+}
+
+TEST(RandomPrograms, GiveTheSameBitsOnADevice) {
+  // PoCL takes ten seconds to compile a kernel this long, and minutes for the longest.
+  struct TooLong {};
+  const std::size_t longest = setting("ORRERY_LONGEST_KERNEL", 450'000);
+  Options on_device{.device = test_device()};
+  on_device.callbacks.show_ir = [&](std::string_view stage, std::string_view text) {
+    if (stage == "opencl") fmt::print("size {} {}\n", text.size(), clock() / 1e6), std::fflush(stdout);  // DEBUG
+    if (stage == "opencl" && text.size() > longest) throw TooLong();
+  };
+  const std::vector<unsigned> seeds = chosen_seeds(3 * kPrograms);
+  std::size_t compared = 0;
+  for (const unsigned seed : seeds) {
+    ProgramWriter writer(seed);
+    if (writer.style() != ProgramWriter::Style::Replicated) continue;
+    const std::string program = writer.write();
+    SCOPED_TRACE(fmt::format("seed {}:\n{}", seed, program));
+    fmt::print("seed {} ", seed);  // DEBUG
+    try {
+      const Results actual = results(program, on_device);
+      EXPECT_THAT(differences(results(program, {}), actual), ::testing::IsEmpty());
+      ++compared;
+    } catch (const TooLong&) {
+      continue;
+    } catch (const Error& error) {
+      EXPECT_THAT(error.message, ::testing::ContainsRegex("^a device (cannot run|takes implicit steps only)"));
+    }
+  }
+  EXPECT_GE(compared, seeds.size() / 30);
 }
 
 TEST(RandomPrograms, UseEveryStatement) {

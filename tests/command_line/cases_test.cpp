@@ -7,6 +7,7 @@
 #include <regex>
 #include <sstream>
 
+#include "../support/device.hpp"
 #include "process.hpp"
 
 namespace orrery::testing {
@@ -51,18 +52,26 @@ double value_of(const nlohmann::json& variables, const std::string& element) {
   return value->get<double>();
 }
 
-/// Runs a program that lies in `folder`.
-void expect_checks_to_hold(const Folder& folder, const fs::path& program, const std::string& engine) {
-  std::vector<std::string> arguments{"run", program.filename(), "--engine", engine, "--vars", "final.json"};
-  std::vector<std::string> checks;
-  for (const std::string& line : split(read_file(program), "\r?\n")) {
-    if (constexpr std::string_view kArguments = "-- check: args "; line.starts_with(kArguments)) {
-      std::ranges::copy(split(line.substr(kArguments.size()), " +"), std::back_inserter(arguments));
-    } else if (constexpr std::string_view kCheck = "-- check: "; line.starts_with(kCheck)) {
-      checks.push_back(line.substr(kCheck.size()));
+/// What a program's `-- check:` lines ask for.
+struct Demands {
+  explicit Demands(const fs::path& program) : arguments{"run", program.filename(), "--vars", "final.json"} {
+    for (const std::string& line : split(read_file(program), "\r?\n")) {
+      if (constexpr std::string_view kArguments = "-- check: args "; line.starts_with(kArguments)) {
+        std::ranges::copy(split(line.substr(kArguments.size()), " +"), std::back_inserter(arguments));
+      } else if (constexpr std::string_view kCheck = "-- check: "; line.starts_with(kCheck)) {
+        checks.push_back(line.substr(kCheck.size()));
+      }
     }
   }
 
+  std::vector<std::string> arguments;
+  std::vector<std::string> checks;
+};
+
+/// Runs a program that lies in `folder`.
+void expect_checks_to_hold(const Folder& folder, const fs::path& program, const std::string& engine) {
+  auto [arguments, checks] = Demands(program);
+  arguments.insert(arguments.end(), {"--engine", engine});
   const Outcome outcome = Process(folder, arguments).finish();
   const bool should_fail =
       std::ranges::any_of(checks, [](auto& check) { return matches(check, "^error (at \\d+ )?/"); });
@@ -99,6 +108,39 @@ TEST_P(Case, Holds) {
   const Folder folder;
   fs::copy(program.parent_path(), folder.path(), fs::copy_options::recursive);
   expect_checks_to_hold(folder, program, engine);
+}
+
+std::vector<std::string> replicated_cases() {
+  std::vector<std::string> cases = programs_in("tests/cases");
+  std::erase_if(cases, [](const std::string& name) {
+    return read_file(fs::path(ORRERY_SOURCE_DIR) / name).find("REPLICATE") == std::string::npos;
+  });
+  return cases;
+}
+
+class ReplicatedCase : public Case {};
+
+TEST_P(ReplicatedCase, HasTheSameBitsOnADevice) {
+  const fs::path program = fs::path(ORRERY_SOURCE_DIR) / std::get<0>(GetParam());
+  const auto run_on = [&](const std::string& device) {
+    const Folder folder;
+    fs::copy(program.parent_path(), folder.path(), fs::copy_options::recursive);
+    std::vector<std::string> arguments = Demands(program).arguments;
+    arguments.insert(arguments.end(), {"--csv", "samples.csv", "--device", device});
+    Outcome outcome = Process(folder, arguments).finish();
+    outcome.output += folder.read("final.json") + folder.read("samples.csv");
+    return outcome;
+  };
+  const Outcome actual = run_on(test_device());
+  if (read_file(program).find("delayed(") != std::string::npos) {
+    EXPECT_THAT(actual.errors, ::testing::HasSubstr("cannot run `delayed`"));
+    return;
+  }
+  const Outcome expected = run_on("cpu");
+  EXPECT_EQ(actual.status, expected.status);
+  EXPECT_TRUE(actual.output == expected.output);
+  EXPECT_THAT(actual.errors, ::testing::EndsWith(expected.errors));
+  EXPECT_THAT(actual.errors, ::testing::Not(::testing::HasSubstr("go on on the processor")));
 }
 
 /// A code block marked `orrery` is a whole program, which runs among the examples and their data.
@@ -142,6 +184,10 @@ std::string name_of(const ::testing::TestParamInfo<Case::ParamType>& info) {
 INSTANTIATE_TEST_SUITE_P(cases, Case,
                          ::testing::Combine(::testing::ValuesIn(programs_in("tests/cases")),
                                             ::testing::Values("interpret", "compile")),
+                         name_of);
+INSTANTIATE_TEST_SUITE_P(replicated, ReplicatedCase,
+                         ::testing::Combine(::testing::ValuesIn(replicated_cases()),
+                                            ::testing::Values("opencl")),
                          name_of);
 INSTANTIATE_TEST_SUITE_P(examples, Case,
                          ::testing::Combine(::testing::ValuesIn(programs_in("examples")),

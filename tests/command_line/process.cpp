@@ -88,4 +88,14 @@ Outcome Process::finish() {
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status), output_, streams_.read("errors")};
 }
 
+#ifdef ORRERY_MPIEXEC
+std::vector<std::string> mpi_launcher(int ranks) {
+  std::vector<std::string> launcher = {ORRERY_MPIEXEC, "-n", std::to_string(ranks), "--oversubscribe"};
+  launcher.insert(launcher.end(),
+                  {"--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"});
+  if (geteuid() == 0) launcher.emplace_back("--allow-run-as-root");
+  return launcher;
+}
+#endif
+
 }  // namespace orrery::testing

@@ -48,4 +48,9 @@ class Process {
   std::size_t seen_ = 0;
 };
 
+#ifdef ORRERY_MPIEXEC
+/// For real ranks on this machine, which talk through shared memory.
+std::vector<std::string> mpi_launcher(int ranks);
+#endif
+
 }  // namespace orrery::testing

@@ -3,7 +3,6 @@
 #ifdef ORRERY_MPIEXEC
 
 #include <gmock/gmock.h>
-#include <unistd.h>
 
 #include "process.hpp"
 
@@ -43,13 +42,10 @@ dispt x, top
 class Ranks : public ::testing::Test {
  protected:
   Outcome launch(int ranks, std::vector<std::string> options = {}, const std::string& input = {}) {
-    std::vector<std::string> launcher = {ORRERY_MPIEXEC, "-n", std::to_string(ranks), "--oversubscribe"};
-    launcher.insert(launcher.end(), {"--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--mca",
-                                     "oob_tcp_if_include", "lo"});
-    if (geteuid() == 0) launcher.emplace_back("--allow-run-as-root");
-    if (ranks == 1) launcher.clear();
     options.insert(options.begin(), {"run", "p.src"});
-    return Process(folder, options, Process::Output::Pipe, input, launcher).finish();
+    return Process(folder, options, Process::Output::Pipe, input,
+                   ranks > 1 ? mpi_launcher(ranks) : std::vector<std::string>())
+        .finish();
   }
 
   std::vector<std::string> results(int ranks, const std::string& threads, const std::string& replicas) {
