@@ -206,6 +206,7 @@ void add_studio(CLI::App& parent, StudioCommand& studio) {
   app.add_option("FILE", studio.file, "A program to open, or a folder to work in")->type_name("");
   add_count(app, "--port", studio.port, 0, "Listen on this port; 0 is any free one")
       ->check(CLI::Range(65535).description(""));
+  add_device(app, studio.device);
   app.callback([&studio] { studio(); });
 }
 

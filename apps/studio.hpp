@@ -8,6 +8,7 @@ namespace orrery::cli {
 /// `orrery studio`
 struct StudioCommand {
   std::string file;  ///< May be empty
+  std::string device = "cpu";
   std::optional<int> port;
 
   /// Replaces the process by the studio's.

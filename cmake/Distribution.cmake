@@ -19,6 +19,8 @@ endfunction()
 function(orrery_install_licences folder component)
   install(FILES ${PROJECT_SOURCE_DIR}/third_party/uplot/LICENSE
           DESTINATION ${folder} RENAME uplot COMPONENT ${component})
+  install(FILES ${PROJECT_SOURCE_DIR}/third_party/sleef/LICENSE
+          DESTINATION ${folder} RENAME sleef-opencl COMPONENT ${component})
   foreach(name llvm-19 libsundials libeigen3 libnlopt libsleef libtbb libfmt libzstd nlohmann-json3 libcli11
                libxbyak libdragonbox libfast-float libutfcpp libedit libbsd libmd libncurses pybind11
                libsbml5 libxml2 libicu libbz2 liblzma)

@@ -19,7 +19,7 @@ set(CPACK_DEBIAN_MPI_DESCRIPTION "Spreads replicas over several machines.")
 # dpkg-shlibdeps cannot see what is run as a program, or loaded on use.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "gnuplot-nox | gnuplot, libklu1")
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_RECOMMENDS librsvg2-bin)
-set(CPACK_DEBIAN_PROGRAM_PACKAGE_SUGGESTS "orrery-mpi, g++, zip")
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_SUGGESTS "orrery-mpi, g++, zip, ocl-icd-libopencl1, opencl-icd")
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS "${CPACK_DEBIAN_PACKAGE_DEPENDS}, orrery (= ${PROJECT_VERSION})")
 set(CPACK_DEBIAN_MPI_PACKAGE_DEPENDS "orrery (= ${PROJECT_VERSION}), openmpi-bin")
 

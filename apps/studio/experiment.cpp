@@ -28,7 +28,8 @@ Experiment::Experiment(const Folder& folder, Owner owner, std::filesystem::path 
 
 void Experiment::start(Record record) {
   const bool is_loaded = situation_.phase != Phase::Unread && !record.is_idle && !record_.name.empty() &&
-                         record.name == record_.name && record.text == record_.text;
+                         record.name == record_.name && record.text == record_.text &&
+                         record.device == record_.device;
   Sources included = std::move(record_.sources);
   record_ = std::move(record);
   agenda_.assign(record_.acts.begin(), record_.acts.end());
@@ -67,8 +68,9 @@ void Experiment::start(Record record) {
 }
 
 void Experiment::load(Sources& included) {
-  Session session = read_program(record_, folder_,
-                                 {.csv = csv_, .record_unlisted = true, .callbacks = callbacks()}, included);
+  Session session = read_program(
+      record_, folder_,
+      {.device = record_.device, .csv = csv_, .record_unlisted = true, .callbacks = callbacks()}, included);
   const std::scoped_lock lock(mutex_);
   // The old one may wait for a compile that is under way.
   std::thread([old = std::exchange(session_, std::move(session))] {}).detach();

@@ -84,6 +84,7 @@ void from_json(const Json& json, Record& record) {
             .parameters = json.at("parameters"),
             .curves = json.at("curves"),
             .acts = json.at("acts"),
+            .device = json.value("device", "cpu"),
             .is_preview = json.at("isPreview"),
             .is_idle = json.at("isIdle")};
 }

@@ -1,4 +1,5 @@
-// `orrery studio` checks its command line, and then becomes this program: orrery-studio [FILE [PORT]].
+// `orrery studio` checks its command line, and then becomes this program: orrery-studio [FILE [DEVICE
+// [PORT]]].
 
 #include <csignal>
 #include <cstdio>
@@ -20,7 +21,7 @@ fs::path working_folder(const fs::path& file) {
   return parent;
 }
 
-[[noreturn]] void start(const fs::path& file, std::optional<int> port) {
+[[noreturn]] void start(const fs::path& file, const std::string& device, std::optional<int> port) {
   const fs::path root = fs::canonical(working_folder(file));
   std::string name;
   if (!file.empty() && !fs::is_directory(file))
@@ -28,7 +29,7 @@ fs::path working_folder(const fs::path& file) {
   fs::current_path(root);
   Folder folder;
   if (!name.empty()) std::ignore = folder.admitted(name);
-  serve(folder, name, port);
+  serve(folder, name, device, port);
 }
 
 }  // namespace
@@ -38,8 +39,8 @@ int main(int argc, char** argv) {
   // A closed connection, or a limit on a file's size, is an error to report.
   for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
   try {
-    orrery::studio::start(argc > 1 ? argv[1] : "",
-                          argc > 2 ? std::optional(std::stoi(argv[2])) : std::nullopt);
+    orrery::studio::start(argc > 1 ? argv[1] : "", argc > 2 ? argv[2] : "cpu",
+                          argc > 3 ? std::optional(std::stoi(argv[3])) : std::nullopt);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "error: %s\n", error.what());
     std::_Exit(1);

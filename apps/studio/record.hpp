@@ -59,6 +59,7 @@ struct Record {
   std::map<std::string, double> parameters;
   std::vector<Curve> curves;
   std::vector<Act> acts;
+  std::string device = "cpu";
   bool is_preview = false;  ///< The user has not asked for this run, so it may not write files
   bool is_idle = false;     ///< The program is only read, and waits for lines
 };

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "json.hpp"
+#include "orrery/devices.hpp"
 #include "orrery/help.hpp"
 #include "orrery/sbml.hpp"
 
@@ -28,6 +29,13 @@ const std::string& argument(const Call& call, const std::string& name) {
 
 Record record_in(const Call& call) { return Json::parse(call.body); }
 
+Json list_devices() {
+  Json list = Json::array();
+  for (const Device& device : devices())
+    list.push_back({{"choice", device.choice}, {"name", device.name}, {"obstacle", device.obstacle}});
+  return list;
+}
+
 }  // namespace
 
 Reply Routes::answer(const Call& call) {
@@ -37,6 +45,7 @@ Reply Routes::answer(const Call& call) {
   if (route == "GET studio.css") return {std::string(embedded::kStudioStyle), "text/css"};
   if (route == "GET licences") return {std::string(embedded::kStudioLicences)};
   if (route == "GET introduction") return introduction();
+  if (route == "GET devices") return reply_with(list_devices());
   if (route == "GET programs") return reply_with(folder_.programs());
   if (route == "GET exists") return reply_with(folder_.has(argument(call, "name")));
   if (route == "GET file") return read(call);
@@ -87,6 +96,7 @@ Reply Routes::introduction() const {
   }
   return reply_with({{"folder", folder_.root().string()},
                      {"file", first_file_},
+                     {"device", first_device_},
                      {"help", help},
                      {"examples", embedded::kExamples}});
 }

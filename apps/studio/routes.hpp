@@ -23,8 +23,12 @@ struct Reply {
 /// What the page may ask of the server. studio/src/server.ts is the other side.
 class Routes {
  public:
-  Routes(Folder& folder, std::string first_file)
-      : folder_(folder), first_file_(std::move(first_file)), workbench_(folder), exporter_(folder) {}
+  Routes(Folder& folder, std::string first_file, std::string first_device)
+      : folder_(folder),
+        first_file_(std::move(first_file)),
+        first_device_(std::move(first_device)),
+        workbench_(folder),
+        exporter_(folder) {}
 
   /// Any thread may call it. Throws Refusal, or another exception for a malformed call.
   Reply answer(const Call& call);
@@ -40,6 +44,7 @@ class Routes {
 
   Folder& folder_;
   std::string first_file_;
+  std::string first_device_;
   Workbench workbench_;
   Exporter exporter_;
 };

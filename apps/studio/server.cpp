@@ -74,7 +74,7 @@ int bind(httplib::Server& server, std::optional<int> wanted) {
 
 }  // namespace
 
-void serve(Folder& folder, const std::string& file, std::optional<int> port) {
+void serve(Folder& folder, const std::string& file, const std::string& device, std::optional<int> port) {
   httplib::Server server;
   server.new_task_queue = [] { return new httplib::ThreadPool(kConnections); };
   server.set_tcp_nodelay(true).set_keep_alive_max_count(100000).set_payload_max_length(
@@ -101,7 +101,7 @@ void serve(Folder& folder, const std::string& file, std::optional<int> port) {
   });
 
   // It has a thread that never ends, so it is never destroyed.
-  Routes& routes = *new Routes(folder, file);
+  Routes& routes = *new Routes(folder, file, device);
   const auto handle = [&](const Request& request, Response& response) {
     try {
       const Call call{request.method + ' ' + request.path.substr(root.size()),

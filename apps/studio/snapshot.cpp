@@ -63,7 +63,8 @@ std::string snapshot_of(const Experiment& experiment, const Postmark& postmark) 
                      {"undrawnCurves", session.undrawn_curves()},
                      {"outline", session.outline()},
                      {"omittedFigures", session.omitted_figures()},
-                     {"native", session.statistics().native}};
+                     {"native", session.statistics().native},
+                     {"device", session.statistics().device}};
   // The figures are JSON already, and are most of the text.
   std::string text = R"({"figures":[)";
   for (const Figure& figure : session.figures()) text.append(text.ends_with('[') ? "" : ",") += figure.json();

@@ -33,6 +33,8 @@ int main(int argc, char** argv) {
     const std::chrono::duration<double> whole = std::chrono::steady_clock::now() - start;
     const double seconds = queue.finish();
     const std::span z = std::span(states).last(n);
-    if (is_warm) fmt::print("{} {} {}\n", seconds, whole.count(), std::reduce(z.begin(), z.end()) / static_cast<double>(n));
+    if (is_warm)
+      fmt::print("{} {} {}\n", seconds, whole.count(),
+                 std::reduce(z.begin(), z.end()) / static_cast<double>(n));
   }
 }

@@ -403,7 +403,10 @@ std::string c_helpers(const Operations& operations, Dialect dialect) {
                               fmt::arg("unused", dialect.maybe_unused)),
                        {}, dialect);
     text +=
-        filled(kElementary, fmt::arg("wrapper", operations.at(op) > kMostInlined ? dialect.shared_function : dialect.inline_function), fmt::arg("name", c_name(op)), fmt::arg("library", dialect.library),
+        filled(kElementary,
+               fmt::arg("wrapper",
+                        operations.at(op) > kMostInlined ? dialect.shared_function : dialect.inline_function),
+               fmt::arg("name", c_name(op)), fmt::arg("library", dialect.library),
                fmt::arg("double_y", is_binary ? ", double y" : ""), fmt::arg("y", is_binary ? ", y" : ""));
   }
   return text;

@@ -24,7 +24,8 @@ std::string cpp_functions(const ir::Module& module, std::span<const std::size_t>
     return place.known_index ? fmt::format("m[{}u{}]", offset + *place.known_index, place.plus_lane)
                              : fmt::format("m[{} + {}{}]", offset, place.index, place.plus_lane);
   };
-  const Dialect dialect{.inline_function = "inline", .shared_function = "inline",
+  const Dialect dialect{.inline_function = "inline",
+                        .shared_function = "inline",
                         .maybe_unused = "[[maybe_unused]] ",
                         .zeroed = "{}",
                         .library = "std::",

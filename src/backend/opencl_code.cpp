@@ -33,14 +33,21 @@ std::string opencl_number(double value) {
 /// OpenCL's own functions may be several ulps off, and differ between drivers.
 std::string sleef_for(const Operations& operations) {
   std::string text;
-  if (std::ranges::any_of(operations, [](const auto& use) { return library_function(use.first, 1) != nullptr; }))
+  if (std::ranges::any_of(operations,
+                          [](const auto& use) { return library_function(use.first, 1) != nullptr; }))
     text += embedded::kSleefFunctions;
   if (operations.contains(Op::Sin) || operations.contains(Op::Cos) || operations.contains(Op::Tan))
     text += embedded::kSleefTrigonometry;
   return text;
 }
 
-Dialect opencl_dialect() { return {.inline_function = "static inline", .shared_function = "__attribute__((noinline)) static", .zeroed = " = 0", .library = "sleef_", .number = opencl_number}; }
+Dialect opencl_dialect() {
+  return {.inline_function = "static inline",
+          .shared_function = "__attribute__((noinline)) static",
+          .zeroed = " = 0",
+          .library = "sleef_",
+          .number = opencl_number};
+}
 
 }  // namespace
 
@@ -52,7 +59,8 @@ std::string opencl_library(const ir::Module& module) {
   Operations operations = operations_of(module);
   const bool draws_counts = operations.contains(Op::Poisson) || operations.contains(Op::Binomial);
   if (draws_counts) operations.insert({{Op::Exp, 1}, {Op::Log, 1}});
-  std::string text = std::string(kConversions) + sleef_for(operations) + c_helpers(operations, opencl_dialect());
+  std::string text =
+      std::string(kConversions) + sleef_for(operations) + c_helpers(operations, opencl_dialect());
   if (draws_counts) text += embedded::kCounts;
   return text;
 }

@@ -123,7 +123,9 @@ bool EnsembleRun::work(runtime::Observer& observer) {
 
   // The observer, and the choice of engine, stay with the calling thread.
   double since_poll = 0;
-  const auto share_done = [&] { return (static_cast<double>(batch_.members_done) + batch_.partly_done) / members; };
+  const auto share_done = [&] {
+    return (static_cast<double>(batch_.members_done) + batch_.partly_done) / members;
+  };
   const auto time_reached = [&] {
     return std::min(batch_.start + share_done() * batch_.length, schedule_.end());
   };

@@ -60,6 +60,7 @@ bool UnrolledRosenbrock::suits(const integrators::Kernel& kernel) {
 
 int UnrolledRosenbrock::emit(SolverCode& code) {
   const integrators::Kernel& kernel = code.kernel();
+  if (!suits(kernel)) return emit_with_tables(code);
   std::vector<ir::Storage> storage = kernel.storage;
   for (ir::Storage& variable : storage) variable.in_memory = false;
   UnrolledSystem system(code, storage);
@@ -75,9 +76,7 @@ bool UnrolledRosenbrock::suits_tables(const integrators::Kernel& kernel) {
 
 UnrolledRosenbrock::UnrolledRosenbrock(const integrators::Kernel& kernel, const engines::Settings& settings,
                                        engines::Totals& totals)
-    : code_(kernel),
-      function_(suits(kernel) ? emit(code_) : emit_with_tables(code_)),
-      tiers_(code_.module, settings, totals) {}
+    : code_(kernel), function_(emit(code_)), tiers_(code_.module, settings, totals) {}
 
 void UnrolledRosenbrock::step(const integrators::Arena& arena, std::optional<SolverBuffers>& buffers,
                               double calls_left) {

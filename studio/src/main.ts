@@ -1,4 +1,5 @@
 import { bindCommands } from "./commands";
+import { setUpDevices } from "./devices";
 import { byId, icon, storage, toast } from "./dom";
 import { server } from "./server";
 import { Studio } from "./studio";
@@ -55,6 +56,7 @@ async function start(): Promise<void> {
   setUpTheme(() => studio?.plots.all.forEach((plot) => plot.redraw()));
   setUpFrame();
   const introduction = await server.introduction();
+  setUpDevices(introduction.device);
   studio = new Studio(introduction);
   bindCommands(studio, introduction);
 

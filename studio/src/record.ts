@@ -44,6 +44,8 @@ export interface Inputs {
   parameters: Values;
   curves: Curve[];
   acts: Act[];
+  /** Where replicas run, which changes no result. */
+  device: string;
   /** The user has not asked for this run, so it may not write files. */
   isPreview: boolean;
   /** The program is only read. */

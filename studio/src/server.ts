@@ -17,8 +17,16 @@ export interface HelpEntry {
 export interface Introduction {
   folder: string;
   file: string;
+  device: string;
   help: HelpEntry[];
   examples: Record<string, string>;
+}
+
+export interface Device {
+  choice: string;
+  name: string;
+  /** Why it cannot be used, if so. */
+  obstacle: string;
 }
 
 export interface Place {
@@ -98,6 +106,8 @@ export interface Snapshot {
   figures: Figure[];
   omittedFigures: number;
   native: boolean;
+  /** That replicas ran on, unless it was the processor. */
+  device: string;
 }
 
 export type Action =
@@ -141,6 +151,7 @@ async function call(route: string, query: Record<string, string> = {}, body?: ob
 export const server = {
   introduction: async (): Promise<Introduction> => (await call("introduction")).json(),
   manual: async (): Promise<Record<string, string>> => (await call("manual")).json(),
+  devices: async (): Promise<Device[]> => (await call("devices")).json(),
   programs: async (): Promise<string[]> => (await call("programs")).json(),
   exists: async (name: string): Promise<boolean> => (await call("exists", { name })).json(),
   versions: async (programs: string[], data: string[]): Promise<Disk> =>

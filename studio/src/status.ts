@@ -37,10 +37,11 @@ export class Status {
   }
 
   show(record: RunRecord, snapshot: Snapshot, elapsed: number): void {
-    const { phase, error, isWithheld, now, native } = snapshot;
+    const { phase, error, isWithheld, now, native, device } = snapshot;
     this.showPhase(phase, describe(record, snapshot), error !== null && !isWithheld && phase !== "stopped");
     byId<HTMLProgressElement>("progress").value = now.share ?? 0;
-    const totals = `${now.steps.toLocaleString("en")} steps · ${native ? "native code" : "interpreted"} · ${duration(elapsed)}`;
+    const engine = device || (native ? "native code" : "interpreted");
+    const totals = `${now.steps.toLocaleString("en")} steps · ${engine} · ${duration(elapsed)}`;
     setText(byId("totals"), phase === "done" ? totals : "");
   }
 

@@ -4,6 +4,7 @@ import { Connection } from "./connection";
 import { Console } from "./console";
 import { NEW_DIAGRAM, withoutLayout } from "./diagram/text";
 import { Views } from "./diagram/views";
+import { chosenDevice } from "./devices";
 import { byId, download, formatNumber, toast } from "./dom";
 import { Editor } from "./editor";
 import { Language } from "./language";
@@ -212,7 +213,7 @@ export class Studio {
   private inputs(): Inputs {
     const { name, text, parameters, curves } = this.tabs.active;
     const { sources } = this.tabs;
-    return { name, text, sources, data: {}, parameters, curves, acts: [], isPreview: this.isPreview, isIdle: false };
+    return { name, text, sources, data: {}, parameters, curves, acts: [], device: chosenDevice(), isPreview: this.isPreview, isIdle: false };
   }
 
   private runAction(record: Inputs): Action {

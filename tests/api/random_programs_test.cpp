@@ -78,7 +78,6 @@ TEST(RandomPrograms, GiveTheSameBitsOnADevice) {
   const std::size_t longest = setting("ORRERY_LONGEST_KERNEL", 450'000);
   Options on_device{.device = test_device()};
   on_device.callbacks.show_ir = [&](std::string_view stage, std::string_view text) {
-    if (stage == "opencl") fmt::print("size {} {}\n", text.size(), clock() / 1e6), std::fflush(stdout);  // DEBUG
     if (stage == "opencl" && text.size() > longest) throw TooLong();
   };
   const std::vector<unsigned> seeds = chosen_seeds(3 * kPrograms);
@@ -88,7 +87,6 @@ TEST(RandomPrograms, GiveTheSameBitsOnADevice) {
     if (writer.style() != ProgramWriter::Style::Replicated) continue;
     const std::string program = writer.write();
     SCOPED_TRACE(fmt::format("seed {}:\n{}", seed, program));
-    fmt::print("seed {} ", seed);  // DEBUG
     try {
       const Results actual = results(program, on_device);
       EXPECT_THAT(differences(results(program, {}), actual), ::testing::IsEmpty());
@@ -96,7 +94,8 @@ TEST(RandomPrograms, GiveTheSameBitsOnADevice) {
     } catch (const TooLong&) {
       continue;
     } catch (const Error& error) {
-      EXPECT_THAT(error.message, ::testing::ContainsRegex("^a device (cannot run|takes implicit steps only)"));
+      EXPECT_THAT(error.message,
+                  ::testing::ContainsRegex("^a device (cannot run|takes implicit steps only)"));
     }
   }
   EXPECT_GE(compared, seeds.size() / 30);

@@ -34,8 +34,10 @@ a = sum(y) | b = variance(y) | c = covariance(y, v) | d = min(y) | e = max(v) | 
 dispt x, a, b, c, d, e, f
 )";
 
-constexpr const char* kStiff = R"(TMAX = 100 | NN = 11
-REPLICATE 100
+/// Robertson's reactions, and so many states more.
+std::string stiff_model(int more) {
+  return "STATE u[" + std::to_string(more) + R"(] | TMAX = 100 | NN = 11
+REPLICATE 70
   a = 1 | k = 1e4*(1 + 0.5*ran())
   end
 drun
@@ -43,10 +45,12 @@ DYNAMIC
 d/dt a = -0.04*a + k*b*c
 d/dt b = 0.04*a - k*b*c - 3e7*b^2
 d/dt c = 3e7*b^2
+Vectr d/dt u = a + 0.5*u{1} - u
 OUT
 m = mean(b)
 dispt m
 )";
+}
 
 class Devices : public ::testing::Test {
  protected:
@@ -139,10 +143,11 @@ TEST_F(Devices, ThatWouldRoundOtherwiseAreRefused) {
 
 TEST_F(Devices, RefuseByNameWhatTheyCannotRun) {
   const std::string start =
-      "TMAX = 1 | y = 0 | STATE u[40]\nREPLICATE 5 | x = replica | end\ndrun\nDYNAMIC\nd/dt x = -y\n";
+      "TMAX = 1 | y = 0 | STATE u[1001]\nREPLICATE 5 | x = replica | end\ndrun\nDYNAMIC\nd/dt x = -y\n";
   EXPECT_THAT(run(start + "y = delayed(x, 0.1)\n").errors, ContainsRegex("p.src:6:5: error: .*`delayed`"));
   EXPECT_THAT(run("irule 15 | " + start).errors, ContainsRegex("p.src:4:1: error: .*Adams and BDF"));
-  EXPECT_THAT(run("irule stiff | " + start + "Vectr d/dt u = x - u\n").errors, HasSubstr("up to 32 states"));
+  EXPECT_THAT(run("irule stiff | " + start + "Vectr d/dt u = x - u\n").errors,
+              HasSubstr("up to 1,000 states"));
 }
 
 TEST_F(Devices, SayOnceThatASingleRunIsNotTheirs) {
@@ -176,13 +181,16 @@ TEST_F(Devices, RunMoreReplicasThanTheyHaveMemoryFor) {
 }
 
 TEST_F(Devices, TakeImplicitStepsOnceAModelTurnsStiff) {
-  EXPECT_THAT(expect_same_bits(kStiff), AllOf(HasSubstr("then stiff"), Not(HasSubstr("warning"))));
+  EXPECT_THAT(expect_same_bits(stiff_model(1)), AllOf(HasSubstr("then stiff"), Not(HasSubstr("warning"))));
+}
+
+TEST_F(Devices, TakeImplicitStepsOfSparseModelsByTables) {
+  EXPECT_THAT(expect_same_bits("irule stiff\n" + stiff_model(40)), Not(HasSubstr("warning")));
 }
 
 TEST_F(Devices, SayWhenTheProcessorMustTakeImplicitSteps) {
-  const std::string large = "STATE u[13]\n" + std::string(kStiff);
-  const std::string program = std::string(large).insert(large.find("OUT"), "Vectr d/dt u = a - u\n");
-  EXPECT_THAT(expect_same_bits(program), HasSubstr("warning: some replicas go on on the processor"));
+  EXPECT_THAT(expect_same_bits(stiff_model(1001)),
+              HasSubstr("warning: some replicas go on on the processor"));
 }
 
 TEST_F(Devices, NameTheFirstReplicaThatFails) {

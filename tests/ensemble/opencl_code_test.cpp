@@ -28,7 +28,9 @@ constexpr ir::Buffer kInput{.id = 0};
 constexpr ir::Buffer kOutput{.id = 1};
 
 Array run_on_device(ir::Builder& code, std::size_t lanes, const Array& input, std::size_t outputs) {
-  const auto element = [](const Element& place) { return fmt::format("b{}[{}{}]", place.buffer, place.index, place.plus_lane); };
+  const auto element = [](const Element& place) {
+    return fmt::format("b{}[{}{}]", place.buffer, place.index, place.plus_lane);
+  };
   const ir::Module module{{code.finish()}};
   const std::string source = std::string(kOpenclPrelude) + opencl_library(module) +
                              "__kernel void entry(__global double* b0, __global double* b1)" +

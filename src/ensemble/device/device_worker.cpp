@@ -81,6 +81,7 @@ void DeviceWorker::build(bool with_solver) {
     check_arithmetic();
     const auto support = [&](const char* name) { return device.build(support_program(), name); };
     tally_kernels_ = {support("reduce_tiles"), support("merge_tiles"), support("gather")};
+    fill_tiles_ = support("fill_tiles");
     survey_ = support("survey");
   }
   const std::string source =
@@ -98,7 +99,8 @@ DeviceWorker::Run::Run(DeviceWorker& worker)
     : tiles(worker.batch_.ensemble, worker.layout_, worker.batch_.tally.rows_per_batch(), worker.queue_),
       cache(worker.batch_.members, worker.batch_.share, worker.layout_,
             counters_of(worker.batch_.ensemble, worker.batch_.kernel), worker.assignment_.device),
-      arrays(worker.batch_.ensemble, worker.layout_, worker.tile_, worker.context_.timetables, worker.queue_),
+      arrays(worker.batch_.ensemble, worker.layout_, worker.solver_ ? &*worker.solver_ : nullptr,
+             worker.tile_, worker.context_.timetables, worker.queue_),
       tally(worker.batch_.ensemble, worker.batch_.share, worker.batch_.tally, tiles, worker.tally_kernels_,
             worker.queue_) {}
 
@@ -145,6 +147,7 @@ void DeviceWorker::start_run(bool has_batches) {
   allocate(run_.emplace(*this), has_batches);
   run_->arrays.upload(assignment_.device);
   if (!run_members_) build(solver_ && batch_.kernel.plan.tableau == nullptr);
+  if (solver_) run_->tiles.preset(*solver_, assignment_.device, fill_tiles_);
 }
 
 void DeviceWorker::start_batch() {

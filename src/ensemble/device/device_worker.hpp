@@ -29,7 +29,7 @@ class DeviceWorker : public Worker {
   [[nodiscard]] std::string reason_for_solos() const;
 
  private:
-  /// What survey.cl finds in the chunk.
+  /// What chores.cl finds in the chunk.
   struct Survey {
     // Sums over the members.
     double unretired = 0;
@@ -86,6 +86,7 @@ class DeviceWorker : public Worker {
   bool has_solver_ =
       false;  ///< In `run_members_`. It takes registers and time to compile, so it waits for a need
   opencl::Kernel survey_;
+  opencl::Kernel fill_tiles_;
   DeviceTally::Kernels tally_kernels_;
 
   std::optional<Run> run_;

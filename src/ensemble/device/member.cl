@@ -1,5 +1,5 @@
 // Runs a member in each work item. tile_layout.hpp says where the variables are. programs.cpp writes the stepper in
-// place of the calls of `advance` and `unrolled_rosenbrock`, and EACH_REGISTER repeats a statement for each constant i.
+// place of the calls of `advance` and `rosenbrock`, and EACH_REGISTER repeats a statement for each constant i.
 
 // How a variable comes from the members' values, and returns to them. See ChunkCache::Transfer.
 typedef struct {
@@ -48,7 +48,7 @@ void run_members(ulong count, ulong is_start, double budget, __global double* re
 #if TAKES_IMPLICIT_STEPS
     if (s[STATUS] != NEEDS_IMPLICIT_STEP) break;
     const double attempts = s[STEPS] + s[REJECTIONS];
-    unrolled_rosenbrock();
+    rosenbrock();
     budget -= 1 + s[PASSES] + (s[STEPS] + s[REJECTIONS] - attempts);
     s[PASSES] = 0;
 #endif

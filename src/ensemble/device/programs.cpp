@@ -34,7 +34,8 @@ std::string common_definitions() {
          define("NEEDS_IMPLICIT_STEP", Status::NeedsImplicitStep);
 }
 
-/// In terms of the names in member.cl. `lines` points at the work item's own lane, which the code takes for lane 0.
+/// In terms of the names in member.cl. `lines` points at the work item's own lane, which the code takes for
+/// lane 0.
 std::string element_text(const backend::Element& element, const passes::Ensemble& ensemble,
                          const integrators::Kernel& kernel, const TileLayout& layout) {
   if (element.buffer == 0) {
@@ -46,7 +47,8 @@ std::string element_text(const backend::Element& element, const passes::Ensemble
   }
   const auto variable = static_cast<int>(element.buffer - 1);
   const std::string index = element.index + element.plus_lane;
-  if (const auto line = layout.line_of(variable)) return fmt::format("lines[{}ul + {}]", *line * kTile, index);
+  if (const auto line = layout.line_of(variable))
+    return fmt::format("lines[{}ul + {}]", *line * kTile, index);
   const auto& probes = ensemble.probes;
   if (const auto probe = std::ranges::find(probes, variable, &passes::Probe::history); probe != probes.end())
     return fmt::format("lines[HISTORY({}) + {}]", probe - probes.begin(), index);
@@ -57,9 +59,11 @@ std::string element_text(const backend::Element& element, const passes::Ensemble
 }  // namespace
 
 std::optional<std::string> obstacle_to_implicit_steps(const integrators::Kernel& kernel) {
-  if (implicit::UnrolledRosenbrock::suits(kernel)) return std::nullopt;
+  using implicit::UnrolledRosenbrock;
+  if (UnrolledRosenbrock::suits(kernel) || UnrolledRosenbrock::suits_tables(kernel)) return std::nullopt;
   if (!kernel.plan.named) return "a device cannot run the Adams and BDF rules";
-  return "a device takes implicit steps only for a short segment without recursion, and up to 32 states";
+  return "a device takes implicit steps only for a segment without recursion that is small, or sparse with "
+         "up to 1,000 states";
 }
 
 void check_runs_on_device(const integrators::Kernel& kernel) {
@@ -90,12 +94,15 @@ std::string member_program(const passes::Ensemble& ensemble, const integrators::
       fmt::format("#define HISTORY(probe) (({} + (probe) * rows) * LANES)\n", layout.first_history_line());
 
   text += "#define EACH_REGISTER(statement)";
-  for (std::size_t i = 0; i < layout.registers(); ++i) text += fmt::format(" {{ enum {{ i = {} }}; statement; }}", i);
+  for (std::size_t i = 0; i < layout.registers(); ++i)
+    text += fmt::format(" {{ enum {{ i = {} }}; statement; }}", i);
 
   ir::Module module = kernel.module;
   if (solver != nullptr) module.functions.push_back(solver->module.functions.at(0));
   text += '\n' + backend::opencl_library(module) + std::string(embedded::kMemberKernel);
-  const auto element = [&](const backend::Element& place) { return element_text(place, ensemble, kernel, layout); };
+  const auto element = [&](const backend::Element& place) {
+    return element_text(place, ensemble, kernel, layout);
+  };
   for (const ir::Function& function : module.functions) {
     const std::string call = function.name + "();";
     text.replace(text.rfind(call), call.size(), backend::opencl_statement(function, "0", element));

@@ -15,7 +15,7 @@ void check_runs_on_device(const integrators::Kernel& kernel);
 /// member.cl around the kernel's code. Without a `solver`, a member stops when it needs an implicit step.
 std::string member_program(const passes::Ensemble& ensemble, const integrators::Kernel& kernel,
                            const TileLayout& layout, const implicit::SolverCode* solver);
-/// survey.cl and statistics.cl, which are the same for every model.
+/// chores.cl and statistics.cl, which are the same for every model.
 std::string support_program();
 
 }  // namespace orrery::ensemble

@@ -9,8 +9,8 @@ namespace orrery::ensemble {
 class SharedArrays {
  public:
   /// `arena` has the arrays, and must go on having them.
-  SharedArrays(const passes::Ensemble& ensemble, const TileLayout& layout, const integrators::Arena& arena,
-               const runtime::Timetables* timetables, opencl::Queue& queue);
+  SharedArrays(const passes::Ensemble& ensemble, const TileLayout& layout, const implicit::SolverCode* solver,
+               const integrators::Arena& arena, const runtime::Timetables* timetables, opencl::Queue& queue);
 
   [[nodiscard]] std::size_t size() const { return starts_.back(); }
   [[nodiscard]] const opencl::Buffer& values() const { return values_; }
@@ -23,9 +23,12 @@ class SharedArrays {
 
  private:
   [[nodiscard]] std::span<double> on_host(std::size_t array) const;
+  /// Null unless it is one of the solver's tables.
+  [[nodiscard]] const implicit::SolverCode::Buffer* table_of(int variable) const;
   [[nodiscard]] bool is_owned(std::size_t array) const;
 
   const std::vector<int>& variables_;
+  const implicit::SolverCode* solver_;
   const integrators::Arena& arena_;
   opencl::Queue& queue_;
   std::vector<cl_ulong> starts_ = {0};

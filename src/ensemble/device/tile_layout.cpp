@@ -6,14 +6,14 @@
 namespace orrery::ensemble {
 namespace {
 
-/// Those that a module loads or stores, in the layout of ir::Frame.
-std::set<int> variables_of(const ir::Module& module) {
+/// Those that a module stores, and perhaps those that it loads, in the layout of ir::Frame.
+std::set<int> variables_of(const ir::Module& module, bool with_loads = true) {
   using enum ir::Instruction::Kind;
   std::set<int> variables;
   for (const ir::Function& function : module.functions) {
     function.walk(0, [&](int /*id*/, const ir::Instruction& access) {
-      if (access.kind != Load && access.kind != LoadRun && access.kind != Store && access.kind != StoreRun)
-        return;
+      const bool is_load = access.kind == Load || access.kind == LoadRun;
+      if (!(is_load && with_loads) && access.kind != Store && access.kind != StoreRun) return;
       const std::int64_t index = function.instructions[access.operands[0]].subject;
       variables.insert(
           static_cast<int>(access.subject > 0 ? access.subject - 1 : index / std::int64_t{Groups::kTile}));
@@ -41,13 +41,17 @@ TileLayout::TileLayout(const passes::Ensemble& ensemble, const integrators::Kern
   }
   for (const passes::Probe& probe : ensemble.probes) used.erase(probe.history);
 
+  const std::set<int> workspace = solver != nullptr ? variables_of(solver->module, false) : std::set<int>();
   std::vector<int> lasting;
   std::vector<int> scratch;
   std::vector<int> cold;
   std::vector<Part> arrays;
   for (const int variable : used) {
     if (variable >= std::ssize(kernel.storage)) {
-      arrays.push_back({variable, 0, solver->buffers[variable - kernel.storage.size()].size / Groups::kTile});
+      const std::size_t size = solver->buffers[variable - kernel.storage.size()].size;
+      workspace.contains(variable)
+          ? arrays.push_back({variable, 0, (size + Groups::kTile - 1) / Groups::kTile})
+          : shared_arrays_.push_back(variable);
     } else if (const ir::Storage& storage = kernel.storage[variable]; storage.size > 0) {
       storage.per_lane ? arrays.push_back({variable, 0, storage.size}) : shared_arrays_.push_back(variable);
     } else if (storage.scratch || variable == c.passes || variable == c.busy_passes) {

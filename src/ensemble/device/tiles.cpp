@@ -9,6 +9,19 @@ constexpr std::size_t kTile = Groups::kTile;
 
 }  // namespace
 
+void Tiles::preset(const implicit::SolverCode& solver, const opencl::Device& device,
+                   const opencl::Kernel& fill_tiles) {
+  for (const auto [variable, line, size] : layout_.parts()) {
+    const std::ptrdiff_t number = variable - std::ssize(solver.kernel().storage);
+    if (number < 0) continue;
+    std::vector<double> contents = solver.buffers[number].contents;
+    contents.resize(size * kTile);
+    const opencl::Buffer pattern = device.allocate(contents.size());
+    queue_.write(std::span(contents), pattern);
+    queue_.launch(fill_tiles, count_ * kTile, pattern, size, buffer_, tile_size(), line);
+  }
+}
+
 std::vector<std::size_t> Tiles::find(integrators::Status status, std::size_t count) const {
   constexpr std::size_t kWidth = (TileLayout::kStatus + 1) * kTile;
   std::vector<double> heads(count * kWidth);

@@ -21,8 +21,12 @@ class Tiles {
   [[nodiscard]] const opencl::Buffer& buffer() const { return buffer_; }
 
   void allocate(const opencl::Device& device, std::size_t members) {
-    buffer_ = device.allocate(members / Groups::kTile * tile_size());
+    count_ = members / Groups::kTile;
+    buffer_ = device.allocate(count_ * tile_size());
   }
+  /// Gives the solver's workspace in every tile what it starts with.
+  void preset(const implicit::SolverCode& solver, const opencl::Device& device,
+              const opencl::Kernel& fill_tiles);
   /// The tiles, of the first `count`, in which some member has that status. Spare lanes may seem to.
   [[nodiscard]] std::vector<std::size_t> find(integrators::Status status, std::size_t count) const;
   /// Copies a tile into the lanes of an arena.
@@ -39,6 +43,7 @@ class Tiles {
   const TileLayout& layout_;
   std::size_t rows_;
   opencl::Queue& queue_;
+  std::size_t count_ = 0;
   opencl::Buffer buffer_;
   std::vector<double> lines_;  ///< Of the tile that was read last
 };

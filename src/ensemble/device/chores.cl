@@ -1,4 +1,4 @@
-// Sums up what a launch has left in the tiles, so that the host reads a few numbers instead of all.
+// What the host needs of a device, besides running members and reducing their statistics.
 
 // See Survey in device_worker.hpp.
 typedef struct {
@@ -8,7 +8,7 @@ typedef struct {
 
 static inline Survey merged(Survey a, Survey b) { return (Survey){a.sums + b.sums, fmax(a.maxima, b.maxima)}; }
 
-// Each work group gives one result.
+// Sums up what a launch has left in the tiles, so that the host reads few numbers. Each work group gives one result.
 __kernel __attribute__((reqd_work_group_size(LANES, 1, 1)))
 void survey(ulong count, __global const double* tiles, ulong tile_size, double start, double length,
             __global Survey* results) {
@@ -32,6 +32,13 @@ void survey(ulong count, __global const double* tiles, ulong tile_size, double s
   if (lane > 0) return;
   for (int other = 1; other < LANES; ++other) own = merged(own, parts[other]);
   results[get_group_id(0)] = own;
+}
+
+// Copies `size` lines into each tile, from line `first` on.
+__kernel void fill_tiles(__global const double* pattern, ulong size, __global double* tiles, ulong tile_size, ulong first) {
+  const ulong lane = get_global_id(0) % LANES;
+  __global double* lines = tiles + get_global_id(0) / LANES * tile_size + first * LANES;
+  for (ulong line = 0; line < size; ++line) lines[line * LANES + lane] = pattern[line * LANES + lane];
 }
 
 // The host gives numbers for which a fused multiply-add has another result.
