@@ -213,7 +213,18 @@ export class Studio {
   private inputs(): Inputs {
     const { name, text, parameters, curves } = this.tabs.active;
     const { sources } = this.tabs;
-    return { name, text, sources, data: {}, parameters, curves, acts: [], device: chosenDevice(), isPreview: this.isPreview, isIdle: false };
+    return {
+      name,
+      text,
+      sources,
+      data: {},
+      parameters,
+      curves,
+      acts: [],
+      device: chosenDevice(),
+      isPreview: this.isPreview,
+      isIdle: false,
+    };
   }
 
   private runAction(record: Inputs): Action {
