@@ -68,10 +68,15 @@ void TieredCode::note(double seconds, double seconds_left) {
   const std::scoped_lock lock(mutex_);
   if (final_ != nullptr || compiling_.valid()) return;
   seconds_run_ += seconds;
-  // Repeated runs are taken to go on for as long again. Optimised code saves about a third.
-  const double at_stake = seconds_left + seconds_run_;
+  // The first calls are cold, so a forecast may reach only so far beyond the time that it rests on. Repeated
+  // runs are taken to go on for as long again.
+  constexpr double kReach = 16;
+  const double at_stake = std::min(seconds_left, kReach * (seconds_run_ - seconds)) + seconds_run_;
+  // In bench/, LLVM saves about half the time of short code, whose loops it keeps in registers, and a fifth
+  // of that of long code.
+  const double saving = std::clamp(0.012 / compile_seconds_, 0.2, 0.4);
   static const bool has_spare_core = available_cores() > 1;
-  if (at_stake > (has_spare_core ? 1.5 : 3) * compile_seconds_)
+  if (saving * at_stake > (has_spare_core ? 0.5 : 1) * compile_seconds_)
     start_compiling(has_spare_core ? std::launch::async : std::launch::deferred);
 }
 
