@@ -79,11 +79,16 @@ class LaneExpansion {
       const int bits = below(end) & ~below(begin);
       return bits == (1 << width_) - 1 ? kNone : out_.constant(Type::Bool, width_, bits);
     }
+    if (end <= std::max(begin, stretch_.begin) || begin >= stretch_end())
+      return out_.constant(Type::Bool, width_, 0);
+    const auto is_below = [&](NodeId a, NodeId b) { return out_.apply(Op::IntLess, a, b); };
     const NodeId lanes = lane_numbers(part);
-    const NodeId inside =
-        out_.apply(Op::IntLess, lanes, out_.integer(std::max<std::int64_t>(end, 0), width_));
-    if (begin <= 0) return inside;
-    return out_.apply(Op::And, inside, out_.apply(Op::IntLess, out_.integer(begin - 1, width_), lanes));
+    return both(end < stretch_end() ? is_below(lanes, out_.integer(end, width_)) : kNone,
+                begin > stretch_.begin ? is_below(out_.integer(begin - 1, width_), lanes) : kNone);
+  }
+
+  [[nodiscard]] std::int64_t stretch_end() const {
+    return stretch_.begin + stretch_.groups * stretch_.parts * width_;
   }
 
   NodeId both(NodeId a, NodeId b) {
@@ -114,8 +119,23 @@ class LaneExpansion {
 
   Address address_of(const Instruction& instruction, int part) {
     const Address first = moved({buffer(instruction)}, scalar(instruction.operands[0]));
-    return instruction.varying ? moved({first.base, first.offset + std::int64_t{part} * width_}, position_)
-                               : first;
+    return instruction.varying
+               ? moved({first.base, first.offset + std::int64_t{part} * width_}, position_for(instruction))
+               : first;
+  }
+
+  /// A load that is masked off takes a hundred cycles if its page is not mapped. So a group that is outside a
+  /// load's window goes to the nearest one inside.
+  NodeId position_for(const Instruction& access) {
+    if (!stretch_.ragged || access.kind != Kind::LoadRun || known(position_)) return position_;
+    const std::int64_t group = std::int64_t{stretch_.parts} * width_;
+    const auto group_of = [&](std::int64_t lane) { return lane - (lane - stretch_.begin) % group; };
+    NodeId position = position_;
+    if (access.begin >= stretch_.begin + group)
+      position = out_.larger(position, out_.integer(group_of(access.begin)));
+    if (access.end <= stretch_end() - group)
+      position = out_.apply(Op::IntMin, position, out_.integer(group_of(access.end - 1)));
+    return position;
   }
 
   /// A vector as wide as a cache line costs two loads unless it starts on one. A stencil's neighbours are
@@ -234,8 +254,7 @@ class LaneExpansion {
 
   Parts expand_apply(const Instruction& instruction) {
     if (const auto lanes = lanes_that_pass(function_, instruction)) {
-      const std::int64_t end = stretch_.begin + stretch_.groups * stretch_.parts * width_;
-      if (lanes->first <= stretch_.begin && end <= lanes->second)
+      if (lanes->first <= stretch_.begin && stretch_end() <= lanes->second)
         return Parts(out_.constant(Type::Bool, width_, -1), stretch_.parts);
     }
     std::array<Parts, 3> operands;
@@ -371,7 +390,7 @@ class LaneExpansion {
     front.cover_strip([&](NodeId begin, NodeId end) {
       for (const Stretch& stretch : enter_lanes(id).stretches) {
         const std::int64_t stride = std::int64_t{stretch.parts} * width_;
-        const NodeId from = stretch.begin == 0 ? begin : front.larger(begin, out_.integer(stretch.begin));
+        const NodeId from = stretch.begin == 0 ? begin : out_.larger(begin, out_.integer(stretch.begin));
         const NodeId to = out_.apply(Op::IntMin, end, out_.integer(stretch.begin + stretch.groups * stride));
         out_.only_if(out_.apply(Op::IntLess, from, to), [&] {
           if (stretch.groups == 1) return expand_stretch(id, stretch);

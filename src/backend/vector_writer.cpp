@@ -132,6 +132,10 @@ Parts VectorWriter::apply(Op op, std::span<const Parts> operands) {
   }
 }
 
+NodeId VectorWriter::larger(NodeId a, NodeId b) {
+  return apply(Op::BitXor, apply(Op::BitXor, a, b), apply(Op::IntMin, a, b));
+}
+
 NodeId VectorWriter::merge(const Parts& conditions) {
   NodeId merged = conditions[0];
   for (int part = 1; part < conditions.size(); ++part) merged = apply(Op::Or, merged, conditions[part]);

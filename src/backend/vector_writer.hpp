@@ -54,6 +54,8 @@ class VectorWriter {
   NodeId apply(ir::Op op, NodeId a, NodeId b = ir::kNone, NodeId c = ir::kNone);
   /// Writes out the elementary functions, with the operations of all parts interleaved.
   Parts apply(ir::Op op, std::span<const Parts> operands);
+  /// Of two unsigned scalars.
+  NodeId larger(NodeId a, NodeId b);
   /// The Or of all parts.
   NodeId merge(const Parts& conditions);
 

@@ -45,10 +45,6 @@ NodeId WaveFront::minus(NodeId a, NodeId b) const {
   return plus(plus(a, out_.integer(1)), out_.apply(Op::BitXor, b, out_.integer(-1)));
 }
 
-NodeId WaveFront::larger(NodeId a, NodeId b) const {
-  return out_.apply(Op::BitXor, out_.apply(Op::BitXor, a, b), out_.apply(Op::IntMin, a, b));
-}
-
 NodeId WaveFront::next(const Edge& edge) const {
   const NodeId present = out_.get(edge.present);
   out_.set(edge.present, plus(present, edge.step));
@@ -73,7 +69,7 @@ void WaveFront::cover_strip(const std::function<void(NodeId begin, NodeId end)>&
   NodeId begin = behind(position_);
   NodeId end = behind(plus(position_, out_.integer(kWaveStrip)));
   if (!has_edges_) return cover(begin, end);
-  begin = larger(begin, next(begin_));
+  begin = out_.larger(begin, next(begin_));
   end = out_.apply(Op::IntMin, end, next(end_));
 
   // Once for the lanes below the circumference, and again for any beyond it.
@@ -83,7 +79,7 @@ void WaveFront::cover_strip(const std::function<void(NodeId begin, NodeId end)>&
   out_.loop([&] {
     const NodeId offset = out_.get(turned);
     const NodeId rest = minus(end, offset);
-    cover(minus(larger(begin, offset), offset), rest);
+    cover(minus(out_.larger(begin, offset), offset), rest);
     out_.set(turned, circumference);
     return out_.apply(Op::IntLess, circumference, rest);
   });

@@ -18,9 +18,6 @@ class WaveFront {
   /// Has the next loop cover its part of the strip.
   void cover_strip(const std::function<void(NodeId begin, NodeId end)>& cover) const;
 
-  /// Of two unsigned numbers.
-  [[nodiscard]] NodeId larger(NodeId a, NodeId b) const;
-
  private:
   /// A limit on the lanes, which moves by `step` from one loop to the next.
   struct Edge {

@@ -11,9 +11,10 @@ namespace {
 using ir::Value;
 using Numbers = std::array<std::int64_t, 4>;
 
-/// Multiplications in a decomposition, for each entry of J. Beyond that a multistep method, which seldom
-/// needs one, is quicker even in one lane.
-constexpr std::size_t kMostUpdatesPerEntry = 60;
+/// Each step takes this many tangents at most, and a decomposition of this many multiplications for each
+/// state. Beyond that a multistep method, which seldom needs either, is nearly as quick in one lane.
+constexpr std::size_t kMostColours = 40;
+constexpr std::size_t kMostUpdatesPerState = 40;
 
 Value is_below(const Value& a, const Value& b) { return Value::apply(ir::Op::IntLess, a, b); }
 
@@ -60,7 +61,7 @@ void TabledSystem::plan_colours() {
     return declare(tangent);
   });
   const passes::Sparsity pattern(model_, tangents_);
-  if (!pattern.is_complete()) return;
+  if (!pattern.is_complete() || pattern.colours.size() > kMostColours) return;
   const auto n = static_cast<int>(size());
   colour_count_ = pattern.colours.size() + 1;
   std::vector<int> colour_of(n);
@@ -87,8 +88,7 @@ void TabledSystem::plan_colours() {
 
 void TabledSystem::plan_factors(std::span<const Elimination::Position> positions,
                                 std::span<const int> places) {
-  elimination_ =
-      Elimination::plan(size(), positions.subspan(size()), kMostUpdatesPerEntry * positions.size());
+  elimination_ = Elimination::plan(size(), positions.subspan(size()), kMostUpdatesPerState * size());
   if (!elimination_) return;
   factors_ = declare(workspace(elimination_->entry_count()));
   entries_ = add_table(positions, [&](const Elimination::Position& entry) {

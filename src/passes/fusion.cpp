@@ -34,6 +34,9 @@ bool touches(const Equation& equation, int variable) {
   return found;
 }
 
+/// Matrices, each with whether it is transposed.
+using Uses = std::set<std::pair<int, bool>>;
+
 class Fusion {
  public:
   explicit Fusion(const Model& model) : model_(model) {}
@@ -53,12 +56,12 @@ class Fusion {
   }
 
   Equations equations;
-  std::set<int> fused;  ///< The matrices whose formulas are in sums
+  Uses fused;  ///< In sums
 
  private:
   struct Formula {
     Equation equation;
-    std::set<int> matrices;  ///< Whose formulas it holds
+    Uses matrices;  ///< Whose formulas it holds
   };
 
   static bool touches_source(const Formula& formula) {
@@ -80,8 +83,9 @@ class Fusion {
           user.equation.extents == std::array{columns, rows} &&
           ir::same_element(expr.node(), ir::with_axes_swapped(definition.target).node());
       if (!is_alike && !is_transposed) return expr;
-      user.matrices.insert(known->first);
-      user.matrices.insert(matrices.begin(), matrices.end());
+      user.matrices.emplace(known->first, !is_alike);
+      for (const auto& [matrix, was_transposed] : matrices)
+        user.matrices.emplace(matrix, was_transposed == is_alike);
       return is_alike ? definition.value : ir::with_axes_swapped(definition.value);
     })(user.equation.value);
   }
@@ -89,7 +93,7 @@ class Fusion {
   /// A sum that shares formulas with those before it moves up to them, so that one loop serves all.
   bool place(const Formula& sum) {
     auto position = equations.end();
-    if (std::ranges::any_of(sum.matrices, [&](int matrix) { return fused.contains(matrix); })) {
+    if (std::ranges::any_of(sum.matrices, [&](const auto& use) { return fused.contains(use); })) {
       position = equations.begin() + after_last_sum_;
       const auto is_bound_to = [&](const Equation& other) {
         return touches(other, sum.equation.variable()) || touches(sum.equation, other.variable());
@@ -115,18 +119,22 @@ void fuse_matrices(Model& model) {
   const auto is_definition = [&](const Equation& equation) { return defines_matrix(model, equation); };
   if (model.states.empty() || std::ranges::none_of(model.equations, is_definition)) return;
   const Slice stage = Slices(model).stage;
+  // What no state feeds is computed less often than it is read.
+  const Marks moves = Marks::of_states(model, false).forward(model, continuous_part(model));
   Fusion fusion(model);
   for (const Equation& equation : model.equations) {
-    if (!fusion.add(equation,
-                    std::ranges::binary_search(stage, static_cast<const ir::Assignment*>(&equation))))
-      return;
+    const bool is_in_stage = std::ranges::binary_search(stage, static_cast<const ir::Assignment*>(&equation));
+    if (!fusion.add(equation, is_in_stage && moves.has(equation.variable()))) return;
+  }
+  // A matrix is cheaper to store if it is needed both ways round, or by the stages anyway.
+  Marks is_fused;
+  for (const auto& [matrix, is_transposed] : fusion.fused) {
+    if (is_fused.has(matrix)) return;
+    is_fused.add(matrix);
   }
   std::swap(model.equations, fusion.equations);
-  const auto is_fused = [&](const ir::Assignment* equation) {
-    return fusion.fused.contains(equation->variable());
-  };
-  // A matrix that the stages need anyway is cheaper to read.
-  if (std::ranges::any_of(Slices(model).stage, is_fused)) std::swap(model.equations, fusion.equations);
+  const auto is_stored = [&](const ir::Assignment* equation) { return is_fused.has(equation->variable()); };
+  if (std::ranges::any_of(Slices(model).stage, is_stored)) std::swap(model.equations, fusion.equations);
 }
 
 }  // namespace orrery::passes
