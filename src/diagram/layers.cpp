@@ -39,7 +39,7 @@ int weighted_median(std::vector<Pull> pulls) {
 /// One connected graph.
 class Layers {
  public:
-  Layers(std::vector<Tile>& tiles, std::vector<Link> links) : tiles_(tiles), nodes_(tiles.size()) {
+  Layers(std::vector<Tile>& tiles, const std::vector<Link>& links) : tiles_(tiles), nodes_(tiles.size()) {
     for (const Link& link : links) {
       if (link.from != link.to) arcs_.push_back({link});
     }
@@ -285,6 +285,7 @@ class Layers {
   /// Parts that are only loosely tied may have drifted apart.
   void close_gaps() {
     std::vector<Node*> all;
+    all.reserve(nodes_.size());
     for (Node& node : nodes_) all.push_back(&node);
     std::ranges::sort(all, {}, &Node::y);
     int bottom = all[0]->y;

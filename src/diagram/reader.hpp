@@ -46,10 +46,10 @@ class Reader {
   [[nodiscard]] bool is_formula(const Expr& expr) const;
   int add_expression(const Expr& expr, int host);
   void add_input(int part, const Expr& expr, std::string label);
-  void fill_call(int part, const Expr& call);
-  void fill_chain(int part, const Expr& chain);
-  bool fill_gain(int part, const Expr& expr);
-  void fill_formula(int part, const Expr& formula);
+  void fill_call(int index, const Expr& call);
+  void fill_chain(int index, const Expr& chain);
+  bool fill_gain(int index, const Expr& expr);
+  void fill_formula(int index, const Expr& formula);
 
   const Catalogue& catalogue_;
   const Tokens& tokens_;

@@ -72,7 +72,9 @@ void Translator::add_histories() {
   const bool wants_all = options_.all_histories_if_no_list && model_.outputs.empty();
   model::Output list;
   for (const model::Symbol* symbol : computed_) {
-    if (!wants_all && std::ranges::count(options_.histories, symbol->name) == 0) continue;
+    // The tap of an array has a variable for each element.
+    const std::string signal = symbol->name.substr(0, symbol->name.find('['));
+    if (!wants_all && std::ranges::count(options_.histories, signal) == 0) continue;
     list.labels.push_back({symbol->name, list.items.size()});
     list.items.push_back(Expr::read(variables_.at(symbol)));
   }

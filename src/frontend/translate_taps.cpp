@@ -1,11 +1,19 @@
 // A tap makes a variable of a signal that has none, such as `y.e` within a block, if something asks for it.
 
+#include <fmt/core.h>
+
 #include "frontend/flattening/flattener.hpp"
 #include "frontend/submodels.hpp"
 #include "frontend/translator.hpp"
 #include "syntax/traversal.hpp"
 
 namespace orrery::frontend {
+namespace {
+
+/// Of an array, which has a variable such as `y.x[1]` for each.
+constexpr std::int64_t kMostElements = 8;
+
+}  // namespace
 
 void Translator::note_taps(std::span<const syntax::Statement> statements) {
   statements_ = statements;
@@ -50,7 +58,17 @@ Operand Translator::tapped(const std::string& name, const Operand& value) {
   const auto tap = taps_.find(name);
   if (tap == taps_.end()) return value;
   tap->second = value.rank == 0;
-  if (!tap->second) return value;
+  if (value.rank > 0) {
+    // Random numbers must be drawn only once.
+    const Operand array = may_change(value.value) ? stored(value) : value;
+    const ir::Access all = stored(array).value->access;
+    for (std::int64_t i = 0; i < std::min<std::int64_t>(value.size(), kMostElements); ++i) {
+      const std::string element = fmt::format("{}[{}]", name, i + 1);
+      taps_[element] = true;
+      tapped(element, {Expr::read({.variable = all.variable, .offset = i})});
+    }
+    return array;
+  }
   const Expr variable = Expr::read(variable_of(workspace_.symbol(name)));
   assign(variable, value.value);
   // Readers go through the tap, so that a loop can be cut there. But sizes need their constants.

@@ -380,7 +380,7 @@ export class Studio {
     this.latest = this.plotted = null;
     this.isPreview = true;
     Object.assign(this.plots, { pins, stem: stem.replace(/.*\//, "") }).show([]);
-    this.views.noteSwitch(this.tabs.active.text);
+    this.views.noteSwitch(this.tabs.active);
     this.tuning.clear();
     this.variables.show([], []);
     this.problem.show({ error: null, isWithheld: false }, name);

@@ -127,6 +127,21 @@ test("plots any wire of an instance, shows its value as it runs, and opens a loo
   await expect(studio.staleness).toBeHidden();
 });
 
+test("plots the elements of an array, deep in the library, for each replica too", async ({ studio, canvas, page }) => {
+  const block = "BLOCK M(u; y)\n  y = TransferFunction(u, 1, den)\n  end\nARRAY den[3] | data 1, 2, 1 | read den\n";
+  await studio.open(`${block}k = 1 | TMAX = 1 | ERMAX = 1e-10\ndrun\nDYNAMIC\nz = M(k)\ndispt z\n`);
+  await canvas.show();
+  await canvas.doubleClick(canvas.part("y").getByText("TransferFunction"));
+  await canvas.click(await canvas.pointOn(canvas.wire("y", 1)));
+  await expect(studio.legend).toHaveText(["z", "z.y.y$1[1]", "z.y.y$1[2]"]);
+  // The first state is the output, 1 - (1 + t) exp(-t).
+  await studio.expectValue("z.y.y$1[1]", 1 - 2 / Math.E);
+  await studio.editor.getByText("drun").click();
+  await page.keyboard.press("Home");
+  await page.keyboard.insertText("REPLICATE 4 | k = replica | end\n");
+  await expect(studio.legend.filter({ hasText: "mean(z.y.y$1[2])" })).toBeVisible();
+});
+
 test("marks open ports, errors and algebraic loops, and saves a half-wired diagram", async ({
   studio,
   canvas,
@@ -152,6 +167,24 @@ test("marks open ports, errors and algebraic loops, and saves a half-wired diagr
   await page.keyboard.press("End");
   await page.keyboard.type(" +");
   await expect(canvas.part("y")).toContainText("expected a number");
+});
+
+test("a frame takes its parts along, and holds those that lie in it", async ({ studio, canvas }) => {
+  await studio.open(GAINS);
+  await canvas.show("Diagram");
+  await canvas.add("Every", await canvas.beside("a", 0, 0));
+  await canvas.show();
+  await canvas.expectText("  y = 3*a\n  every 0.1\n    a = 2*u\n    end\n");
+  const title = canvas.part("frame:1").getByText("every");
+  const { x, y } = await canvas.centreOf(title);
+  await canvas.changing(() => canvas.drag(title, { x, y: y + 45 }));
+  await canvas.expectText("    a = 2*u\n");
+  expect(await canvas.text()).toMatch(/ a 150 [45]0/);
+  const corner = canvas.part("frame:1").locator(".handle.top.right");
+  await canvas.changing(async () => canvas.drag(corner, await canvas.beside("y", 50, -60)));
+  await canvas.expectText("    a = 2*u\n    y = 3*a\n    end\n");
+  await canvas.changing(async () => canvas.drag(canvas.part("a"), await canvas.beside("u", 0, -70)));
+  await canvas.expectText("    y = 3*a\n    end\n  a = 2*u\n");
 });
 
 test("selects, copies, groups and renames", async ({ studio, canvas, page }) => {
@@ -226,6 +259,8 @@ test("follows the cursor and the tab, with Live off too", async ({ studio, canva
   await expect(canvas.area).toHaveAccessibleName("Diagram of DYNAMIC");
   await studio.openFile("other.src");
   await expect(canvas.area).toHaveAccessibleName("Diagram of M");
+  await studio.switchTo("model.src");
+  await expect(canvas.area).toHaveAccessibleName("Diagram of DYNAMIC");
 });
 
 test("among 300 parts, a drag redraws only the part and its wires", async ({ studio, canvas, page }) => {

@@ -300,7 +300,10 @@ class User {
 
   /// The new block holds the parts as they were, and the others are as they were but for their wires to it.
   void group() {
-    const Parts parts = some(4, [](const Part& one) { return one.fits_in_frame() && one.frame == kNone; });
+    // A copy that comes to feed only an output would be drawn as the wire to that.
+    const Parts parts = some(4, [](const Part& one) {
+      return one.fits_in_frame() && one.frame == kNone && one.kind != Kind::Copy;
+    });
     if (parts.empty()) return;
     const auto only = [&](bool chosen) {
       return [&, chosen](Spot spot) {

@@ -29,13 +29,13 @@ void restructure(Draft& draft) {
 
 /// The block is a copy, since declaring its arrays parses the program again.
 std::string call_of(Draft& draft, syntax::Block block) {
-  std::vector<std::string> arguments;
-  std::vector<std::string> targets;
-  for (const std::string& input : block.inputs) arguments.push_back(default_argument(block, input));
+  std::vector<std::string> arguments = block.inputs;
+  for (std::string& input : arguments) input = default_argument(block, input);
   for (std::size_t i = 0; i < arguments.size(); ++i)
     arguments[i] = declared(draft, arguments[i], block.inputs[i]);
-  for (const std::string& output : block.outputs)
-    targets.push_back(draft.fresh_name(block.outputs.size() == 1 ? stem_for(block.name) : output));
+  std::vector<std::string> targets = block.outputs;
+  for (std::string& output : targets)
+    output = draft.fresh_name(targets.size() == 1 ? stem_for(block.name) : output);
   return fmt::format("{} = {}({})", fmt::join(targets, ", "), block.name, fmt::join(arguments, ", "));
 }
 
@@ -225,10 +225,10 @@ Marks perform(Draft& draft, const gesture::Group& grouping) {
 Outcome perform(const Gesture& gesture, const syntax::Program& program, const std::string& sheet) {
   Draft draft(program, sheet);
   return std::visit(
-      [&]<class Kind>(const Kind& own) -> Outcome {
-        if constexpr (std::is_same_v<Kind, gesture::Copy>) {
+      [&]<class Own>(const Own& own) -> Outcome {
+        if constexpr (std::is_same_v<Own, gesture::Copy>) {
           return {program.sources.front()->text, copy(draft, marks_of(draft, own.parts)), own.parts};
-        } else if constexpr (std::is_same_v<Kind, gesture::Tidy>) {
+        } else if constexpr (std::is_same_v<Own, gesture::Tidy>) {
           for (const Span line : draft.sheet().layout) draft.erase_statement(line);
           draft.commit();
           return {draft.plain()};

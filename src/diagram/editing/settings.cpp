@@ -15,9 +15,8 @@ using Kind = Part::Kind;
 using Op = Expr::Kind;
 
 /// Text that the user has typed, which must stay within one statement.
-class Typed {
- public:
-  explicit Typed(const std::string& text) : source_{"", text}, tokens(source_) {
+struct Typed {
+  explicit Typed(const std::string& text) : source{"", text}, tokens(source) {
     const std::size_t last = text.find_last_not_of(" \t");
     if (tokens.size() < 2) refuse("type a value");
     if (tokens.statement_from(0).end != last + 1 || text[last] == '_' ||
@@ -29,7 +28,7 @@ class Typed {
 
   [[nodiscard]] Expr expression() const {
     syntax::Lexer lexer;
-    syntax::Parser parser(lexer.scan(source_));
+    syntax::Parser parser(lexer.scan(source));
     parser.admits_open_ports = true;
     Expr expr = parser.expression();
     parser.expect_end();
@@ -47,10 +46,7 @@ class Typed {
     return holds ? text() : '(' + text() + ')';
   }
 
- private:
-  syntax::Source source_;
-
- public:
+  syntax::Source source;
   Tokens tokens;
 };
 

@@ -10,11 +10,11 @@ using Marks = std::vector<Mark>;
 // wiring.cpp
 
 /// Gives a nested part an equation of its own, and its signal a name.
-void hoist(Draft& draft, Mark part, std::string name = {});
+void hoist(Draft& draft, Mark mark, std::string name = {});
 /// Hoists until no statement holds both some of these parts and others.
 void separate(Draft& draft, const Marks& parts);
 /// Puts an expression in the place of whatever feeds an input. A part that was written there stays.
-void feed(Draft& draft, Mark part, int port, const std::string& text);
+void feed(Draft& draft, Mark mark, int port, const std::string& text);
 void connect(Draft& draft, Mark from, int output, Mark to, int port);
 /// Not committed, and not for a nested source.
 void disconnect(Draft& draft, const Part& part, const Input& input);
@@ -30,11 +30,11 @@ void prune_scopes(Draft& draft);
 // interface.cpp. These change the calls of the block too.
 
 Mark add_port(Draft& draft, Part::Kind kind);
-void remove_port(Draft& draft, Mark port);
+void remove_port(Draft& draft, Mark mark);
 
 // settings.cpp
 
-void set(Draft& draft, Mark part, int port, const std::string& text);
+void set(Draft& draft, Mark mark, int port, const std::string& text);
 /// Declares an array in the script if `text` is a list such as `[1, 2]`, and returns what stands for it.
 std::string declared(Draft& draft, const std::string& text, const std::string& stem);
 
@@ -50,9 +50,9 @@ Marks with_members(const Draft& draft, Marks parts);
 
 // grouping.cpp
 
-std::string copy(Draft& draft, const Marks& parts);
+std::string copy(Draft& draft, const Marks& chosen);
 Marks paste(Draft& draft, const std::string& text, Point at);
-Mark group(Draft& draft, const Marks& parts, const std::string& name);
+Mark group(Draft& draft, const Marks& chosen, const std::string& name);
 
 /// What a signal from such a part is called, before its number.
 std::string stem_for(const std::string& title);

@@ -9,6 +9,16 @@ using Kind = syntax::Output::Kind;
 
 bool shows(const runtime::Column& column, const std::string& name) { return subject_of(column) == name; }
 
+/// The name itself, or the elements that the run has recorded of a signal that is an array.
+std::vector<std::string> names_within(const std::string& name, const runtime::OutputList& recorded) {
+  std::vector<std::string> names;
+  for (const runtime::Column& column : recorded.columns) {
+    const std::string subject = subject_of(column);
+    if (subject.starts_with(name + '[') && std::ranges::count(names, subject) == 0) names.push_back(subject);
+  }
+  return names.empty() || name.find('.') == std::string::npos ? std::vector{name} : names;
+}
+
 }  // namespace
 
 std::string subject_of(const runtime::Column& column) {
@@ -35,7 +45,9 @@ void append(runtime::OutputList& list, const std::vector<runtime::Column>& colum
 
 runtime::OutputList without_curves(runtime::OutputList recorded, std::span<const ExtraCurve> curves) {
   for (const ExtraCurve& curve : curves) {
-    for (const std::string& name : {curve.x, curve.y}) {
+    std::vector<std::string> names = names_within(curve.y, recorded);
+    names.push_back(curve.x);
+    for (const std::string& name : names) {
       const std::vector<runtime::Column> own = columns_of(recorded, name);
       if (curve.start || own.empty() || own[0].item < recorded.unlisted) continue;
       std::erase_if(recorded.columns,
@@ -50,11 +62,11 @@ runtime::OutputList list_for(const ExtraCurve& curve, const runtime::OutputList&
   static const syntax::Output kPhasePlane{.kind = Kind::Dispxy};
 
   const std::vector<runtime::Column> x = columns_of(recorded, curve.x);
-  const std::vector<runtime::Column> y = columns_of(recorded, curve.y);
+  const std::vector<std::string> ys = names_within(curve.y, recorded);
   runtime::OutputList list{x.empty() ? &kAgainstTime : &kPhasePlane, {}};
-  if (curve.start || y.empty() || (x.empty() && curve.x != "t")) return list;
+  if (curve.start || columns_of(recorded, ys[0]).empty() || (x.empty() && curve.x != "t")) return list;
   append(list, x);
-  append(list, y);
+  for (const std::string& y : ys) append(list, columns_of(recorded, y));
   return list;
 }
 

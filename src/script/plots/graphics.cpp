@@ -130,7 +130,9 @@ std::vector<runtime::OutputList> Graphics::place_extras(const runtime::RunStart&
       apart[i] = std::move(list);
       if (joins) time_plot = &apart[i];
     } else if (columns_of(*time_plot, extras_[i].y).empty()) {
-      append(*time_plot, list.columns);
+      for (const runtime::Column& column : list.columns) {
+        if (is_main(column)) append(*time_plot, columns_of(list, subject_of(column)));
+      }
     }
   }
   return apart;

@@ -3,6 +3,7 @@ import { toast } from "../dom";
 import type { Editor } from "../editor";
 import type { Inputs } from "../record";
 import { server } from "../server";
+import type { Tab } from "../tab";
 import type { Checks, Drawing, Fault, Gesture, Outcome, Trail, Wire } from "./protocol";
 import { Store } from "./store";
 import { changesBetween, partAt, sheetAt } from "./text";
@@ -37,6 +38,8 @@ const TYPING_PAUSE = 80;
 /** Keeps the drawing of one sheet true to the text, and turns gestures into edits of that text. */
 export class Board extends Store<State> {
   private trail: Trail = [];
+  private tab?: Tab;
+  private readonly trails = new WeakMap<Tab, Trail>();
   private isShown = false;
   private followsCursor = false;
   /** That the drawing was made from. */
@@ -59,8 +62,9 @@ export class Board extends Store<State> {
   }
 
   /** Call when another tab has come to the front. */
-  clear(): void {
-    this.trail = [];
+  turnTo(tab: Tab): void {
+    if (this.tab) this.trails.set(this.tab, this.trail);
+    this.trail = this.trails.get((this.tab = tab)) ?? [];
     this.followsCursor = false;
     this.runError = null;
     this.set({ drawing: null, obstacle: "", checks: NO_CHECKS, problem: null, selection: [] });

@@ -10,7 +10,7 @@ import { Palette } from "./palette";
 import type { Drawing } from "./protocol";
 import { useField } from "./store";
 
-function Toolbar({ drawing: { trail, sheets, isOwn, parts } }: { drawing: Drawing }): ReactElement {
+function Toolbar({ drawing: { trail, sheets, isOwn, parts, palette } }: { drawing: Drawing }): ReactElement {
   const actions = useActions();
   const { board } = actions;
   const { note } = useField(board, "checks");
@@ -38,6 +38,13 @@ function Toolbar({ drawing: { trail, sheets, isOwn, parts } }: { drawing: Drawin
         {sheets.map(({ name }) => (
           <option key={name}>{name}</option>
         ))}
+        <optgroup label="Library">
+          {palette
+            .filter(({ group }) => group === "Library")
+            .map(({ name }) => (
+              <option key={name}>{name}</option>
+            ))}
+        </optgroup>
       </select>
       <p title={note}>{notes.filter(Boolean).join(" ")}</p>
       <button

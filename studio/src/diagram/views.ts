@@ -1,5 +1,6 @@
 import { byId, storage } from "../dom";
 import type { HelpEntry } from "../server";
+import type { Tab } from "../tab";
 import { Actions } from "./actions";
 import { Board, type Host } from "./board";
 import { mountPanel } from "./panel";
@@ -45,9 +46,9 @@ export class Views {
   }
 
   /** Until the user has chosen, a program that was drawn opens with its diagram. */
-  noteSwitch(text: string): void {
-    this.show(storage.get<View>("view") ?? (withoutLayout(text) === text ? "text" : "both"));
-    this.board.clear();
+  noteSwitch(tab: Tab): void {
+    this.show(storage.get<View>("view") ?? (withoutLayout(tab.text) === tab.text ? "text" : "both"));
+    this.board.turnTo(tab);
     if (this.view === "diagram") this.focus();
   }
 
