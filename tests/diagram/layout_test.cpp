@@ -32,6 +32,7 @@ void expect_clear(Sheet sheet) {
   SCOPED_TRACE(sheet.name);
   route(sheet);
   std::vector<Box> extents;
+  extents.reserve(sheet.parts.size());
   for (const Part& part : sheet.parts)
     extents.push_back(symbol_of(part).extent().moved(part.place.box.corner()));
   for (int i = 0; i < std::ssize(extents); ++i) {

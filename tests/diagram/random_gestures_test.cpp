@@ -169,7 +169,7 @@ class User {
   void add() {
     Graph expected = graph_of(sheet());
     const std::vector<Entry> entries = palette(drawn_->catalogue, "M");
-    const Entry entry = entries[below(below(2) == 0 ? 18 : entries.size())];
+    const Entry& entry = entries[below(below(2) == 0 ? 18 : entries.size())];
     const Point at = free_spot();
     const std::string id = make(gesture::Add{entry.name, at}).selection.at(0);
     const Part& added = (*drawn_)[id];
