@@ -122,7 +122,6 @@ Node block(Parser& parser) {
   }
   parser.admits_open_ports = true;
   node.body = parse_body(parser, "BLOCK", node.where);
-  parser.admits_open_ports = false;
   return node;
 }
 
@@ -381,6 +380,7 @@ constexpr auto kGrammar = std::to_array<Production<Node>>({
 std::span<const Production<Node>> script_grammar() { return kGrammar; }
 
 Command parse_command(Parser& parser) {
+  parser.admits_open_ports = false;
   const Location where = parser.peek().where;
   try {
     Command parsed{where, parse_by(script_grammar(), parser, without_keyword)};
