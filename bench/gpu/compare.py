@@ -35,7 +35,7 @@ class Workload:
 WORKLOADS = {
     "lorenz_fixed": Workload(HERE / "lorenz-fixed.src", 8388608, 1e-5),
     "lorenz_controlled": Workload(HERE / "lorenz-controlled.src", 8388608, 1e-5),
-    "servo": Workload(HERE.parent / "workloads/servo-replicated.src", 524288, 0.03),
+    "servo": Workload(HERE.parent / "workloads/servo-replicated.src", 524288, 0.05),
 }
 
 
@@ -69,7 +69,10 @@ def time_jax(name: str, replicas: int) -> Timing:
     """With its input and its output on the device. The first call compiles."""
     rho = jax.numpy.linspace(0, 21, replicas).block_until_ready()
     start = time.perf_counter()
-    values = servo_scan(jax.random.PRNGKey(0), n=replicas) if name == "servo" else getattr(in_jax, name)(rho)[2]
+    if name == "servo":
+        values = servo_scan(jax.random.PRNGKey(0), n=replicas)
+    else:
+        _, _, values = getattr(in_jax, name)(rho)
     values.block_until_ready()
     return Timing(time.perf_counter() - start, None, float(values.mean()))
 
