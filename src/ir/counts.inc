@@ -9,6 +9,8 @@
 /// The hats of both rejection methods hold from this mean on.
 #define ORRERY_LEAST_FOR_REJECTION 10
 
+// NOLINTBEGIN(misc-use-anonymous-namespace): C has none
+
 /// SplitMix64, within (0, 1).
 static inline double next_uniform(Int* state) {
   Int z = *state += 0x9E3779B97F4A7C15;
@@ -116,6 +118,8 @@ static inline double successes(double n, double p, double u) {
                    .height = (2.83 + 5.1 / b) * sd * peak};
   return by_rejection(law, hat, u);
 }
+
+// NOLINTEND(misc-use-anonymous-namespace)
 
 double poisson_variate(double mean, double u) {
   const Law law = {false, mean, 0x1.fffffffffffffp1023, 0};
