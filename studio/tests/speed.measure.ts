@@ -83,6 +83,12 @@ test("a drag among 300 parts", async ({ studio, canvas, page }) => {
   const { x, y } = await canvas.centreOf(canvas.part("x2"));
   await page.mouse.move(x, y);
   await page.mouse.down();
+  // Unlike the frames' times, this does not depend on what else the machine is doing.
+  const tools = await page.context().newCDPSession(page);
+  await tools.send("Performance.enable", { timeDomain: "threadTicks" });
+  const workSoFar = async () =>
+    (await tools.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration")!.value;
+  const before = await workSoFar();
   // One step of the grid in each frame.
   const frames = await page.evaluate(
     async ([x, y]) => {
@@ -98,6 +104,8 @@ test("a drag among 300 parts", async ({ studio, canvas, page }) => {
     },
     [x, y],
   );
+  const work = (1000 * ((await workSoFar()) - before)) / frames.length;
+  console.log(`the page's thread works for ${work.toFixed(1)} ms in each frame`);
   const dropped = Date.now();
   await Promise.all([page.mouse.up(), canvas.wire("x2").locator(".tip").waitFor()]);
   console.log(`frames: ${summary(frames)}; from the drop to the new routes: ${Date.now() - dropped} ms`);
