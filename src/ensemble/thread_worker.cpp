@@ -41,16 +41,21 @@ bool ThreadWorker::take_block() {
   return true;
 }
 
+void ThreadWorker::load_block() {
+  occupied_ = block_.size();
+  if (occupied_ == 0) return;
+  batch_.members.load(block_, tile_, 0);
+  // Spare lanes repeat a member, so that they fail no sooner than it does.
+  for (std::size_t lane = block_.size(); lane < lanes_; ++lane) batch_.members.move(tile_, 0, tile_, lane);
+  wake(0, lanes_);
+}
+
 /// Whether any lane has a member.
 bool ThreadWorker::fill_lanes() {
   if (batch_.kernel.plan.lockstep) {
     if (occupied_ > 0) return true;
     if (!take_block()) return false;
-    batch_.members.load(block_, tile_, 0);
-    // Spare lanes repeat a member, so that they fail no sooner than it does.
-    for (std::size_t lane = block_.size(); lane < lanes_; ++lane) batch_.members.move(tile_, 0, tile_, lane);
-    wake(0, lanes_);
-    occupied_ = block_.size();
+    load_block();
     return true;
   }
   for (std::size_t lane = 0; lane < lanes_; ++lane) {
@@ -88,15 +93,14 @@ void ThreadWorker::empty_lanes(const Heed& heed) {
   const bool lockstep = batch_.kernel.plan.lockstep;
   const double* statuses = &tile_.at(controls_.status);
   if (lockstep) {
+    for (std::size_t lane = 0; lane < block_.size(); ++lane) note_failure(block_.begin + lane, lane);
+    // A failure stops the whole vector of lanes. The members before it start again, as one may yet fail too.
+    if (failure() && failure()->first >= block_.begin && failure()->first < block_.end) {
+      block_.end = failure()->first;
+      return load_block();
+    }
     if (std::count(statuses, statuses + lanes_, static_cast<double>(integrators::Status::Running)) > 0)
       return;
-    const auto has_failed = [](double status) {
-      return status != static_cast<double>(integrators::Status::Finished) &&
-             status != static_cast<double>(integrators::Status::Waiting);
-    };
-    for (std::size_t lane = 0; lane < block_.size(); ++lane) {
-      if (has_failed(statuses[lane])) note_failure(block_.begin + lane, lane);
-    }
     retire(block_, 0);
     batch_.tally.add(block_, static_cast<std::size_t>(tile_.at(batch_.ensemble.row)),
                      [&](std::size_t probe, std::size_t row) {

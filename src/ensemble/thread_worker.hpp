@@ -18,6 +18,7 @@ class ThreadWorker : public Worker {
   static constexpr std::size_t kIdle = ~std::size_t{0};
 
   bool take_block();
+  void load_block();
   bool fill_lanes();
   void empty_lanes(const Heed& heed);
   void retire(Range members, std::size_t lane);

@@ -178,6 +178,29 @@ TEST(Replication, ExplainsWhatCannotDiffer) {
               ThrowsMessage<Error>(HasSubstr("the same DT")));
 }
 
+// Higher replicas blow up sooner, and those below `first` never do. From x = 1, the rule overflows in 103
+// steps.
+TEST(Replication, NamesTheLowestReplicaThatFailsAndItsOwnTime) {
+  const auto message_of = [](const std::string& setup, Engine engine) -> std::string {
+    try {
+      run("irule 3 | TMAX = 2 | NN = 3 | DT = 0.01\n" + setup + "\ndrun\nDYNAMIC\nd/dt x = x*x",
+          {.engine = engine});
+    } catch (const Error& error) {
+      const std::string text = error.what();
+      const std::size_t start = text.find("at t = ");
+      return text.substr(start, text.find_first_of(",\n", start) - start);
+    }
+    return "";
+  };
+  for (const int first : {1, 2, 13, 64, 70}) {
+    const std::string number = std::to_string(first);
+    const std::string setup =
+        "REPLICATE 100\nx = (replica >= " + number + ")*(1 + replica - " + number + ")\nend";
+    for (const Engine engine : {Engine::Interpret, Engine::Auto})
+      EXPECT_EQ(message_of(setup, engine), "at t = 1.03 in replica " + number);
+  }
+}
+
 TEST(Replication, WarnsOfAValueThatIsNotFinite) {
   std::string warnings;
   run("NN = 2\nREPLICATE 100\nk = replica - 70\nend\ndrun\nDYNAMIC\ny = 1/k",
