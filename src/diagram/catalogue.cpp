@@ -19,6 +19,27 @@ bool has_subscripts(const Expr& element, const std::vector<double>& subscripts) 
   });
 }
 
+/// For each name, the places at which a statement may assign it.
+std::multimap<std::string_view, std::size_t> assignments_in(const Tokens& tokens) {
+  static const std::set<std::string_view> setters = {"read",     "input",    "minimize", "fit",   "steady",
+                                                     "follow",   "solve",    "call",     "TABLE", "GRID",
+                                                     "linspace", "logspace", "FFT"};
+  std::multimap<std::string_view, std::size_t> places;
+  bool is_in_setter = false;
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    const syntax::Token& token = tokens[i];
+    if (token.kind == syntax::Token::Kind::Bar || token.kind == syntax::Token::Kind::LineEnd)
+      is_in_setter = false;
+    if (token.kind != syntax::Token::Kind::Name) continue;
+    std::size_t next = i + 1;
+    for (int depth = 0; next < tokens.size() && (depth > 0 || tokens[next].text == "["); ++next)
+      depth += tokens[next].text == "[" ? 1 : (tokens[next].text == "]" ? -1 : 0);
+    if (is_in_setter || tokens[next].text == "=") places.emplace(token.text, tokens.span(i).begin);
+    is_in_setter = is_in_setter || setters.contains(token.text);
+  }
+  return places;
+}
+
 }  // namespace
 
 Catalogue::Catalogue(const syntax::Program& program) : program(program) {
@@ -33,6 +54,7 @@ Catalogue::Catalogue(const syntax::Program& program) : program(program) {
     }
     if (command.where.source == program.sources.front().get()) note_array(i);
   }
+  if (!arrays_.empty()) forget_changing_arrays();
   for (const syntax::Segment& segment : program.segments) {
     if (!segment.body.empty()) sheets_.push_back(name_of(segment));
   }
@@ -65,6 +87,23 @@ void Catalogue::note_array(std::size_t command) {
     }
     if (++place.back() > array.operands.back().number && is_matrix) place = {place[0] + 1, 1};
   }
+}
+
+/// A list would misstate an array if that is assigned again, or if a variable in the list is.
+void Catalogue::forget_changing_arrays() {
+  const Tokens& tokens = own_tokens();
+  const auto assignments = assignments_in(tokens);
+  std::erase_if(arrays_, [&](const auto& entry) {
+    const auto& [name, array] = entry;
+    for (std::size_t i = tokens.index_at(array.span.begin); i < tokens.index_at(array.span.end); ++i) {
+      const auto [first, last] = assignments.equal_range(tokens[i].text);
+      if (first == last) continue;
+      if (std::prev(last)->second >= array.span.end ||
+          (tokens[i].text == name && first->second < array.span.begin))
+        return true;
+    }
+    return false;
+  });
 }
 
 const syntax::Block* Catalogue::block(std::string_view name) const {

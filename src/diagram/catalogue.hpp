@@ -11,7 +11,7 @@
 
 namespace orrery::diagram {
 
-/// An array that one line of the script declares and fills, so that a port can show its elements.
+/// An array that one line of the script declares and fills for good, so that a port can show its elements.
 struct ListedArray {
   std::string list;  ///< As in `[0, 1; -2, -3]`
   Span span;
@@ -37,6 +37,7 @@ class Catalogue {
 
  private:
   void note_array(std::size_t command);
+  void forget_changing_arrays();
 
   std::vector<std::string> sheets_;
   std::map<std::string, ListedArray> arrays_;

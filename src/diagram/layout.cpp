@@ -144,6 +144,24 @@ void place_newcomers(Sheet& sheet) {
   }
 }
 
+/// A part that runs all the time must not seem to be sampled, so it moves down to a free place.
+void clear_frames(Sheet& sheet) {
+  for (Part& part : sheet.parts) {
+    const auto covers_it = [&](const Part& frame) {
+      return frame.kind == Kind::Frame && frame.place.box.contains(part.place.box.centre());
+    };
+    if (!part.fits_in_frame() || part.frame != kNone || std::ranges::none_of(sheet.parts, covers_it))
+      continue;
+    for (Box room = room_of(part);; part.place.box.y = room.y) {
+      const auto clash = std::ranges::find_if(sheet.parts, [&](const Part& other) {
+        return &other != &part && other.place.box.grown(kClearance).overlaps(room);
+      });
+      if (clash == sheet.parts.end()) break;
+      room.y = clash->place.box.bottom() + kClearance;
+    }
+  }
+}
+
 }  // namespace
 
 void arrange(Sheet& sheet) {
@@ -157,6 +175,7 @@ void arrange(Sheet& sheet) {
       if (!sheet.parts[i].is_placed) sheet.parts[i].place = {};
       enclose_members(sheet, i);
     }
+    clear_frames(sheet);
   }
   for (Part& part : sheet.parts) part.is_placed = true;
 }

@@ -119,10 +119,15 @@ Json drawing_of(const Catalogue& catalogue, const Trail& trail) {
     json["parts"].push_back(json_of(part, sheet));
     if (sheet.is_own) json["spans"][part.id] = json_of(extent_of(part), *sheet.tokens);
   }
+  std::map<std::string, int> last_sources;
+  for (int i = 0; i < std::ssize(sheet.parts); ++i) {
+    for (const Output& output : sheet.parts[i].outputs) last_sources[output.signal] = i;
+  }
   for (const Wire& wire : sheet.wires) {
     json["wires"].push_back({{"from", port_of(wire.from, sheet)},
                              {"to", port_of(wire.to, sheet)},
                              {"signal", sheet.source_of(wire).signal},
+                             {"isOverwritten", last_sources[sheet.source_of(wire).signal] != wire.from.part},
                              {"route", wire.route},
                              {"line", line_of(wire)},
                              {"tips", tips_of(wire)}});

@@ -21,6 +21,10 @@ using State = Input::State;
 constexpr int kMostOperations = 4;
 
 bool is_sum(const Expr& expr) { return expr.kind == Op::Add || expr.kind == Op::Subtract; }
+/// A name or a number, or an open port without subscripts.
+bool is_leaf(const Expr& expr) {
+  return expr.kind == Op::Name || (expr.kind == Op::Number && expr.operands.empty());
+}
 bool is_product(const Expr& expr) { return expr.kind == Op::Multiply || expr.kind == Op::Divide; }
 
 std::vector<std::string> inputs_of_builtin(const std::string& name) {
@@ -72,8 +76,7 @@ bool Reader::is_formula(const Expr& expr) const {
   for (std::vector<const Expr*> open = {&expr}; !open.empty();) {
     const Expr& node = *open.back();
     open.pop_back();
-    if (!live_.contains(&node) || has_state(node) || node.kind == Op::Name || node.kind == Op::Number)
-      continue;
+    if (!live_.contains(&node) || has_state(node) || is_leaf(node)) continue;
     if (node.kind != Op::Call && node.kind != Op::Negate && !is_sum(node) && !is_product(node)) return true;
     ++operations;
     has_function = has_function || node.kind == Op::Call;
@@ -96,7 +99,7 @@ int Reader::add_expression(const Expr& expr, int host) {
     part.title = part.setting = tokens_.spelling(part.span);
     return index;
   }
-  if (expr.kind == Op::Name || expr.kind == Op::Number) {
+  if (is_leaf(expr)) {
     part.kind = Kind::Copy;
     add_input(index, expr, "");
     return index;
@@ -121,7 +124,7 @@ void Reader::add_input(int part, const Expr& expr, std::string label) {
         expr.kind == Op::Name && !is_in_library_ ? catalogue_.array(expr.name) : nullptr;
     input.state = State::Value;
     input.text = array != nullptr ? array->list : tokens_.spelling(span);
-  } else if (syntax::is_open_port(expr)) {
+  } else if (syntax::is_open_port(expr) && is_leaf(expr)) {
     input.state = State::Open;
   } else if (expr.kind != Op::Name) {
     input.source = {add_expression(expr, part), 0};
@@ -231,8 +234,11 @@ void Reader::fill_formula(int index, const Expr& formula) {
     if (is_signal(node))
       add_mention(sheet_.parts[index], State::Wired, node.name,
                   {tokens_.span_at(node.where), tokens_.inner(node)});
-    if (syntax::is_open_port(node))
-      add_mention(sheet_.parts[index], State::Open, node.name, {tokens_.inner(node), tokens_.inner(node)});
+    if (syntax::is_open_port(node)) {
+      const Span port = tokens_.inner(node);
+      add_mention(sheet_.parts[index], State::Open, node.name,
+                  {{port.begin, port.begin + node.name.size()}, port});
+    }
     for (const Expr& operand : std::views::reverse(node.operands)) open.push_back(&operand);
   }
   if (shown < whole.end) show_until(whole.end);

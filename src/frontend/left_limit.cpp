@@ -26,7 +26,8 @@ class LeftLimit {
     if (earlier.is(expr) || expr->operands.empty()) return expr;
     if (const auto known = done_.find(&expr.node()); known != done_.end()) return known->second;
     Node node = expr.node();
-    for (std::size_t i = 0; i < node.operands.size(); ++i) node.operands[i] = (*this)(node.operands[i]);
+    node.operands = {};
+    for (const Expr& operand : expr->operands) node.operands.push_back((*this)(operand));
     Expr limit(std::move(node));
     if (const std::optional<Expr> edge = is_on_edge(limit)) {
       has_edges = true;

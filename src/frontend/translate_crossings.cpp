@@ -68,8 +68,8 @@ Expr Translator::crosses_zero(const Expr& difference, Crossing& crossing) {
   Expr divisor_has_turned = Expr::truth(false);
   visit(formula, [&](const Expr& part) {
     ir::Node node = part.node();
-    for (std::size_t i = 0; i < node.operands.size(); ++i)
-      node.operands[i] = frozen.at(&node.operands[i].node());
+    node.operands = {};
+    for (const Expr& operand : part->operands) node.operands.push_back(frozen.at(&operand.node()));
     Expr before(std::move(node));
     if (is_one_of(part, {Op::Floor, Op::Less, Op::LessEqual}) && inliner_.moves(part, model_)) {
       const Expr memory = remembered();

@@ -197,7 +197,9 @@ Expr Parser::signal() { return at(".", 1) ? dotted_name() : reference(); }
 Expr Parser::open_port() {
   height_ = 1;
   const Token& mark = take();
-  return {.where = mark.where, .name = '?' + (at(Kind::Name) && touch(mark, peek()) ? word() : "")};
+  Expr port{.where = mark.where, .name = '?' + (at(Kind::Name) && touch(mark, peek()) ? word() : "")};
+  // Subscripts and shifts are kept for the next wire.
+  return port.name.size() > 1 && (at("[") || at("{")) ? bracketed(std::move(port), Expr::Kind::Number) : port;
 }
 
 std::optional<Expr> Parser::optional_expression() {

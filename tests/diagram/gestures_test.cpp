@@ -95,6 +95,57 @@ TEST(Gestures, AListBecomesAnArray) {
             model + "ARRAY den1[2, 1] | den1[1, 1] = 3 | den1[2, 1] = max(a, b)\ndrun\n");
 }
 
+TEST(Gestures, AListIsShownOnlyIfTheRunUsesIt) {
+  const std::string model = block("  y = TransferFunction(u, 1, den)");
+  const std::string array = "k = 1\nARRAY den[2] | den[1] = 1 | den[2] = k\n";
+  EXPECT_EQ(Drawn(model + array + "j = k*den[1] | write k", "M")["y"].inputs[2].text, "[1, k]");
+  for (const char* change :
+       {"den[den[1]] = 4", "Vector den = 2*den", "for k = 1 to 3 | drun | next", "read k"})
+    EXPECT_EQ(Drawn(model + array + change, "M")["y"].inputs[2].text, "den") << change;
+  EXPECT_EQ(after(model + array + "j = 2\ndrun\n", {Set{{"y", 2}, "[j]"}}),
+            model + "k = 1\nj = 2\nARRAY den[1] | den[1] = j\ndrun\n");
+  EXPECT_THAT(
+      [&] {
+        after(model + array + "for j = 1 to 3 | drun | next\n", {Set{{"y", 2}, "[1, j]"}});
+      },
+      ThrowsMessage<syntax::Error>(HasSubstr("worked out once")));
+}
+
+TEST(Gestures, AListTravelsWithItsPart) {
+  const auto model = [](const char* element) {
+    return block("  y = TransferFunction(u, 1, den1)") + "ARRAY den1[1] | den1[1] = " + element + "\ndrun\n";
+  };
+  const Paste paste{Drawn(model("7"), "M").after(Copy{{"y"}}).clipboard};
+  for (const char* element : {"7", "2"}) {
+    const Drawn pasted(after(model(element), {paste}), "M");
+    EXPECT_EQ(pasted["y"].inputs[2].text, std::string("[") + element + "]");
+    EXPECT_EQ(pasted["y1"].inputs[2].text, "[7]");
+  }
+}
+
+TEST(Gestures, SubscriptsOutlastTheirWire) {
+  const std::string open = after(block("  a = 2*u\n  y = a[3] - a{1}"), {Delete{{}, {{"y", 0}}}});
+  EXPECT_EQ(open, block("  a = 2*u\n  y = ?a[3] - ?a{1}"));
+  EXPECT_EQ(after(open, {Connect{{"u", 0}, {"y", 0}}}), block("  a = 2*u\n  y = u[3] - u{1}"));
+}
+
+TEST(Gestures, RenamingReachesThoseWhoReadFromOutside) {
+  const auto text = [](const std::string& name) {
+    return block("  " + name + " = 2*u\n  y = " + name + "^2") + "DYNAMIC\nY = M(1) | L = Lag(1, 1)\nz = Y." +
+           name + " + L.a\n";
+  };
+  EXPECT_EQ(after(text("a"), {Rename{{"a", 0}, "b"}}), text("b"));
+}
+
+TEST(Gestures, AFrameCoversOnlyItsMembers) {
+  const Drawn drawn(
+      block(
+          "  every 1\n    a = 2*u\n    end\n  y = 3*a\n  -- layout: frame:1 0 0 400 200, a 40 60, y 200 60"),
+      "M");
+  EXPECT_TRUE(drawn["frame:1"].place.box.contains(drawn["a"].place.box.centre()));
+  EXPECT_FALSE(drawn["frame:1"].place.box.overlaps(drawn["y"].place.box));
+}
+
 TEST(Gestures, RefuseWhatWouldSpoilTheProgram) {
   const Drawn drawn(block("  y = Delay(k*u, 0)") + "DYNAMIC\nz = M(1)\n", "M");
   const std::vector<std::pair<Gesture, const char*>> refusals = {

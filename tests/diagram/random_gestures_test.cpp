@@ -154,16 +154,44 @@ class User {
     Outcome outcome = drawn_->after(gesture);
     text = outcome.text;
     redraw();
-    for (const Part& part : sheet().parts) EXPECT_EQ(part.problem, "") << text;
+    for (const Part& part : sheet().parts) {
+      EXPECT_EQ(part.problem, "") << text;
+      if (!part.fits_in_frame()) continue;
+      EXPECT_EQ(is_in_a_frame(part.place.box.centre()), part.frame != kNone) << part.id << '\n' << text;
+    }
     return outcome;
+  }
+
+  [[nodiscard]] bool is_in_a_frame(Point point) const {
+    return std::ranges::any_of(sheet().parts, [&](const Part& part) {
+      return part.kind == Kind::Frame && part.place.box.contains(point);
+    });
+  }
+
+  /// A frame that grows pushes other parts down.
+  [[nodiscard]] Graph after_pushes(const Graph& expected, const Parts& before) const {
+    Graph found = graph_of(sheet());
+    std::map<Spot, Spot> pushes;
+    for (const Part& part : before) {
+      const Spot spot = spot_of(part);
+      if (!expected.contains(spot) || found.contains(spot) || !is_in_a_frame(part.place.box.centre()))
+        continue;
+      const auto below = std::find_if(found.upper_bound(spot), found.end(),
+                                      [&](const auto& entry) { return !expected.contains(entry.first); });
+      if (below == found.end() || below->first.first != spot.first) continue;
+      pushes[spot] = below->first;
+      found.erase(below);
+    }
+    return mapped(expected, [&](Spot spot) { return pushes.contains(spot) ? pushes[spot] : spot; });
   }
 
   void expect(const Gesture& gesture, const Graph& expected) {
     const std::string before = text;
+    const Parts parts = sheet().parts;
     make(gesture);
-    ASSERT_EQ(graph_of(sheet()), expected) << "gesture " << gesture.index() << " on\n"
-                                           << before << "\ngave\n"
-                                           << text;
+    ASSERT_EQ(graph_of(sheet()), after_pushes(expected, parts)) << "gesture " << gesture.index() << " on\n"
+                                                                << before << "\ngave\n"
+                                                                << text;
   }
 
   void add() {

@@ -12,7 +12,8 @@ extern "C" double run(int patients) {
     State x{};
     for (int dose = 0; dose < 56; ++dose) {
       x[0] += 100;
-      x = dopri5(x, dose < 55 ? 12 : 11, 1e-6, rates, [](const State&) { return 1.0; }, [](State&) {});
+      x = dopri5(
+          x, dose < 55 ? 12 : 11, 1e-6, rates, [](const State&) { return 1.0; }, [](State&) {});
     }
     total += x[1];
   }

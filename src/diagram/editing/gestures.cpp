@@ -117,6 +117,7 @@ Marks perform(Draft& draft, const gesture::Rename& rename) {
     return {mark};
   }
   rename_signal(draft, name, rename.name);
+  rename_from_outside(draft, name, rename.name);
   if (const int port = draft.sheet().find("out:" + name); port != kNone) {
     const Part& output = draft.sheet().parts[port];
     MarkedText marked = rename.name;

@@ -69,6 +69,42 @@ void open_scratch_block(Draft& draft, const std::string& statements) {
     refuse("only equations can be pasted");
 }
 
+constexpr std::string_view kListComment = "-- list: ";
+
+/// A comment with the elements of each array that the statements name.
+std::string lists_in(const Draft& draft, const std::string& statements) {
+  const syntax::Source source{"", statements};
+  const Tokens tokens(source);
+  std::set<std::string> lines;
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    if (const ListedArray* array = draft.catalogue().array(std::string(tokens[i].text)))
+      lines.insert(fmt::format("{}{} {}\n", kListComment, tokens[i].text, array->list));
+  }
+  return fmt::format("{}", fmt::join(lines, ""));
+}
+
+/// Declares the arrays of those comments, unless the program has the same ones, and puts in their new names.
+std::string with_own_lists(Draft& draft, std::string text) {
+  std::map<std::string, std::string, std::less<>> names;
+  for (std::size_t at = 0; (at = text.find(kListComment, at)) != std::string::npos;) {
+    const std::size_t length = text.find_first_of("\r\n", at) - at;
+    const std::string line = text.substr(at, length).substr(kListComment.size());
+    const std::string name = line.substr(0, line.find(' '));
+    const std::string list = line.substr(std::min(line.size(), name.size() + 1));
+    const ListedArray* own = draft.catalogue().array(name);
+    if (list.starts_with('[') && (own == nullptr || own->list != list))
+      names[name] = declared(draft, list, name.substr(0, name.find_last_not_of("0123456789") + 1));
+    text.erase(at, length);
+  }
+  const syntax::Source source{"", text};
+  const Tokens tokens(source);
+  for (std::size_t i = tokens.size(); i-- > 0;) {
+    if (const auto name = names.find(tokens[i].text); name != names.end())
+      text.replace(tokens.span(i).begin, tokens.span(i).size(), name->second);
+  }
+  return text;
+}
+
 void check_block_name(const Draft& draft, const std::string& name) {
   check_new_name(draft, name);
   if (draft.catalogue().block(name) != nullptr || draft.catalogue().definitions.functions.contains(name) ||
@@ -120,7 +156,8 @@ std::string copy(Draft& draft, const Marks& chosen) {
     if (part.kind == Kind::Scope || part.kind == Kind::Frame)
       part.id = part.id.substr(0, part.id.find(':') + 1) + std::to_string(++counts[part.kind]);
   }
-  return fmt::format("{}{}\n", statements.plain(), fmt::join(layout_comment(copied), "\n"));
+  return fmt::format("{}{}\n{}", statements.plain(), fmt::join(layout_comment(copied), "\n"),
+                     lists_in(draft, statements.plain()));
 }
 
 Marks paste(Draft& draft, const std::string& text, Point at) {
@@ -130,7 +167,7 @@ Marks paste(Draft& draft, const std::string& text, Point at) {
        i < draft.tokens().index_at(draft.sheet().span.end); ++i)
     taken.emplace(draft.tokens()[i].text);
 
-  open_scratch_block(draft, text);
+  open_scratch_block(draft, with_own_lists(draft, text));
   Marks parts;
   for (int i = 0; i < std::ssize(draft.sheet().parts); ++i) {
     const Part& part = draft.sheet().parts[i];

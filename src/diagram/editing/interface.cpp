@@ -91,6 +91,19 @@ Mark add_port(Draft& draft, Kind kind) {
   return draft.mark(is_input ? name : "out:" + name);
 }
 
+void rename_from_outside(Draft& draft, const std::string& from, const std::string& to) {
+  const Tokens& tokens = draft.tokens();
+  for (std::size_t i = 2; i < tokens.size(); ++i) {
+    if (tokens[i].text != from || tokens[i - 1].text != ".") continue;
+    const auto has_the_call = [&](const std::string& name) {
+      const Sheet caller = read_sheet(draft.catalogue(), name);
+      const int call = caller.find(tokens[i - 2].text);
+      return call != kNone && caller.parts[call].block == draft.sheet().name;
+    };
+    if (std::ranges::any_of(draft.catalogue().sheets(), has_the_call)) draft.replace(tokens.span(i), to);
+  }
+}
+
 void remove_port(Draft& draft, Mark mark) {
   const Part& part = draft[mark];
   const bool is_input = part.kind == Kind::Input;

@@ -105,6 +105,16 @@ std::size_t place_for_arrays(const Draft& draft) {
   return draft.sheet().is_segment ? draft.start_of_line(0) : draft.sheet().span.begin;
 }
 
+void declare(Draft& draft, const std::string& name, const std::string& list) {
+  const std::size_t place = place_for_arrays(draft);
+  draft.insert_line(place, draft.indentation(place), declaration_of(name, list));
+  draft.commit();
+  if (draft.catalogue().array(name) == nullptr)
+    refuse(
+        "a list is worked out once, but a variable in this one changes; fill an array in the script before "
+        "each run");
+}
+
 void set_input(Draft& draft, Mark mark, int port, const std::string& text) {
   if (port >= std::ssize(draft[mark].inputs)) refuse("there is no such input");
   if (text.empty()) return feed(draft, mark, port, "?");
@@ -124,6 +134,11 @@ void set_input(Draft& draft, Mark mark, int port, const std::string& text) {
   }
   draft.replace(array->span, declaration_of(name, text));
   draft.commit();
+  if (draft.catalogue().array(name) != nullptr) return;
+  // Its variables may be set further down.
+  const std::size_t at = draft.plain().find(declaration_of(name, text));
+  draft.erase_statement({at, at + declaration_of(name, text).size()});
+  declare(draft, name, text);
 }
 
 void set_gain(Draft& draft, Mark mark, const std::string& text) {
@@ -225,10 +240,7 @@ void set_formula(Draft& draft, Mark mark, const std::string& text) {
 std::string declared(Draft& draft, const std::string& text, const std::string& stem) {
   if (!is_list(text)) return text;
   std::string name = draft.fresh_name(stem);
-  const std::size_t place = place_for_arrays(draft);
-  const std::string declaration = declaration_of(name, text);
-  draft.insert_line(place, draft.indentation(place), declaration);
-  draft.commit();
+  declare(draft, name, text);
   return name;
 }
 

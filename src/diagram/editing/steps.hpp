@@ -31,6 +31,8 @@ void prune_scopes(Draft& draft);
 
 Mark add_port(Draft& draft, Part::Kind kind);
 void remove_port(Draft& draft, Mark mark);
+/// Renames a signal where it is read as `call.signal`. Not committed.
+void rename_from_outside(Draft& draft, const std::string& from, const std::string& to);
 
 // settings.cpp
 

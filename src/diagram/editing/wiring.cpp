@@ -105,8 +105,11 @@ void disconnect(Draft& draft, const Part& part, const Input& input) {
   if (input.mentions.empty()) return feed_output(draft, part, "?");
   // A formula keeps the name, which tells its ports apart.
   const bool keeps_name = part.kind == Kind::Formula || part.kind == Kind::Frame;
-  for (const Mention& mention : input.mentions)
-    draft.replace(mention.whole, keeps_name ? '?' + input.text : "?");
+  for (const Mention& mention : input.mentions) {
+    const std::string_view next = draft.tokens()[draft.tokens().index_at(mention.name.end)].text;
+    const bool keeps_subscripts = keeps_name && (next == "[" || next == "{");
+    draft.replace(keeps_subscripts ? mention.name : mention.whole, keeps_name ? '?' + input.text : "?");
+  }
 }
 
 void orphan(Draft& draft, const Part& part, const Input& input) {

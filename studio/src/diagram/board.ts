@@ -107,13 +107,13 @@ export class Board extends Store<State> {
     return trail.length > 1 || isSegment ? [...trail.slice(1).map(({ part }) => part), signal].join(".") : "";
   }
 
-  plot({ signal }: Wire): void {
-    if (this.isCalled()) this.host.plot(this.variableOf(signal));
+  plot(wire: Wire): void {
+    if (this.hasVariable(wire)) this.host.plot(this.variableOf(wire.signal));
   }
 
-  openLoop({ signal }: Wire): void {
+  openLoop(wire: Wire): void {
     const label = this.trail[0].sheet.replace(/^DYNAMIC$|^label/, "");
-    if (this.isCalled()) this.host.enter(`bode${label} at ${this.variableOf(signal)}`);
+    if (this.hasVariable(wire)) this.host.enter(`bode${label} at ${this.variableOf(wire.signal)}`);
   }
 
   /** Null if it is refused, and then the user has been told why. */
@@ -144,9 +144,11 @@ export class Board extends Store<State> {
     return server.picture(this.sheet, this.host.inputs());
   }
 
-  private isCalled(): boolean {
-    if (this.variableOf("y") === "") toast(`No segment calls ${this.sheet}, so it has no signals yet.`);
-    return this.variableOf("y") !== "";
+  private hasVariable({ signal, isOverwritten }: Wire): boolean {
+    if (isOverwritten) toast(`A later line assigns ${signal} again. Give this value a name of its own.`);
+    else if (this.variableOf(signal) === "") toast(`No segment calls ${this.sheet}, so it has no signals yet.`);
+    else return true;
+    return false;
   }
 
   private refuse(reason: string): null {

@@ -54,6 +54,8 @@ export interface Wire {
   from: Port;
   to: Port;
   signal: string;
+  /** A later line of the segment assigns the same name, so no variable keeps this value. */
+  isOverwritten: boolean;
   route: Point[];
   line: string;
   tips: string;

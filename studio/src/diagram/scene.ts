@@ -166,7 +166,7 @@ export class Scene extends Store<State> {
         data: {
           wire,
           isInLoop: loops.has(keyOf(wire.to)),
-          value: Object.hasOwn(values, variable) ? values[variable] : undefined,
+          value: !wire.isOverwritten && Object.hasOwn(values, variable) ? values[variable] : undefined,
         },
       };
     });
