@@ -240,6 +240,7 @@ void Instance::end(Observer& observer) {
   is_finished ? end(observer) : store();
   if (stopwatch_) seconds_ = stopwatch_->seconds();
   context_.totals.run_seconds += seconds_;
+  seconds_ = std::min(seconds_, kBriefSeconds);  // It may have waited for the compiler
   if (is_finished) return dials_.stop > 0 ? Ending::Terminated : Ending::Complete;
   paused_at_ = fingerprint(kernel_.model, context_.store);
   return Ending::Paused;
