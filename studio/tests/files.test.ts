@@ -73,7 +73,7 @@ test("takes an example's data along into a subfolder", async ({ studio, page, se
   await studio.saveAs("mine/tank");
   await expect(page.getByText("Copy that into mine/?")).toBeVisible();
   await studio.press("OK");
-  await expect.poll(() => server.read("mine/data/tank.csv")).toBe(server.read("data/tank.csv"));
+  await expect(() => expect(server.read("mine/data/tank.csv")).toBe(server.read("data/tank.csv"))).toPass();
   await studio.press("Run");
   await expect(studio.phase).toContainText("Ended");
 });
