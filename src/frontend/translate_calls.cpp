@@ -185,7 +185,7 @@ Operand Translator::statistic(const syntax::Expr& expr) {
     std::vector<Expr> values = {stored(operands[0]).value};
     if (arity == 2)
       values.push_back((kind == model::Statistic::Quantile ? operands[1] : stored(operands[1])).value);
-    return finished(stored(model::statistic_of(kind, std::move(values))));
+    return finished(stored(model::statistic_of(kind, values)));
   }
 
   const Operand shape = common_shape(operands, expr.where);
