@@ -92,15 +92,26 @@ void Catalogue::note_array(std::size_t command) {
 /// A list would misstate an array if that is assigned again, or if a variable in the list is.
 void Catalogue::forget_changing_arrays() {
   const Tokens& tokens = own_tokens();
-  const auto assignments = assignments_in(tokens);
+  auto assignments = assignments_in(tokens);
+  // What an included file assigns counts at the statement that follows the `include`.
+  std::size_t place = tokens.source.text.size();
+  std::set<const syntax::Source*> seen = {&tokens.source};
+  for (auto command = program.script.rbegin(); command != program.script.rend(); ++command) {
+    const syntax::Source* source = command->where.source;
+    if (source == &tokens.source) place = tokens.offset_of(command->where);
+    if (!seen.insert(source).second) continue;
+    for (const auto& entry : assignments_in(this->tokens(*source))) assignments.emplace(entry.first, place);
+  }
   std::erase_if(arrays_, [&](const auto& entry) {
-    const auto& [name, array] = entry;
+    const std::string& name = entry.first;
+    const ListedArray& array = entry.second;
     for (std::size_t i = tokens.index_at(array.span.begin); i < tokens.index_at(array.span.end); ++i) {
       const auto [first, last] = assignments.equal_range(tokens[i].text);
-      if (first == last) continue;
-      if (std::prev(last)->second >= array.span.end ||
-          (tokens[i].text == name && first->second < array.span.begin))
-        return true;
+      const auto is_a_change = [&](const auto& assignment) {
+        return assignment.second >= array.span.end ||
+               (tokens[i].text == name && assignment.second < array.span.begin);
+      };
+      if (std::any_of(first, last, is_a_change)) return true;
     }
     return false;
   });

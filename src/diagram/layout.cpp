@@ -1,5 +1,7 @@
 #include "diagram/layout.hpp"
 
+#include <span>
+
 #include "diagram/layers.hpp"
 #include "diagram/symbol.hpp"
 
@@ -108,12 +110,24 @@ std::optional<Point> position_by_neighbour(const Sheet& sheet, int index) {
   return position;
 }
 
+struct Taken {
+  Box room;
+  int part;
+};
+
+/// Moves a part down until it is clear of all others but its own frame.
+void slide_clear(Part& part, int index, std::span<const Taken> taken) {
+  for (Box room = room_of(part);; part.place.box.y = room.y) {
+    const auto clash = std::ranges::find_if(taken, [&](const Taken& other) {
+      return other.part != index && other.part != part.frame && other.room.grown(kClearance).overlaps(room);
+    });
+    if (clash == taken.end()) return;
+    room.y = clash->room.bottom() + kClearance;
+  }
+}
+
 /// Keeps the user's layout, and finds room for what the text has gained.
 void place_newcomers(Sheet& sheet) {
-  struct Taken {
-    Box room;
-    int part;
-  };
   std::vector<Taken> taken;
   std::vector<int> waiting;
   for (int i = 0; i < std::ssize(sheet.parts); ++i) {
@@ -132,13 +146,7 @@ void place_newcomers(Sheet& sheet) {
       if (!frame.contains(at)) at = frame.corner() + Point{kFrameMargin, kFrameMargin + kFrameHeading};
     }
     part.place.box = part.place.box.moved(at);
-    for (Box room = room_of(part);; part.place.box.y = room.y) {
-      const auto clash = std::ranges::find_if(taken, [&](const Taken& other) {
-        return other.part != part.frame && other.room.grown(kClearance).overlaps(room);
-      });
-      if (clash == taken.end()) break;
-      room.y = clash->room.bottom() + kClearance;
-    }
+    slide_clear(part, i, taken);
     part.is_placed = true;
     taken.push_back({room_of(part), i});
   }
@@ -146,19 +154,18 @@ void place_newcomers(Sheet& sheet) {
 
 /// A part that runs all the time must not seem to be sampled, so it moves down to a free place.
 void clear_frames(Sheet& sheet) {
-  for (Part& part : sheet.parts) {
+  std::vector<Taken> taken;
+  taken.reserve(sheet.parts.size());
+  for (int i = 0; i < std::ssize(sheet.parts); ++i) taken.push_back({sheet.parts[i].place.box, i});
+  for (int i = 0; i < std::ssize(sheet.parts); ++i) {
+    Part& part = sheet.parts[i];
     const auto covers_it = [&](const Part& frame) {
       return frame.kind == Kind::Frame && frame.place.box.contains(part.place.box.centre());
     };
     if (!part.fits_in_frame() || part.frame != kNone || std::ranges::none_of(sheet.parts, covers_it))
       continue;
-    for (Box room = room_of(part);; part.place.box.y = room.y) {
-      const auto clash = std::ranges::find_if(sheet.parts, [&](const Part& other) {
-        return &other != &part && other.place.box.grown(kClearance).overlaps(room);
-      });
-      if (clash == sheet.parts.end()) break;
-      room.y = clash->place.box.bottom() + kClearance;
-    }
+    slide_clear(part, i, taken);
+    taken[i].room = part.place.box;
   }
 }
 

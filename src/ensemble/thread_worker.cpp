@@ -122,7 +122,7 @@ void ThreadWorker::empty_lanes(const Heed& heed) {
   }
 }
 
-/// In the lanes where they are, if the model is small enough.
+/// In the lanes where they are, if the model is small or sparse enough.
 void ThreadWorker::take_implicit_steps() {
   const double* statuses = &tile_.at(controls_.status);
   if (!batch_.kernel.plan.implicit ||
@@ -130,8 +130,7 @@ void ThreadWorker::take_implicit_steps() {
           0)
     return;
   std::call_once(batch_.unrolled_built, [&] {
-    if (implicit::UnrolledRosenbrock::suits(batch_.kernel) ||
-        implicit::UnrolledRosenbrock::suits_tables(batch_.kernel))
+    if (implicit::UnrolledRosenbrock::suits_lanes(batch_.kernel))
       batch_.unrolled.emplace(batch_.kernel, batch_.settings, batch_.unrolled_totals);
   });
   const auto tiles_left =

@@ -67,7 +67,8 @@ int UnrolledRosenbrock::emit(SolverCode& code) {
   return emit_steps(code, system, storage, kAttemptsPerCall);
 }
 
-bool UnrolledRosenbrock::suits_tables(const integrators::Kernel& kernel) {
+bool UnrolledRosenbrock::suits_lanes(const integrators::Kernel& kernel) {
+  if (suits(kernel)) return true;
   if (!kernel.plan.named || kernel.plan.lanes == 1 || passes::Slices(kernel.model).has_recursion)
     return false;
   SolverCode trial(kernel);

@@ -7,14 +7,15 @@
 
 namespace orrery::implicit {
 
-/// Rosenbrock steps of a small model as straight code, for any number of lanes. It is apart from the kernel,
-/// so that a model that never turns stiff does not wait for it. Threads may share it.
+/// Rosenbrock steps as generated code, for any number of lanes: straight code for a small model, and loops
+/// over tables for replicas of a large sparse one. It is apart from the kernel, so that a model that never
+/// turns stiff does not wait for it. Threads may share it.
 class UnrolledRosenbrock {
  public:
-  /// It depends on the model alone, so that a replica takes the steps of a single run.
+  /// Whether the model is small enough for straight code.
   static bool suits(const integrators::Kernel& kernel);
-  /// Replicas of a larger model take their steps by loops over tables, if it is sparse.
-  static bool suits_tables(const integrators::Kernel& kernel);
+  /// Whether replicas can take their steps in lanes, by either kind of code.
+  static bool suits_lanes(const integrators::Kernel& kernel);
   /// Adds the function that `step` runs to `code`, and returns its number.
   static int emit(SolverCode& code);
 

@@ -55,6 +55,12 @@ bool changes_guard(const Assignment& assignment) {
   return found;
 }
 
+bool touches(const Assignment& assignment, int variable) {
+  bool found = assignment.variable() == variable;
+  assignment.for_each_read([&](const Node& node) { found = found || node.access.variable == variable; });
+  return found;
+}
+
 std::size_t repeated_together(Assignments assignments) {
   const auto is_in_loop = [&](const Assignment* next) { return next->repeats_with(*assignments[0]); };
   return std::ranges::find_if_not(assignments, is_in_loop) - assignments.begin();

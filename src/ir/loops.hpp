@@ -14,6 +14,9 @@ using Assignments = std::span<const Assignment* const>;
 
 bool changes_guard(const Assignment& assignment);
 
+/// Whether it reads or writes the variable.
+bool touches(const Assignment& assignment, int variable);
+
 /// How many of the leading assignments one test of their guard serves.
 std::size_t guarded_together(Assignments assignments);
 

@@ -56,12 +56,6 @@ bool computes_matrix(const Assignment& sum) {
          });
 }
 
-bool uses_result(const Assignment& user, const Assignment& sum) {
-  bool found = user.variable() == sum.variable();
-  user.for_each_read([&](const Node& node) { found = found || node.access.variable == sum.variable(); });
-  return found;
-}
-
 }  // namespace
 
 std::size_t reduced_together(Assignments assignments) {
@@ -71,7 +65,8 @@ std::size_t reduced_together(Assignments assignments) {
     const Assignment& next = *assignments[count];
     const auto is_alike = [&](const Assignment* sum) {
       return next.extents == sum->extents && next.reduction == sum->reduction &&
-             order_of(next) == order_of(*sum) && !uses_result(next, *sum) && !uses_result(*sum, next);
+             order_of(next) == order_of(*sum) && !touches(next, sum->variable()) &&
+             !touches(*sum, next.variable());
     };
     if (!computes_matrix(next) || !std::ranges::all_of(assignments.first(count), is_alike)) break;
   }

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "ir/loops.hpp"
 #include "passes/marks.hpp"
 #include "passes/writer.hpp"
 
@@ -28,12 +29,6 @@ bool defines_matrix(const Model& model, const Equation& equation) {
   return is_plain;
 }
 
-bool touches(const Equation& equation, int variable) {
-  bool found = equation.variable() == variable;
-  equation.for_each_read([&](const ir::Node& node) { found = found || node.access.variable == variable; });
-  return found;
-}
-
 /// Matrices, each with whether it is transposed.
 using Uses = std::set<std::pair<int, bool>>;
 
@@ -51,7 +46,8 @@ class Fusion {
     const bool is_placed = is_sum ? place(formula) : (equations.push_back(equation), true);
     std::erase_if(formulas_,
                   [&](const auto& known) { return touches(known.second.equation, equation.variable()); });
-    if (is_definition && !touches_source(formula)) formulas_.emplace(equation.variable(), std::move(formula));
+    if (is_definition && !reads_own_result(formula))
+      formulas_.emplace(equation.variable(), std::move(formula));
     return is_placed;
   }
 
@@ -64,7 +60,7 @@ class Fusion {
     Uses matrices;  ///< Whose formulas it holds
   };
 
-  static bool touches_source(const Formula& formula) {
+  static bool reads_own_result(const Formula& formula) {
     Marks target;
     target.add(formula.equation.variable());
     return target.is_read_by(formula.equation.value);

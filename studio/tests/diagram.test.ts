@@ -127,6 +127,16 @@ test("plots any wire of an instance, shows its value as it runs, and opens a loo
   await expect(studio.staleness).toBeHidden();
 });
 
+test("does not plot a value that a later line overwrites", async ({ studio, canvas }) => {
+  await studio.open("TMAX = 1 | drun\nDYNAMIC\na = 2*x\nb = a + 1\na = 10*x\nc = a + 1\nd/dt x = 1\ndispt b\n");
+  await canvas.show();
+  await canvas.click(await canvas.pointOn(canvas.wire("b")));
+  await expect(studio.toast).toContainText("A later line assigns a again");
+  await canvas.click(await canvas.pointOn(canvas.wire("c")));
+  await expect(studio.legend).toHaveText(["b", "a"]);
+  await studio.expectValue("a", 10);
+});
+
 test("plots the elements of an array, deep in the library, for each replica too", async ({ studio, canvas, page }) => {
   const block = "BLOCK M(u; y)\n  y = TransferFunction(u, 1, den)\n  end\nARRAY den[3] | data 1, 2, 1 | read den\n";
   await studio.open(`${block}k = 1 | TMAX = 1 | ERMAX = 1e-10\ndrun\nDYNAMIC\nz = M(k)\ndispt z\n`);

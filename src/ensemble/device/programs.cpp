@@ -60,7 +60,7 @@ std::string element_text(const backend::Element& element, const passes::Ensemble
 
 std::optional<std::string> obstacle_to_implicit_steps(const integrators::Kernel& kernel) {
   using implicit::UnrolledRosenbrock;
-  if (UnrolledRosenbrock::suits(kernel) || UnrolledRosenbrock::suits_tables(kernel)) return std::nullopt;
+  if (UnrolledRosenbrock::suits_lanes(kernel)) return std::nullopt;
   if (!kernel.plan.named) return "a device cannot run the Adams and BDF rules";
   return "a device takes implicit steps only for a segment without recursion that is small, or sparse with "
          "up to 1,000 states";
