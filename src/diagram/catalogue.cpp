@@ -1,6 +1,7 @@
 #include "diagram/catalogue.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "blocks/library.hpp"
 
@@ -96,9 +97,9 @@ void Catalogue::forget_changing_arrays() {
   // What an included file assigns counts at the statement that follows the `include`.
   std::size_t place = tokens.source.text.size();
   std::set<const syntax::Source*> seen = {&tokens.source};
-  for (auto command = program.script.rbegin(); command != program.script.rend(); ++command) {
-    const syntax::Source* source = command->where.source;
-    if (source == &tokens.source) place = tokens.offset_of(command->where);
+  for (const syntax::Command& command : std::views::reverse(program.script)) {
+    const syntax::Source* source = command.where.source;
+    if (source == &tokens.source) place = tokens.offset_of(command.where);
     if (!seen.insert(source).second) continue;
     for (const auto& entry : assignments_in(this->tokens(*source))) assignments.emplace(entry.first, place);
   }
